@@ -1,0 +1,20 @@
+"""Peerwell: search, suggestions and a waiting list for online health communities."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from peerwell.errors import PeerwellError
+
+if TYPE_CHECKING:
+    from peerwell.community import Community
+
+__all__ = ["Community", "PeerwellError"]
+
+# Loaded on first use, so that the command line starts without the numerical libraries.
+_HOMES = {"Community": "peerwell.community"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'peerwell' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,138 @@
+"""The values that pass between readers, the store and callers. Ids are the source's own."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+Progress = Callable[[str, int, int | None], None]
+"""Told the current step, how much of it is done, and its size where that is known."""
+
+
+def no_progress(step: str, done: int, total: int | None) -> None:
+    """The progress listener of callers who do not want one."""
+
+
+@dataclass(slots=True)
+class Post:
+    """A public post as plain text or, with a recipient, a private tie that has no text."""
+
+    id: str
+    author: str  # empty: nobody in particular
+    created_at: datetime  # with a zone
+    thread_id: str = ""  # empty: the thread of its parent, or else a thread of its own
+    parent_id: str = ""
+    groups: tuple[str, ...] = ()  # empty: the groups of its thread
+    channel: str = ""
+    title: str = ""
+    text: str = ""
+    author_name: str = ""
+    url: str = ""  # an http(s) address, or a path below the forum's address
+    tags: tuple[str, ...] = ()
+    views: int | None = None
+    likes: int | None = None
+    recipient: str = ""
+    edited_at: datetime | None = None  # stops an older export from undoing a newer one
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """Posts that a reader left out. A post or thread that is named also leaves the store."""
+
+    reason: str
+    post_id: str = ""
+    thread_id: str = ""
+    count: int = 1
+    edited_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadListing:
+    """Every post that a thread had at a time: older posts that it omits were deleted."""
+
+    thread_id: str
+    post_ids: tuple[str, ...]
+    as_of: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """What a source knows of a member beyond their posts."""
+
+    id: str
+    name: str = ""
+    url: str = ""
+    suggestible: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A category, tag or board."""
+
+    id: str
+    name: str = ""
+    url: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something that the person who runs an import should read."""
+
+    text: str
+
+
+Record = Post | Skipped | ThreadListing | Member | Group | Notice
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A trusted page in the library. Its id is unique within its collection."""
+
+    id: str
+    collection: str
+    title: str = ""
+    text: str = ""
+    url: str = ""
+    technicality: float | None = None  # 0 lay .. 1 technical
+
+
+@dataclass
+class ImportReport:
+    """What an import did. `removed` counts stored posts that are no longer public."""
+
+    added: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    removed: int = 0
+    skipped: dict[str, int] = field(default_factory=Counter)
+    notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A search result: the best post of a thread, or a library document."""
+
+    id: str
+    kind: Literal["post", "document"]
+    title: str
+    snippet: str  # plain text
+    score: float
+    marks: tuple[tuple[int, int], ...] = ()  # where the query's words start and end in the snippet
+    url: str = ""
+    thread_id: str = ""
+    collection: str = ""
+    author: str = ""
+    author_name: str = ""
+    created_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Suggestion:
+    """A thread, group or member to offer, with a reason that cites only public acts."""
+
+    id: str
+    score: float
+    reason: str
+    name: str = ""  # the thread's title, or the group's or member's name
+    url: str = ""

@@ -1,0 +1,66 @@
+"""A workspace's settings: their names, defaults and valid values."""
+
+import os
+from collections.abc import Mapping
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from peerwell.errors import InputError
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """Saved in the workspace. The environment variable PEERWELL_<NAME> overrides a setting."""
+
+    community_name: Annotated[
+        str, Meta(max_length=80, description="The name at the top of every page.")
+    ] = "Your community"
+    forum_url: Annotated[
+        str,
+        Meta(
+            pattern=r"^(https?://[^\s/]+\S*)?\Z",
+            description="The forum's address, starting with https://, for links back to it.",
+        ),
+    ] = ""
+    embedding_model: Annotated[
+        str,
+        Meta(description="A Hugging Face model or a folder, for search by meaning. Empty: none."),
+    ] = "Xenova/all-MiniLM-L6-v2"
+    waiting_days: Annotated[
+        int, Meta(ge=1, le=3650, description="How many days an unanswered thread stays on Today.")
+    ] = 30
+    newcomer_days: Annotated[
+        int, Meta(ge=1, le=3650, description="How many days after a first post a member is new.")
+    ] = 28
+    invented: Annotated[
+        bool, Meta(description="Marks every page as showing an invented community.")
+    ] = False
+
+
+def describe_settings() -> dict[str, str]:
+    """Each setting's name and what it does."""
+    return {item.name: item.type.__metadata__[0].description for item in _FIELDS}
+
+
+def parse_settings(values: Mapping[str, str]) -> Settings:
+    """Settings from their written form. An unknown name or a bad value is an InputError."""
+    known = describe_settings()
+    for name, value in values.items():
+        if name not in known:
+            raise InputError(f"There is no setting {name!r}. The settings are: {', '.join(known)}.")
+        try:
+            msgspec.convert({name: value}, Settings, strict=False)
+        except msgspec.ValidationError as error:
+            cause = str(error).partition(" - at ")[0]
+            raise InputError(f"{value!r} will not do for {name} ({cause}). {known[name]}") from None
+    return msgspec.convert(dict(values), Settings, strict=False)
+
+
+def settings_from_environment() -> dict[str, str]:
+    """The settings that environment variables override."""
+    variables = {item.name: f"PEERWELL_{item.name.upper()}" for item in _FIELDS}
+    return {name: os.environ[key] for name, key in variables.items() if key in os.environ}
+
+
+_FIELDS = msgspec.structs.fields(Settings)

@@ -1,0 +1,1 @@
+"""All SQL: the schema, its migrations, reads, writes and the visibility gate."""

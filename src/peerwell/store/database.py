@@ -1,0 +1,156 @@
+"""A workspace's SQLite file: connections, transactions and migrations."""
+
+import json
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from peerwell.errors import WorkspaceError
+
+DATABASE_NAME = "peerwell.db"
+_APPLICATION_ID = 0x5057454C  # "PWEL"
+_WRITER_WAIT_SECONDS = 120
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+
+class _Connection(sqlite3.Connection):
+    """Unlike its base, it can be weakly referenced, so it closes when its thread ends."""
+
+
+class Database:
+    """Safe to share between threads, each of which gets a connection of its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._local = threading.local()
+        self._connections: weakref.WeakSet[_Connection] = weakref.WeakSet()
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (folder / DATABASE_NAME).touch(mode=0o600)
+            self._migrate(migrations())
+        except (OSError, sqlite3.DatabaseError) as error:
+            self.close()
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise WorkspaceError(f"Cannot open the workspace {folder}: {cause}.") from error
+
+    @property
+    def connection(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "connection"):
+            self._local.connection = self._connect()
+        connection: sqlite3.Connection = self._local.connection
+        return connection
+
+    def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        """Rows can be read by position or by column name."""
+        return self.connection.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
+        self.connection.executemany(sql, rows)
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.execute(sql, parameters)]
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first cell of a query, or None if it has no rows."""
+        row = self.execute(sql, parameters).fetchone()
+        return None if row is None else row[0]
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A transaction that holds the one write lock: all of it is kept, or none."""
+        with self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A transaction in which every query sees the same moment."""
+        with self._transaction("BEGIN"):
+            yield
+
+    def flush_log(self) -> None:
+        """Empty the write-ahead log, where text that was deleted would otherwise linger."""
+        self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        for connection in list(self._connections):
+            connection.close()
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.folder / DATABASE_NAME,
+            timeout=_WRITER_WAIT_SECONDS,
+            isolation_level=None,
+            check_same_thread=False,  # so that one thread can close them all
+            factory=_Connection,
+        )
+        self._connections.add(connection)
+        connection.row_factory = sqlite3.Row
+        for pragma in ("secure_delete = ON", "foreign_keys = ON", "cache_size = -32000"):
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        connection = self.connection
+        if connection.in_transaction:
+            yield
+            return
+        try:
+            connection.execute(begin)
+            with connection:
+                yield
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_ERROR:  # a fault in our SQL
+                raise
+            raise WorkspaceError(
+                f"Cannot write to the workspace {self.folder}: {error}. Nothing was changed."
+            ) from error
+
+    def _migrate(self, scripts: Sequence[str]) -> None:
+        version = self.value("PRAGMA user_version")
+        if version and self.value("PRAGMA application_id") != _APPLICATION_ID:
+            raise sqlite3.DatabaseError(f"{DATABASE_NAME} belongs to another program")
+        if version > len(scripts):
+            raise sqlite3.DatabaseError("a newer Peerwell wrote it, so upgrade Peerwell")
+        if version == len(scripts):
+            return
+        self.execute("PRAGMA journal_mode = WAL")
+        with self.writing():
+            # Read again under the lock: another process may have just done this.
+            for script in scripts[self.value("PRAGMA user_version") :]:
+                for statement in _statements(script):
+                    self.execute(statement)
+            self.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+            self.execute(f"PRAGMA user_version = {len(scripts)}")
+
+
+def migrations() -> list[str]:
+    """The scripts that build the schema, in order. A workspace's version is how many have run."""
+    scripts = sorted(files("peerwell.store").joinpath("migrations").iterdir(), key=str)
+    return [script.read_text(encoding="utf-8") for script in scripts]
+
+
+def _statements(script: str) -> Iterator[str]:
+    """`executescript` would commit first, which would let a killed migration half happen."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+
+
+def as_list(values: Iterable[str | int]) -> str:
+    """A list of any length as one parameter, for `IN (SELECT value FROM json_each(?))`."""
+    return json.dumps(list(values))
+
+
+def as_time(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)

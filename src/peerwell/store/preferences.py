@@ -1,0 +1,17 @@
+"""Reads and writes the workspace's settings."""
+
+from collections.abc import Mapping
+
+from peerwell.settings import Settings, parse_settings, settings_from_environment
+from peerwell.store.database import Database
+
+
+def load_settings(database: Database) -> Settings:
+    saved = dict(database.execute("SELECT name, value FROM settings").fetchall())
+    return parse_settings(saved | settings_from_environment())
+
+
+def save_settings(database: Database, changes: Mapping[str, str]) -> None:
+    parse_settings(changes)
+    with database.writing():
+        database.execute_many("INSERT OR REPLACE INTO settings VALUES (?, ?)", changes.items())

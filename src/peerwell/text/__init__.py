@@ -1,0 +1,1 @@
+"""Plain text from markup, words from text, and vectors from words."""

@@ -1,0 +1,1 @@
+"""How a community and its groups are doing."""

@@ -1,0 +1,104 @@
+"""Turns a template and its values into a page, inside the frame that every page shares."""
+
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, pass_context
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from peerwell.records import Hit
+from peerwell.text.links import full_link
+
+
+class Link(NamedTuple):
+    label: str
+    path: str
+
+
+_READING = (
+    Link("Today", "/"),
+    Link("Overview", "/overview"),
+    Link("Search", "/search"),
+    Link("Groups", "/groups"),
+)
+_NAVIGATION = {
+    "admin": (*_READING, Link("Data", "/data"), Link("Staff", "/staff"), Link("API", "/api")),
+    "moderator": (*_READING, Link("API", "/api")),
+}
+# Each unit's length in seconds, and how many seconds make it the one to use.
+_UNITS = (
+    ("year", 365 * 86400, 730 * 86400),
+    ("day", 86400, 2 * 86400),
+    ("hour", 3600, 2 * 3600),
+    ("minute", 60, 60),
+)
+
+
+def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
+    """Templates also get `settings`, `account`, `csrf_token`, `navigation` and `request`."""
+    account = getattr(request.state, "account", None)
+    frame = {
+        "request": request,
+        "settings": request.app.state.community.settings,
+        "account": account,
+        "csrf_token": getattr(request.state, "csrf_token", ""),
+        "navigation": _NAVIGATION.get(account.role, ()) if account else (),
+        "status": status,
+    }
+    return HTMLResponse(_environment.get_template(template).render(frame | context), status)
+
+
+def address(path: str, **query: str | int) -> str:
+    """Ids travel in the query, where any string survives: in a path, "/" and ".." would not."""
+    return f"{path}?{urlencode(query)}"
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(span: timedelta) -> str:
+    """A length of time in whole units of the size that people would use."""
+    seconds = span.total_seconds()
+    for unit, length, least in _UNITS:
+        if seconds >= least:
+            return counted(int(seconds // length), unit)
+    return "under a minute"
+
+
+def day(moment: datetime) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def marked(hit: Hit) -> Markup:
+    """A hit's snippet, escaped, with the query's words in <mark>."""
+    pieces, position = [], 0
+    for start, end in hit.marks:
+        pieces.append(hit.snippet[position:start])
+        pieces.append(Markup("<mark>{}</mark>").format(hit.snippet[start:end]))
+        position = end
+    return Markup().join([*pieces, hit.snippet[position:]])
+
+
+@pass_context
+def _outside_link(context: Context, url: str) -> str:
+    return full_link(url, context["settings"].forum_url)
+
+
+_environment = Environment(
+    loader=PackageLoader("peerwell.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+)
+_environment.globals["address"] = address
+_environment.filters.update(
+    counted=counted,
+    day=day,
+    duration=duration,
+    marked=marked,
+    number="{:,}".format,
+    outside_link=_outside_link,
+    percent="{:.0%}".format,
+)

@@ -1,0 +1,75 @@
+"""Who may use a route. Every route names one of these rules, or the app will not start."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request, params
+
+from peerwell.community import Community
+from peerwell.jobs import Worker
+from peerwell.store.keys import Scope
+from peerwell.store.staff import Account, Role
+from peerwell.web.sessions import check_csrf
+
+READING_ROLES = (Role.ADMIN, Role.MODERATOR)
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """Admits staff with one of `roles` and keys with one of `scopes`.
+
+    FastAPI reads a declared body before it runs any dependency. So a route that takes a large
+    one declares none, names `max_body` here, and reads it once the caller has been admitted.
+    """
+
+    roles: tuple[Role, ...] = ()
+    scopes: tuple[Scope, ...] = ()
+    max_body: int | None = None
+    signed_out: bool = False
+
+    async def __call__(self, request: Request) -> None:
+        account, key = request.state.account, request.state.api_key
+        if key:
+            if not set(key.scopes) & set(self.scopes):
+                raise HTTPException(403, f"This needs a key with the scope {_either(self.scopes)}.")
+        elif not (self.signed_out or (account and account.role in self.roles)):
+            raise HTTPException(403, f"This is only for staff with the role {_either(self.roles)}.")
+        if self.max_body:
+            request.state.max_body = self.max_body
+        if not key:  # a browser never adds a key to a request by itself
+            await check_csrf(request)
+
+
+def allow(
+    *roles: Role, scopes: Iterable[Scope] = (), max_body: int | None = None
+) -> params.Depends:
+    return params.Depends(Rule(roles, tuple(scopes), max_body))
+
+
+def home(account: Account) -> str:
+    """Where an account lands. Labellers see none of the forum."""
+    return "/" if account.role in READING_ROLES else "/account"
+
+
+def _either(names: Iterable[str]) -> str:
+    return " or ".join(names)
+
+
+async def _community(request: Request) -> Community:
+    community: Community = request.app.state.community
+    return community
+
+
+async def _worker(request: Request) -> Worker:
+    worker: Worker = request.app.state.worker
+    return worker
+
+
+Admins = allow(Role.ADMIN)
+Readers = allow(*READING_ROLES)
+AnyStaff = allow(*Role)
+Visitors = params.Depends(Rule(signed_out=True))  # also list the path in guard.OPEN_PATHS
+
+OpenCommunity = Annotated[Community, Depends(_community)]
+JobWorker = Annotated[Worker, Depends(_worker)]

@@ -1,0 +1,1 @@
+"""Signing in, and the pages that manage staff and API keys."""

@@ -1,0 +1,107 @@
+"""The Staff page: accounts, sign-in links and API keys."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import RedirectResponse
+
+from peerwell.community import Community
+from peerwell.errors import InputError
+from peerwell.store.keys import Keys, Scope
+from peerwell.store.staff import Role, Staff
+from peerwell.web.access import Admins, OpenCommunity
+from peerwell.web.accounts.links import INVITATION_HOURS, invitation_link
+from peerwell.web.accounts.sign_in import Field
+from peerwell.web.rendering import render
+from peerwell.web.sessions import site_address
+
+router = APIRouter(prefix="/staff", dependencies=[Admins])
+
+ROLES = {
+    Role.MODERATOR: "Reads the forum's pages: Today, Overview, Search, groups and members.",
+    Role.ADMIN: "Also imports data, changes settings, and manages staff and keys.",
+    Role.LABELLER: "Sees none of the forum's pages.",
+}
+SCOPES = {
+    Scope.SEARCH: "Search posts and the library.",
+    Scope.SUGGEST: "Get suggestions for any member or thread.",
+    Scope.WAITING: "List the threads that are waiting for a reply.",
+    Scope.POSTS: "Add and update posts.",
+    Scope.JOBS: "See background jobs.",
+}
+
+
+@router.get("")
+def staff_page(request: Request, community: OpenCommunity) -> Response:
+    return _page(request, community)
+
+
+@router.post("/add")
+def add_account(
+    request: Request, community: OpenCommunity, role: Annotated[Role, Form()], name: Field = ""
+) -> Response:
+    try:
+        account = Staff(community.database).add(name, role)
+    except InputError as error:
+        return _page(request, community, problem=str(error))
+    return make_link(request, community, account.name)
+
+
+@router.post("/link")
+def make_link(request: Request, community: OpenCommunity, name: Field = "") -> Response:
+    staff = Staff(community.database)
+    account = staff.named(name)
+    link = invitation_link(staff, account, site_address(request))
+    return _page(request, community, link=(account.name, link))
+
+
+@router.post("/remove")
+def remove_account(request: Request, community: OpenCommunity, name: Field = "") -> Response:
+    try:
+        Staff(community.database).remove(name)
+    except InputError as error:
+        return _page(request, community, problem=str(error))
+    return RedirectResponse("/staff", 303)
+
+
+@router.post("/keys/add")
+def add_key(
+    request: Request,
+    community: OpenCommunity,
+    scopes: Annotated[list[Scope], Form(default_factory=list)],
+    name: Field = "",
+) -> Response:
+    try:
+        key = Keys(community.database).add(name, scopes)
+    except InputError as error:
+        return _page(request, community, problem=str(error))
+    return _page(request, community, key=(name, key))
+
+
+@router.post("/keys/revoke")
+def revoke_key(community: OpenCommunity, name: Field = "") -> Response:
+    Keys(community.database).revoke(name)
+    return RedirectResponse("/staff#keys", 303)
+
+
+def _page(
+    request: Request,
+    community: Community,
+    problem: str = "",
+    link: tuple[str, str] | None = None,
+    key: tuple[str, str] | None = None,
+) -> Response:
+    """A new link or key comes as (name, secret), and is shown in this one response."""
+    return render(
+        request,
+        "staff.html",
+        status=400 if problem else 200,
+        problem=problem,
+        new_link=link,
+        new_key=key,
+        accounts=Staff(community.database).accounts(),
+        keys=Keys(community.database).all(),
+        roles=ROLES,
+        scopes=SCOPES,
+        invitation_hours=INVITATION_HOURS,
+    )

@@ -1,0 +1,58 @@
+"""Puts the site together."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter, FastAPI
+from fastapi.routing import iter_route_contexts
+from fastapi.staticfiles import StaticFiles
+
+from peerwell.community import Community
+from peerwell.jobs import Worker
+from peerwell.web import pages
+from peerwell.web.access import Rule
+from peerwell.web.accounts import own, sign_in, staff
+from peerwell.web.accounts.passwords import Passwords
+from peerwell.web.guard import LOOPBACK_HOSTS, Guard
+from peerwell.web.refusals import handle_errors
+
+
+def create_app(community: Community, public_url: str = "") -> FastAPI:
+    """The site of one community. It answers to loopback names and to the host of `public_url`."""
+    app = FastAPI(
+        openapi_url=None,  # the built-in pages need no sign-in, and load scripts from a CDN
+        lifespan=_run_worker,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.community = community
+    app.state.public_url = public_url
+    app.state.worker = Worker(community)
+    app.state.passwords = Passwords(community.database)
+
+    include_guarded(app, [*pages.routers, sign_in.router, own.router, staff.router])
+    app.mount("/static", StaticFiles(packages=[("peerwell.web", "static")]), name="static")
+    handle_errors(app)
+    public_host = urlsplit(public_url).hostname
+    hosts = [*LOOPBACK_HOSTS, public_host] if public_host else LOOPBACK_HOSTS
+    app.add_middleware(Guard, database=community.database, hosts=hosts)
+    return app
+
+
+def include_guarded(app: FastAPI, routers: Iterable[APIRouter]) -> None:
+    """Add routes, each of which must say who may use it."""
+    for router in routers:
+        for route in iter_route_contexts(router.routes):
+            dependencies = getattr(route, "dependencies", ())
+            if not any(isinstance(item.dependency, Rule) for item in dependencies):
+                raise TypeError(f"{route.path} needs a rule from peerwell.web.access")
+        app.include_router(router)
+
+
+@asynccontextmanager
+async def _run_worker(app: FastAPI) -> AsyncIterator[None]:
+    app.state.worker.start()
+    try:
+        yield
+    finally:
+        app.state.worker.stop()

@@ -1,0 +1,66 @@
+"""The listening socket and the HTTP server."""
+
+import errno
+import ipaddress
+import os
+import socket
+from urllib.parse import urlsplit
+
+import uvicorn
+from fastapi import FastAPI
+
+from peerwell.errors import InputError
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Take the port at once, so that a clash shows before a long import and not after."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(
+                f"Port {port} is already in use. Stop what is using it, or choose another "
+                "with --port."
+            ) from None
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+        raise InputError(f"Cannot listen on {host}, port {port}: {cause}.") from None
+
+
+def is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def own_address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    if ipaddress.ip_address(host).is_unspecified:
+        host = "::1" if ":" in host else "127.0.0.1"
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def clean_address(url: str) -> str:
+    """A site's address as scheme, host and port. The site cannot live below a path."""
+    problem = InputError(
+        f"{url!r} will not do as the site's address. Give one like https://peerwell.example.org, "
+        "with no path."
+    )
+    try:
+        parts = urlsplit(url.strip().rstrip("/"))
+        sound = parts.hostname and parts.port != 0 and parts.scheme in ("http", "https")
+    except ValueError:
+        raise problem from None
+    if not sound or parts.path or parts.query or parts.fragment or parts.username:
+        raise problem
+    return parts.geturl()
+
+
+def http_server(app: FastAPI) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        access_log=False,  # it would write query strings; the guard keeps a log without them
+        log_level="warning",
+        server_header=False,
+        timeout_graceful_shutdown=2,
+        ws="none",
+    )
+    return uvicorn.Server(config)

@@ -7,8 +7,8 @@ from fastapi.testclient import TestClient
 from peerwell.store.keys import Keys
 from peerwell.store.staff import Role, Staff
 from peerwell.web.accounts.links import sign_in_link
-from peerwell.web.app import create_app
-from peerwell.web.server import http_server, listen, own_address
+from peerwell.web.addresses import listen, own_address
+from peerwell.web.app import create_app, http_server
 from peerwell.web.sessions import csrf_token
 
 ADDRESS = "http://127.0.0.1"

@@ -4,13 +4,14 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
 
+import uvicorn
 from fastapi import APIRouter, FastAPI
 from fastapi.routing import iter_route_contexts
 from fastapi.staticfiles import StaticFiles
 
 from peerwell.community import Community
 from peerwell.jobs import Worker
-from peerwell.web import pages
+from peerwell.web import data, pages
 from peerwell.web.access import Rule
 from peerwell.web.accounts import own, sign_in, staff
 from peerwell.web.accounts.passwords import Passwords
@@ -30,13 +31,25 @@ def create_app(community: Community, public_url: str = "") -> FastAPI:
     app.state.worker = Worker(community)
     app.state.passwords = Passwords(community.database)
 
-    include_guarded(app, [*pages.routers, sign_in.router, own.router, staff.router])
+    include_guarded(app, [*pages.routers, sign_in.router, own.router, staff.router, data.router])
     app.mount("/static", StaticFiles(packages=[("peerwell.web", "static")]), name="static")
     handle_errors(app)
     public_host = urlsplit(public_url).hostname
     hosts = [*LOOPBACK_HOSTS, public_host] if public_host else LOOPBACK_HOSTS
     app.add_middleware(Guard, database=community.database, hosts=hosts)
     return app
+
+
+def http_server(app: FastAPI) -> uvicorn.Server:
+    config = uvicorn.Config(
+        app,
+        access_log=False,  # it would write query strings; the guard keeps a log without them
+        log_level="warning",
+        server_header=False,
+        timeout_graceful_shutdown=2,
+        ws="none",
+    )
+    return uvicorn.Server(config)
 
 
 def include_guarded(app: FastAPI, routers: Iterable[APIRouter]) -> None:

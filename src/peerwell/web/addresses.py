@@ -1,4 +1,4 @@
-"""The listening socket and the HTTP server."""
+"""Where the site listens, and the address that people use."""
 
 import errno
 import ipaddress
@@ -6,10 +6,10 @@ import os
 import socket
 from urllib.parse import urlsplit
 
-import uvicorn
-from fastapi import FastAPI
-
 from peerwell.errors import InputError
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8000
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -52,15 +52,3 @@ def clean_address(url: str) -> str:
     if not sound or parts.path or parts.query or parts.fragment or parts.username:
         raise problem
     return parts.geturl()
-
-
-def http_server(app: FastAPI) -> uvicorn.Server:
-    config = uvicorn.Config(
-        app,
-        access_log=False,  # it would write query strings; the guard keeps a log without them
-        log_level="warning",
-        server_header=False,
-        timeout_graceful_shutdown=2,
-        ws="none",
-    )
-    return uvicorn.Server(config)

@@ -1,0 +1,136 @@
+"""The Data page: uploads, background jobs and settings."""
+
+from collections.abc import Callable
+from typing import Any, BinaryIO
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData, UploadFile
+
+from peerwell.errors import InputError
+from peerwell.settings import describe_settings, settings_from_environment
+from peerwell.store.staff import Role
+from peerwell.web.access import Admins, JobWorker, OpenCommunity, allow
+from peerwell.web.guard import as_size
+from peerwell.web.rendering import render
+
+router = APIRouter(prefix="/data")
+
+MAX_UPLOAD_BYTES = 4 * 1024**3
+Uploaders = allow(Role.ADMIN, max_body=MAX_UPLOAD_BYTES)
+
+# The columns that the form offers to map. The command line can map any.
+COLUMNS = {
+    "author": "Author",
+    "created_at": "Date and time",
+    "text": "Text",
+    "title": "Title",
+    "post_id": "Post id",
+    "thread_id": "Thread id",
+    "parent_id": "Id of the post replied to",
+    "group": "Group",
+    "recipient": "Recipient of a private message",
+}
+# `invented` is not here: no click should pass a demo off as real, or the reverse.
+SETTINGS = {
+    "community_name": "Community name",
+    "forum_url": "Forum address",
+    "waiting_days": "Days on Today",
+    "newcomer_days": "Days as a newcomer",
+    "embedding_model": "Search model",
+}
+
+
+@router.get("", dependencies=[Admins])
+def data_page(request: Request, saved: bool = False) -> Response:
+    return _page(request, saved=saved)
+
+
+@router.get("/jobs", dependencies=[Admins])
+def jobs_panel(request: Request, worker: JobWorker) -> Response:
+    return render(request, "_jobs.html", busy=worker.busy, jobs=worker.jobs())
+
+
+@router.post("/import", dependencies=[Uploaders])
+async def upload_export(request: Request, worker: JobWorker) -> Response:
+    async with request.form() as form:
+        return await _act(
+            request, form, lambda: worker.import_export(*_file(form), _read_options(form))
+        )
+
+
+@router.post("/library", dependencies=[Uploaders])
+async def upload_library(request: Request, worker: JobWorker) -> Response:
+    async with request.form() as form:
+        collection = _text(form, "collection") or None
+        return await _act(request, form, lambda: worker.add_library(*_file(form), collection))
+
+
+@router.post("/settings", dependencies=[Admins])
+async def save_settings(request: Request, community: OpenCommunity, worker: JobWorker) -> Response:
+    def save() -> None:
+        community.configure(**{name: _text(form, name) for name in SETTINGS if name in form})
+        worker.wake()
+
+    async with request.form() as form:
+        return await _act(request, form, save, "/data?saved=true")
+
+
+async def _act(
+    request: Request, form: FormData, action: Callable[[], None], then: str = "/data"
+) -> Response:
+    """Do what a form asks, or show the page again with the problem and what was typed."""
+    try:
+        await run_in_threadpool(action)
+    except InputError as error:
+        typed = {name: _text(form, name) for name in form}
+        return await run_in_threadpool(_page, request, problem=str(error), typed=typed)
+    return RedirectResponse(then, 303)
+
+
+def _text(form: FormData, name: str) -> str:
+    value = form.get(name)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _file(form: FormData) -> tuple[str, BinaryIO]:
+    upload = form.get("file")
+    if not isinstance(upload, UploadFile) or not upload.filename:
+        raise InputError("Choose a file to upload.")
+    return upload.filename, upload.file
+
+
+def _read_options(form: FormData) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        name: _text(form, name) for name in ("timezone", "date_order", "encoding", "sheet")
+    }
+    options["columns"] = {
+        name: heading for name in COLUMNS if (heading := _text(form, f"column_{name}"))
+    }
+    options["exclude_groups"] = tuple(
+        filter(None, map(str.strip, _text(form, "exclude_groups").splitlines()))
+    )
+    return {name: value for name, value in options.items() if value}
+
+
+def _page(
+    request: Request, problem: str = "", saved: bool = False, typed: dict[str, str] | None = None
+) -> Response:
+    worker, settings = request.app.state.worker, request.app.state.community.settings
+    return render(
+        request,
+        "data.html",
+        status=400 if problem else 200,
+        problem=problem,
+        saved=saved,
+        values=msgspec.structs.asdict(settings) | (typed or {}),
+        busy=worker.busy,
+        jobs=worker.jobs(),
+        upload_limit=as_size(MAX_UPLOAD_BYTES),
+        columns=COLUMNS,
+        labels=SETTINGS,
+        meanings=describe_settings(),
+        overridden=settings_from_environment(),
+    )

@@ -1,0 +1,8 @@
+"""Readers that turn exports into records. They never touch the store."""
+
+from peerwell.sources.documents import read_documents
+from peerwell.sources.formats import read_export
+from peerwell.sources.options import ReadOptions
+from peerwell.sources.posts_table import read_rows
+
+__all__ = ["ReadOptions", "read_documents", "read_export", "read_rows"]

@@ -1,0 +1,235 @@
+"""Discourse topics as its API serves them: /t/ID.json, further pages, and /site.json."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from urllib.parse import quote
+
+from peerwell.records import Group, Member, Notice, Post, Record, Skipped, ThreadListing
+from peerwell.sources import limits
+from peerwell.sources.archives import Export, base_name, reading
+from peerwell.sources.discourse_json import Category, Page, Site, TopicPost, decode
+from peerwell.sources.exclusions import EXCLUDED, Exclusions
+from peerwell.sources.lines import whole_json
+from peerwell.sources.options import ReadOptions
+from peerwell.text.markup import html_text, plain_text, plain_title
+
+_TOPIC_KEY = re.compile(rb'"post_stream"\s*:')
+_ANONYMISED = re.compile(r"anon\d+")
+_SITE = "site.json"
+_UNKNOWN_CATEGORY = "category not in site.json"
+
+
+@dataclass
+class _Topic:
+    """What all of a topic's files say together. Text is left for the second reading."""
+
+    page: Page | None = None  # the newest that describes the topic itself
+    as_of: datetime | None = None
+    # By post id: when it last changed, whether it is withheld, and the file with that copy.
+    copies: dict[int, tuple[datetime, bool, int]] = field(default_factory=dict)
+    ids_by_number: dict[int, int] = field(default_factory=dict)
+    reason: str = ""
+
+    def add(self, page: Page, file: int) -> None:
+        for post in page.post_stream.posts:
+            copy = (post.changed_at, bool(post.reason_to_withhold()), file)
+            self.copies[post.id] = max(copy, self.copies.get(post.id, copy))
+            self.ids_by_number[post.post_number] = post.id
+        if page.archetype is not None:
+            self.reason = self.reason or page.reason_to_withhold()
+            as_of = page.latest_change()
+            if self.as_of is None or (as_of is not None and as_of > self.as_of):
+                self.page, self.as_of = page, as_of
+        page.post_stream.posts = []
+
+    def parent_of(self, post: TopicPost) -> str:
+        parent = self.ids_by_number.get(post.reply_to_post_number or 1)
+        return "" if parent is None or parent == post.id or self.copies[parent][1] else str(parent)
+
+
+def is_discourse_json(export: Export) -> bool:
+    files = export.walk("Looking through the export", _is_json)
+    return any(_TOPIC_KEY.search(stream.read(1 << 20)) for _, stream in files)
+
+
+def read_discourse_json(export: Export, options: ReadOptions) -> Iterator[Record]:
+    """Read twice, since site.json and a topic's other pages may come anywhere."""
+    topics, site = _survey(export)
+    categories = _Categories(site or _site_beside(export), Exclusions(options.exclude_groups))
+    for topic in topics.values():
+        if topic.page is None:
+            topic.reason = "topic details missing"
+        else:
+            topic.reason = topic.reason or categories.admit(topic.page.category_id)
+    categories.exclusions.require_all_met()
+    yield from categories.groups()
+    members: dict[str, Member] = {}
+    for file, (name, content) in enumerate(_json_files(export, "Reading posts")):
+        if _TOPIC_KEY.search(content):
+            with reading(name):
+                yield from _page_records(decode(content, Page), file, topics, members)
+    yield from members.values()
+    yield from _listings(topics)
+    yield from categories.notices()
+
+
+def _is_json(name: str) -> bool:
+    return base_name(name).endswith(".json")
+
+
+def _json_files(export: Export, step: str) -> Iterator[tuple[str, bytes]]:
+    for name, stream in export.walk(step, _is_json):
+        with reading(name):
+            content = whole_json(stream)
+        yield name, content
+
+
+def _survey(export: Export) -> tuple[dict[int, _Topic], Site | None]:
+    topics: dict[int, _Topic] = defaultdict(_Topic)
+    site = None
+    for file, (name, content) in enumerate(_json_files(export, "Reading topics")):
+        with reading(name):
+            if base_name(name) == _SITE:
+                site = decode(content, Site)
+            elif _TOPIC_KEY.search(content):
+                page = decode(content, Page)
+                topics[page.id].add(page, file)
+            else:  # a topic list, say; but an empty or cut-off download must not pass for one
+                decode(content, object)
+    return topics, site
+
+
+def _site_beside(export: Export) -> Site | None:
+    path = export.path.resolve().parent / _SITE
+    if not path.is_file():
+        return None
+    with reading(_SITE), path.open("rb") as file:
+        return decode(whole_json(file), Site)
+
+
+def _page_records(
+    page: Page, file: int, topics: dict[int, _Topic], members: dict[str, Member]
+) -> Iterator[Record]:
+    topic = topics[page.id]
+    for post in page.post_stream.posts:
+        if topic.copies[post.id][2] != file:
+            continue
+        if topic.page is None:
+            yield Skipped(topic.reason)
+        elif topic.reason:
+            yield Skipped(topic.reason, str(post.id), str(page.id))
+        elif reason := post.reason_to_withhold():
+            yield Skipped(reason, str(post.id), edited_at=post.changed_at)
+        else:
+            record = _post(post, topic.page, topic.parent_of(post))
+            if record.author:
+                members[record.author] = _member(post)
+            yield record
+
+
+def _post(post: TopicPost, topic: Page, parent_id: str) -> Post:
+    record = Post(
+        id=str(post.id),
+        author=str(post.user_id or ""),
+        created_at=post.created_at,
+        thread_id=str(topic.id),
+        parent_id=parent_id,
+        groups=(str(topic.category_id),),
+        channel="thread" if post.post_number == 1 else "reply",
+        text=html_text(limits.within_post_limit(post.cooked))
+        if post.cooked
+        else plain_text(limits.within_post_limit(post.raw or "")),
+        url=f"/t/{quote(topic.slug or 'topic', safe='%')}/{topic.id}/{post.post_number}",
+        likes=post.likes(),
+        edited_at=post.changed_at,
+    )
+    if post.post_number == 1:
+        record.title = plain_title(limits.within_post_limit(topic.title))
+        record.tags = topic.tag_names()
+        record.views = topic.views
+    return record
+
+
+def _member(post: TopicPost) -> Member:
+    name = post.username or ""
+    return Member(
+        id=str(post.user_id),
+        name=name,
+        url=f"/u/{quote(name, safe='')}" if name else "",
+        suggestible=not (post.user_suspended or post.staged or _ANONYMISED.fullmatch(name)),
+    )
+
+
+def _listings(topics: dict[int, _Topic]) -> Iterator[Record]:
+    incomplete: list[int] = []
+    for topic_id, topic in topics.items():
+        if topic.reason or topic.page is None or topic.as_of is None:
+            continue
+        if listed := topic.page.post_stream.stream:
+            yield ThreadListing(str(topic_id), tuple(map(str, listed)), topic.as_of)
+            if missing := len(set(listed) - topic.copies.keys()):
+                yield Skipped("missing from the export", count=missing)
+                incomplete.append(topic_id)
+    if incomplete:
+        yield Notice(
+            "Some posts are listed but not in the export, as Discourse serves 20 at a time. "
+            f"Topics affected: {len(incomplete):,}, such as {incomplete[0]}. "
+            f"Add their further pages (/t/{incomplete[0]}.json?page=2) and import again."
+        )
+
+
+class _Categories:
+    """Decides which categories come in, and counts their topics."""
+
+    def __init__(self, site: Site | None, exclusions: Exclusions) -> None:
+        self._known = None if site is None else {item.id: item for item in site.categories}
+        self.exclusions = exclusions
+        self._admitted: Counter[int] = Counter()
+        for category in (self._known or {}).values():  # one with no topics is no typing mistake
+            exclusions.cover(category.names())
+
+    def admit(self, category_id: int | None) -> str:
+        """Take in a topic of this category, or say why not."""
+        if category_id is None:
+            return "private"
+        reason = EXCLUDED if self.exclusions.cover(self._category(category_id).names()) else ""
+        reason = reason or self._reason_from_site(category_id)
+        if not reason:
+            self._admitted[category_id] += 1
+        return reason
+
+    def groups(self) -> Iterator[Group]:
+        for category in map(self._category, sorted(self._admitted)):
+            slug = f"{quote(category.slug, safe='%')}/" if category.slug else ""
+            yield Group(str(category.id), category.name, f"/c/{slug}{category.id}")
+
+    def notices(self) -> Iterator[Notice]:
+        if self._known is None and self._admitted:
+            counts = ", ".join(f"{item} ({n:,})" for item, n in sorted(self._admitted.items()))
+            yield Notice(
+                "There is no site.json to say which categories are restricted, so these were "
+                f"taken in, by id (and number of topics): {counts}. To take one out, import again "
+                "with --exclude-group ID, or save the forum's /site.json beside the topics."
+            )
+
+    def _category(self, category_id: int) -> Category:
+        unnamed = Category(category_id, f"Category {category_id}", read_restricted=False)
+        return (self._known or {}).get(category_id, unnamed)
+
+    def _reason_from_site(self, category_id: int | None) -> str:
+        if self._known is None:
+            return ""
+        unvisited = dict(self._known)  # so that a loop of parents ends
+        while category_id is not None:
+            category = unvisited.pop(category_id, None)
+            if category is None:
+                return _UNKNOWN_CATEGORY
+            if category.read_restricted:
+                return "restricted category"
+            if self.exclusions.cover(category.names()):
+                return EXCLUDED
+            category_id = category.parent_category_id
+        return ""

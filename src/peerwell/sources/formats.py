@@ -1,0 +1,45 @@
+"""Which reader an export needs."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from peerwell.errors import InputError
+from peerwell.records import Progress, Record, no_progress
+from peerwell.sources.archives import Export, reading
+from peerwell.sources.discourse import is_discourse_json, read_discourse_json
+from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
+from peerwell.sources.posts_table import read_posts_table
+from peerwell.sources.stackexchange import is_stackexchange, read_stackexchange
+from peerwell.sources.tables import has_table
+
+
+class Format(NamedTuple):
+    name: str
+    recognises: Callable[[Export], bool]
+    read: Callable[[Export, ReadOptions], Iterator[Record]]
+
+
+# The first that recognises an export reads it, so the least particular comes last.
+FORMATS = (
+    Format("a Stack Exchange dump", is_stackexchange, read_stackexchange),
+    Format("Discourse topic JSON", is_discourse_json, read_discourse_json),
+    Format("a table of posts (CSV, TSV, JSON Lines, Parquet, xlsx)", has_table, read_posts_table),
+)
+
+
+def read_export(
+    path: str | Path, options: ReadOptions = DEFAULT_OPTIONS, progress: Progress = no_progress
+) -> Iterator[Record]:
+    """Stream the records of a file, folder or archive.
+
+    InputError may come after any number of records, so keep none until the last has been read.
+    """
+    export = Export(Path(path), progress)
+    with reading(export.path.name or export.path):
+        for candidate in FORMATS:
+            if candidate.recognises(export):
+                yield from candidate.read(export, options)
+                return
+        known = ", or ".join(candidate.name for candidate in FORMATS)
+        raise InputError(f"it is not an export that Peerwell recognises; give {known}")

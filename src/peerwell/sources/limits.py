@@ -1,0 +1,31 @@
+"""How much a reader takes before it refuses. Each limit is far above real use."""
+
+from peerwell.errors import InputError
+
+POST_CHARACTERS = 500_000  # a title or text, with its markup
+NAME_CHARACTERS = 2_000  # an id, name, date or address
+LINE_CHARACTERS = 16_000_000
+JSON_BYTES = 256_000_000  # a file that has to be parsed whole
+SHEET_CELLS = 50_000_000  # a spreadsheet is held in memory, empty cells included
+XML_DEPTH = 16
+EXPANSION_RATIO = 200
+EXPANSION_FREE_BYTES = 256_000_000  # any file may unpack to this much, whatever its ratio
+HEADER_ROWS = 50  # how far down a table its header may be
+UNSETTLED_DATE_ROWS = 100_000  # rows held back until one shows whether day or month comes first
+
+
+def within_post_limit(text: str) -> str:
+    if len(text) > POST_CHARACTERS:
+        raise InputError(
+            f"a text has {len(text):,} characters, over the limit of {POST_CHARACTERS:,}; "
+            "shorten or remove it"
+        )
+    return text
+
+
+def check_expansion(packed_bytes: int, unpacked_bytes: int) -> None:
+    if unpacked_bytes > max(EXPANSION_FREE_BYTES, EXPANSION_RATIO * packed_bytes):
+        raise InputError(
+            f"it unpacks to over {EXPANSION_RATIO} times its size, which is the limit; "
+            "if you trust it, unpack it yourself and import what it holds"
+        )

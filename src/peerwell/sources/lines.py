@@ -1,0 +1,57 @@
+"""Lines of text and JSON values from bytes."""
+
+import io
+import json
+from collections.abc import Iterator
+from typing import IO, Any
+
+from peerwell.errors import InputError
+from peerwell.sources import limits
+from peerwell.sources.archives import Stream
+
+
+def read_lines(stream: Stream, encoding: str) -> Iterator[str]:
+    """Lines with their endings. A byte-order mark says which Unicode encoding it is."""
+    if encoding == "utf-8":
+        encoding = json.detect_encoding(stream.peek(4)[:4])
+    text = io.TextIOWrapper(stream, encoding, newline="")
+    number = 0
+    try:
+        while line := text.readline(limits.LINE_CHARACTERS + 1):
+            number += 1
+            if len(line) > limits.LINE_CHARACTERS:
+                raise InputError(
+                    f"line {number} is over the limit of {limits.LINE_CHARACTERS:,} characters; "
+                    "save the file with one record a line"
+                )
+            yield line
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):  # decoding runs a block ahead of the lines
+            number += error.object.count(b"\n", 0, error.start)
+        raise InputError(
+            f"line {number + 1} is not {encoding.removesuffix('-sig').upper()} text; name the "
+            "file's encoding with --encoding (Excel on Western Windows saves cp1252)"
+        ) from None
+
+
+def json_rows(lines: Iterator[str]) -> Iterator[tuple[int, Any]]:
+    """Numbered values from JSON Lines."""
+    for number, line in enumerate(lines, 1):
+        if line := line.strip().lstrip("\ufeff"):
+            try:
+                yield number, json.loads(line)
+            except (ValueError, RecursionError) as error:
+                cause = error.msg if isinstance(error, json.JSONDecodeError) else "too large"
+                raise InputError(
+                    f"row {number} is not JSON ({cause}); each line must hold one whole object"
+                ) from None
+
+
+def whole_json(stream: IO[bytes]) -> bytes:
+    """The bytes of a JSON file that cannot be parsed in pieces."""
+    content = bytearray()
+    while block := stream.read(1 << 20):
+        content += block
+        if len(content) > limits.JSON_BYTES:
+            raise InputError(f"it is over the limit of {limits.JSON_BYTES:,} bytes for a JSON file")
+    return bytes(content).removeprefix(b"\xef\xbb\xbf")

@@ -1,0 +1,41 @@
+"""What the user can tell a reader about a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from peerwell.errors import InputError
+
+DateOrder = Literal["dmy", "mdy"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Answers to what a file cannot say for itself. `columns` maps our names to its headers."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    timezone: str = "UTC"
+    date_order: DateOrder | None = None
+    encoding: str = "utf-8"
+    sheet: str | None = None
+    exclude_groups: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        try:
+            ZoneInfo(self.timezone)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise InputError(
+                f"{self.timezone!r} is not a time zone; give --timezone a name like Europe/London"
+            ) from None
+        try:
+            "a".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise InputError(
+                f"{self.encoding!r} is not an encoding; give --encoding a name like cp1252"
+            ) from None
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise InputError(f"--date-order is dmy or mdy, not {self.date_order!r}")
+
+
+DEFAULT_OPTIONS = ReadOptions()

@@ -1,0 +1,170 @@
+"""Records from the posts table, in a file or as rows in memory."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from peerwell.errors import InputError
+from peerwell.records import Notice, Post, Record, Skipped
+from peerwell.sources import cells
+from peerwell.sources.archives import Export
+from peerwell.sources.columns import Columns, Row, Schema
+from peerwell.sources.exclusions import EXCLUDED, Exclusions
+from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
+from peerwell.sources.privacy_columns import (
+    DELETED,
+    PRIVACY_COLUMNS,
+    PRIVATE,
+    is_private_channel,
+    reason_to_withhold,
+)
+from peerwell.sources.tables import read_table
+from peerwell.sources.times import with_times
+from peerwell.text.markup import plain_text, plain_title
+
+POSTS = Schema(
+    columns={
+        "post_id": "id message_id comment_id",
+        "thread_id": "topic_id discussion_id conversation_id thread",
+        "parent_id": "parent parent_post_id reply_to reply_to_id in_reply_to in_reply_to_id",
+        "author": "author_id user_id member_id poster_id sender_id user username member poster "
+        "posted_by sender from screen_name nickname author_name",
+        "created_at": "created created_utc created_on creation_date date_created posted_at posted "
+        "posted_on date_posted post_date published_at sent_at timestamp datetime date_time date "
+        "post_time time",
+        "group": "groups category categories category_name forum forum_name board subreddit "
+        "group_name group_id category_id forum_id",
+        "channel": "",
+        "title": "subject topic_title thread_title post_title post_subject",
+        "text": "body content message post_text post_content selftext cooked raw comment post",
+        "author_name": "display_name username screen_name nickname",
+        "url": "permalink link post_url",
+        "tags": "tag",
+        "views": "view_count",
+        "likes": "like_count upvotes",
+        "recipient": "recipient_id recipients receiver receiver_id to to_user to_user_id sent_to",
+        "edited_at": "updated_at modified_at last_edited",
+        "time_of_day": "time post_time",
+        **dict.fromkeys(PRIVACY_COLUMNS, ""),
+    },
+    required=("author", "created_at"),
+)
+_REMOVED = ("[deleted]", "[removed]")
+
+
+def read_posts_table(export: Export, options: ReadOptions) -> Iterator[Record]:
+    columns = Columns(POSTS, options.columns)
+    exclusions = Exclusions(options.exclude_groups)
+    yield from _records(read_table(export, columns, options), options, exclusions)
+    exclusions.require_all_met()
+    if columns.unused:
+        yield Notice(
+            f"These columns were not used: {', '.join(columns.unused)}. "
+            "To use one, import again with --column NAME=HEADER."
+        )
+
+
+def read_rows(
+    rows: Iterable[Mapping[str, Any]], options: ReadOptions = DEFAULT_OPTIONS
+) -> Iterator[Record]:
+    """Records from mappings with the posts table's columns, under the same rules as a file."""
+    named = Columns(POSTS, options.columns).from_objects(enumerate(rows, 1))
+    return _records(named, options, Exclusions(options.exclude_groups))
+
+
+def _records(rows: Iterable[Row], options: ReadOptions, exclusions: Exclusions) -> Iterator[Record]:
+    closed = _ClosedThreads(exclusions)
+    timed = with_times(map(_join_time_of_day, rows), ("created_at", "edited_at"), options)
+    for number, row in timed:
+        try:
+            record = _record(row, closed)
+        except InputError as error:
+            raise InputError(f"row {number}: {error}") from None
+        yield record
+
+
+def _join_time_of_day(row: Row) -> Row:
+    values = row[1]
+    if "time_of_day" in values:
+        day, clock = str(values.get("created_at") or ""), str(values["time_of_day"] or "")
+        if day and ":" in clock and ":" not in day:
+            values["created_at"] = f"{day} {clock}"
+    return row
+
+
+def _record(row: dict[str, Any], closed: "_ClosedThreads") -> Post | Skipped:
+    reason = reason_to_withhold(row)
+    if row.get("created_at") is None:
+        if reason:  # what is left of a deleted post may have no date
+            return Skipped(reason, cells.identifier(row.get("post_id")))
+        raise InputError("it has no created_at; give it a date, or name the column with --column")
+    post = _post(row)
+    if post.recipient:  # a tie is private by nature, and none of its words are kept
+        return post if reason in ("", PRIVATE) else Skipped(reason, post.id)
+    if post.text in _REMOVED:
+        reason = DELETED
+    elif post.channel and is_private_channel(post.channel):
+        reason = PRIVATE
+    if skipped := closed.take(post, reason):
+        return skipped
+    return Skipped(reason, post.id, edited_at=post.edited_at) if reason else post
+
+
+def _post(row: dict[str, Any]) -> Post:
+    cell = row.get
+    author = cells.identifier(cell("author"))
+    post = Post(
+        cells.identifier(cell("post_id")),
+        "" if author in _REMOVED else author,
+        row["created_at"],
+        channel=cells.name(cell("channel")),
+        author_name=cells.name(cell("author_name")),
+        recipient="|".join(cells.identifiers(cell("recipient"))),
+        edited_at=cell("edited_at"),
+    )
+    if not post.recipient:
+        post.thread_id = cells.identifier(cell("thread_id"))
+        post.parent_id = cells.identifier(cell("parent_id"))
+        post.groups = cells.identifiers(cell("group"))
+        post.tags = cells.identifiers(cell("tags"))
+        post.url = cells.name(cell("url"))
+        post.views = cells.count(cell("views"), "views")
+        post.likes = cells.count(cell("likes"), "likes")
+        if title := cells.long_text(cell("title")):
+            post.title = plain_title(title)
+        if text := cells.long_text(cell("text")):
+            post.text = plain_text(text)
+    post.id = post.id or _content_id(post)
+    return post
+
+
+def _content_id(post: Post) -> str:
+    """The same however the row was saved. Counters are left out, since they grow."""
+    place = (post.thread_id, post.parent_id, post.channel, post.recipient, *post.groups)
+    parts = (post.author, post.created_at.isoformat(), post.title, post.text, *place)
+    return hashlib.blake2b("\0".join(parts).encode(), digest_size=10).hexdigest()
+
+
+class _ClosedThreads:
+    """Threads that are left out whole: replies seldom repeat their thread's group or privacy."""
+
+    def __init__(self, exclusions: Exclusions) -> None:
+        self._exclusions = exclusions
+        self._threads: dict[str, str] = {}
+        self._posts: dict[str, str] = {}
+
+    def take(self, post: Post, own_reason: str) -> Skipped | None:
+        thread = post.thread_id or ("" if post.parent_id else post.id)
+        reason: str | None
+        if self._exclusions.cover(post.groups):
+            reason = EXCLUDED
+        elif own_reason == PRIVATE and thread == post.id and not post.parent_id:
+            reason = PRIVATE
+        else:
+            reason = self._threads.get(thread) or self._posts.get(post.parent_id)
+        if not reason:
+            return None
+        self._posts[post.id] = reason
+        if thread:
+            self._threads[thread] = reason
+        return Skipped(reason, post.id, thread)

@@ -1,0 +1,150 @@
+"""A member's own words: markup goes, and so does text quoted from somebody else.
+
+Stripping is repeated until nothing changes, so that stored text comes through a second import
+as it is.
+"""
+
+import html
+import re
+from collections.abc import Callable
+
+from selectolax.lexbor import LexborHTMLParser
+
+_PASSES = 5  # exports escape their HTML twice at worst
+_DEEPEST = 500  # parsing takes time with the square of the nesting
+
+_BLOCKS = (
+    "address|article|aside|blockquote|br|caption|center|dd|details|div|dl|dt|figcaption|figure"
+    "|footer|h[1-6]|header|hr|li|ol|p|pre|section|summary|table|td|th|tr|ul"
+)
+_INLINE = (
+    "a|abbr|audio|b|big|body|cite|code|del|em|font|head|html|i|iframe|img|ins|kbd|mark|s|script"
+    "|small|source|span|strike|strong|style|sub|sup|tbody|thead|tt|u|video"
+)
+_BLOCK_SELECTOR = _BLOCKS.replace("h[1-6]", "h1|h2|h3|h4|h5|h6").replace("|", ",")
+# Quotes, and what Discourse adds: link previews, picture sizes and poll counts.
+_NOT_THEIR_WORDS = (
+    "blockquote, aside.quote, aside.onebox, div.onebox, .lightbox .meta, .poll-info,"
+    "script, style, iframe, svg"
+)
+_ATTRIBUTE = r"""\s++(?:[\w:-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]++)|open|controls|allow\w++)"""
+_TAG = rf"/?(?:{_BLOCKS}|{_INLINE})(?:{_ATTRIBUTE})*+\s*+/?>"
+# "<b and >a" or a lone "<s>" is somebody's typing; a closing tag or a line break is not.
+_SIGN_OF_HTML = re.compile(
+    rf"<(?:/(?:{_BLOCKS}|{_INLINE})>|(?:br|hr|p) ?/?>|(?:img|br|blockquote)\s[^<>]*>|blockquote>)",
+    re.IGNORECASE,
+)
+_TYPED_BRACKET = re.compile(rf"<(?!{_TAG}|!--)", re.IGNORECASE)
+_NESTING_TAG = re.compile(
+    r"<(/?)(?!(?:br|hr|img|p|li|td|tr)\b)([a-z][a-z0-9]*+)[^<>]*+>", re.IGNORECASE
+)
+_ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
+
+_BBCODE = re.compile(
+    r"\[(/?)(quote|img|attach|attachment|b|i|u|s|url|email|color|size|font|center|left|right"
+    r"|indent|code|list|spoiler|user|\*)(?:[=: ][^\[\]\n]{0,500})?\]",
+    re.IGNORECASE,
+)
+_BBCODE_NOT_THEIR_WORDS = {"quote", "img", "attach", "attachment"}
+# A line that starts "> 200" or ">.<" is a reading or a face, not a quote.
+_QUOTED_LINE = re.compile(r"^ {0,3}>[> ]*+(?:(?:[^\W\d]|[\"'“‘*@\[(]).*)?$\n?", re.MULTILINE)
+
+_LINE_BREAK = re.compile(r"\r\n?|[\v\f]")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
+_SPACES = re.compile(r"[^\S\n]+")
+_BREAKS = re.compile(r" ?\n\s*")
+
+
+def plain_text(text: str) -> str:
+    """Text that may or may not hold HTML, BBCode or quoted lines. "a1c <7 and >5" is unharmed."""
+    return _until_stable(_strip_once, text)
+
+
+def html_text(markup: str) -> str:
+    """Text that is known to be HTML, with a line for each paragraph."""
+    return plain_text(_from_html(markup))
+
+
+def plain_title(title: str) -> str:
+    """A title on one line. Forums escape titles but allow no markup in them."""
+    return _until_stable(lambda text: " ".join(_printable(_unescape(text)).split()), title)
+
+
+def _until_stable(strip: Callable[[str], str], text: str) -> str:
+    for _ in range(_PASSES):
+        before, text = text, strip(text)
+        if text == before:
+            break
+    return text
+
+
+def _strip_once(text: str) -> str:
+    text = _printable(text)
+    if "[/" in text:
+        text = _from_bbcode(text)
+    if "<" in text and _SIGN_OF_HTML.search(text):
+        return _from_html(_TYPED_BRACKET.sub("&lt;", text))
+    if ">" in text:
+        text = _QUOTED_LINE.sub("", text)
+    return _unescape(text).strip()
+
+
+def _printable(text: str) -> str:
+    if _UNPRINTABLE.search(text):
+        return _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", text))
+    return text
+
+
+def _unescape(text: str) -> str:
+    # html.unescape alone would also change the "&copy=1" of a web address.
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
+def _from_html(markup: str) -> str:
+    page = LexborHTMLParser("<body>" + _shallow(markup))
+    for node in page.css(_NOT_THEIR_WORDS):
+        node.decompose(recursive=False)
+    for node in page.css(_BLOCK_SELECTOR):
+        node.insert_before("\n")
+        node.insert_after("\n")
+    return _BREAKS.sub("\n", _SPACES.sub(" ", page.text())).strip()
+
+
+def _shallow(markup: str) -> str:
+    """The markup without the tags that open deeper than any real post goes."""
+    if markup.count("<") <= _DEEPEST:
+        return markup
+    opened: list[str] = []
+
+    def keep(tag: re.Match[str]) -> str:
+        name = tag[2].lower()
+        if not tag[1]:
+            opened.append(name)
+        elif opened and opened[-1] == name:
+            opened.pop()
+        return tag[0] if len(opened) <= _DEEPEST else " "
+
+    return _NESTING_TAG.sub(keep, markup)
+
+
+def _from_bbcode(text: str) -> str:
+    tags = list(_BBCODE.finditer(text))
+    # Only what is closed somewhere is a tag: "dose[i]" is not.
+    closed = {tag[2].lower() for tag in tags if tag[1]}
+    kept: list[str] = []
+    quotes: list[int] = []  # where in `kept` each open quote began
+    position = 0
+    for tag in tags:
+        name = tag[2].lower()
+        if name not in closed and not (name == "*" and "list" in closed):
+            continue
+        kept.append(text[position : tag.start()])
+        position = tag.end()
+        if name == "*":
+            kept.append("\n")
+        elif name in _BBCODE_NOT_THEIR_WORDS:
+            if not tag[1]:
+                quotes.append(len(kept))
+            elif quotes:
+                kept[quotes.pop() :] = ["\n"]
+    return "".join(kept) + text[position:]

@@ -14,7 +14,7 @@ from peerwell.sources.discourse_json import Category, Page, Site, TopicPost, dec
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.lines import whole_json
 from peerwell.sources.options import ReadOptions
-from peerwell.text.markup import html_text, plain_text, plain_title
+from peerwell.text.markup import html_text, plain_title
 
 _TOPIC_KEY = re.compile(rb'"post_stream"\s*:')
 _ANONYMISED = re.compile(r"anon\d+")
@@ -139,9 +139,7 @@ def _post(post: TopicPost, topic: Page, parent_id: str) -> Post:
         parent_id=parent_id,
         groups=(str(topic.category_id),),
         channel="thread" if post.post_number == 1 else "reply",
-        text=html_text(limits.within_post_limit(post.cooked))
-        if post.cooked
-        else plain_text(limits.within_post_limit(post.raw or "")),
+        text=html_text(limits.within_post_limit(post.cooked or "")),
         url=f"/t/{quote(topic.slug or 'topic', safe='%')}/{topic.id}/{post.post_number}",
         likes=post.likes(),
         edited_at=post.changed_at,

@@ -30,7 +30,6 @@ class TopicPost(Struct):
     user_id: int | None = None
     username: str | None = None
     cooked: str | None = None
-    raw: str | None = None
     reply_to_post_number: int | None = None
     hidden: bool | None = None
     cooked_hidden: bool | None = None

@@ -26,7 +26,7 @@ _PUBLIC_AUDIENCES = {"", "public", "visible", "everyone", "all", "open"}
 _STATES = ("status", "state", "post_status", "message_state", "archetype", "post_type", "type")
 _STATE_WORDS = {
     **dict.fromkeys(("private", "private_message", "private message", "pm", "dm"), PRIVATE),
-    **dict.fromkeys(("direct", "direct message", "whisper", "restricted"), PRIVATE),
+    **dict.fromkeys(("direct_message", "direct message", "whisper", "restricted"), PRIVATE),
     **dict.fromkeys(("deleted", "removed", "trash", "trashed"), DELETED),
     **dict.fromkeys(("hidden", "unlisted", "draft", "spam", "pending", "moderated"), HIDDEN),
     **dict.fromkeys(("unapproved", "rejected"), HIDDEN),

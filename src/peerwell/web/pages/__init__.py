@@ -2,4 +2,8 @@
 
 from fastapi import APIRouter
 
-routers: list[APIRouter] = []
+from peerwell.web.pages import groups, members, overview, search, threads, today
+
+routers: list[APIRouter] = [
+    page.router for page in (today, overview, search, threads, members, groups)
+]

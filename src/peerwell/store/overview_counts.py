@@ -1,0 +1,68 @@
+"""Counts and times of public posts, for the waiting list and the overview.
+
+Times are seconds since 1970. A range includes its start and not its end.
+"""
+
+from typing import NamedTuple
+
+from peerwell.store.database import Database
+from peerwell.store.gate import Gate
+
+
+class Unanswered(NamedTuple):
+    thread_id: str
+    created_at: float
+    author_since: float | None  # the opener's first public post; None: nobody in particular
+
+
+def first_post_time(database: Database) -> float | None:
+    earliest: float | None = database.value("SELECT min(created_at) FROM threads")
+    return earliest
+
+
+def unanswered_threads(database: Database, since: float) -> list[Unanswered]:
+    """Threads that may be shown, in which nobody but the opener has posted."""
+    rows = database.execute(
+        """SELECT t.id, t.created_at, m.first_post_at
+           FROM threads t LEFT JOIN members m ON m.id = t.author
+           WHERE t.created_at >= ? AND t.first_reply_at IS NULL""",
+        [since],
+    ).fetchall()
+    shown = Gate(database).threads(row["id"] for row in rows)
+    return [Unanswered(*row) for row in rows if row["id"] in shown]
+
+
+def posts_and_authors(database: Database, start: float, end: float) -> tuple[int, int]:
+    posts, authors = database.execute(
+        """SELECT count(*), count(DISTINCT nullif(author, '')) FROM posts
+           WHERE created_at >= ? AND created_at < ? AND recipient = ''""",
+        [start, end],
+    ).fetchone()
+    return posts, authors
+
+
+def group_posts(database: Database, group_id: str, start: float, end: float) -> int:
+    sql = (
+        "SELECT count(*) FROM post_groups WHERE group_id = ? AND created_at >= ? AND created_at < ?"
+    )
+    return int(database.value(sql, [group_id, start, end]))
+
+
+def first_replies(database: Database, since: float) -> list[tuple[float, float | None]]:
+    """When each thread was opened, and when someone else first replied."""
+    rows = database.execute(
+        "SELECT created_at, first_reply_at FROM threads WHERE created_at >= ?", [since]
+    )
+    return [tuple(row) for row in rows]
+
+
+def first_returns(database: Database, since: float, gap: float) -> list[tuple[float, float | None]]:
+    """When each member first posted, and when they next did at least `gap` seconds later."""
+    rows = database.execute(
+        """SELECT first_post_at,
+             (SELECT min(created_at) FROM posts
+              WHERE author = m.id AND created_at >= m.first_post_at + ? AND recipient = '')
+           FROM members m WHERE first_post_at >= ?""",
+        [gap, since],
+    )
+    return [tuple(row) for row in rows]

@@ -1,0 +1,180 @@
+"""Activity, time to first reply and newcomers who return, by calendar week, month or year.
+
+A thread opened an hour ago has not yet failed to get a reply within a day. So each share counts
+only those who have had the whole of the time allowed, whether or not they needed it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from math import sqrt
+from typing import Literal
+
+import numpy as np
+from dateutil.relativedelta import MO, relativedelta
+from numpy.typing import NDArray
+
+from peerwell.store import overview_counts as counts
+from peerwell.store.database import Database, as_time
+
+Unit = Literal["week", "month", "year"]
+
+DAY = timedelta(days=1)
+REPLY_LIMITS = {
+    "1 hour": timedelta(hours=1),
+    "6 hours": timedelta(hours=6),
+    "1 day": DAY,
+    "3 days": 3 * DAY,
+    "1 week": 7 * DAY,
+    "4 weeks": 28 * DAY,
+}
+# For each unit: the move from a day back to its period's first, its length, and how many to show.
+_CALENDAR = {
+    "week": (relativedelta(weekday=MO(-1)), relativedelta(weeks=1), 26),
+    "month": (relativedelta(day=1), relativedelta(months=1), 24),
+    "year": (relativedelta(month=1, day=1), relativedelta(years=1), 20),
+}
+_Z = 1.96  # for 95% intervals
+
+
+@dataclass(frozen=True)
+class Period:
+    start: datetime
+    end: datetime
+    partial: bool  # the posts begin or stop inside it
+
+
+@dataclass(frozen=True)
+class Share:
+    """`count` out of `of`, leaving out `too_recent` who have not had the whole time yet."""
+
+    count: int
+    of: int
+    too_recent: int
+
+    @property
+    def value(self) -> float | None:
+        return self.count / self.of if self.of else None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% score interval, which holds up for the small counts of a quiet week."""
+        if not self.of:
+            return 0.0, 1.0
+        centre = self.count + _Z**2 / 2
+        spread = _Z * sqrt(self.count * (self.of - self.count) / self.of + _Z**2 / 4)
+        scale = self.of + _Z**2
+        return max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale)
+
+
+@dataclass(frozen=True)
+class PeriodFigures:
+    period: Period
+    posts: int
+    members: int  # who posted
+    answered: Share  # of its threads, within a day
+    returned: Share  # of its newcomers
+
+
+@dataclass(frozen=True)
+class Overview:
+    periods: list[PeriodFigures]
+    median_wait: timedelta | None  # None: fewer than half of the threads get a reply
+    answered_within: dict[str, Share]  # by the names in REPLY_LIMITS
+    returned: Share
+    reaches_first_post: bool  # where the posts begin, old hands look like newcomers too
+
+
+@dataclass(frozen=True)
+class _Waits:
+    """Waits that began at a time and ended after `length` seconds: NaN if they go on."""
+
+    began: NDArray[np.float64]
+    length: NDArray[np.float64]
+    now: float
+
+    @classmethod
+    def between(cls, times: Sequence[tuple[float, float | None]], now: datetime) -> "_Waits":
+        began, ended = np.array(times, dtype=np.float64).reshape(-1, 2).T
+        return cls(began, ended - began, now.timestamp())
+
+    def during(self, period: Period) -> "_Waits":
+        inside = (self.began >= period.start.timestamp()) & (self.began < period.end.timestamp())
+        return _Waits(self.began[inside], self.length[inside], self.now)
+
+    def ended_within(self, limit: timedelta) -> Share:
+        known = self.began + limit.total_seconds() <= self.now
+        ended = known & (self.length <= limit.total_seconds())
+        return Share(int(ended.sum()), int(known.sum()), int((~known).sum()))
+
+    def median(self) -> timedelta | None:
+        """By Kaplan and Meier's estimate: a wait that goes on counts for as long as it has run."""
+        going_on = np.isnan(self.length)
+        seen_for = np.where(going_on, self.now - self.began, self.length)
+        order = np.lexsort((going_on, seen_for))
+        at_risk = np.arange(len(order), 0, -1)
+        still_waiting = np.cumprod(1 - ~going_on[order] / at_risk)
+        past_half = seen_for[order][still_waiting <= 0.5 + 1e-9]  # the product carries rounding
+        return timedelta(seconds=past_half[0]) if len(past_half) else None
+
+
+def recent_periods(database: Database, now: datetime, unit: Unit) -> list[Period]:
+    """The latest periods in UTC, oldest first, none of them before the first public post."""
+    earliest = counts.first_post_time(database)
+    if earliest is None:
+        return []
+    first_post = as_time(earliest)
+    to_start, length, most = _CALENDAR[unit]
+    today = now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    edges = [today + to_start + length * step for step in range(1 - most, 2)]
+    return [
+        Period(start, end, partial=first_post >= start + DAY or now < end)
+        for start, end in pairwise(edges)
+        if end > first_post
+    ]
+
+
+def overview(database: Database, now: datetime, unit: Unit, newcomer_days: int) -> Overview | None:
+    """None if there are no public posts.
+
+    A newcomer returns by posting in the `newcomer_days` that follow their first 24 hours.
+    """
+    window = DAY + newcomer_days * DAY
+    with database.reading():
+        periods = recent_periods(database, now, unit)
+        if not periods:
+            return None
+        since = periods[0].start.timestamp()
+        replies = _Waits.between(counts.first_replies(database, since), now)
+        returns = _Waits.between(counts.first_returns(database, since, DAY.total_seconds()), now)
+        figures = [
+            PeriodFigures(
+                period,
+                *counts.posts_and_authors(database, *_seconds(period)),
+                answered=replies.during(period).ended_within(DAY),
+                returned=returns.during(period).ended_within(window),
+            )
+            for period in periods
+        ]
+        return Overview(
+            figures,
+            replies.median(),
+            {name: replies.ended_within(limit) for name, limit in REPLY_LIMITS.items()},
+            returns.ended_within(window),
+            reaches_first_post=since <= (counts.first_post_time(database) or 0),
+        )
+
+
+def group_activity(
+    database: Database, group_id: str, now: datetime, unit: Unit
+) -> dict[Period, int]:
+    """How many posts a group had in each of the latest periods."""
+    return {
+        period: counts.group_posts(database, group_id, *_seconds(period))
+        for period in recent_periods(database, now, unit)
+    }
+
+
+def _seconds(period: Period) -> tuple[float, float]:
+    return period.start.timestamp(), period.end.timestamp()

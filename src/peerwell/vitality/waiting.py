@@ -1,0 +1,46 @@
+"""Who is waiting for a reply."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from peerwell.settings import Settings
+from peerwell.store import browse, overview_counts
+from peerwell.store.browse import Page, Thread
+from peerwell.store.database import Database
+
+
+@dataclass(frozen=True)
+class Waiting:
+    thread: Thread
+    waited: timedelta
+    newcomer: bool  # the opener was new when they wrote it
+
+
+@dataclass(frozen=True)
+class WaitingList:
+    page: Page[Waiting]
+    total: int
+    from_newcomers: int
+
+
+def waiting_list(
+    database: Database, settings: Settings, now: datetime, page: int = 1, newest_first: bool = False
+) -> WaitingList:
+    """Recent threads with no reply: newcomers' first, and then those that have waited longest."""
+    since = now.timestamp() - timedelta(days=settings.waiting_days).total_seconds()
+    new_for = timedelta(days=settings.newcomer_days).total_seconds()
+    with database.reading():
+        found = overview_counts.unanswered_threads(database, since)
+        new = {
+            thread_id
+            for thread_id, created_at, author_since in found
+            if author_since is not None and created_at - author_since <= new_for
+        }
+        found.sort(key=lambda row: (row.created_at, row.thread_id), reverse=newest_first)
+        found.sort(key=lambda row: row.thread_id not in new)
+        ids = browse.page_of([row.thread_id for row in found], page)
+        waiting = [
+            Waiting(thread, now - thread.opening.created_at, thread.id in new)
+            for thread in browse.threads(database, ids.items)
+        ]
+    return WaitingList(Page(waiting, ids.number, ids.has_next), len(found), len(new))

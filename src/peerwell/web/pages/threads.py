@@ -1,0 +1,28 @@
+"""A thread and its posts."""
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from peerwell.store import browse
+from peerwell.web.access import OpenCommunity, Readers
+from peerwell.web.pages.parameters import Id, PageNumber
+from peerwell.web.rendering import render
+
+router = APIRouter(dependencies=[Readers], include_in_schema=False)
+
+_ANSWERERS = 5
+
+
+@router.get("/thread")
+def thread(
+    request: Request, community: OpenCommunity, id_: Id, page: PageNumber = 1, post: str = ""
+) -> HTMLResponse:
+    """`post` names a post to open the thread at."""
+    return render(
+        request,
+        "thread.html",
+        thread=browse.thread(community.database, id_),
+        posts=browse.thread_posts(community.database, id_, page, around=post),
+        answerers=community.recommend_answerers(id_, k=_ANSWERERS),
+        wanted=post,
+    )

@@ -1,0 +1,34 @@
+"""Today: the threads that wait for a reply, and who could give one."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from peerwell.store import browse
+from peerwell.vitality.waiting import waiting_list
+from peerwell.web.access import OpenCommunity, Readers
+from peerwell.web.pages.parameters import PageNumber
+from peerwell.web.rendering import render
+
+router = APIRouter(dependencies=[Readers], include_in_schema=False)
+
+_ANSWERERS = 3
+
+
+@router.get("/")
+def today(
+    request: Request,
+    community: OpenCommunity,
+    page: PageNumber = 1,
+    order: Literal["longest", "newest"] = "longest",
+) -> HTMLResponse:
+    if not browse.has_threads(community.database):
+        return render(request, "today.html", waiting=None)
+    now = community.now()
+    waiting = waiting_list(community.database, community.settings, now, page, order == "newest")
+    answerers = {
+        item.thread.id: community.recommend_answerers(item.thread.id, k=_ANSWERERS, now=now)
+        for item in waiting.page.items
+    }
+    return render(request, "today.html", waiting=waiting, answerers=answerers, now=now, order=order)

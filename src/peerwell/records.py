@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+FORUM = "forum"
+"""In search, the collection that holds the members' posts."""
+LIBRARY = "library"
+"""In search, every collection of documents."""
+
 Progress = Callable[[str, int, int | None], None]
 """Told the current step, how much of it is done, and its size where that is known."""
 

@@ -2,8 +2,9 @@
 
 -- One counter numbers posts, documents and retirements, and never repeats. Content that changes
 -- is retired and stored under a new key, so a cache catches up by reading keys above its last.
-CREATE TABLE revision (latest INTEGER NOT NULL) STRICT;
-INSERT INTO revision VALUES (0);
+-- `reshaped` is the last revision that removed a post or changed who posted it, where or when.
+CREATE TABLE revision (latest INTEGER NOT NULL, reshaped INTEGER NOT NULL) STRICT;
+INSERT INTO revision VALUES (0, 0);
 
 CREATE TABLE retired (key INTEGER PRIMARY KEY, revision INTEGER NOT NULL) STRICT;
 CREATE INDEX retired_by_revision ON retired (revision);
@@ -13,6 +14,7 @@ CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
 -- A row with a recipient is a private tie: it has no thread, group, title or text.
 CREATE TABLE posts (
     key INTEGER PRIMARY KEY,
+    position INTEGER NOT NULL,  -- its first key: the order of arrival, which an edit keeps
     id TEXT NOT NULL UNIQUE,
     thread_id TEXT NOT NULL,
     parent_id TEXT NOT NULL,

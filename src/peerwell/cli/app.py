@@ -1,0 +1,56 @@
+"""The table of commands."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from peerwell.cli import recommend, search, serve, staff, workspace
+
+# A traceback must not print local variables, which hold members' words.
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"peerwell {version('peerwell')}")
+        raise typer.Exit
+
+
+@app.callback()
+def peerwell(
+    ctx: typer.Context,
+    folder: Annotated[
+        Path | None,
+        typer.Option(
+            "--workspace",
+            "-w",
+            envvar="PEERWELL_WORKSPACE",
+            help="The folder that holds one community. Default: peerwell-workspace.",
+        ),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Search, suggestions and a waiting list for online health communities."""
+    ctx.obj = folder
+
+
+app.command()(serve.serve)
+app.command()(serve.demo)
+app.command("import")(workspace.import_export)
+app.command()(workspace.fit)
+app.command()(workspace.embed)
+app.command()(search.search)
+app.command()(recommend.recommend)
+app.command()(workspace.settings)
+app.add_typer(staff.staff_app, name="staff")
+app.add_typer(staff.keys_app, name="keys")

@@ -1,0 +1,49 @@
+"""The options of every command that reads an export."""
+
+from typing import Annotated, Any
+
+import typer
+
+from peerwell.errors import InputError
+
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="OURS=YOURS", help="Name a column, as in author=Nick."),
+]
+Timezone = Annotated[
+    str | None, typer.Option(help="The zone of times that have none, as in Europe/London.")
+]
+DateOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2024.")]
+Encoding = Annotated[str | None, typer.Option(help="For text that is not UTF-8, as in cp1252.")]
+Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook that has several.")]
+ExcludeGroups = Annotated[
+    list[str] | None,
+    typer.Option("--exclude-group", metavar="GROUP", help="Leave out a group, by id or name."),
+]
+
+
+def read_options(
+    columns: list[str] | None,
+    timezone: str | None,
+    date_order: str | None,
+    encoding: str | None,
+    sheet: str | None,
+    exclude_groups: list[str] | None,
+) -> dict[str, Any]:
+    """The options that were given, as arguments for `Community.ingest`."""
+    options = {
+        "columns": dict(map(_column_pair, columns or [])),
+        "timezone": timezone,
+        "date_order": date_order,
+        "encoding": encoding,
+        "sheet": sheet,
+        "exclude_groups": tuple(exclude_groups or ()),
+    }
+    return {name: value for name, value in options.items() if value}
+
+
+def _column_pair(written: str) -> tuple[str, str]:
+    ours, _, theirs = written.partition("=")
+    if not (ours.strip() and theirs.strip()):
+        raise InputError(f"--column needs two names, as in author=Nick, not {written!r}.")
+    return ours.strip(), theirs.strip()

@@ -1,0 +1,170 @@
+"""The public face of a workspace."""
+
+import os
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from peerwell.errors import InputError, WorkspaceError
+from peerwell.recommend import Recommender, Task
+from peerwell.records import Hit, ImportReport, Progress, Suggestion, no_progress
+from peerwell.search import SearchEngine, SearchStatus
+from peerwell.settings import Settings
+from peerwell.sources import ReadOptions, read_documents, read_export, read_rows
+from peerwell.store import activity
+from peerwell.store.database import Database
+from peerwell.store.documents import merge_documents
+from peerwell.store.merge import merge_records
+from peerwell.store.preferences import load_settings, save_settings
+
+if TYPE_CHECKING:
+    import polars as pl
+
+LONGEST_LIST = 1000
+
+Location = str | os.PathLike[str]
+
+
+class Community:
+    """One community's workspace: a folder, made if it is missing. Threads may share it."""
+
+    def __init__(self, folder: Location) -> None:
+        self.folder = Path(folder).expanduser().absolute()
+        self.database = Database(self.folder)
+        self._search = SearchEngine(self.database)
+        self._recommender = Recommender(self.database)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.database.close()
+
+    @property
+    def settings(self) -> Settings:
+        return load_settings(self.database)
+
+    def configure(self, **settings: object) -> None:
+        """Save settings in the workspace."""
+        save_settings(self.database, {name: str(value) for name, value in settings.items()})
+
+    def now(self) -> datetime:
+        """The time of the newest post, so that an old archive behaves as it did when alive."""
+        return activity.newest_post_time(self.database)
+
+    def ingest(
+        self, export: Location, progress: Progress = no_progress, **options: Any
+    ) -> ImportReport:
+        """Read an export of any known kind. `options` are those of `sources.ReadOptions`."""
+        if self.settings.invented:
+            raise WorkspaceError("This workspace holds the demo. Import into a new one.")
+        records = read_export(Path(export).expanduser(), ReadOptions(**options), progress)
+        report = merge_records(self.database, records, progress)
+        self._tidy(progress)
+        return report
+
+    def add_posts(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
+        """Add or update posts, given in the posts table's columns. They count at once."""
+        return merge_records(self.database, read_rows(rows))
+
+    def add_documents(self, path: Location, collection: str | None = None) -> ImportReport:
+        """Add or update library documents from JSON Lines."""
+        report = merge_documents(self.database, read_documents(Path(path).expanduser(), collection))
+        self._tidy(no_progress)
+        return report
+
+    def load_demo(self, seed: int = 0, progress: Progress = no_progress) -> None:
+        """Fill an empty workspace with an invented community. A second call changes nothing."""
+        from peerwell.sources.demo import generate
+
+        if activity.holds_posts(self.database):
+            if self.settings.invented:
+                return
+            raise WorkspaceError(f"{self.folder} holds real posts. Give the demo a new workspace.")
+        progress("Inventing a community", 0, None)
+        demo = generate(seed)
+        with self.database.writing():
+            self.configure(invented=True, community_name="Living Well Together")
+            merge_records(self.database, demo.records, progress)
+            merge_documents(self.database, demo.documents)
+        self._tidy(progress)
+
+    def fit(self, progress: Progress = no_progress) -> None:
+        """Prepare everything that serving needs."""
+        self._tidy(progress)
+        self._recommender.fit(progress)
+
+    def embed(self, progress: Progress = no_progress) -> int:
+        """Make the missing vectors, and return how many texts got them. Slow, and resumable.
+
+        Raises ModelUnavailableError if the model can be neither found nor downloaded.
+        """
+        return self._search.embed(progress)
+
+    def posts(self) -> "pl.DataFrame":
+        """Every stored post, oldest first, in the posts table's columns."""
+        return activity.posts_frame(self.database)
+
+    def has_member(self, member: str) -> bool:
+        return activity.has_member(self.database, member)
+
+    def search(
+        self,
+        query: str,
+        k: int = 10,
+        ranker: str = "hybrid",
+        collection: str | None = None,
+        viewer: str | None = None,
+    ) -> list[Hit]:
+        """The best threads and documents. `collection` is "forum", "library" or a name."""
+        return self._search.search(query, _length(k), ranker, collection, viewer)
+
+    def search_status(self) -> SearchStatus:
+        """How far search by meaning has got."""
+        return self._search.status()
+
+    def recommend_threads(
+        self, member: str, k: int = 10, now: datetime | None = None
+    ) -> list[Suggestion]:
+        """Threads that the member has not posted in. An unknown member counts as a newcomer."""
+        return self._recommend("threads", member, k, now)
+
+    def recommend_groups(
+        self, member: str, k: int = 10, now: datetime | None = None
+    ) -> list[Suggestion]:
+        """Groups that the member has not posted in."""
+        return self._recommend("groups", member, k, now)
+
+    def recommend_people(
+        self, member: str, k: int = 10, now: datetime | None = None
+    ) -> list[Suggestion]:
+        """Members with whom this one has no tie yet."""
+        return self._recommend("people", member, k, now)
+
+    def recommend_answerers(
+        self, thread: str, k: int = 10, now: datetime | None = None
+    ) -> list[Suggestion]:
+        """Members who could answer a thread. Raises NotFoundError if there is no such thread."""
+        return self._recommend("answerers", thread, k, now)
+
+    def _recommend(
+        self, task: Task, subject: str, k: int, now: datetime | None
+    ) -> list[Suggestion]:
+        if now is not None and now.tzinfo is None:
+            now = now.replace(tzinfo=UTC)
+        return self._recommender.suggest(task, str(subject), _length(k), now)
+
+    def _tidy(self, progress: Progress) -> None:
+        """Bring the index up to date, and leave no removed text in any file."""
+        self._search.lexical.update(progress)
+        self.database.flush_log()
+
+
+def _length(k: int) -> int:
+    if not 1 <= k <= LONGEST_LIST:
+        raise InputError(f"k must be from 1 to {LONGEST_LIST:,}, not {k}.")
+    return k

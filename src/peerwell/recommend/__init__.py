@@ -1,0 +1,6 @@
+"""Suggests threads, groups, people and answerers from the community's live state."""
+
+from peerwell.recommend.recommender import Recommender
+from peerwell.recommend.tasks import TASKS, Task
+
+__all__ = ["TASKS", "Recommender", "Task"]

@@ -1,0 +1,97 @@
+"""Groups for a member."""
+
+import numpy as np
+
+from peerwell.arrays import Ints, Mask
+from peerwell.recommend.moment import (
+    HOUR,
+    Features,
+    Moment,
+    Posts,
+    Tally,
+    Weights,
+    log_count,
+    log_days,
+    most_recent,
+)
+from peerwell.recommend.outlook import Outlook
+
+_WINDOW = 8000
+
+
+def describe_groups(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
+    outlook, recent, known = (
+        Outlook(moment, member),
+        moment.latest(_WINDOW),
+        moment.groups_of(member),
+    )
+    filings = moment.history.filings
+    groups = most_recent(recent.groups, known, count)
+    if len(groups) < min(count, len(moment.history.groups) - len(known)):
+        groups = _with_quiet_groups(moment, groups, known, count)
+    rows, numbers = recent.filed
+    filed = recent[rows]
+    tally = Tally(groups, filed, recent.groups)
+    return groups, {
+        **_activity(tally, filings.enters[numbers[tally.rows]]),
+        **_affinity(outlook, recent, filed, tally, known),
+        "own_groups": np.log1p(len(known)),
+        **outlook.habits(),
+    }
+
+
+def _with_quiet_groups(moment: Moment, groups: Ints, known: Ints, count: int) -> Ints:
+    filings = moment.history.filings
+    seen = np.searchsorted(filings.post, moment.seen)
+    # Groups are numbered as they appear, so the largest number so far says how many there are.
+    existing = np.arange(filings.group[:seen].max(initial=-1) + 1)
+    quiet = np.setdiff1d(existing, np.concatenate([groups, known]))[::-1]
+    return np.concatenate([groups, quiet])[:count]
+
+
+def _activity(tally: Tally, enters: Mask) -> Features:
+    posts = tally.posts
+    joining = enters & ~posts.opens
+    return {
+        "rank": np.log1p(np.arange(len(tally.sum()))),
+        "idle": log_days(tally.idle()),
+        "entry_idle": log_days(tally.idle(enters)),
+        "opening_idle": log_days(tally.idle(posts.opens)),
+        "span": log_days(tally.max(posts.age)),
+        "posts_1h": log_count(tally.sum(posts.fade(HOUR))),
+        **{f"posts_{d}d": log_count(tally.sum(posts.fade(d))) for d in (1, 7, 60)},
+        **{f"entries_{d}d": log_count(tally.sum(posts.fade(d) * enters)) for d in (1, 7, 60, 720)},
+        "opened_1d": log_count(tally.sum(posts.fade(1) * posts.opens)),
+        "opened_60d": log_count(tally.sum(posts.fade(60) * posts.opens)),
+        "entries_by_reply": tally.mean(joining, enters, prior=0.5),
+    }
+
+
+def _affinity(outlook: Outlook, recent: Posts, filed: Posts, tally: Tally, known: Ints) -> Features:
+    """`filed` has a row for each group of each recent post."""
+    history, posts = outlook.moment.history, tally.posts
+    members, groups = len(history.members), recent.groups
+    activity = Weights(filed.author, filed.fade(60), members)
+    # Peers are members who post in this member's groups; a small group says more than a large one.
+    sizes = Weights(groups, filed.fade(60), len(history.groups))
+    overlap = np.isin(groups, known) * filed.fade(60) / np.sqrt(sizes[groups] + 1)
+    peers = Weights(filed.author, overlap, members)[posts.author] / np.sqrt(
+        activity[posts.author] + 1
+    )
+    just_now = Weights(filed.author, outlook.groups(1)[groups] * filed.fade(1), members)
+    ties = np.log1p(outlook.ties(60)[posts.author])
+    openings = np.flatnonzero(posts.opens)[-1500:]
+    likeness = np.zeros(len(posts), np.float32)
+    likeness[openings] = history.subjects.likeness(outlook.interests(90), posts.thread[openings])
+    same_stage = np.abs(np.log1p(activity[posts.author]) - np.log1p(activity[outlook.member])) < 0.7
+    return {
+        "peers_3d": log_count(tally.sum(peers * posts.fade(3))),
+        "peer_share": np.sqrt(tally.mean(peers, posts.fade(60))),
+        "fresh_peers": np.log1p(tally.sum(np.sqrt(just_now[posts.author]) * posts.fade(1))),
+        "ties_3d": log_count(tally.sum(ties * posts.fade(3))),
+        "tie_share": tally.mean(ties, posts.fade(60)),
+        "same_stage_share": tally.mean(same_stage, posts.fade(120), prior=0.3),
+        "likeness": np.sqrt(tally.mean(likeness, posts.opens)),
+        "fresh_likeness": np.sqrt(tally.max(likeness * posts.fade(3))),
+        "posts_since_visit": np.log1p(tally.sum(posts.age < outlook.idle)),
+    }

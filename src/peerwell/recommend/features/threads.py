@@ -1,0 +1,128 @@
+"""Threads for a member."""
+
+import numpy as np
+
+from peerwell.arrays import Ints
+from peerwell.recommend.moment import (
+    HOUR,
+    Features,
+    Moment,
+    Posts,
+    Tally,
+    Weights,
+    log_count,
+    log_days,
+    most_recent,
+)
+from peerwell.recommend.outlook import Outlook
+
+_WINDOW = 5000
+_CHANNELS = 3
+
+
+def describe_threads(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
+    outlook, recent = Outlook(moment, member), moment.latest(_WINDOW)
+    threads = most_recent(recent.thread, outlook.known_threads, count)
+    if len(threads) < count and len(recent) == _WINDOW:  # the member has seen most of the window
+        recent = moment.latest(20 * _WINDOW)
+        threads = most_recent(recent.thread, outlook.known_threads, count)
+    tally = Tally(threads, recent, recent.thread)
+    first = Posts(moment, moment.history.opening_post.values[threads])
+    last = tally.posts[tally.last_rows()]
+    return threads, {
+        **_activity(tally, first, last),
+        **_people(outlook, recent, tally, first, last),
+        **_affinity(outlook, first),
+        **_timing(outlook, first, last),
+        **outlook.habits(),
+    }
+
+
+def _activity(tally: Tally, first: Posts, last: Posts) -> Features:
+    posts = tally.posts
+    joined = tally.sum(posts.joins)
+    return {
+        "rank": np.log1p(np.arange(len(last))),
+        "opening_rank": np.log1p(np.argsort(np.argsort(-first.number))),
+        "idle": log_days(last.age),
+        "age": log_days(first.age),
+        "pause": log_days(last.pause),
+        "posts": np.log1p(last.place),
+        "joined": np.log1p(joined),
+        "unanswered": joined == 0,
+        "joined_3h": log_count(tally.sum(posts.fade(3 * HOUR) * posts.joins)),
+        "joined_2d": log_count(tally.sum(posts.fade(2) * posts.joins)),
+        "posts_1h": log_count(tally.sum(posts.fade(HOUR))),
+        "posts_1d": log_count(tally.sum(posts.fade(1))),
+        "opener_spoke_last": last.author == first.author,
+        "last_joins": last.joins,
+        "last_asks": last.asks,
+        "first_asks": first.asks,
+        "last_length": np.log1p(last.length),
+        "first_length": np.log1p(first.length),
+        **{f"channel_{c}": np.log1p(tally.sum(posts.channel == c)) for c in range(_CHANNELS)},
+        **{f"last_channel_{c}": last.channel == c for c in range(_CHANNELS)},
+    }
+
+
+def _people(outlook: Outlook, recent: Posts, tally: Tally, first: Posts, last: Posts) -> Features:
+    moment, posts = outlook.moment, tally.posts
+    members = len(moment.history.members)
+    ties, fresh_ties, company = outlook.ties(120), outlook.ties(3), outlook.company(recent, 30)
+    activity = Weights(recent.author, recent.fade(30), members)
+    arrivals = posts.opens | posts.joins
+    share = company[posts.author] / (activity[posts.author] + 3)
+    return {
+        "opener_tie": np.log1p(ties[first.author]),
+        "opener_fresh_tie": np.log1p(fresh_ties[first.author]),
+        "opener_company": np.log1p(company[first.author]),
+        "opener_activity": log_count(activity[first.author]),
+        "opener_tenure": log_days(np.maximum(moment.tenure(first.author) - first.age, 0))
+        if members
+        else 0.0,
+        "last_tie": np.log1p(ties[last.author]),
+        "last_activity": log_count(activity[last.author]),
+        "ties_here": np.log1p(tally.sum(np.log1p(ties[posts.author]) * arrivals)),
+        "company_here": tally.mean(share, arrivals),
+        "regulars_here": np.log1p(tally.max(activity[posts.author] * posts.joins)),
+    }
+
+
+def _affinity(outlook: Outlook, first: Posts) -> Features:
+    likeness = outlook.moment.history.subjects.likeness
+    rows = first.filed[0]
+    return {
+        "likeness": np.sqrt(likeness(outlook.interests(365), first.thread)),
+        "fresh_likeness": np.sqrt(likeness(outlook.interests(2), first.thread)),
+        "group_share": np.sqrt(np.bincount(rows, outlook.groups(365)[first.groups], len(first))),
+        "fresh_group_share": np.sqrt(
+            np.bincount(rows, outlook.groups(7)[first.groups], len(first))
+        ),
+        **{
+            f"group_{g}": np.bincount(rows, first.groups == g, len(first)) for g in range(8)
+        },  # a forum's oldest groups are its main ones, and each has its own pace
+    }
+
+
+def _timing(outlook: Outlook, first: Posts, last: Posts) -> Features:
+    """Whether the member has already passed a thread by, and how fresh they like them."""
+    own, moment = outlook.written, outlook.moment
+    joins = own[own.joins][-60:]
+    opened = moment.history.posts.day[moment.history.opening_post.values[joins.thread]]
+    visits = -own.age  # ascending, as searchsorted needs
+    return {
+        "opened_since_visit": first.age < outlook.idle,
+        "active_since_visit": last.age < outlook.idle,
+        "posts_since_opening": np.log1p(len(own) - np.searchsorted(visits, -first.age)),
+        "posts_since_last": np.log1p(len(own) - np.searchsorted(visits, -last.age)),
+        "usual_age": _usualness(log_days(first.age), log_days(joins.day - opened)),
+        "usual_idle": _usualness(log_days(last.age), log_days(joins.pause)),
+        "usual_place": _usualness(2 * np.log1p(last.place + 1), 2 * np.log1p(joins.place)),
+    }
+
+
+def _usualness(values: np.ndarray, past: np.ndarray) -> np.ndarray:
+    """How close each value is to those at which the member joined threads before."""
+    nearness = np.exp(-0.5 * (values[:, None] - past[None, :].astype(np.float32)) ** 2)
+    density: np.ndarray = np.log((nearness.sum(axis=1) + 0.4) / (len(past) + 2))
+    return density

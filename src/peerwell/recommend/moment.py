@@ -1,0 +1,189 @@
+"""What was going on at one moment: a window of recent posts, and ways to total them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peerwell.arrays import Floats, Ints, Mask
+from peerwell.recommend.history import NOBODY, History
+
+HOUR = 1 / 24
+LONG_AGO = 3650.0  # days: the idle time of something that has not been seen at all
+
+Features = dict[str, Any]
+"""By name: a value for each candidate, or one value for them all."""
+
+
+@dataclass(frozen=True)
+class Moment:
+    history: History
+    seen: int  # only this many posts have arrived
+    day: float
+    hidden_groups: frozenset[int] = frozenset()  # posts in these are left out of every window
+
+    def latest(self, count: int) -> "Posts":
+        start = max(0, self.seen - count)
+        if not self.hidden_groups:
+            return Posts(self, slice(start, self.seen))
+        filings = self.history.filings
+        first, last = np.searchsorted(filings.post, [start, self.seen])
+        hidden = np.isin(filings.group[first:last], list(self.hidden_groups))
+        return Posts(
+            self, np.setdiff1d(np.arange(start, self.seen), filings.post[first:last][hidden])
+        )
+
+    def written_by(self, member: int, last: int | None = None) -> "Posts":
+        return Posts(self, self.history.written.before(member, self.seen, last))
+
+    def received_by(self, member: int, last: int | None = None) -> "Posts":
+        return Posts(self, self.history.received.before(member, self.seen, last))
+
+    def in_thread(self, thread: int) -> "Posts":
+        return Posts(self, self.history.in_thread.before(thread, self.seen))
+
+    def groups_of(self, member: int) -> Ints:
+        filings = self.history.filings
+        seen = int(np.searchsorted(filings.post, self.seen))
+        groups: Ints = filings.group[self.history.entered.before(member, seen)]
+        return groups
+
+    def tenure(self, members: Ints) -> Floats:
+        days: Floats = np.maximum(self.day - self.history.arrival.values[members], 0.0)
+        return days
+
+
+class Posts:
+    """Some posts, oldest first, with History's columns as attributes."""
+
+    def __init__(self, moment: Moment, index: slice | Ints) -> None:
+        self.moment = moment
+        self._index = index
+        self._fades: dict[float, Floats] = {}
+
+    def __getattr__(self, column: str) -> NDArray[Any]:
+        values: NDArray[Any] = getattr(self.moment.history.posts, column)[self._index]
+        setattr(self, column, values)
+        return values
+
+    def __len__(self) -> int:
+        return len(self.day)
+
+    def __getitem__(self, rows: Mask | Ints | slice) -> "Posts":
+        return Posts(self.moment, self.number[rows])
+
+    @cached_property
+    def number(self) -> Ints:
+        index = self._index
+        return np.arange(index.start, index.stop) if isinstance(index, slice) else index
+
+    @cached_property
+    def age(self) -> Floats:
+        days: Floats = np.maximum(self.moment.day - self.day, 0.0).astype(np.float32)
+        return days
+
+    @cached_property
+    def public(self) -> "Posts":
+        return self[self.thread != NOBODY]
+
+    def fade(self, half_life: float) -> Floats:
+        """1 for a post written now, halving every `half_life` days."""
+        if half_life not in self._fades:
+            self._fades[half_life] = np.exp2(np.maximum(self.age / -half_life, -60.0))
+        return self._fades[half_life]
+
+    @cached_property
+    def filed(self) -> tuple[Ints, Ints]:
+        """A pair for each group of each post: the post's row here, and the filing's number."""
+        post_of = self.moment.history.filings.post
+        if isinstance(self._index, slice):
+            filings = np.arange(*np.searchsorted(post_of, [self._index.start, self._index.stop]))
+            return post_of[filings] - self._index.start, filings
+        starts = np.searchsorted(post_of, self.number)
+        counts = np.searchsorted(post_of, self.number, side="right") - starts
+        rows = np.repeat(np.arange(len(self)), counts)
+        return rows, np.arange(len(rows)) + (starts - np.cumsum(counts) + counts)[rows]
+
+    @cached_property
+    def groups(self) -> Ints:
+        """The group of each pair in `filed`."""
+        groups: Ints = self.moment.history.filings.group[self.filed[1]]
+        return groups
+
+
+class Weights:
+    """A total for each of some ids, such as how close each member is to one member."""
+
+    def __init__(self, ids: Ints, amounts: Any, size: int) -> None:
+        # The extra cell is where NOBODY, which is -1, reads its zero.
+        self._totals = np.zeros(size + 1, np.float32)
+        np.add.at(self._totals, ids, np.asarray(amounts, np.float32))
+        self._totals[NOBODY] = 0.0
+
+    def __getitem__(self, ids: Ints | int) -> Floats:
+        return self._totals[ids]
+
+    def largest(self, count: int) -> Ints:
+        positive = np.flatnonzero(self._totals)
+        return positive[np.argsort(-self._totals[positive], kind="stable")[:count]]
+
+
+class Tally:
+    """The posts that belong to each of some candidates, where `owners` says whose each post is."""
+
+    def __init__(self, candidates: Ints, posts: Posts, owners: Ints) -> None:
+        slot_of = np.full(
+            max(candidates.max(initial=0), owners.max(initial=0)) + 2, NOBODY, np.int32
+        )
+        slot_of[candidates] = np.arange(len(candidates))
+        slots = slot_of[owners]
+        self.rows = np.flatnonzero(slots != NOBODY)
+        self.slots = slots[self.rows].astype(np.intp)
+        self.posts = posts[self.rows]
+        self._size = len(candidates)
+
+    def sum(self, amounts: Any = None) -> Floats:
+        return np.bincount(self.slots, amounts, self._size).astype(np.float64)
+
+    def mean(self, values: Any, weights: Any, prior: float = 0.0) -> Floats:
+        """A weighted mean, drawn toward `prior` where there is little to go on."""
+        return (self.sum(values * weights) + prior) / (self.sum(weights) + 1.0)
+
+    def max(self, values: Floats) -> Floats:
+        largest = np.zeros(self._size, values.dtype)
+        np.maximum.at(largest, self.slots, values)
+        return largest
+
+    def last_rows(self, where: Mask | None = None) -> Ints:
+        """Each candidate's newest row of `posts`, or NOBODY."""
+        rows = np.arange(len(self.slots)) if where is None else np.flatnonzero(where)
+        last = np.full(self._size, NOBODY, np.intp)
+        np.maximum.at(last, self.slots[rows], rows)
+        return last
+
+    def idle(self, where: Mask | None = None) -> Floats:
+        """Days since each candidate's newest post."""
+        days: Floats = np.append(self.posts.age, LONG_AGO)[self.last_rows(where)]
+        return days
+
+
+def most_recent(ids: Ints, without: Ints, count: int) -> Ints:
+    """Different ids, from the end of `ids` backwards."""
+    for reach in (8 * count, len(ids)):
+        backwards = ids[: -reach - 1 : -1]
+        found = backwards[np.sort(np.unique(backwards, return_index=True)[1])]
+        found = found[(found != NOBODY) & ~np.isin(found, without)]
+        if len(found) >= count:
+            break
+    return found[:count]
+
+
+def log_days(days: Any) -> Any:
+    """A time span on a scale where minutes, hours and months all differ."""
+    return np.log(days + HOUR / 12)
+
+
+def log_count(amount: Any) -> Any:
+    return np.log(amount + 0.05)

@@ -1,0 +1,62 @@
+"""The four things that can be suggested."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from peerwell.arrays import Ints
+from peerwell.recommend import reasons
+from peerwell.recommend.features.answerers import describe_answerers
+from peerwell.recommend.features.groups import describe_groups
+from peerwell.recommend.features.people import describe_people
+from peerwell.recommend.features.threads import describe_threads
+from peerwell.recommend.moment import Features, Moment
+
+Task = Literal["threads", "groups", "people", "answerers"]
+
+
+@dataclass(frozen=True)
+class TaskSpec:
+    offers: Literal["threads", "groups", "members"]
+    candidates: int  # how many are scored, unless a longer list is asked for
+    describe: Callable[[Moment, int, int], tuple[Ints, Features]]
+    explain: Callable[[Moment, int, int], reasons.Reason]
+    recent_weights: dict[str, float]  # the scoring that needs no fitting
+
+
+TASKS: dict[Task, TaskSpec] = {
+    "threads": TaskSpec(
+        "threads",
+        120,
+        describe_threads,
+        reasons.why_thread,
+        {"rank": -1.0, "opening_rank": -0.5, "likeness": 2.0, "group_share": 1.0},
+    ),
+    "groups": TaskSpec(
+        "groups",
+        200,
+        describe_groups,
+        reasons.why_group,
+        {"rank": -0.5, "entries_7d": 0.4, "entries_720d": 0.2, "likeness": 2.0, "peer_share": 0.5},
+    ),
+    "people": TaskSpec(
+        "members",
+        200,
+        describe_people,
+        reasons.why_person,
+        {"posts_4d": 0.6, "meets_7d": 0.3, "fresh_company": 1.0, "group_share": 1.0},
+    ),
+    "answerers": TaskSpec(
+        "members",
+        150,
+        describe_answerers,
+        reasons.why_answerer,
+        {
+            "joins_4d": 0.3,
+            "joins_30d": 0.4,
+            "like_joins": 0.3,
+            "group_joins": 0.2,
+            "fresh_tie": 1.0,
+        },
+    ),
+}

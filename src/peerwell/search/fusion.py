@@ -1,0 +1,28 @@
+"""Joins the scores by words and by meaning into one."""
+
+from collections.abc import Mapping
+
+from peerwell.search.semantic import Similarities
+
+_WORDS_SHARE = 0.3
+_LEAST_COSINE = 0.25  # below it, a text that shares no word with the query is unrelated
+
+
+def fuse(bm25: Mapping[int, float], meaning: Similarities, limit: int) -> dict[int, float]:
+    """A weighted mean of both scores, each scaled to 0..1 over the candidates.
+
+    A text with no vector yet is judged by its words alone, so it is not pushed down while it waits.
+    """
+    nearest = meaning.best(limit) if len(meaning.keys) else {}
+    cosines = nearest | meaning.of(list(bm25))
+    if not cosines:
+        return dict(bm25)
+    low, high = min((nearest or cosines).values()), max(cosines.values())
+    low = min(low, high - _LEAST_COSINE)  # a handful of near-equal texts are not spread apart
+    top_bm25 = max(bm25.values(), default=1.0)
+    scores = {}
+    for key in bm25.keys() | {key for key, cosine in nearest.items() if cosine >= _LEAST_COSINE}:
+        by_words = bm25.get(key, 0.0) / top_bm25
+        by_meaning = max(0.0, cosines[key] - low) / (high - low) if key in cosines else by_words
+        scores[key] = _WORDS_SHARE * by_words + (1 - _WORDS_SHARE) * by_meaning
+    return scores

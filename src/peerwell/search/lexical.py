@@ -1,0 +1,158 @@
+"""The BM25 index: a cache of the store that holds terms and keys, and no readable text."""
+
+import shutil
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+import tantivy
+from filelock import FileLock, Timeout
+from tantivy import Occur, Query
+
+from peerwell.errors import WorkspaceError
+from peerwell.records import Progress, no_progress
+from peerwell.store.database import Database
+from peerwell.store.revisions import current_revision, retired_since
+from peerwell.store.texts import Text, texts_after
+from peerwell.text.words import terms
+
+_FOLDER = "index-1"  # the number changes with the schema or the way that terms are made
+_WRITER_BYTES = 64_000_000
+_TITLE_WEIGHT = 0.3  # on top of the title's words as part of the whole text
+_SEARCH_WAIT_SECONDS = 1.0
+
+
+class _State(msgspec.Struct):
+    revision: int = 0
+    lingering: bool = False  # terms of removed texts are still on disk
+
+
+class LexicalIndex:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._folder = database.folder / _FOLDER
+        self._lock = FileLock(database.folder / "index.lock")
+        self._opening = threading.Lock()
+        self._index: tantivy.Index | None = None
+        self._revision = -1
+
+    def update(self, progress: Progress = no_progress) -> None:
+        """Catch up with the store, and clear from the disk whatever has left it."""
+        with self._lock:
+            self._write(purge=True, progress=progress)
+
+    def search(
+        self, weights: Mapping[str, float], collections: Sequence[str] | None, limit: int
+    ) -> dict[int, float]:
+        """The keys that best match weighted terms, with their BM25 scores."""
+        index = self._caught_up()
+        schema, searcher = index.schema, index.searcher()
+        clauses = [
+            (Occur.Should, Query.boost_query(Query.term_query(schema, field, term, "freq"), boost))
+            for term, weight in weights.items()
+            for field, boost in (("text", weight), ("title", weight * _TITLE_WEIGHT))
+        ]
+        query = Query.boolean_query(clauses)
+        if collections is not None:
+            within = Query.term_set_query(schema, "collection", list(collections))
+            query = Query.boolean_query(
+                [(Occur.Must, query), (Occur.Must, Query.const_score_query(within, 0.0))]
+            )
+        hits = searcher.search(query, limit, count=False).hits
+        keys = searcher.fast_field_values("key", [address for _, address in hits])
+        return {int(key or 0): score for key, (score, _) in zip(keys, hits, strict=True)}
+
+    def _caught_up(self) -> tantivy.Index:
+        if self._revision != current_revision(self._database).latest:
+            try:
+                with self._lock.acquire(timeout=_SEARCH_WAIT_SECONDS):
+                    self._write(purge=False, progress=no_progress)
+            except Timeout:  # an import is indexing; the gate makes a stale answer safe
+                self._open().reload()
+        return self._open()
+
+    def _open(self) -> tantivy.Index:
+        with self._opening:
+            if self._index is None:
+                self._folder.mkdir(exist_ok=True)
+                self._index = tantivy.Index(_schema(), str(self._folder))
+                self._index.config_reader("manual")
+            return self._index
+
+    def _write(self, purge: bool, progress: Progress) -> None:
+        try:
+            with self._database.reading():
+                latest = current_revision(self._database).latest
+                state = self._read_state(latest)
+                retired = retired_since(self._database, state.revision) if state.revision else []
+                state.lingering |= bool(retired)
+                if purge and state.lingering:
+                    state, retired = _State(), []
+                if state.revision != latest:
+                    self._index_after(state.revision, retired, progress)
+                    self._save_state(_State(latest, state.lingering))
+            self._open().reload()
+        except (OSError, ValueError) as error:  # tantivy reports its I/O errors as ValueError
+            raise WorkspaceError(
+                f"Cannot update the search index: {error}. The posts are safe. If the disk is not "
+                f"full, delete the folder {self._folder}, which will be built again."
+            ) from error
+        self._revision = latest
+
+    def _index_after(self, revision: int, retired: list[int], progress: Progress) -> None:
+        index = self._open()
+        writer = index.writer(_WRITER_BYTES, num_threads=1)
+        try:
+            if revision == 0:
+                writer.delete_all_documents()
+            else:
+                # A run that was killed may have indexed these without recording it.
+                writer.delete_documents_by_query(
+                    Query.range_query(
+                        index.schema, "key", tantivy.FieldType.Integer, revision + 1, 2**62
+                    )
+                )
+            for key in retired:
+                writer.delete_documents_by_term("key", key)
+            for done, text in enumerate(texts_after(self._database, revision)):
+                writer.add_document(_document(text))
+                if done % 2000 == 0:
+                    progress("Indexing", done, None)
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()
+
+    def _read_state(self, latest: int) -> _State:
+        """An index that is ahead of the store belongs to another one, so it starts again."""
+        path = self._folder / "state.json"
+        state = msgspec.json.decode(path.read_bytes(), type=_State) if path.exists() else _State()
+        if state.revision > latest:
+            self._index = None
+            shutil.rmtree(self._folder)
+            return _State()
+        return state
+
+    def _save_state(self, state: _State) -> None:
+        draft: Path = self._folder / "state.draft"
+        draft.write_bytes(msgspec.json.encode(state))
+        draft.replace(self._folder / "state.json")
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_integer_field("key", indexed=True, fast=True)
+    builder.add_text_field("collection", tokenizer_name="raw", index_option="basic")
+    for field in ("title", "text"):
+        builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
+    return builder.build()
+
+
+def _document(text: Text) -> tantivy.Document:
+    title = " ".join(terms(text.title))
+    document = tantivy.Document()
+    document.add_integer("key", text.key)
+    document.add_text("collection", text.collection)
+    document.add_text("title", title)
+    document.add_text("text", f"{title} {' '.join(terms(text.text))}")
+    return document

@@ -1,0 +1,103 @@
+"""Recomputes threads, groups and members from the posts that are kept."""
+
+from peerwell.store.database import Database, as_list
+from peerwell.store.staging import Staged
+
+_TITLE_LENGTH = 80
+
+
+def touch_stored(database: Database, keys: list[int]) -> None:
+    """Note the threads and members of stored posts that are about to go."""
+    if keys:
+        _touch(database, "posts WHERE key IN (SELECT value FROM json_each(?))", [as_list(keys)])
+
+
+def touch_incoming(database: Database) -> None:
+    _touch(database, "changes CROSS JOIN incoming USING (serial) WHERE kind != 'same'", [])
+
+
+def _touch(database: Database, posts: str, parameters: list[str]) -> None:
+    for kind, column in (("threads", "thread_id"), ("members", "author"), ("members", "recipient")):
+        database.execute(
+            f"INSERT OR IGNORE INTO touched_{kind} SELECT {column} FROM {posts} AND {column} != ''",
+            parameters,
+        )
+
+
+def refresh(database: Database, staged: Staged) -> None:
+    _refresh_threads(database)
+    _refresh_groups(database, staged)
+    _refresh_members(database, staged)
+
+
+def _refresh_threads(database: Database) -> None:
+    database.execute("DELETE FROM threads WHERE id IN touched_threads")
+    # Where times are only dates, the opener is the post that looks most like one.
+    database.execute(
+        """INSERT INTO threads
+           SELECT t.id, o.key, o.author,
+               CASE WHEN o.title != '' THEN o.title
+                    ELSE replace(substr(o.text, 1, :length), char(10), ' ')
+                         || iif(length(o.text) > :length, '…', '') END,
+               o.url, o.created_at,
+               (SELECT max(created_at) FROM posts WHERE thread_id = t.id),
+               (SELECT min(created_at) FROM posts WHERE thread_id = t.id AND key != o.key
+                    AND (author != o.author OR author = '')),
+               (SELECT count(*) FROM posts WHERE thread_id = t.id)
+           FROM touched_threads t CROSS JOIN posts o ON o.key = (
+               SELECT key FROM posts WHERE thread_id = t.id
+               ORDER BY created_at, parent_id != '', id != thread_id, title = '', position
+               LIMIT 1)""",
+        {"length": _TITLE_LENGTH},
+    )
+
+
+def _refresh_groups(database: Database, staged: Staged) -> None:
+    touched_posts = "SELECT key FROM posts WHERE thread_id IN touched_threads"
+    database.execute(f"DELETE FROM post_groups WHERE post_key IN ({touched_posts})")
+    database.execute(
+        """INSERT OR IGNORE INTO post_groups
+           SELECT p.key, g.value, p.created_at
+           FROM touched_threads CROSS JOIN threads t USING (id)
+           CROSS JOIN posts o ON o.key = t.opening_key CROSS JOIN posts p ON p.thread_id = t.id
+           CROSS JOIN json_each(replace(
+               json_array(iif(p.group_ids != '', p.group_ids, o.group_ids)), '|', '","')) g
+           WHERE g.value != ''"""
+    )
+    database.execute(
+        f"""INSERT OR IGNORE INTO groups (id, name) SELECT DISTINCT group_id, group_id
+            FROM post_groups WHERE post_key IN ({touched_posts})"""
+    )
+    database.execute(
+        "DELETE FROM groups WHERE NOT EXISTS (SELECT 1 FROM post_groups WHERE group_id = groups.id)"
+    )
+    database.execute_many(
+        "UPDATE groups SET name = iif(?2 = '', name, ?2), url = iif(?3 = '', url, ?3) WHERE id = ?1",
+        ((group.id, group.name, group.url) for group in staged.groups.values()),
+    )
+
+
+def _refresh_members(database: Database, staged: Staged) -> None:
+    database.execute("INSERT OR IGNORE INTO members (id, name) SELECT id, id FROM touched_members")
+    database.execute(
+        """UPDATE members SET (first_post_at, last_post_at, posts) = (
+               SELECT min(created_at), max(created_at), count(*) FROM posts
+               WHERE author = members.id AND recipient = '')
+           WHERE id IN touched_members"""
+    )
+    database.execute(
+        """DELETE FROM members WHERE id IN touched_members
+           AND NOT EXISTS (SELECT 1 FROM posts WHERE author = members.id)
+           AND NOT EXISTS (SELECT 1 FROM posts WHERE recipient = members.id AND recipient != '')"""
+    )
+    # A name on an old post does not replace the name on a later one.
+    database.execute_many(
+        """UPDATE members SET name = ?2
+           WHERE id = ?1 AND (name = id OR ?3 >= coalesce(last_post_at, ?3))""",
+        ((id_, name, at.timestamp()) for id_, (at, name) in staged.author_names.items()),
+    )
+    database.execute_many(
+        """UPDATE members SET name = iif(?2 = '', name, ?2), url = iif(?3 = '', url, ?3),
+           suggestible = ?4 WHERE id = ?1""",
+        ((m.id, m.name, m.url, m.suggestible) for m in staged.members.values()),
+    )

@@ -1,0 +1,168 @@
+"""Merges an export into the store in one transaction: all of it, or none."""
+
+from collections.abc import Iterable
+
+from peerwell.errors import InputError
+from peerwell.records import ImportReport, Progress, Record, no_progress
+from peerwell.store import derived
+from peerwell.store.database import Database
+from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
+from peerwell.store.staging import POST_COLUMNS, Staged, resolve_threads, staging
+
+_SHAPE = ("thread_id", "parent_id", "author", "created_at", "recipient", "group_ids", "channel")
+_WORDS = ("title", "text", "tags")
+_DETAILS = ("url", "views", "likes", "edited_at")
+
+# An edit, a change of owner or a corrected time alters one of these three; another post alters
+# two. One author's times may move by a day, as they do when the time zone is put right.
+_ANOTHER_POST = """(new.author != old.author AND '' NOT IN (new.author, old.author))
+    + (abs(new.created_at - old.created_at) > iif(new.author = old.author, 86400, 1))
+    + (new.title != old.title OR new.text != old.text) >= 2"""
+
+
+def merge_records(
+    database: Database, records: Iterable[Record], progress: Progress = no_progress
+) -> ImportReport:
+    with staging(database, records) as staged:
+        progress("Saving", 0, None)
+        with database.writing():
+            _drop_repeats(database, staged)
+            _refuse_clashes(database)
+            resolve_threads(database)
+            removed = _withdraw(database, staged)
+            _drop_stale(database, staged)
+            counts = _apply_changes(database)
+            derived.refresh(database, staged)
+    return ImportReport(
+        added=counts["new"],
+        updated=counts["shape"] + counts["words"] + counts["details"],
+        unchanged=counts["same"],
+        removed=removed,
+        skipped={reason: count for reason, count in staged.skipped.items() if count},
+        notices=staged.notices,
+    )
+
+
+def _drop_repeats(database: Database, staged: Staged) -> None:
+    """Of several versions of one post, keep the one edited last, or else listed last."""
+    repeated = "SELECT id FROM incoming GROUP BY id HAVING count(*) > 1"
+    clash = database.value(
+        f"""SELECT new.id FROM incoming new
+            JOIN incoming old ON old.serial = (SELECT min(serial) FROM incoming WHERE id = new.id)
+            WHERE new.id IN ({repeated}) AND {_ANOTHER_POST}"""
+    )
+    if clash is not None:
+        raise InputError(
+            f"Two different posts have the id {clash!r}. Give each post an id of its own, or "
+            "leave the post_id column out."
+        )
+    staged.skipped["repeated"] += database.execute(
+        f"""DELETE FROM incoming WHERE serial IN (SELECT serial FROM (
+                SELECT serial, row_number() OVER (
+                    PARTITION BY id ORDER BY edited_at DESC, serial DESC) AS place
+                FROM incoming WHERE id IN ({repeated})) WHERE place > 1)"""
+    ).rowcount
+
+
+def _refuse_clashes(database: Database) -> None:
+    clash = database.value(
+        f"SELECT new.id FROM incoming new CROSS JOIN posts old USING (id) WHERE {_ANOTHER_POST}"
+    )
+    if clash is not None:
+        raise InputError(
+            f"The id {clash!r} belongs to a different post in this workspace. A workspace holds "
+            "one community: import this export into a new one."
+        )
+
+
+def _withdraw(database: Database, staged: Staged) -> int:
+    """Remove what the export shows to be no longer public, unless we hold a later version."""
+    keys = database.column(
+        f"""{_withdrawn("key", "posts")} UNION
+            SELECT key FROM listings l CROSS JOIN posts p USING (thread_id)
+            WHERE p.created_at <= l.as_of AND coalesce(p.edited_at <= l.as_of, 1)
+              AND p.id NOT IN (SELECT value FROM json_each(l.post_ids))
+              AND p.id NOT IN (SELECT id FROM incoming)"""
+    )
+    _remember_withdrawals(database, keys)
+    staged.skipped["withdrawn elsewhere in the export"] += database.execute(
+        f"DELETE FROM incoming WHERE serial IN ({_withdrawn('serial', 'incoming')})"
+    ).rowcount
+    if keys:
+        derived.touch_stored(database, keys)
+        retire(database, "posts", keys)
+        mark_reshaped(database)
+    return len(keys)
+
+
+def _withdrawn(column: str, table: str) -> str:
+    return f"""SELECT {column} FROM withdrawals w CROSS JOIN {table} p ON p.id = w.post_id
+               WHERE coalesce(p.edited_at <= w.edited_at, 1)
+               UNION SELECT {column} FROM {table}
+               WHERE thread_id IN (SELECT thread_id FROM withdrawals)"""
+
+
+def _remember_withdrawals(database: Database, keys: list[int]) -> None:
+    newest = "ON CONFLICT DO UPDATE SET edited_at = max(edited_at, excluded.edited_at)"
+    database.execute(
+        f"""INSERT INTO withdrawn SELECT post_id, edited_at FROM withdrawals
+            WHERE post_id IS NOT NULL AND edited_at IS NOT NULL {newest}"""
+    )
+    if keys:
+        database.execute(
+            f"""INSERT INTO withdrawn SELECT p.id, l.as_of
+                FROM listings l CROSS JOIN posts p USING (thread_id)
+                WHERE p.created_at <= l.as_of
+                  AND p.id NOT IN (SELECT value FROM json_each(l.post_ids))
+                  AND p.id NOT IN (SELECT id FROM incoming) {newest}"""
+        )
+
+
+def _drop_stale(database: Database, staged: Staged) -> None:
+    staged.skipped["older than an earlier import"] += database.execute(
+        """DELETE FROM incoming WHERE edited_at IS NOT NULL AND (
+               edited_at < (SELECT edited_at FROM posts WHERE id = incoming.id)
+               OR edited_at < (SELECT edited_at FROM withdrawn WHERE post_id = incoming.id
+                               AND post_id NOT IN (SELECT id FROM posts)))"""
+    ).rowcount
+
+
+def _apply_changes(database: Database) -> dict[str, int]:
+    counts = _classify(database)
+    database.execute(
+        f"""UPDATE posts SET {", ".join(f"{name} = new.{name}" for name in _DETAILS)}
+            FROM changes c CROSS JOIN incoming new USING (serial)
+            WHERE c.kind = 'details' AND posts.key = c.old_key"""
+    )
+    replaced = database.column("SELECT old_key FROM changes WHERE kind IN ('shape', 'words')")
+    derived.touch_stored(database, replaced)
+    derived.touch_incoming(database)
+    retire(database, "posts", replaced)
+    database.execute(
+        f"""INSERT INTO posts (key, position, {POST_COLUMNS})
+            SELECT :base + place, coalesce(position, :base + place), {POST_COLUMNS}
+            FROM (SELECT serial, position, row_number() OVER (ORDER BY serial) AS place
+                  FROM changes WHERE kind IN ('new', 'shape', 'words'))
+            CROSS JOIN incoming USING (serial)""",
+        {"base": reserve_keys(database, counts["new"] + len(replaced))},
+    )
+    if counts["shape"]:
+        mark_reshaped(database)
+    return counts
+
+
+def _classify(database: Database) -> dict[str, int]:
+    """Fill `changes` with how each incoming post differs from the stored one."""
+
+    def differ(columns: tuple[str, ...]) -> str:
+        return " OR ".join(f"new.{name} IS NOT old.{name}" for name in columns)
+
+    database.execute(
+        f"""INSERT INTO changes SELECT serial, old.key, old.position, CASE
+                WHEN old.key IS NULL THEN 'new' WHEN {differ(_SHAPE)} THEN 'shape'
+                WHEN {differ(_WORDS)} THEN 'words' WHEN {differ(_DETAILS)} THEN 'details'
+                ELSE 'same' END
+            FROM incoming new LEFT JOIN posts old USING (id)"""
+    )
+    counts = database.execute("SELECT kind, count(*) FROM changes GROUP BY kind").fetchall()
+    return dict.fromkeys(("new", "shape", "words", "details", "same"), 0) | dict(counts)

@@ -1,0 +1,144 @@
+"""Holds an export's records in temporary tables, so that reading it takes no write lock."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from peerwell.records import Group, Member, Notice, Post, Record, Skipped, ThreadListing
+from peerwell.store.database import Database, as_list
+
+POST_COLUMNS = (
+    "id, thread_id, parent_id, author, created_at, recipient, group_ids, channel, url, tags, "
+    "views, likes, edited_at, title, text"
+)
+_TABLES = {
+    "incoming": """(serial INTEGER PRIMARY KEY, id TEXT, thread_id TEXT, parent_id TEXT,
+        author TEXT, created_at REAL, recipient TEXT, group_ids TEXT, channel TEXT, url TEXT,
+        tags TEXT, views INTEGER, likes INTEGER, edited_at REAL, title TEXT, text TEXT)""",
+    "withdrawals": "(post_id TEXT, thread_id TEXT, edited_at REAL)",
+    "listings": "(thread_id TEXT, post_ids TEXT, as_of REAL)",
+    "changes": "(serial INTEGER PRIMARY KEY, old_key INTEGER, position INTEGER, kind TEXT)",
+    "touched_threads": "(id TEXT PRIMARY KEY) WITHOUT ROWID",
+    "touched_members": "(id TEXT PRIMARY KEY) WITHOUT ROWID",
+}
+
+
+@dataclass
+class Staged:
+    """What an export held besides the rows that are in the temporary tables."""
+
+    skipped: Counter[str] = field(default_factory=Counter)
+    notices: list[str] = field(default_factory=list)
+    members: dict[str, Member] = field(default_factory=dict)
+    groups: dict[str, Group] = field(default_factory=dict)
+    author_names: dict[str, tuple[datetime, str]] = field(default_factory=dict)  # the latest
+
+
+@contextmanager
+def staging(database: Database, records: Iterable[Record]) -> Iterator[Staged]:
+    """Fill this thread's temporary tables from `records`, and empty them afterwards."""
+    for name, columns in _TABLES.items():
+        database.execute(f"CREATE TEMP TABLE IF NOT EXISTS {name} {columns}")
+    database.execute("CREATE INDEX IF NOT EXISTS temp.incoming_by_id ON incoming (id)")
+    staged = Staged()
+    try:
+        with database.reading():
+            database.execute_many(
+                f"INSERT INTO incoming ({POST_COLUMNS}) VALUES (?{', ?' * POST_COLUMNS.count(',')})",
+                _post_rows(database, records, staged),
+            )
+        yield staged
+    finally:
+        for name in _TABLES:
+            database.execute(f"DELETE FROM {name}")
+
+
+def _post_rows(
+    database: Database, records: Iterable[Record], staged: Staged
+) -> Iterator[tuple[Any, ...]]:
+    for record in records:
+        match record:
+            case Post():
+                _note_name(record, staged.author_names)
+                yield _post_row(record)
+            case Skipped(reason, post_id, thread_id, count, edited_at):
+                staged.skipped[reason] += count
+                if post_id or thread_id:
+                    row = (post_id or None, thread_id or None, _seconds(edited_at))
+                    database.execute("INSERT INTO withdrawals VALUES (?, ?, ?)", row)
+            case ThreadListing(thread_id, post_ids, as_of):
+                row = (thread_id, as_list(post_ids), as_of.timestamp())
+                database.execute("INSERT INTO listings VALUES (?, ?, ?)", row)
+            case Member():
+                staged.members[record.id] = record
+            case Group():
+                staged.groups[record.id] = record
+            case Notice(text):
+                staged.notices.append(text)
+
+
+def _note_name(post: Post, names: dict[str, tuple[datetime, str]]) -> None:
+    if post.author_name:
+        seen = (post.created_at, post.author_name)
+        names[post.author] = max(names.get(post.author, seen), seen)
+
+
+def _post_row(post: Post) -> tuple[Any, ...]:
+    if post.recipient:  # whatever a reader passed on, a private tie is who, whom and when
+        post = Post(
+            post.id, post.author, post.created_at, channel=post.channel, recipient=post.recipient
+        )
+    return (
+        post.id,
+        post.thread_id or ("" if post.parent_id or post.recipient else post.id),
+        post.parent_id,
+        post.author,
+        post.created_at.timestamp(),
+        post.recipient,
+        "|".join(post.groups),
+        post.channel,
+        post.url,
+        "|".join(post.tags),
+        post.views,
+        post.likes,
+        _seconds(post.edited_at),
+        post.title,
+        post.text,
+    )
+
+
+def _seconds(moment: datetime | None) -> float | None:
+    return None if moment is None else moment.timestamp()
+
+
+def resolve_threads(database: Database) -> None:
+    """Give a reply that names no thread the thread of its parent.
+
+    A chain that ends at an absent post, or in a loop, takes the id at which it ends.
+    """
+    parents = dict(
+        database.execute(
+            "SELECT id, parent_id FROM incoming WHERE thread_id = '' AND recipient = ''"
+        ).fetchall()
+    )
+    threads: dict[str, str] = {}
+    for start in sorted(parents):
+        chain: set[str] = set()
+        post = start
+        while post in parents and post not in threads and post not in chain:
+            chain.add(post)
+            post = parents[post]
+        threads.update(dict.fromkeys(chain, threads.get(post) or _thread_of(database, post)))
+    database.execute_many("UPDATE incoming SET thread_id = ?2 WHERE id = ?1", threads.items())
+
+
+def _thread_of(database: Database, post_id: str) -> str:
+    named = database.value(
+        """SELECT thread_id FROM incoming WHERE id = ?1 AND thread_id != ''
+           UNION ALL SELECT thread_id FROM posts WHERE id = ?1""",
+        [post_id],
+    )
+    return named or post_id

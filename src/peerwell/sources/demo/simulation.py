@@ -24,8 +24,8 @@ PLANNED_MEMBERS = 600  # the size at which groups' courses and WAITING hold; bot
 WAITING = 13  # threads left without a reply in the last RECENT_DAYS
 RECENT_DAYS = 28
 SOONEST = 0.003  # a few minutes: nobody replies faster
-HOURLY_TRAFFIC = (3, 2, 1, 1, 1, 2, 4, 7, 10, 12, 12, 11, 11, 11, 10, 10, 11, 12, 14, 17, 18, 16, 11, 6)  # fmt: skip
-HOUR_STARTS = list(accumulate(HOURLY_TRAFFIC, initial=0))
+TRAFFIC = (5, 2, 3, 11, 22, 23, 22, 20, 23, 31, 34, 17)  # every two hours, from midnight
+TRAFFIC_SO_FAR = list(accumulate(TRAFFIC, initial=0))
 
 Event = Callable[[], Post | None]
 
@@ -46,9 +46,9 @@ class Thread:
 def _on_the_clock(time: float) -> timedelta:
     """Stretch nights and squeeze evenings, which gives a daily rhythm and keeps posts in order."""
     day, part = divmod(time, 1)
-    traffic = part * HOUR_STARTS[-1]
-    hour = bisect_right(HOUR_STARTS, traffic) - 1
-    hours = hour + (traffic - HOUR_STARTS[hour]) / HOURLY_TRAFFIC[hour]
+    traffic = part * TRAFFIC_SO_FAR[-1]
+    slot = bisect_right(TRAFFIC_SO_FAR, traffic) - 1
+    hours = 2 * (slot + (traffic - TRAFFIC_SO_FAR[slot]) / TRAFFIC[slot])
     return timedelta(days=day, seconds=int(hours * 3600))
 
 

@@ -36,6 +36,13 @@ class Deck:
                 return next(self._variants[line])
         return ""
 
+    def passage(self, length: int) -> list[str]:
+        """Several lines in the order they were written, since later ones lean on earlier ones."""
+        said: set[str] = set()
+        while len(said) < min(length, len(self._variants)):
+            said.add(next(self._lines))
+        return [next(variants) for line, variants in self._variants.items() if line in said]
+
 
 def _rounds(rng: Random, lines: list[str]) -> Iterator[str]:
     while lines:
@@ -67,13 +74,12 @@ class Writer:
     def opening(self, talk: Conversation, author: Person, channel: str) -> tuple[str, str]:
         """The title and text of a question on the board, or of a blog entry."""
         subject = self._line(talk, author, talk.subject, "names")
-        # A subject without names, such as saying hello, has only titles of its own and asks nothing.
+        # A subject without names, such as saying hello, has its own titles and asks nothing.
         own_title = not subject or (channel == "board" and self._rng.random() < 0.3)
         title = self._line(talk, author, talk.subject if own_title else channel, "titles")
         lines = [
             self._line(talk, author, channel if author.has_posted else "newcomer", "openers", 0.8),
-            self._line(talk, author, talk.subject, "stories"),
-            self._line(talk, author, talk.subject, "stories", 0.65),
+            *self._deck(author, talk.subject, "stories").passage(self._rng.choice((2, 2, 3))),
         ]
         if subject:
             lines.append(self._line(talk, author, channel, "middles", 0.6))
@@ -104,9 +110,12 @@ class Writer:
     def _line(
         self, talk: Conversation, author: Person, topic: str, part: str, chance: float = 1.0
     ) -> str:
-        """A line in the author's voice. Where there is no technical wording, everyone is lay."""
-        deck = self._decks.get((topic, _voice(author), part)) or self._decks[topic, "lay", part]
+        deck = self._deck(author, topic, part)
         return deck.deal(talk.said) if self._rng.random() < chance else ""
+
+    def _deck(self, author: Person, topic: str, part: str) -> Deck:
+        """Lines in the author's voice. Where there is no technical wording, everyone is lay."""
+        return self._decks.get((topic, _voice(author), part)) or self._decks[topic, "lay", part]
 
     def _join(self, lines: list[str], author: Person, subject: str = "", name: str = "") -> str:
         condition = getattr(self._conditions[author.condition], _voice(author))

@@ -37,7 +37,7 @@ class _Interrupted(Exception):
 class _Upload:
     job_id: int
     path: Path
-    read: Callable[[Path, Progress], ImportReport | None]
+    read: Callable[[Path, Progress], ImportReport]
 
 
 class Worker:
@@ -179,7 +179,7 @@ class Worker:
             self._wake.wait(POLL_SECONDS)
 
     def _take_in(self, upload: _Upload) -> None:
-        def read(progress: Progress) -> ImportReport | None:
+        def read(progress: Progress) -> ImportReport:
             try:
                 return upload.read(upload.path, progress)
             except PeerwellError as error:  # the uploader knows the file by its name alone

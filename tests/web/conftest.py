@@ -1,3 +1,4 @@
+import re
 import threading
 from dataclasses import dataclass
 
@@ -71,3 +72,13 @@ def live_site(site, community):
         yield live
         server.should_exit = True
         thread.join()
+
+
+@pytest.fixture
+def form_token():
+    """The CSRF token on a page, as a browser would send it back."""
+
+    def read(client, path):
+        return re.search(r'name="csrf_token" value="(\w+)"', client.get(path).text)[1]
+
+    return read

@@ -57,7 +57,8 @@ def serve(
         raise InputError("The import options need an export: peerwell serve EXPORT.")
     how = options.read_options(*given)
     url = url and clean_address(url)
-    with listen(host, port) as listener, open_community(ctx, must_exist=False) as community:
+    with listen(host, port) as listener:
+        community = open_community(ctx, must_exist=False)
         if export is not None:
             with progress_bar() as progress:
                 report = community.ingest(export, progress=progress, **how)
@@ -75,10 +76,8 @@ def demo(
 ) -> None:
     """Serve an invented health community, kept in the workspace peerwell-demo."""
     url = url and clean_address(url)
-    with (
-        listen(host, port) as listener,
-        open_community(ctx, must_exist=False, default="peerwell-demo") as community,
-    ):
+    with listen(host, port) as listener:
+        community = open_community(ctx, must_exist=False, default="peerwell-demo")
         with progress_bar() as progress:
             community.load_demo(seed, progress)
         _run_site(community, listener, url, access_log)

@@ -25,16 +25,16 @@ def add_account(
     role: Annotated[Role, typer.Option(help="What they may do.")] = Role.MODERATOR,
 ) -> None:
     """Add an account, and print a link with which its holder chooses a password."""
-    with open_community(ctx) as community:
-        staff = Staff(community.database)
-        _print_link(staff, staff.add(name, role))
+    community = open_community(ctx)
+    staff = Staff(community.database)
+    _print_link(staff, staff.add(name, role))
 
 
 @staff_app.command("list")
 def list_accounts(ctx: typer.Context, as_json: Json = False) -> None:
     """List the accounts."""
-    with open_community(ctx) as community:
-        accounts = Staff(community.database).accounts()
+    community = open_community(ctx)
+    accounts = Staff(community.database).accounts()
     if as_json:
         show_json([{"name": a.name, "role": a.role, "password": a.has_password} for a in accounts])
     else:
@@ -45,8 +45,8 @@ def list_accounts(ctx: typer.Context, as_json: Json = False) -> None:
 @staff_app.command("remove")
 def remove_account(ctx: typer.Context, name: Name) -> None:
     """Remove an account, and sign it out everywhere."""
-    with open_community(ctx) as community:
-        Staff(community.database).remove(name)
+    community = open_community(ctx)
+    Staff(community.database).remove(name)
     say(f"Removed {name}.")
 
 
@@ -55,13 +55,13 @@ def set_password(ctx: typer.Context, name: Name) -> None:
     """Set an account's password. It is asked for, or read from standard input."""
     from peerwell.web.accounts.passwords import Passwords
 
-    with open_community(ctx) as community:
-        account = Staff(community.database).named(name)
-        if sys.stdin.isatty():
-            password = typer.prompt("New password", hide_input=True, confirmation_prompt=True)
-        else:
-            password = sys.stdin.readline().rstrip("\r\n")
-        Passwords(community.database).set(account, password)
+    community = open_community(ctx)
+    account = Staff(community.database).named(name)
+    if sys.stdin.isatty():
+        password = typer.prompt("New password", hide_input=True, confirmation_prompt=True)
+    else:
+        password = sys.stdin.readline().rstrip("\r\n")
+    Passwords(community.database).set(account, password)
     say(f"Saved the password of {account.name}, who is now signed out everywhere.")
 
 
@@ -71,9 +71,9 @@ def make_link(
     name: Annotated[str, typer.Argument(help="Whose link. Left out: the first admin's.")] = "",
 ) -> None:
     """Print a link that signs someone in once."""
-    with open_community(ctx) as community:
-        staff = Staff(community.database)
-        _print_link(staff, staff.named(name) if name else staff.owner())
+    community = open_community(ctx)
+    staff = Staff(community.database)
+    _print_link(staff, staff.named(name) if name else staff.owner())
 
 
 def _print_link(staff: Staff, account: Account) -> None:
@@ -93,8 +93,8 @@ def add_key(
     ],
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
-    with open_community(ctx) as community:
-        key = Keys(community.database).add(name, scopes)
+    community = open_community(ctx)
+    key = Keys(community.database).add(name, scopes)
     say("Copy this key now. It cannot be shown again.")
     typer.echo(key)
 
@@ -102,8 +102,8 @@ def add_key(
 @keys_app.command("list")
 def list_keys(ctx: typer.Context, as_json: Json = False) -> None:
     """List the keys' names and scopes."""
-    with open_community(ctx) as community:
-        keys = Keys(community.database).all()
+    community = open_community(ctx)
+    keys = Keys(community.database).all()
     if as_json:
         show_json(keys)
     else:
@@ -114,6 +114,6 @@ def list_keys(ctx: typer.Context, as_json: Json = False) -> None:
 @keys_app.command("revoke")
 def revoke_key(ctx: typer.Context, name: KeyName) -> None:
     """Stop a key from working, at once."""
-    with open_community(ctx) as community:
-        Keys(community.database).revoke(name)
+    community = open_community(ctx)
+    Keys(community.database).revoke(name)
     say(f"Revoked {name}.")

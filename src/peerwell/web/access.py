@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request, params
+from fastapi.routing import RouteContext
 
 from peerwell.community import Community
 from peerwell.jobs import Worker
@@ -45,6 +46,11 @@ def allow(
     *roles: Role, scopes: Iterable[Scope] = (), max_body: int | None = None
 ) -> params.Depends:
     return params.Depends(Rule(roles, tuple(scopes), max_body))
+
+
+def rules_of(route: RouteContext) -> list[Rule]:
+    dependencies = [item.dependency for item in getattr(route, "dependencies", ())]
+    return [dependency for dependency in dependencies if isinstance(dependency, Rule)]
 
 
 def home(account: Account) -> str:

@@ -11,8 +11,8 @@ from fastapi.staticfiles import StaticFiles
 
 from peerwell.community import Community
 from peerwell.jobs import Worker
-from peerwell.web import data, pages
-from peerwell.web.access import Rule
+from peerwell.web import api, data, pages
+from peerwell.web.access import rules_of
 from peerwell.web.accounts import own, sign_in, staff
 from peerwell.web.accounts.passwords import Passwords
 from peerwell.web.guard import LOOPBACK_HOSTS, Guard
@@ -31,7 +31,8 @@ def create_app(community: Community, public_url: str = "") -> FastAPI:
     app.state.worker = Worker(community)
     app.state.passwords = Passwords(community.database)
 
-    include_guarded(app, [*pages.routers, sign_in.router, own.router, staff.router, data.router])
+    accounts = [sign_in.router, own.router, staff.router]
+    include_guarded(app, [*pages.routers, *accounts, data.router, *api.routers])
     app.mount("/static", StaticFiles(packages=[("peerwell.web", "static")]), name="static")
     handle_errors(app)
     public_host = urlsplit(public_url).hostname
@@ -56,8 +57,7 @@ def include_guarded(app: FastAPI, routers: Iterable[APIRouter]) -> None:
     """Add routes, each of which must say who may use it."""
     for router in routers:
         for route in iter_route_contexts(router.routes):
-            dependencies = getattr(route, "dependencies", ())
-            if not any(isinstance(item.dependency, Rule) for item in dependencies):
+            if not rules_of(route):
                 raise TypeError(f"{route.path} needs a rule from peerwell.web.access")
         app.include_router(router)
 

@@ -1,0 +1,137 @@
+"""The API's operations. Each docstring is published as its operation's description."""
+
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, Query, Request
+from starlette.concurrency import run_in_threadpool
+
+from peerwell.errors import InputError
+from peerwell.records import Hit, ImportReport, Suggestion
+from peerwell.search import RANKERS
+from peerwell.store.jobs import Job
+from peerwell.store.keys import Scope
+from peerwell.store.staff import Role
+from peerwell.vitality.waiting import waiting_list
+from peerwell.web.access import READING_ROLES, JobWorker, OpenCommunity, allow
+from peerwell.web.api.shapes import Refusal, WaitingThreads, waiting_thread
+from peerwell.web.refusals import API_PREFIX
+
+router = APIRouter(
+    prefix=API_PREFIX,
+    responses={"4XX": {"model": Refusal, "description": "Refused, with the cause in one line"}},
+    generate_unique_id_function=lambda route: route.name,
+)
+
+MAX_POSTS_BYTES = 8 * 1024**2
+
+Searchers = allow(*READING_ROLES, scopes=[Scope.SEARCH])
+Suggesters = allow(*READING_ROLES, scopes=[Scope.SUGGEST])
+
+Length = Annotated[int, Query(ge=1, le=100, description="The most results to return.")]
+MemberId = Annotated[str, Query(description="A member's id. An unknown one counts as a newcomer.")]
+
+_POSTS_BODY = {
+    "required": True,
+    "content": {
+        "application/json": {
+            "schema": {
+                "type": "array",
+                "items": {"type": "object", "required": ["author", "created_at"]},
+            },
+            "example": [
+                {
+                    "post_id": "901",
+                    "thread_id": "77",
+                    "author": "42",
+                    "created_at": "2025-03-01T09:30:00Z",
+                    "group": "Sleep",
+                    "title": "Waking at four every night",
+                    "text": "Has anything helped you?",
+                }
+            ],
+        }
+    },
+}
+
+
+@router.get("/search", dependencies=[Searchers])
+def search(
+    community: OpenCommunity,
+    q: Annotated[str, Query(description="The question or words to look for.")],
+    k: Length = 10,
+    ranker: Annotated[str, Query(description=f"One of: {', '.join(RANKERS)}.")] = "hybrid",
+    collection: Annotated[
+        str | None, Query(description="forum, library, or a collection's name. Left out: all.")
+    ] = None,
+    viewer: Annotated[str | None, Query(description="The id of the member who asks.")] = None,
+) -> list[Hit]:
+    """The best threads and library documents for a query, one hit for each thread."""
+    return community.search(q, k, ranker, collection, viewer)
+
+
+@router.get("/suggestions/threads", dependencies=[Suggesters])
+def suggest_threads(community: OpenCommunity, member: MemberId, k: Length = 10) -> list[Suggestion]:
+    """Threads that a member has not posted in and may care about."""
+    return community.recommend_threads(member, k)
+
+
+@router.get("/suggestions/groups", dependencies=[Suggesters])
+def suggest_groups(community: OpenCommunity, member: MemberId, k: Length = 10) -> list[Suggestion]:
+    """Groups that a member has not posted in and may like."""
+    return community.recommend_groups(member, k)
+
+
+@router.get("/suggestions/people", dependencies=[Suggesters])
+def suggest_people(community: OpenCommunity, member: MemberId, k: Length = 10) -> list[Suggestion]:
+    """Members whom a member has not met and may like to."""
+    return community.recommend_people(member, k)
+
+
+@router.get("/suggestions/answerers", dependencies=[Suggesters])
+def suggest_answerers(
+    community: OpenCommunity,
+    thread: Annotated[str, Query(description="A thread's id.")],
+    k: Length = 10,
+) -> list[Suggestion]:
+    """Members who could answer a thread."""
+    return community.recommend_answerers(thread, k)
+
+
+@router.get("/waiting", dependencies=[allow(*READING_ROLES, scopes=[Scope.WAITING])])
+def waiting_threads(
+    community: OpenCommunity,
+    page: Annotated[int, Query(ge=1, description="A page past the end gives the last.")] = 1,
+) -> WaitingThreads:
+    """Recent threads with no reply: newcomers' first, then those that have waited longest."""
+    settings = community.settings
+    found = waiting_list(community.database, settings, community.now(), page)
+    return WaitingThreads(
+        threads=[waiting_thread(item, settings.forum_url) for item in found.page.items],
+        total=found.total,
+        from_newcomers=found.from_newcomers,
+        page=found.page.number,
+        has_next=found.page.has_next,
+    )
+
+
+@router.post(
+    "/posts",
+    dependencies=[allow(Role.ADMIN, scopes=[Scope.POSTS], max_body=MAX_POSTS_BYTES)],
+    openapi_extra={"requestBody": _POSTS_BODY},
+)
+async def add_posts(request: Request, community: OpenCommunity, worker: JobWorker) -> ImportReport:
+    """Add or update posts, given in the posts table's columns. All are kept, or none."""
+    try:
+        rows = msgspec.json.decode(await request.body(), type=list[dict[str, Any]])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"Send a JSON list of posts, in UTF-8 ({error}).") from None
+    report = await run_in_threadpool(community.add_posts, rows)
+    worker.wake()
+    return report
+
+
+@router.get("/jobs", dependencies=[allow(Role.ADMIN, scopes=[Scope.JOBS])])
+def list_jobs(worker: JobWorker) -> list[Job]:
+    """Background jobs, newest first, with the progress of the one that is running."""
+    return worker.jobs()

@@ -1,0 +1,49 @@
+"""The API's replies, where they are not the Python API's own records."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from peerwell.text.links import full_link
+from peerwell.vitality.waiting import Waiting
+
+
+@dataclass(frozen=True)
+class Refusal:
+    error: str
+
+
+@dataclass(frozen=True)
+class WaitingThread:
+    id: str
+    title: str
+    url: str
+    author: str
+    author_name: str
+    groups: list[str]
+    created_at: datetime
+    waited_seconds: int
+    newcomer: bool
+
+
+@dataclass(frozen=True)
+class WaitingThreads:
+    threads: list[WaitingThread]
+    total: int
+    from_newcomers: int
+    page: int
+    has_next: bool
+
+
+def waiting_thread(waiting: Waiting, forum_url: str) -> WaitingThread:
+    thread, opening = waiting.thread, waiting.thread.opening
+    return WaitingThread(
+        id=thread.id,
+        title=thread.title,
+        url=full_link(thread.url, forum_url),
+        author=opening.author,
+        author_name=opening.author_name,
+        groups=[group.id for group in thread.groups],
+        created_at=opening.created_at,
+        waited_seconds=int(waiting.waited.total_seconds()),
+        newcomer=waiting.newcomer,
+    )

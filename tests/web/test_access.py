@@ -1,0 +1,125 @@
+"""Every route, with every role, every key scope, and neither."""
+
+import pytest
+from fastapi import APIRouter
+from fastapi.routing import iter_route_contexts
+
+from peerwell.store.keys import Scope
+from peerwell.store.staff import Role
+from peerwell.web.app import include_guarded
+
+ADMINS = {"admin"}
+READERS = {"admin", "moderator"}
+STAFF = set(Role)
+KEYS = {f"key:{scope}" for scope in Scope}
+EVERYONE = STAFF | KEYS | {"nobody"}
+
+ADMITTED = {
+    "GET /": READERS,
+    "GET /overview": READERS,
+    "GET /search": READERS,
+    "GET /document": READERS,
+    "GET /thread": READERS,
+    "GET /member": READERS,
+    "GET /groups": READERS,
+    "GET /group": READERS,
+    "GET /api": READERS,
+    "GET /static": EVERYONE,
+    "GET /sign-in": EVERYONE,
+    "POST /sign-in": EVERYONE,
+    "GET /sign-in/link": EVERYONE,
+    "GET /sign-in/invitation": EVERYONE,
+    "POST /sign-in/invitation": EVERYONE,
+    "POST /sign-out": STAFF,
+    "GET /account": STAFF,
+    "POST /account/password": STAFF,
+    "GET /staff": ADMINS,
+    "POST /staff/add": ADMINS,
+    "POST /staff/link": ADMINS,
+    "POST /staff/remove": ADMINS,
+    "POST /staff/keys/add": ADMINS,
+    "POST /staff/keys/revoke": ADMINS,
+    "GET /data": ADMINS,
+    "GET /data/jobs": ADMINS,
+    "POST /data/import": ADMINS,
+    "POST /data/library": ADMINS,
+    "POST /data/settings": ADMINS,
+    "GET /api/v1/openapi.json": READERS | KEYS,
+    "GET /api/v1/search": READERS | {"key:search"},
+    "GET /api/v1/suggestions/threads": READERS | {"key:suggest"},
+    "GET /api/v1/suggestions/groups": READERS | {"key:suggest"},
+    "GET /api/v1/suggestions/people": READERS | {"key:suggest"},
+    "GET /api/v1/suggestions/answerers": READERS | {"key:suggest"},
+    "GET /api/v1/waiting": READERS | {"key:waiting"},
+    "POST /api/v1/posts": ADMINS | {"key:posts"},
+    "GET /api/v1/jobs": ADMINS | {"key:jobs"},
+}
+
+
+def routes_of(site):
+    return [
+        f"{method} {route.path}"
+        for route in iter_route_contexts(site.routes)
+        for method in route.methods or ["GET"]
+    ]
+
+
+def is_refused(route, response):
+    assert response.status_code < 500, route
+    sent_to = response.headers.get("location", "").partition("?")[0]
+    if route == "POST /sign-out":  # which leads to the sign-in page when it works, too
+        return "set-cookie" not in response.headers
+    return (
+        response.status_code in (401, 403)
+        or sent_to == "/sign-in"
+        or (route == "GET /" and sent_to == "/account")
+    )
+
+
+def test_every_route_has_an_expectation(site):
+    assert sorted(routes_of(site)) == sorted(ADMITTED)
+
+
+@pytest.mark.parametrize("caller", sorted(EVERYONE))
+def test_each_caller_reaches_its_own_routes_and_no_others(
+    caller, site, client_as, client_with_key, form_token
+):
+    if caller in KEYS:
+        client = client_with_key(caller.removeprefix("key:"))
+    else:
+        client = client_as(caller if caller in STAFF else None)
+    if caller not in STAFF:
+        client.headers["X-CSRF-Token"] = form_token(client, "/sign-in")
+    reached = set()
+    for route in sorted(routes_of(site), key=lambda route: route == "POST /sign-out"):
+        method, path = route.split()
+        path = "/static/icon.svg" if path == "/static" else path
+        if not is_refused(route, client.request(method, path, follow_redirects=False)):
+            reached.add(route)
+    assert reached == {route for route, callers in ADMITTED.items() if caller in callers}
+
+
+def test_every_write_needs_the_csrf_token(site, client_as):
+    client = client_as("admin")
+    own = client.headers.pop("X-CSRF-Token")
+    other = client_as("admin").headers["X-CSRF-Token"]
+    for path in [route.split()[1] for route in routes_of(site) if not route.startswith("GET")]:
+        for sent in (
+            {},
+            {"data": {"csrf_token": "é"}},
+            {"data": {"csrf_token": other}},
+            {"data": {"csrf_token": own}, "headers": {"Sec-Fetch-Site": "same-site"}},
+        ):
+            assert client.post(path, **sent).status_code == 403, (path, sent)
+    assert client.post("/data/settings", data={"csrf_token": own}).status_code == 200
+
+
+def test_a_route_without_a_rule_cannot_be_added(site):
+    router = APIRouter()
+    router.get("/forgotten")(lambda: "secret")
+    with pytest.raises(TypeError, match="/forgotten needs a rule"):
+        include_guarded(site, [router])
+
+
+def test_a_labeller_lands_on_their_account(client_as):
+    assert client_as("labeller").get("/").url.path == "/account"

@@ -1,0 +1,69 @@
+import pytest
+from polling import wait_until
+
+EXPORT = """Nick;When;text;group
+zoé;03/04/2024 10:00;Tired all day;Fatigue
+max;05/04/2024 10:00;Rota for May;Staff, private
+""".encode("cp1252")
+
+
+@pytest.fixture
+def admin(client_as):
+    with client_as("admin") as client:  # entering it starts the worker
+        yield client
+
+
+def upload(admin, action, name, content, **fields):
+    response = admin.post(action, files={"file": (name, content)}, data=fields)
+    assert response.url.path == "/data"
+    wait_until(lambda: "hx-trigger" not in admin.get("/data/jobs").text)
+    return admin.get("/data").text
+
+
+def test_an_upload_is_read_with_its_options(admin, community):
+    page = upload(
+        admin,
+        "/data/import",
+        "posts.csv",
+        EXPORT,
+        column_author="Nick",
+        column_created_at="When",
+        date_order="dmy",
+        timezone="Europe/Paris",
+        encoding="cp1252",
+        exclude_groups="Staff, private\r\n\r\n",
+    )
+    [row] = community.posts().to_dicts()
+    assert (row["author"], f"{row['created_at']:%d %b %H}") == ("zoé", "03 Apr 08")
+    assert "1 added" in page
+    assert "Skipped:" in page
+    jobs = admin.get("/api/v1/jobs").json()
+    assert [(job["kind"], job["state"]) for job in jobs] == [
+        ("embed", "stopped"),
+        ("fit", "done"),
+        ("import", "done"),
+    ]
+
+
+def test_a_file_that_cannot_be_read_shows_why(admin):
+    page = upload(admin, "/data/import", "posts.csv", b"<b>colour</b>,size\nred,1\n")
+    assert "notice error" in page
+    assert "<b>" not in page
+
+
+def test_a_library_larger_than_a_form_can_be_uploaded(admin, community):
+    line = b'{"id": "a", "title": "Pacing", "text": "%s"}' % (b"rest often " * 10_000)
+    assert "1 added" in upload(admin, "/data/library", "leaflets.jsonl", line, collection="ours")
+    assert [hit.collection for hit in community.search("pacing")] == ["ours"]
+
+
+def test_a_missing_file_is_asked_for(admin):
+    assert "Choose a file" in admin.post("/data/import", data={"timezone": "UTC"}).text
+
+
+def test_settings_are_saved_together_or_not_at_all(admin, community):
+    refused = admin.post("/data/settings", data={"community_name": "Lupus", "waiting_days": "0"})
+    assert (refused.status_code, 'value="Lupus"' in refused.text) == (400, True)
+    assert community.settings.community_name == "Your community"
+    admin.post("/data/settings", data={"waiting_days": " 7 ", "invented": "true"})
+    assert (community.settings.waiting_days, community.settings.invented) == (7, False)

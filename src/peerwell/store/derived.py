@@ -72,7 +72,8 @@ def _refresh_groups(database: Database, staged: Staged) -> None:
         "DELETE FROM groups WHERE NOT EXISTS (SELECT 1 FROM post_groups WHERE group_id = groups.id)"
     )
     database.execute_many(
-        "UPDATE groups SET name = iif(?2 = '', name, ?2), url = iif(?3 = '', url, ?3) WHERE id = ?1",
+        """UPDATE groups SET name = iif(?2 = '', name, ?2), url = iif(?3 = '', url, ?3)
+           WHERE id = ?1""",
         ((group.id, group.name, group.url) for group in staged.groups.values()),
     )
 

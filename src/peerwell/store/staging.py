@@ -47,7 +47,7 @@ def staging(database: Database, records: Iterable[Record]) -> Iterator[Staged]:
     try:
         with database.reading():
             database.execute_many(
-                f"INSERT INTO incoming ({POST_COLUMNS}) VALUES (?{', ?' * POST_COLUMNS.count(',')})",
+                f"INSERT INTO incoming VALUES (NULL, ?{', ?' * POST_COLUMNS.count(',')})",
                 _post_rows(database, records, staged),
             )
         yield staged

@@ -1,0 +1,94 @@
+"""The pages in Chromium, under the site's real security policy."""
+
+import json
+import os
+import shutil
+
+import pytest
+from community_rows import post
+from playwright.sync_api import expect, sync_playwright
+
+from peerwell.web.rendering import address
+
+MARKUP = """<img src=x id=planted>"'><b id=planted>{{ 7 * 7 }}"""
+PAGES = [
+    "/",
+    "/overview",
+    "/groups",
+    address("/search", q=f"pump {MARKUP}"),
+    address("/thread", id="t"),
+    address("/member", id=MARKUP),
+    address("/group", id=MARKUP),
+    address("/document", collection="leaflets", id="d"),
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        arguments = ["--no-sandbox", "--disable-background-networking"]
+        yield playwright.chromium.launch(executable_path=chromium, args=arguments)
+
+
+@pytest.fixture
+def forum(community, tmp_path):
+    words = {"title": f"Pump {MARKUP}", "text": f"{MARKUP} pump {'long' * 40}"}
+    rows = [post("t", MARKUP, 69, group=f"{MARKUP}|{'wide' * 20}", **words)]
+    for day in range(0, 70, 5):
+        rows.append(post(f"q{day}", f"member {day}", day, title="Sleep", group=MARKUP))
+        rows.append(post(f"a{day}", "helper", day + 0.5, thread_id=f"q{day}", text="Rest"))
+    community.add_posts(rows)
+    (tmp_path / "library.jsonl").write_text(json.dumps({"id": "d", **words}))
+    community.add_documents(tmp_path / "library.jsonl", "leaflets")
+
+
+@pytest.fixture
+def page(browser, forum, live_site):
+    """A signed-in tab. An error in its console, or a request to another site, fails the test."""
+    problems = []
+    with browser.new_context(base_url=live_site.url) as context:
+        tab = context.new_page()
+        tab.on("console", lambda line: line.type in ("error", "warning") and problems.append(line))
+        tab.on("pageerror", lambda error: problems.append(error))
+        tab.on("request", lambda sent: sent.url.startswith(live_site.url) or problems.append(sent))
+        tab.goto(live_site.sign_in_link())
+        tab.wait_for_url("/")
+        yield tab
+    assert problems == []
+
+
+def test_on_a_phone_text_stays_text_and_no_page_scrolls_sideways(page):
+    page.set_viewport_size({"width": 340, "height": 700})
+    for path in PAGES:
+        assert page.goto(path).ok, path
+        expect(page.locator(".chart svg")).to_have_count(page.locator(".chart").count())
+        page.evaluate("document.querySelectorAll('details').forEach(item => item.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
+        assert page.locator("#planted").count() == 0, path
+        if path != "/overview":
+            assert MARKUP in page.inner_text("main"), path
+
+
+def test_charts_are_drawn_and_follow_the_window(page):
+    page.goto("/overview")
+    expect(page.locator(".chart svg")).to_have_count(6)
+    posts = page.locator(".chart").first
+    bars = posts.locator(".mark-rect.role-mark path")
+    expect(bars).to_have_count(10)
+    expect(bars.last).to_have_attribute("opacity", "0.35")  # the week is not over
+    expect(page.locator(".chart").nth(2).locator(".mark-symbol path")).to_have_count(6)
+    page.set_viewport_size({"width": 400, "height": 700})
+    expect(posts.locator("svg")).to_have_attribute("width", str(posts.bounding_box()["width"]))
+
+
+def test_a_keyboard_gets_from_search_to_a_post(page):
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("link", name="Skip to the content")).to_be_focused()
+    page.get_by_role("link", name="Search").press("Enter")
+    expect(page.get_by_role("searchbox")).to_be_focused()
+    page.keyboard.type("rest\n")
+    page.locator("main h3 a").first.press("Enter")
+    expect(page.locator(".card:target")).to_contain_text("Rest")

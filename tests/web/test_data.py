@@ -49,6 +49,9 @@ def test_a_file_that_cannot_be_read_shows_why(admin):
     page = upload(admin, "/data/import", "posts.csv", b"<b>colour</b>,size\nred,1\n")
     assert "notice error" in page
     assert "<b>" not in page
+    for _ in range(4):
+        page = upload(admin, "/data/import", "empty.csv", b"")
+    assert "posts.csv" in page.partition("Earlier jobs")[2]
 
 
 def test_a_library_larger_than_a_form_can_be_uploaded(admin, community):
@@ -59,6 +62,12 @@ def test_a_library_larger_than_a_form_can_be_uploaded(admin, community):
 
 def test_a_missing_file_is_asked_for(admin):
     assert "Choose a file" in admin.post("/data/import", data={"timezone": "UTC"}).text
+
+
+def test_a_bad_option_is_refused_at_once_and_kept_in_the_form(admin):
+    response = admin.post("/data/import", files={"file": EXPORT}, data={"timezone": "Narnia"})
+    assert (response.status_code, 'value="Narnia"' in response.text) == (400, True)
+    assert admin.get("/api/v1/jobs").json() == []
 
 
 def test_settings_are_saved_together_or_not_at_all(admin, community):

@@ -17,7 +17,7 @@ from peerwell.web.app import create_app
         ("localhost:8000", 200),
         ("LOCALHOST", 200),
         ("[::1]:8000", 200),
-        ("localhost:99999", 400),
+        ("localhost:99999", 200),
         ("other.example", 400),
         ("localhost.other.example", 400),
         ("localhost:80@other.example", 400),

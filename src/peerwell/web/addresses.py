@@ -10,6 +10,7 @@ from peerwell.errors import InputError
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
+LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -23,12 +24,13 @@ def listen(host: str, port: int) -> socket.socket:
                 f"Port {port} is already in use. Stop what is using it, or choose another "
                 "with --port."
             ) from None
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "no such host"
+        # Failures to look a name up have negative numbers.
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}.") from None
 
 
 def is_loopback(listener: socket.socket) -> bool:
-    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    return listener.getsockname()[0] in LOOPBACK_HOSTS
 
 
 def own_address(listener: socket.socket) -> str:

@@ -15,7 +15,8 @@ from peerwell.web import api, data, pages
 from peerwell.web.access import rules_of
 from peerwell.web.accounts import own, sign_in, staff
 from peerwell.web.accounts.passwords import Passwords
-from peerwell.web.guard import LOOPBACK_HOSTS, Guard
+from peerwell.web.addresses import LOOPBACK_HOSTS
+from peerwell.web.guard import Guard
 from peerwell.web.refusals import handle_errors
 
 

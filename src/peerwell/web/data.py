@@ -10,7 +10,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 
 from peerwell.errors import InputError
+from peerwell.jobs import Worker
 from peerwell.settings import describe_settings, settings_from_environment
+from peerwell.sources import ReadOptions
 from peerwell.store.staff import Role
 from peerwell.web.access import Admins, JobWorker, OpenCommunity, allow
 from peerwell.web.guard import as_size
@@ -18,6 +20,7 @@ from peerwell.web.rendering import render
 
 router = APIRouter(prefix="/data")
 
+RECENT_JOBS = 4
 MAX_UPLOAD_BYTES = 4 * 1024**3
 Uploaders = allow(Role.ADMIN, max_body=MAX_UPLOAD_BYTES)
 
@@ -50,7 +53,7 @@ def data_page(request: Request, saved: bool = False) -> Response:
 
 @router.get("/jobs", dependencies=[Admins])
 def jobs_panel(request: Request, worker: JobWorker) -> Response:
-    return render(request, "_jobs.html", busy=worker.busy, jobs=worker.jobs())
+    return render(request, "_jobs.html", **_jobs(worker))
 
 
 @router.post("/import", dependencies=[Uploaders])
@@ -112,7 +115,14 @@ def _read_options(form: FormData) -> dict[str, Any]:
     options["exclude_groups"] = tuple(
         filter(None, map(str.strip, _text(form, "exclude_groups").splitlines()))
     )
-    return {name: value for name, value in options.items() if value}
+    given = {name: value for name, value in options.items() if value}
+    ReadOptions(**given)  # refuses a slip now, while the form can still be corrected
+    return given
+
+
+def _jobs(worker: Worker) -> dict[str, Any]:
+    # `busy` is read first: a job that ends in between then costs one more poll, not a stale page.
+    return {"busy": worker.busy, "jobs": worker.jobs(), "recent": RECENT_JOBS}
 
 
 def _page(
@@ -126,11 +136,10 @@ def _page(
         problem=problem,
         saved=saved,
         values=msgspec.structs.asdict(settings) | (typed or {}),
-        busy=worker.busy,
-        jobs=worker.jobs(),
         upload_limit=as_size(MAX_UPLOAD_BYTES),
         columns=COLUMNS,
         labels=SETTINGS,
         meanings=describe_settings(),
         overridden=settings_from_environment(),
+        **_jobs(worker),
     )

@@ -19,7 +19,6 @@ from peerwell.web.sessions import csrf_token, read_cookie
 
 access_log = logging.getLogger("peerwell.access")
 
-LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
 OPEN_PATHS = {"/sign-in", "/sign-in/link", "/sign-in/invitation"}
 MAX_FORM_BYTES = 64 * 1024
 

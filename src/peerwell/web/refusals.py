@@ -6,6 +6,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from peerwell.errors import InputError, NotFoundError, PeerwellError
 from peerwell.web.access import home
@@ -46,6 +47,7 @@ def handle_errors(app: FastAPI) -> None:
     app.exception_handler(PeerwellError)(_own_error)
     app.exception_handler(HTTPException)(_http_error)
     app.exception_handler(RequestValidationError)(_invalid_request)
+    app.exception_handler(ClientDisconnect)(_cancelled)
     app.exception_handler(Exception)(_fault)
 
 
@@ -66,6 +68,11 @@ def _invalid_request(request: Request, error: RequestValidationError) -> Respons
     first = error.errors()[0]
     name = ".".join(map(str, first["loc"][1:])) or "request"
     return refuse(request, 400, f"Check {name}: {first['msg']}.")
+
+
+def _cancelled(request: Request, error: ClientDisconnect) -> Response:
+    """Someone gave up on an upload. That is no fault, and nobody is left to tell."""
+    return Response(status_code=400)
 
 
 def _fault(request: Request, error: Exception) -> Response:

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 from xopen import xopen
 
@@ -20,7 +20,7 @@ from peerwell.errors import InputError
 from peerwell.records import Progress, no_progress
 from peerwell.sources import limits
 
-Stream = io.BufferedReader
+Stream: TypeAlias = "io.BufferedReader[Any]"
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 _BUFFER = 1 << 16
@@ -92,8 +92,8 @@ class Export:
         if self.path.is_dir():
             files = {name: file for name, file in self._on_disk.items() if wanted(name)}
             read = self._meter(step, sum(file.stat().st_size for file in files.values()))
-            for name, file in files.items():
-                yield name, partial(_metered, partial(file.open, "rb"), read)
+            for name, path in files.items():
+                yield name, partial(_metered, partial(io.FileIO, path), read)
             return
         with self.path.open("rb") as file:
             start = file.peek(6)
@@ -120,7 +120,7 @@ class Export:
                 yield item.filename, partial(_metered, partial(_open_zipped, archive, item), read)
 
     def _tar_or_file(self, step: str) -> Iterator[tuple[str, Opener]]:
-        opener = partial(_metered, partial(self.path.open, "rb"), self._meter(step, self._size))
+        opener = partial(_metered, partial(io.FileIO, self.path), self._meter(step, self._size))
         unpacked = _Meter(partial(limits.check_expansion, self._size))
         with opener() as packed, _decompressed(packed, unpacked) as stream:
             if stream.peek(262)[257:262] != b"ustar":
@@ -172,7 +172,7 @@ class _MeteredStream(io.RawIOBase):
 
 @contextmanager
 def _metered(opener: Opener, meter: _Meter) -> Iterator[Stream]:
-    with opener() as stream, Stream(_MeteredStream(stream, meter), _BUFFER) as metered:
+    with opener() as stream, io.BufferedReader(_MeteredStream(stream, meter), _BUFFER) as metered:
         yield metered
 
 
@@ -181,7 +181,8 @@ def _decompressed(packed: Any, meter: _Meter) -> AbstractContextManager[Stream]:
     start = packed.peek(6)
     for magic, compression in _COMPRESSIONS.items():
         if start.startswith(magic):
-            return _metered(partial(xopen, packed, "rb", threads=0, format=compression), meter)
+            unpack: Any = partial(xopen, packed, "rb", threads=0, format=compression)
+            return _metered(unpack, meter)
     return _metered(lambda: packed, meter)
 
 

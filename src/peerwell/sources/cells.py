@@ -31,7 +31,10 @@ def text(cell: object) -> str:
     if isinstance(cell, float | Decimal):
         if not math.isfinite(cell):
             return ""
-        return str(int(cell)) if cell == int(cell) and abs(cell) < _EXACT_DIGITS else str(cell)
+        whole = int(cell)
+        if isinstance(cell, float) and abs(whole) >= _EXACT_DIGITS:
+            return f"{cell:.16e}"  # shows that its last digits are lost
+        return str(whole if whole == cell else cell)
     if isinstance(cell, bytes):
         return text(cell.decode(errors="replace"))
     if isinstance(cell, Mapping | list | tuple):
@@ -60,6 +63,8 @@ def name(cell: object) -> str:
 
 def identifier(cell: object) -> str:
     """An id, with its leading zeros and without what spreadsheets and data frames add."""
+    if isinstance(cell, str) and cell.isdigit() and len(cell) <= limits.NAME_CHARACTERS:
+        return cell  # by far the commonest, so it skips the checks below
     value = name(cell)
     if not value or value.isalnum():
         return value

@@ -14,7 +14,7 @@ from peerwell.sources import limits
 Row = tuple[int, dict[str, Any]]
 """A row's number as the user's own program shows it, and its cells under our column names."""
 
-_PUNCTUATION = re.compile(r"[\s_.:'\"#*()\ufeff\u200b-]+")
+_PUNCTUATION = re.compile(r"[\s_.:'\"#*()?!\ufeff\u200b-]+")
 
 
 @dataclass(frozen=True, eq=False)

@@ -168,7 +168,7 @@ def _listings(topics: dict[int, _Topic]) -> Iterator[Record]:
             continue
         if listed := topic.page.post_stream.stream:
             yield ThreadListing(str(topic_id), tuple(map(str, listed)), topic.as_of)
-            if missing := len(set(listed) - topic.copies.keys()):
+            if (missing := len(listed) - len(topic.copies)) > 0:
                 yield Skipped("missing from the export", count=missing)
                 incomplete.append(topic_id)
     if incomplete:

@@ -1,7 +1,7 @@
 """Records from the posts table, in a file or as rows in memory."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from peerwell.errors import InputError
@@ -51,6 +51,25 @@ POSTS = Schema(
 )
 _REMOVED = ("[deleted]", "[removed]")
 
+# For each column, the field of a Post that it fills. A private tie has only the first few.
+_TIE_FIELDS: dict[str, tuple[str, Callable[[object], object]]] = {
+    "post_id": ("id", cells.identifier),
+    "author": ("author", cells.identifier),
+    "author_name": ("author_name", cells.name),
+    "channel": ("channel", cells.name),
+}
+_POST_FIELDS = _TIE_FIELDS | {
+    "thread_id": ("thread_id", cells.identifier),
+    "parent_id": ("parent_id", cells.identifier),
+    "group": ("groups", cells.identifiers),
+    "tags": ("tags", cells.identifiers),
+    "url": ("url", cells.name),
+    "views": ("views", lambda cell: cells.count(cell, "views")),
+    "likes": ("likes", lambda cell: cells.count(cell, "likes")),
+    "title": ("title", lambda cell: plain_title(cells.long_text(cell))),
+    "text": ("text", lambda cell: plain_text(cells.long_text(cell))),
+}
+
 
 def read_posts_table(export: Export, options: ReadOptions) -> Iterator[Record]:
     columns = Columns(POSTS, options.columns)
@@ -97,7 +116,9 @@ def _record(row: dict[str, Any], closed: "_ClosedThreads") -> Post | Skipped:
     if row.get("created_at") is None:
         if reason:  # what is left of a deleted post may have no date
             return Skipped(reason, cells.identifier(row.get("post_id")))
-        raise InputError("it has no created_at; give it a date, or name the column with --column")
+        if "created_at" not in row:
+            raise InputError("it has no created_at; name its date with --column created_at=KEY")
+        raise InputError("its created_at is empty; give it a date, or remove it if it is no post")
     post = _post(row)
     if post.recipient:  # a tie is private by nature, and none of its words are kept
         return post if reason in ("", PRIVATE) else Skipped(reason, post.id)
@@ -111,29 +132,16 @@ def _record(row: dict[str, Any], closed: "_ClosedThreads") -> Post | Skipped:
 
 
 def _post(row: dict[str, Any]) -> Post:
-    cell = row.get
-    author = cells.identifier(cell("author"))
-    post = Post(
-        cells.identifier(cell("post_id")),
-        "" if author in _REMOVED else author,
-        row["created_at"],
-        channel=cells.name(cell("channel")),
-        author_name=cells.name(cell("author_name")),
-        recipient="|".join(cells.identifiers(cell("recipient"))),
-        edited_at=cell("edited_at"),
-    )
-    if not post.recipient:
-        post.thread_id = cells.identifier(cell("thread_id"))
-        post.parent_id = cells.identifier(cell("parent_id"))
-        post.groups = cells.identifiers(cell("group"))
-        post.tags = cells.identifiers(cell("tags"))
-        post.url = cells.name(cell("url"))
-        post.views = cells.count(cell("views"), "views")
-        post.likes = cells.count(cell("likes"), "likes")
-        if title := cells.long_text(cell("title")):
-            post.title = plain_title(title)
-        if text := cells.long_text(cell("text")):
-            post.text = plain_text(text)
+    post = Post("", "", row["created_at"], edited_at=row.get("edited_at"))
+    if "recipient" in row:
+        post.recipient = "|".join(cells.identifiers(row["recipient"]))
+    fields = _TIE_FIELDS if post.recipient else _POST_FIELDS
+    for column, cell in row.items():
+        if cell != "" and column in fields:
+            field, convert = fields[column]
+            setattr(post, field, convert(cell))
+    if post.author in _REMOVED:
+        post.author = ""
     post.id = post.id or _content_id(post)
     return post
 

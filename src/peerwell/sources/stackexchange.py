@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import TypeVar
 from urllib.parse import quote
@@ -82,7 +83,8 @@ class _Site:
     def post(self, row: Attributes) -> Record:
         post_id = row["Id"]
         if skipped := self._skipped(post_id, post_id):
-            return skipped
+            deleted_at = _time(row["DeletionDate"]) if "DeletionDate" in row else None
+            return replace(skipped, edited_at=deleted_at)
         post = self._common(row, post_id, "OwnerUserId", post_id)
         post.text = html_text(limits.within_post_limit(row.get("Body", "")))
         if "LastEditDate" in row:

@@ -1,6 +1,7 @@
 """Numbered rows from any table: CSV, TSV, JSON Lines, Parquet or xlsx, told apart by content."""
 
 import csv
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -17,12 +18,20 @@ from peerwell.sources.workbooks import sheet_rows
 
 _SUFFIXES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".parquet", ".xlsx")
 _VAGUE_SUFFIXES = (".json", ".txt")
+# How web pages, XML, SQL dumps, databases, PDFs and pictures begin.
+_NO_TABLE = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<[!?a-zA-Z]|--\s|SQLite|PGDMP|%PDF|\x89PNG|\xff\xd8|Rar!)"
+)
 _SEPARATORS = ",\t;|"
 _PARQUET_BATCH = 10_000
 
 
 def has_table(export: Export) -> bool:
-    return bool(_table_names(export))
+    names = _table_names(export)
+    if len(names) != 1:
+        return bool(names)
+    files = export.walk("Looking through the export", names[0].__eq__)
+    return any(not _NO_TABLE.match(stream.peek(16)) for _, stream in files)
 
 
 def read_table(export: Export, columns: Columns, options: ReadOptions) -> Iterator[Row]:
@@ -31,7 +40,7 @@ def read_table(export: Export, columns: Columns, options: ReadOptions) -> Iterat
     if len(names) != 1:
         listed = f" ({', '.join(names[:5])})" if names else ""
         raise InputError(f"it holds {len(names)} tables{listed}; give one table at a time")
-    for _, stream in export.walk("Reading rows", names[0].__eq__):
+    for name, stream in export.walk("Reading rows", names[0].__eq__):
         start = stream.peek(8)
         if start.startswith((b"PAR1", b"PK\x03\x04")):
             with tempfile.TemporaryFile() as file:  # both keep their index at the end
@@ -44,26 +53,25 @@ def read_table(export: Export, columns: Columns, options: ReadOptions) -> Iterat
         elif start.startswith(b"\xd0\xcf\x11\xe0"):
             raise InputError("it is an old or password-protected workbook; save it as plain .xlsx")
         else:
-            yield from _text_rows(stream, columns, options.encoding)
+            yield from _text_rows(name, stream, columns, options.encoding)
 
 
 def _table_names(export: Export) -> list[str]:
     for suffixes in _SUFFIXES, _VAGUE_SUFFIXES:
         if names := [name for name in export.names if base_name(name).endswith(suffixes)]:
             return names
-    # A file that stands alone needs no suffix.
-    return [name for name in export.names if len(export.names) == 1 and "." not in base_name(name)]
+    return export.names if len(export.names) == 1 else []  # alone, it may be called anything
 
 
-def _text_rows(stream: Stream, columns: Columns, encoding: str) -> Iterator[Row]:
+def _text_rows(name: str, stream: Stream, columns: Columns, encoding: str) -> Iterator[Row]:
     rest = read_lines(stream, encoding)
     top = list(islice(rest, limits.HEADER_ROWS))
     lines = chain(top, rest)
     first = next((line.strip() for line in top if line.strip()), "")
-    if first.startswith("{"):
-        return columns.from_objects(json_rows(lines))
     if first == "[" or first.startswith(("[{", "[ {", "[]")):
         raise InputError("it is one JSON list; save it as JSON Lines, with one object a line")
+    if first.startswith("{") or (first and base_name(name).endswith((".jsonl", ".ndjson"))):
+        return columns.from_objects(json_rows(lines))
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
 
     def fit(separator: str) -> tuple[tuple[bool, int], int]:

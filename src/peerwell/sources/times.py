@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from typing import cast
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
@@ -15,7 +16,7 @@ from peerwell.sources.options import DateOrder, ReadOptions
 _YEARS = range(1970, 2200)
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)?(?:e\+?[0-9]+)?")
 _DAY_AND_MONTH = re.compile(
-    r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])\.?", re.ASCII
+    r"(?<![\d:./-])(\d\d?)([./ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])\.?", re.ASCII
 )
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[年년.] ?(\d\d?) ?[月월.] ?(\d\d?)[日일.]?")
 # dateutil reads GMT+1 the POSIX way, as an hour behind; JavaScript adds "(Central European Time)".
@@ -108,6 +109,7 @@ class _Clock:
             return datetime.fromisoformat(written)
         except ValueError:
             written = _YEAR_FIRST.sub(r"\1-\2-\3 ", written)
+        if not written[:4].isdigit():
             written = _DAY_AND_MONTH.sub(self._in_iso_order, written, count=1)
         try:
             return datetime.fromisoformat(written)
@@ -133,7 +135,7 @@ class _Clock:
         )
         if one != other:
             raise ValueError(written)
-        return one
+        return cast(datetime, one)
 
     def _named_zone(self, name: str | None, offset: int | None) -> tzinfo | None:
         if offset is not None:

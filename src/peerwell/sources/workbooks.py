@@ -23,7 +23,7 @@ def sheet_rows(file: IO[bytes], columns: Columns, sheet: str | None) -> Iterator
     try:
         workbook = CalamineWorkbook.from_filelike(file)
         name = _only_sheet(workbook, columns) if sheet is None else _named_sheet(workbook, sheet)
-        rows = workbook.get_sheet_by_name(name)
+        rows = workbook.get_sheet_by_name(name, load_merged_cells=False)
         yield from columns.from_grid(rows.iter_rows() if rows.height else ())
     except CalamineError as error:
         raise damaged(error) from None
@@ -48,7 +48,7 @@ def _only_sheet(workbook: CalamineWorkbook, columns: Columns) -> str:
         return names[0]
 
     def fit(name: str) -> tuple[bool, int]:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         top = islice(sheet.iter_rows() if sheet.height else (), limits.HEADER_ROWS)
         return max(map(columns.fit, top), default=(False, 0))
 

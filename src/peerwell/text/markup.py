@@ -24,11 +24,13 @@ _INLINE = (
 _BLOCK_SELECTOR = _BLOCKS.replace("h[1-6]", "h1|h2|h3|h4|h5|h6").replace("|", ",")
 # Quotes, and what Discourse adds: link previews, picture sizes and poll counts.
 _NOT_THEIR_WORDS = (
-    "blockquote, aside.quote, aside.onebox, div.onebox, .lightbox .meta, .poll-info,"
+    "blockquote, aside.quote, aside.onebox, div.onebox, .lightbox-wrapper .meta, .poll-info,"
     "script, style, iframe, svg"
 )
-_ATTRIBUTE = r"""\s++(?:[\w:-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]++)|open|controls|allow\w++)"""
-_TAG = rf"/?(?:{_BLOCKS}|{_INLINE})(?:{_ATTRIBUTE})*+\s*+/?>"
+_ATTRIBUTE = (
+    r"""\s++(?:[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++)|open|controls|allow\w++)"""
+)
+_TAG = rf"/?(?:{_BLOCKS}|{_INLINE})(?:{_ATTRIBUTE}){{0,50}}+\s*+/?>"
 # "<b and >a" or a lone "<s>" is somebody's typing; a closing tag or a line break is not.
 _SIGN_OF_HTML = re.compile(
     rf"<(?:/(?:{_BLOCKS}|{_INLINE})>|(?:br|hr|p) ?/?>|(?:img|br|blockquote)\s[^<>]*>|blockquote>)",
@@ -38,6 +40,8 @@ _TYPED_BRACKET = re.compile(rf"<(?!{_TAG}|!--)", re.IGNORECASE)
 _NESTING_TAG = re.compile(
     r"<(/?)(?!(?:br|hr|img|p|li|td|tr)\b)([a-z][a-z0-9]*+)[^<>]*+>", re.IGNORECASE
 )
+# The parser reopens each of these that is unclosed in every later paragraph.
+_FORMATTING = re.compile("a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u")
 _ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
 
 _BBCODE = re.compile(
@@ -66,8 +70,8 @@ def html_text(markup: str) -> str:
 
 
 def plain_title(title: str) -> str:
-    """A title on one line. Forums escape titles but allow no markup in them."""
-    return _until_stable(lambda text: " ".join(_printable(_unescape(text)).split()), title)
+    """A title on one line, without markup."""
+    return _until_stable(lambda text: " ".join(_strip_markup(text).split()), title)
 
 
 def _until_stable(strip: Callable[[str], str], text: str) -> str:
@@ -79,14 +83,17 @@ def _until_stable(strip: Callable[[str], str], text: str) -> str:
 
 
 def _strip_once(text: str) -> str:
+    text = _strip_markup(text)
+    return (_QUOTED_LINE.sub("", text) if ">" in text else text).strip()
+
+
+def _strip_markup(text: str) -> str:
     text = _printable(text)
     if "[/" in text:
         text = _from_bbcode(text)
     if "<" in text and _SIGN_OF_HTML.search(text):
         return _from_html(_TYPED_BRACKET.sub("&lt;", text))
-    if ">" in text:
-        text = _QUOTED_LINE.sub("", text)
-    return _unescape(text).strip()
+    return _unescape(text)
 
 
 def _printable(text: str) -> str:
@@ -111,13 +118,15 @@ def _from_html(markup: str) -> str:
 
 
 def _shallow(markup: str) -> str:
-    """The markup without the tags that open deeper than any real post goes."""
+    """Long markup without the tags that cost the parser dearly and add no words."""
     if markup.count("<") <= _DEEPEST:
         return markup
     opened: list[str] = []
 
     def keep(tag: re.Match[str]) -> str:
         name = tag[2].lower()
+        if _FORMATTING.fullmatch(name):
+            return ""
         if not tag[1]:
             opened.append(name)
         elif opened and opened[-1] == name:

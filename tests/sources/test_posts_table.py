@@ -1,0 +1,124 @@
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+import polars as pl
+import pytest
+
+from peerwell.errors import InputError
+from peerwell.records import Post, Skipped
+from peerwell.sources import ReadOptions, read_export, read_rows
+
+WHEN = datetime(2024, 3, 5, tzinfo=UTC)
+
+
+def row(**cells):
+    return {"post_id": "1", "author": "ann", "created_at": WHEN, **cells}
+
+
+def one(**cells):
+    [record] = read_rows([row(**cells)])
+    return record
+
+
+def as_frame(posts):
+    rows = [asdict(post) for post in posts]
+    for cells in rows:
+        cells.update(post_id=cells.pop("id"), group="|".join(cells.pop("groups")) or None)
+        cells.update(tags="|".join(cells["tags"]))
+    return pl.DataFrame(rows, infer_schema_length=None)
+
+
+def test_rows_of_a_frame_round_trip():
+    posts = [
+        Post("01", "ann", WHEN, "t", "", ("a", "b"), "board", "Hi", "a <7", "Ann", "/1", ("x",), 3),
+        Post("2", "", WHEN, "t", "01", likes=0, edited_at=WHEN),
+        Post("3", "ann", WHEN, channel="message", recipient="bob"),
+    ]
+    assert list(read_rows(as_frame(posts).iter_rows(named=True))) == posts
+
+
+@pytest.mark.parametrize("export", ["discourse-topics.tar.gz", "stackexchange"])
+def test_real_posts_round_trip(shared_data, export):
+    posts = [r for r in read_export(shared_data / "formats" / export) if isinstance(r, Post)]
+    assert list(read_rows(as_frame(posts).iter_rows(named=True))) == posts
+
+
+def test_other_column_names():
+    cells = {"ID": 1, "user_id": 7.0, "username": "ann", "date": WHEN, "category": ["a", "b"]}
+    assert list(read_rows([{**cells, "body": "<p>Hi</p>", "parent": float("nan")}])) == [
+        Post("1", "7", WHEN, groups=("a", "b"), text="Hi", author_name="ann")
+    ]
+
+
+def test_a_missing_id_follows_the_content_and_not_its_spelling():
+    first = one(post_id=None, text="Hi", views=1)
+    assert first.id == one(post_id="", text="<p>Hi</p>", created_at="5 March 2024", views=9).id
+    assert first.id != one(post_id=None, text="Ho").id
+
+
+def test_a_private_tie_keeps_no_words_even_in_its_id():
+    words = {"title": "T", "text": "secret", "group": "g", "thread_id": "t", "url": "/secret"}
+    assert one(to="bob", private=True, **words) == Post("1", "ann", WHEN, recipient="bob")
+    assert one(post_id="", to="bob", **words).id == one(post_id="", to="bob").id
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"),
+    [
+        ({"deleted": 1}, "deleted"),
+        ({"deleted_at": "2024-03-06", "created_at": None}, "deleted"),
+        ({"deleted": 0, "user_deleted": "t"}, "deleted"),
+        ({"text": "[removed]"}, "deleted"),
+        ({"recipient": "bob", "deleted": "yes"}, "deleted"),
+        ({"Hidden?": "TRUE"}, "hidden"),
+        ({"visible": ""}, "hidden"),
+        ({"status": "Spam"}, "hidden"),
+        ({"Is Private": "perhaps"}, "private"),
+        ({"visibility": "staff"}, "private"),
+        ({"archetype": "private_message"}, "private"),
+        ({"post_type": 4}, "private"),
+        ({"channel": "PM"}, "private"),
+    ],
+)
+def test_what_is_not_public_is_skipped(cells, reason):
+    assert one(thread_id="t", **cells) == Skipped(reason, "1")
+
+
+def test_what_is_public_is_kept():
+    flags = {"deleted": "FALSCH", "hidden": 0.0, "private": None, "deleted_at": "\\N"}
+    states = {"visible": True, "visibility": "Public", "status": "solved", "recipient": "NULL"}
+    assert one(text="Hi", channel="direct", **flags, **states).text == "Hi"
+
+
+def test_replies_go_with_an_excluded_or_private_opening_post():
+    rows = [
+        row(post_id="1", thread_id="t", group="Pumps|Staff"),
+        row(post_id="2", thread_id="t"),
+        row(post_id="3", parent_id="2"),
+        row(post_id="4", private=True),
+        row(post_id="5", parent_id="4"),
+        row(post_id="6", group="Pumps"),
+    ]
+    assert list(read_rows(rows, ReadOptions(exclude_groups=("staff",)))) == [
+        Skipped("excluded group", "1", "t"),
+        Skipped("excluded group", "2", "t"),
+        Skipped("excluded group", "3"),
+        Skipped("private", "4", "4"),
+        Skipped("private", "5"),
+        Post("6", "ann", WHEN, groups=("Pumps",)),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        ("text", "row 1 is not an object"),
+        ({"author": "ann"}, "row 1: it has no created_at"),
+        ({"created_at": WHEN}, "no column for author"),
+        (row(author={"id": 1}), "row 1: a cell holds a list or an object"),
+        (row(likes=10**30), "row 1: likes"),
+    ],
+)
+def test_a_bad_row_is_named(bad, message):
+    with pytest.raises(InputError, match=message):
+        list(read_rows([bad]))

@@ -142,6 +142,7 @@ REFUSED = {
     "row 1 is not JSON": '{"a":' + "[" * 100_000,
     "one JSON list": '[{"author": "ann"}]',
     "damaged or cut short": SAVED["gz"][:-12],
+    "zip file version": SAVED["zip"].replace(b"\x14\x03\x14\x00", b"\x14\x03\x7f\x00"),
     "2 tables .a.csv, b.csv.": zipped({"a.csv": CLEAN, "b.csv": CLEAN}),
     "any of A, B.*--sheet": workbook({"A": TYPED, "B": TYPED}),
     "not an export that Peerwell recognises": "--\n-- PostgreSQL database dump\n",

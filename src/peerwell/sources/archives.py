@@ -111,13 +111,13 @@ class Export:
     def _zip_members(
         self, file: IO[bytes], step: str, wanted: Callable[[str], bool]
     ) -> Iterator[tuple[str, Opener]]:
-        with zipfile.ZipFile(file) as archive:
+        with open_zip(file) as archive:
             items = [i for i in archive.infolist() if not i.is_dir() and wanted(i.filename)]
             total = sum(item.file_size for item in items)
             limits.check_expansion(self._size, total)
             read = self._meter(step, total)
             for item in items:
-                yield item.filename, partial(_metered, partial(_open_zipped, archive, item), read)
+                yield item.filename, partial(_metered, partial(open_zipped, archive, item), read)
 
     def _tar_or_file(self, step: str) -> Iterator[tuple[str, Opener]]:
         opener = partial(_metered, partial(io.FileIO, self.path), self._meter(step, self._size))
@@ -186,17 +186,24 @@ def _decompressed(packed: Any, meter: _Meter) -> AbstractContextManager[Stream]:
     return _metered(lambda: packed, meter)
 
 
-def _open_zipped(archive: zipfile.ZipFile, item: zipfile.ZipInfo) -> IO[bytes]:
+def open_zip(file: IO[bytes]) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(file)
+    except (NotImplementedError, ValueError) as error:  # a garbled version or name
+        raise damaged(error) from None
+
+
+def open_zipped(archive: zipfile.ZipFile, item: zipfile.ZipInfo) -> IO[bytes]:
     try:
         return archive.open(item)
-    except RuntimeError:
+    except (RuntimeError, ValueError):
         raise InputError(
             "it has a password or an unusual compression; unpack it and import what it holds"
         ) from None
 
 
 def _is_workbook(file: IO[bytes]) -> bool:
-    with zipfile.ZipFile(file) as archive:
+    with open_zip(file) as archive:
         found = "xl/workbook.xml" in archive.namelist()
     file.seek(0)
     return found

@@ -1,7 +1,6 @@
 """The rows of an Excel workbook's sheet."""
 
 import re
-import zipfile
 from collections.abc import Iterator
 from itertools import islice
 from typing import IO
@@ -10,7 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from peerwell.errors import InputError
 from peerwell.sources import limits
-from peerwell.sources.archives import damaged
+from peerwell.sources.archives import damaged, open_zip, open_zipped
 from peerwell.sources.columns import Columns, Row
 
 # A cell with content; one that is only formatted closes itself and takes no memory.
@@ -62,7 +61,7 @@ def _only_sheet(workbook: CalamineWorkbook, columns: Columns) -> str:
 
 def _check_size(file: IO[bytes]) -> None:
     """Calamine makes room for the whole rectangle, so one stray cell can exhaust memory."""
-    with zipfile.ZipFile(file) as archive:
+    with open_zip(file) as archive:
         parts = archive.infolist()
         if "xl/workbook.xml" not in archive.namelist():
             raise InputError("it is an archive within an archive; unpack the outer one")
@@ -71,7 +70,7 @@ def _check_size(file: IO[bytes]) -> None:
         )
         for part in parts:
             if part.filename.startswith("xl/worksheets/"):
-                with archive.open(part) as sheet:
+                with open_zipped(archive, part) as sheet:
                     if _cell_count(sheet) > limits.SHEET_CELLS:
                         raise InputError(
                             f"a sheet spans over {limits.SHEET_CELLS:,} cells, which is the "

@@ -70,8 +70,10 @@ def test_today_shows_who_waits_and_who_could_answer(forum, visit):
 
 def test_links_to_the_forum_need_its_address(forum, visit):
     assert not visit("/").css("a[rel=noreferrer]")
+    assert "add the forum’s address" in texts(visit("/"), ".notice")[0]
     forum.configure(forum_url="https://forum.example.org/")
     assert link(visit("/"), "a[rel=noreferrer]") == "https://forum.example.org/t/2"
+    assert not visit("/").css(".notice")
 
 
 def test_an_invented_community_is_marked_on_every_page(forum, visit):

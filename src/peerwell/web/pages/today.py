@@ -31,4 +31,13 @@ def today(
         item.thread.id: community.recommend_answerers(item.thread.id, k=_ANSWERERS, now=now)
         for item in waiting.page.items
     }
-    return render(request, "today.html", waiting=waiting, answerers=answerers, now=now, order=order)
+    has_paths = any(item.thread.url.startswith("/") for item in waiting.page.items)
+    return render(
+        request,
+        "today.html",
+        waiting=waiting,
+        answerers=answerers,
+        now=now,
+        order=order,
+        links_need_address=has_paths and not community.settings.forum_url,
+    )

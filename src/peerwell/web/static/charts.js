@@ -10,7 +10,7 @@ const config = {
   background: null,
   view: { stroke: null },
   axis: { labelColor: colour("muted"), labelFontSize: 12, labelPadding: 6, gridColor: colour("line") },
-  axisX: { domainColor: colour("field"), ticks: false },
+  axisX: { domainColor: colour("field"), ticks: false, labelFlush: true, labelPadding: 10 },
   axisY: { domain: false, ticks: false },
   bar: { color: colour("accent"), cornerRadiusEnd: 2 },
   circle: { color: colour("accent"), size: 70 },
@@ -32,7 +32,7 @@ async function draw(element) {
     hover: true,
   });
   await view.runAsync();
-  new ResizeObserver(() => view.width(element.clientWidth).runAsync()).observe(element);
+  new ResizeObserver(() => view.width(element.clientWidth).resize().runAsync()).observe(element);
 }
 
 document.querySelectorAll("[data-chart]").forEach(draw);

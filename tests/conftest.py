@@ -1,8 +1,12 @@
+import os
 from pathlib import Path
 
 import pytest
 
 import peerwell
+from peerwell.errors import ModelUnavailableError
+from peerwell.settings import Settings
+from peerwell.text.embeddings import Embedder
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -24,3 +28,16 @@ def shared_data():
     if not (SHARED / "data").is_dir():
         pytest.skip("the public data sets are not beside this checkout")
     return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def embedding_model():
+    """The default model, downloaded if need be. Only CI insists on having it."""
+    model = Settings().embedding_model
+    try:
+        Embedder(model, download=True)
+    except ModelUnavailableError:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip("the embedding model is out of reach")
+    return model

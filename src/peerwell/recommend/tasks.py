@@ -37,7 +37,7 @@ TASKS: dict[Task, TaskSpec] = {
         200,
         describe_groups,
         reasons.why_group,
-        {"rank": -0.5, "entries_7d": 0.4, "entries_720d": 0.2, "likeness": 2.0, "peer_share": 0.5},
+        {"rank": -1.0, "opened_1d": 0.3, "entries_60d": 0.1, "fresh_likeness": 1.0},
     ),
     "people": TaskSpec(
         "members",

@@ -1,0 +1,38 @@
+"""Small communities and models for tests."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+START = datetime(2024, 3, 1, tzinfo=UTC)
+
+
+def at(hours):
+    return START + timedelta(hours=hours)
+
+
+def post(post_id, author, hours, thread=None, **columns):
+    """A row of the posts table. Without a thread, it opens its own."""
+    row = {"post_id": post_id, "author": author, "created_at": at(hours).isoformat()}
+    if "recipient" not in columns:
+        row["thread_id"] = thread or post_id
+    return row | columns
+
+
+def write_jsonl(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def ids(items):
+    return [item.id for item in items]
+
+
+def workspace_holds(community, word):
+    """Whether a word is in any file of the workspace, or in its index's compressed terms."""
+    import tantivy
+
+    files = [path for path in community.folder.rglob("*") if path.is_file()]
+    indexes = [tantivy.Index.open(str(path.parent)) for path in files if path.name == "meta.json"]
+    return any(word.encode() in path.read_bytes().lower() for path in files) or any(
+        index.searcher().doc_freq("text", word) for index in indexes
+    )

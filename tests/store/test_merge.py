@@ -1,0 +1,123 @@
+from datetime import UTC, datetime
+
+import pytest
+from builders import at, ids, post, workspace_holds, write_jsonl
+
+from peerwell.errors import InputError
+from peerwell.records import Post, Skipped, ThreadListing
+from peerwell.store.merge import merge_records
+from peerwell.store.revisions import current_revision
+
+THREAD = [
+    post("1", "ann", 0, title="Pump alarms", text="It beeps at night", group="Pumps"),
+    post("2", "bob", 1, "1", parent_id="1", text="Check the quokkaz clip"),
+]
+
+
+def threads(community):
+    return {row["id"]: dict(row) for row in community.database.execute("SELECT * FROM threads")}
+
+
+def test_importing_again_changes_nothing(community):
+    assert community.add_posts(THREAD).added == 2
+    before = current_revision(community.database)
+    report = community.add_posts(THREAD)
+    assert (report.added, report.updated, report.unchanged) == (0, 0, 2)
+    assert current_revision(community.database) == before
+
+
+def test_the_frame_of_posts_imports_as_the_same_posts(community):
+    community.add_posts([*THREAD, post("3", "ann", 2.001, recipient="bob")])
+    assert community.add_posts(community.posts().to_dicts()).unchanged == 3
+
+
+def test_a_newer_export_updates_in_place_and_leaves_no_old_text(community, tmp_path):
+    community.ingest(write_jsonl(tmp_path / "old.jsonl", THREAD))
+    assert workspace_holds(community, "quokkaz")
+    newer = [THREAD[0] | {"likes": 4}, THREAD[1] | {"text": "Check the battery"}]
+    assert community.ingest(write_jsonl(tmp_path / "new.jsonl", newer)).updated == 2
+    assert community.posts()["likes"].to_list() == [4, None]
+    assert ids(community.search("battery")) == ["2"]
+    assert not workspace_holds(community, "quokkaz")
+
+
+def test_a_post_that_is_later_hidden_leaves_everything_derived_from_it(community):
+    community.add_posts(THREAD)
+    assert threads(community)["1"]["first_reply_at"] == at(1).timestamp()
+    report = merge_records(community.database, [Skipped("hidden", post_id="2")])
+    assert (report.removed, report.skipped) == (1, {"hidden": 1})
+    assert threads(community)["1"]["first_reply_at"] is None
+    assert not community.has_member("bob")
+    assert community.search("quokkaz") == []
+    community.fit()
+    assert not workspace_holds(community, "quokkaz")
+
+
+@pytest.mark.parametrize(
+    "withdrawal",
+    [Skipped("hidden", post_id="2", edited_at=at(5)), ThreadListing("1", ("1",), at(5))],
+)
+def test_an_older_export_does_not_bring_back_a_withdrawn_post(community, withdrawal):
+    old = [Post(id_, "ann", at(0), "1", text=id_, edited_at=at(1)) for id_ in "12"]
+    for records in (old, [withdrawal], old):
+        merge_records(community.database, records)
+    assert community.posts()["post_id"].to_list() == ["1"]
+
+
+def test_an_older_export_does_not_undo_an_edit(community):
+    for text, hours in (("new", 9), ("old", 1)):
+        merge_records(community.database, [Post("1", "ann", at(0), text=text, edited_at=at(hours))])
+    assert community.posts()["text"].to_list() == ["new"]
+
+
+def test_another_community_is_refused_whole(community):
+    community.add_posts(THREAD)
+    with pytest.raises(InputError, match="different post in this workspace"):
+        community.add_posts([post("9", "zed", 7), post("1", "zed", 900, text="Other")])
+    assert len(community.posts()) == 2
+
+
+def test_two_posts_with_one_id_are_refused_but_a_repeated_row_is_not(community):
+    with pytest.raises(InputError, match="Two different posts"):
+        community.add_posts([THREAD[0], post("1", "zed", 900, text="Other")])
+    report = community.add_posts([THREAD[0], THREAD[0]])
+    assert (report.added, report.skipped) == (1, {"repeated": 1})
+
+
+def test_a_bad_row_leaves_the_workspace_as_it_was(community):
+    with pytest.raises(InputError):
+        community.add_posts([*THREAD, {"author": "cy", "created_at": "soon"}])
+    assert community.posts().is_empty()
+    assert community.add_posts(THREAD).added == 2
+
+
+def test_replies_without_a_thread_follow_their_parents_and_never_loop(community):
+    parents = {"c": "b", "b": "a", "a": "", "self": "self", "lost": "gone", "x": "y", "y": "x"}
+    records = [Post(id_, "ann", at(0), parent_id=parent) for id_, parent in parents.items()]
+    merge_records(community.database, records)
+    found = dict(community.posts().select("post_id", "thread_id").iter_rows())
+    assert found == dict.fromkeys("abc", "a") | dict.fromkeys("xy", "x") | {
+        "self": "self",
+        "lost": "gone",
+    }
+
+
+def test_replies_follow_their_thread_to_another_group(community):
+    community.add_posts(THREAD)
+    community.add_posts([THREAD[0] | {"group": 'Say "hi"|Back\\slash'}])
+    groups = community.database.column("SELECT group_id FROM post_groups ORDER BY 1")
+    assert groups == ["Back\\slash"] * 2 + ['Say "hi"'] * 2
+    assert len(community.recommend_groups("newcomer")) == 2
+
+
+def test_the_text_of_a_private_tie_is_never_stored(community):
+    merge_records(community.database, [Post("1", "ann", at(0), text="zebrafishq", recipient="bob")])
+    community.fit()
+    assert community.posts()["recipient"].to_list() == ["bob"]
+    assert not workspace_holds(community, "zebrafishq")
+
+
+def test_a_post_from_the_future_does_not_move_now(community):
+    community.add_posts(THREAD)
+    merge_records(community.database, [Post("9", "cy", datetime(2999, 1, 1, tzinfo=UTC))])
+    assert community.now() == at(1)

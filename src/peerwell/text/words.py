@@ -17,10 +17,10 @@ _LONGEST_TERM = 60
 STOP_WORDS = frozenset(
     """a about after again also am an and any anybody anyone are as at be because been before being
     but by can could d did didn do does doesn doing don for from get got had has have having he
-    hello her here hers hi him his how i if in into is isn it its just ll m may me might my myself no nor
-    not of on or our ours please re s she should so some such t than thank thanks that the their
-    them then there these they this those to too us ve very was we were what when where which while
-    who whom why will with would you your yours""".split()  # noqa: SIM905
+    hello her here hers hi him his how i if in into is isn it its just ll m may me might
+    my myself no nor not of on or our ours please re s she should so some such t than thank
+    thanks that the their them then there these they this those to too us ve very was we were what
+    when where which while who whom why will with would you your yours""".split()  # noqa: SIM905
 )
 
 

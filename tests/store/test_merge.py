@@ -77,6 +77,14 @@ def test_another_community_is_refused_whole(community):
     assert len(community.posts()) == 2
 
 
+def test_a_member_erased_on_the_forum_is_erased_here(community, tmp_path):
+    community.add_posts(THREAD)
+    erased = THREAD[1] | {"author": "anon42", "text": "Removed on request", "thread_id": ""}
+    assert community.ingest(write_jsonl(tmp_path / "new.jsonl", [THREAD[0], erased])).updated == 1
+    assert not community.has_member("bob")
+    assert not workspace_holds(community, "quokkaz")
+
+
 def test_two_posts_with_one_id_are_refused_but_a_repeated_row_is_not(community):
     with pytest.raises(InputError, match="Two different posts"):
         community.add_posts([THREAD[0], post("1", "zed", 900, text="Other")])

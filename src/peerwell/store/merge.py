@@ -27,8 +27,8 @@ def merge_records(
         progress("Saving", 0, None)
         with database.writing():
             _drop_repeats(database, staged)
-            _refuse_clashes(database)
             resolve_threads(database)
+            _refuse_clashes(database)
             removed = _withdraw(database, staged)
             _drop_stale(database, staged)
             counts = _apply_changes(database)
@@ -65,8 +65,10 @@ def _drop_repeats(database: Database, staged: Staged) -> None:
 
 
 def _refuse_clashes(database: Database) -> None:
+    """Erasing a member changes both author and words, but never a post's time or thread."""
     clash = database.value(
-        f"SELECT new.id FROM incoming new CROSS JOIN posts old USING (id) WHERE {_ANOTHER_POST}"
+        f"""SELECT new.id FROM incoming new CROSS JOIN posts old USING (id) WHERE {_ANOTHER_POST}
+            AND (new.created_at != old.created_at OR new.thread_id != old.thread_id)"""
     )
     if clash is not None:
         raise InputError(

@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-START = datetime(2024, 3, 1, tzinfo=UTC)
+START = datetime(2024, 1, 1, tzinfo=UTC)  # a Monday
 
 
 def at(hours):
@@ -16,6 +16,11 @@ def post(post_id, author, hours, thread=None, **columns):
     if "recipient" not in columns:
         row["thread_id"] = thread or post_id
     return row | columns
+
+
+def day_post(post_id, author, day, **columns):
+    """The same row, dated in days."""
+    return post(post_id, author, 24 * day, **columns)
 
 
 def write_jsonl(path, rows):

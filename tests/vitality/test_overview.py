@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
-from community_rows import post
+from builders import day_post
 from scipy import stats
 
 from peerwell.vitality.overview import Share, group_activity, overview
@@ -14,26 +14,26 @@ def figures(community, unit="week"):
 
 def exchange(name, day, wait=None):
     """A question and, after `wait` days, its answer."""
-    question = post(name, "asker", day)
+    question = day_post(name, "asker", day)
     if wait is None:
         return [question]
-    return [question, post(f"re {name}", "helper", day + wait, thread_id=name)]
+    return [question, day_post(f"re {name}", "helper", day + wait, thread_id=name)]
 
 
 def test_private_ties_alone_give_no_overview(community):
-    community.add_posts([post("message", "ann", day=0, recipient="bo")])
+    community.add_posts([day_post("message", "ann", day=0, recipient="bo")])
     assert figures(community) is None
 
 
 def test_weeks_count_public_posts_and_say_which_are_partial(community):
     community.add_posts(
         [
-            post("wednesday", "ann", day=2),
-            post("monday midnight", "ann", day=7, group="Pumps"),
-            post("again", "ann", day=8, thread_id="monday midnight"),
-            post("no author", "", day=9),
-            post("message", "bo", day=9, recipient="ann"),
-            post("after a silent week", "cy", day=22),
+            day_post("wednesday", "ann", day=2),
+            day_post("monday midnight", "ann", day=7, group="Pumps"),
+            day_post("again", "ann", day=8, thread_id="monday midnight"),
+            day_post("no author", "", day=9),
+            day_post("message", "bo", day=9, recipient="ann"),
+            day_post("after a silent week", "cy", day=22),
         ]
     )
     weeks = figures(community).periods
@@ -49,7 +49,7 @@ def test_weeks_count_public_posts_and_say_which_are_partial(community):
     [("week", [0, 1], 26, False), ("month", [0, 1], 15, True), ("year", [3, 1], 2, True)],
 )
 def test_periods_follow_the_calendar(community, unit, last_two, periods, from_the_start):
-    community.add_posts([post(str(day), "ann", day) for day in (0, 59, 365.9, 430)])
+    community.add_posts([day_post(str(day), "ann", day) for day in (0, 59, 365.9, 430)])
     found = figures(community, unit)
     assert [row.posts for row in found.periods[-2:]] == last_two
     assert (len(found.periods), found.reaches_first_post) == (periods, from_the_start)
@@ -69,7 +69,7 @@ def test_the_median_wait_agrees_with_scipy(community):
     random = np.random.default_rng(0)
     opened, waits = random.uniform(0, 20, 101), random.exponential(8, 101)
     answered = opened + waits < 20
-    rows = [post("now", "asker", 20)]
+    rows = [day_post("now", "asker", 20)]
     for n, (day, wait) in enumerate(zip(opened, waits, strict=True)):
         rows += exchange(str(n), day, wait if answered[n] else None)
     community.add_posts(rows)
@@ -87,8 +87,8 @@ def test_there_is_no_median_when_most_threads_get_no_reply(community):
 def test_a_return_is_a_public_post_after_the_first_day_and_within_the_window(community):
     visits = {"back": (0, 3), "same day": (0, 0.5), "late": (0, 40), "recent": (30, 33)}
     community.add_posts(
-        [post(f"{name} {day}", name, day) for name, days in visits.items() for day in days]
-        + [post("message", "same day", 5, recipient="back")]
+        [day_post(f"{name} {day}", name, day) for name, days in visits.items() for day in days]
+        + [day_post("message", "same day", 5, recipient="back")]
     )
     found = figures(community)
     assert found.returned == Share(count=1, of=3, too_recent=1)

@@ -5,9 +5,10 @@ import os
 import shutil
 
 import pytest
-from community_rows import post
+from builders import day_post
 from playwright.sync_api import expect, sync_playwright
 
+from peerwell.store.keys import Keys, Scope
 from peerwell.web.rendering import address
 
 MARKUP = """<img src=x id=planted>"'><b id=planted>{{ 7 * 7 }}"""
@@ -20,7 +21,12 @@ PAGES = [
     address("/member", id=MARKUP),
     address("/group", id=MARKUP),
     address("/document", collection="leaflets", id="d"),
+    "/data",
+    "/staff",
+    "/api",
+    "/account",
 ]
+WITHOUT_MARKUP = ("/overview", "/data", "/api", "/account")
 
 
 @pytest.fixture(scope="module")
@@ -36,10 +42,10 @@ def browser():
 @pytest.fixture
 def forum(community, tmp_path):
     words = {"title": f"Pump {MARKUP}", "text": f"{MARKUP} pump {'long' * 40}"}
-    rows = [post("t", MARKUP, 69, group=f"{MARKUP}|{'wide' * 20}", **words)]
+    rows = [day_post("t", MARKUP, 69, group=f"{MARKUP}|{'wide' * 20}", **words)]
     for day in range(0, 70, 5):
-        rows.append(post(f"q{day}", f"member {day}", day, title="Sleep", group=MARKUP))
-        rows.append(post(f"a{day}", "helper", day + 0.5, thread_id=f"q{day}", text="Rest"))
+        rows.append(day_post(f"q{day}", f"member {day}", day, title="Sleep", group=MARKUP))
+        rows.append(day_post(f"a{day}", "helper", day + 0.5, thread_id=f"q{day}", text="Rest"))
     community.add_posts(rows)
     (tmp_path / "library.jsonl").write_text(json.dumps({"id": "d", **words}))
     community.add_documents(tmp_path / "library.jsonl", "leaflets")
@@ -60,7 +66,8 @@ def page(browser, forum, live_site):
     assert problems == []
 
 
-def test_on_a_phone_text_stays_text_and_no_page_scrolls_sideways(page):
+def test_on_a_phone_text_stays_text_and_no_page_scrolls_sideways(page, community):
+    Keys(community.database).add(MARKUP, list(Scope))
     page.set_viewport_size({"width": 340, "height": 700})
     for path in PAGES:
         assert page.goto(path).ok, path
@@ -68,7 +75,7 @@ def test_on_a_phone_text_stays_text_and_no_page_scrolls_sideways(page):
         page.evaluate("document.querySelectorAll('details').forEach(item => item.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
         assert page.locator("#planted").count() == 0, path
-        if path != "/overview":
+        if path not in WITHOUT_MARKUP:
             assert MARKUP in page.inner_text("main"), path
 
 

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from community_rows import post
+from builders import day_post
 from selectolax.lexbor import LexborHTMLParser
 
 from peerwell.store.browse import PAGE_SIZE
@@ -26,9 +26,9 @@ def forum(community):
     pumps = {"group": "Pumps", "text": "My insulin pump keeps beeping"}
     community.add_posts(
         [
-            post("t1", "ann", 0, title="Pump alarms", author_name="Ann", **pumps),
-            post("r1", "bo", 1, thread_id="t1", author_name="Bo", text="Change the battery"),
-            post("t2", "cy", 3, title="Alarms at night", author_name="Cy", url="/t/2", **pumps),
+            day_post("t1", "ann", 0, title="Pump alarms", author_name="Ann", **pumps),
+            day_post("r1", "bo", 1, thread_id="t1", author_name="Bo", text="Change the battery"),
+            day_post("t2", "cy", 3, title="Alarms at night", author_name="Cy", url="/t/2", **pumps),
         ]
     )
     return community
@@ -64,7 +64,7 @@ def test_today_shows_who_waits_and_who_could_answer(forum, visit):
     assert texts(page, "main h2") == ["Alarms at night"]
     assert texts(page, ".badge") == ["Newcomer", "Pumps"]
     assert "Bo" in texts(page, ".answerers a")
-    forum.add_posts([post("r2", "bo", 4, thread_id="t2")])
+    forum.add_posts([day_post("r2", "bo", 4, thread_id="t2")])
     assert texts(visit("/"), "main h2") == ["Nobody is waiting"]
 
 
@@ -89,7 +89,7 @@ def test_the_overview_table_matches_its_chart_and_follows_new_posts(forum, visit
         return [row["value"] for row in values], texts(card, "tbody th, tbody td")
 
     assert posts_chart() == ([3], ["1 Jan 2024 (partial)", "3"])
-    forum.add_posts([post("not the newest", "bo", 2)])
+    forum.add_posts([day_post("not the newest", "bo", 2)])
     assert posts_chart() == ([4], ["1 Jan 2024 (partial)", "4"])
 
 
@@ -109,9 +109,13 @@ def test_search_keeps_posts_apart_from_the_library(forum, visit, tmp_path):
 
 
 def test_a_hit_opens_a_long_thread_at_its_post(community, visit):
-    replies = [post(f"r{n}", "bo", 1 + n, thread_id="t", text="Same") for n in range(PAGE_SIZE)]
+    replies = [day_post(f"r{n}", "bo", 1 + n, thread_id="t", text="Same") for n in range(PAGE_SIZE)]
     community.add_posts(
-        [post("t", "ann", 0), *replies, post("last", "cy", 50, thread_id="t", text="Try ginger")]
+        [
+            day_post("t", "ann", 0),
+            *replies,
+            day_post("last", "cy", 50, thread_id="t", text="Try ginger"),
+        ]
     )
     page = visit(link(visit("/search", q="ginger"), "main h3 a"))
     assert texts(page, "#wanted .prose") == ["Try ginger"]
@@ -121,7 +125,7 @@ def test_a_hit_opens_a_long_thread_at_its_post(community, visit):
 @pytest.mark.parametrize(("path", "id_"), [("/", None), ("/member", "ann"), ("/group", "Pumps")])
 def test_next_leads_through_every_thread_once(community, visit, path, id_):
     titles = [f"Question {n}" for n in range(PAGE_SIZE + 2)]
-    community.add_posts([post(title, "ann", 0, title=title, group="Pumps") for title in titles])
+    community.add_posts([day_post(title, "ann", 0, title=title, group="Pumps") for title in titles])
     first = visit(path, id=id_)
     second = visit(link(first, "a[rel=next]"))
     listed = "ol :is(h2, h3) a"
@@ -130,7 +134,7 @@ def test_next_leads_through_every_thread_once(community, visit, path, id_):
 
 
 def test_a_member_page_has_suggestions_and_no_private_tie(forum, visit):
-    forum.add_posts([post("m", "bo", 2, recipient="confidant", text="between us")])
+    forum.add_posts([day_post("m", "bo", 2, recipient="confidant", text="between us")])
     page = visit("/member", id="bo")
     assert "Alarms at night" in texts(page, ".thirds a")
     assert texts(page, "ol h3") == ["Pump alarms"]
@@ -146,7 +150,7 @@ def test_members_who_are_not_to_be_suggested_are_left_off_a_group_page(forum, vi
 
 @pytest.mark.parametrize("id_", ["a/../b", "50% & more?#x=1", "Zoë+李", "007"])
 def test_any_id_survives_the_links(community, visit, id_):
-    community.add_posts([post(id_, id_, 0, title="Hello", group=id_)])
+    community.add_posts([day_post(id_, id_, 0, title="Hello", group=id_)])
     today = visit("/")
     for path, heading in (("/thread", "Hello"), ("/member", id_), ("/group", id_)):
         assert texts(visit(link(today, f"a[href^='{path}?']")), "h1") == [heading]

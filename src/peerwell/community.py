@@ -69,7 +69,10 @@ class Community:
 
     def add_posts(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
         """Add or update posts, given in the posts table's columns. They count at once."""
-        return merge_records(self.database, read_rows(rows))
+        report = merge_records(self.database, read_rows(rows), live=True)
+        if report.removed:
+            self._tidy(no_progress)
+        return report
 
     def add_documents(self, path: Location, collection: str | None = None) -> ImportReport:
         """Add or update library documents from JSON Lines."""

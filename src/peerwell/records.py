@@ -50,6 +50,7 @@ class Skipped:
     thread_id: str = ""
     count: int = 1
     edited_at: datetime | None = None
+    created_at: datetime | None = None  # if given, the thread goes only if it has no earlier post
 
 
 @dataclass(frozen=True, slots=True)

@@ -93,7 +93,7 @@ def test_without_a_model_search_goes_on_by_words(forum, monkeypatch, tmp_path):
     monkeypatch.setenv("PEERWELL_EMBEDDING_MODEL", str(tmp_path))
     with pytest.raises(ModelUnavailableError, match="words alone"):
         forum.embed()
-    assert "words alone" in forum.search_status().problem
+    assert "not on this machine" in forum.search_status().problem
     assert ids(forum.search("inhaler")) == ["3"]
 
 

@@ -81,7 +81,8 @@ def test_a_private_tie_keeps_no_words_even_in_its_id():
     ],
 )
 def test_what_is_not_public_is_skipped(cells, reason):
-    assert one(thread_id="t", **cells) == Skipped(reason, "1")
+    skipped = one(thread_id="t", **cells)
+    assert (skipped.reason, skipped.post_id) == (reason, "1")
 
 
 def test_what_is_public_is_kept():

@@ -129,3 +129,48 @@ def test_a_post_from_the_future_does_not_move_now(community):
     community.add_posts(THREAD)
     merge_records(community.database, [Post("9", "cy", datetime(2999, 1, 1, tzinfo=UTC))])
     assert community.now() == at(1)
+
+
+def test_an_older_table_does_not_restore_a_deletion_but_a_newer_one_can(community, tmp_path):
+    later, latest = post("3", "cy", 9), post("4", "cy", 20)
+    exports = [
+        (THREAD, True),
+        ([THREAD[0], THREAD[1] | {"hidden": "yes"}, later], False),
+        (THREAD, False),
+        ([*THREAD, later, latest], True),
+    ]
+    for rows, present in exports:
+        community.ingest(write_jsonl(tmp_path / "posts.jsonl", rows))
+        assert ("2" in community.posts()["post_id"]) == present
+
+
+def test_a_private_opener_takes_its_thread_and_a_private_reply_does_not(community):
+    rows = [
+        post("b", "bob", 1, "secret"),
+        post("a", "ann", 0, "secret", private="yes"),
+        post("c", "cy", 0, "open"),
+        post("d", "dee", 1, "open", private="yes"),
+    ]
+    community.add_posts(rows)
+    community.add_posts([post("e", "eve", 2, "secret"), post("f", "fay", 2, "open")])
+    assert community.posts()["post_id"].to_list() == ["c", "f"]
+
+
+def test_an_excluded_thread_stays_out_until_it_is_imported_whole(community, tmp_path):
+    export = write_jsonl(tmp_path / "posts.jsonl", THREAD)
+    community.ingest(export, exclude_groups=["Pumps"])
+    assert community.add_posts([post("3", "cy", 2, "1")]).added == 0
+    assert community.ingest(export).added == 2
+
+
+def test_a_reply_that_came_before_its_parent_joins_the_parents_thread(community):
+    for id_, parent, hours in (("a", "", 0), ("c", "b", 2), ("b", "a", 1)):
+        merge_records(community.database, [Post(id_, "ann", at(hours), parent_id=parent)])
+    assert set(community.posts()["thread_id"]) == {"a"}
+
+
+def test_a_post_deleted_live_leaves_no_words_on_disk(community):
+    community.add_posts(THREAD)
+    community.search("clip")
+    community.add_posts([THREAD[1] | {"deleted": True}])
+    assert not workspace_holds(community, "quokkaz")

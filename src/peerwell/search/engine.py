@@ -113,8 +113,8 @@ class SearchEngine:
             try:
                 embedder = self._embedder = Embedder(model, download=download)
             except ModelUnavailableError as error:
-                self._problems[model] = f"{error} {_WORDS_ALONE}"
-                raise ModelUnavailableError(self._problems[model]) from error
+                self._problems[model] = str(error)
+                raise ModelUnavailableError(f"{error} {_WORDS_ALONE}") from error
             self._problems.pop(model, None)
         return embedder
 

@@ -128,6 +128,8 @@ def _record(row: dict[str, Any], closed: "_ClosedThreads") -> Post | Skipped:
         reason = PRIVATE
     if skipped := closed.take(post, reason):
         return skipped
+    if reason == PRIVATE and not post.parent_id:  # it may be the post that opened its thread
+        return Skipped(reason, post.id, post.thread_id, 1, post.edited_at, post.created_at)
     return Skipped(reason, post.id, edited_at=post.edited_at) if reason else post
 
 

@@ -8,6 +8,7 @@ from peerwell.store import derived
 from peerwell.store.database import Database
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
 from peerwell.store.staging import POST_COLUMNS, Staged, resolve_threads, staging
+from peerwell.store.withdrawals import apply_withdrawals
 
 _SHAPE = ("thread_id", "parent_id", "author", "created_at", "recipient", "group_ids", "channel")
 _WORDS = ("title", "text", "tags")
@@ -21,15 +22,20 @@ _ANOTHER_POST = """(new.author != old.author AND '' NOT IN (new.author, old.auth
 
 
 def merge_records(
-    database: Database, records: Iterable[Record], progress: Progress = no_progress
+    database: Database,
+    records: Iterable[Record],
+    progress: Progress = no_progress,
+    *,
+    live: bool = False,
 ) -> ImportReport:
+    """`live` records describe the present; others are an export, which may be an old one."""
     with staging(database, records) as staged:
         progress("Saving", 0, None)
         with database.writing():
             _drop_repeats(database, staged)
             resolve_threads(database)
             _refuse_clashes(database)
-            removed = _withdraw(database, staged)
+            removed = apply_withdrawals(database, staged, live)
             _drop_stale(database, staged)
             counts = _apply_changes(database)
             derived.refresh(database, staged)
@@ -77,55 +83,10 @@ def _refuse_clashes(database: Database) -> None:
         )
 
 
-def _withdraw(database: Database, staged: Staged) -> int:
-    """Remove what the export shows to be no longer public, unless we hold a later version."""
-    keys = database.column(
-        f"""{_withdrawn("key", "posts")} UNION
-            SELECT key FROM listings l CROSS JOIN posts p USING (thread_id)
-            WHERE p.created_at <= l.as_of AND coalesce(p.edited_at <= l.as_of, 1)
-              AND p.id NOT IN (SELECT value FROM json_each(l.post_ids))
-              AND p.id NOT IN (SELECT id FROM incoming)"""
-    )
-    _remember_withdrawals(database, keys)
-    staged.skipped["withdrawn elsewhere in the export"] += database.execute(
-        f"DELETE FROM incoming WHERE serial IN ({_withdrawn('serial', 'incoming')})"
-    ).rowcount
-    if keys:
-        derived.touch_stored(database, keys)
-        retire(database, "posts", keys)
-        mark_reshaped(database)
-    return len(keys)
-
-
-def _withdrawn(column: str, table: str) -> str:
-    return f"""SELECT {column} FROM withdrawals w CROSS JOIN {table} p ON p.id = w.post_id
-               WHERE coalesce(p.edited_at <= w.edited_at, 1)
-               UNION SELECT {column} FROM {table}
-               WHERE thread_id IN (SELECT thread_id FROM withdrawals)"""
-
-
-def _remember_withdrawals(database: Database, keys: list[int]) -> None:
-    newest = "ON CONFLICT DO UPDATE SET edited_at = max(edited_at, excluded.edited_at)"
-    database.execute(
-        f"""INSERT INTO withdrawn SELECT post_id, edited_at FROM withdrawals
-            WHERE post_id IS NOT NULL AND edited_at IS NOT NULL {newest}"""
-    )
-    if keys:
-        database.execute(
-            f"""INSERT INTO withdrawn SELECT p.id, l.as_of
-                FROM listings l CROSS JOIN posts p USING (thread_id)
-                WHERE p.created_at <= l.as_of
-                  AND p.id NOT IN (SELECT value FROM json_each(l.post_ids))
-                  AND p.id NOT IN (SELECT id FROM incoming) {newest}"""
-        )
-
-
 def _drop_stale(database: Database, staged: Staged) -> None:
-    staged.skipped["older than an earlier import"] += database.execute(
-        """DELETE FROM incoming WHERE edited_at IS NOT NULL AND (
-               edited_at < (SELECT edited_at FROM posts WHERE id = incoming.id)
-               OR edited_at < (SELECT edited_at FROM withdrawn WHERE post_id = incoming.id
-                               AND post_id NOT IN (SELECT id FROM posts)))"""
+    staged.skipped["older than the stored version"] += database.execute(
+        """DELETE FROM incoming
+           WHERE edited_at < (SELECT edited_at FROM posts WHERE id = incoming.id)"""
     ).rowcount
 
 

@@ -25,7 +25,10 @@ def unanswered_threads(database: Database, since: float) -> list[Unanswered]:
     rows = database.execute(
         """SELECT t.id, t.created_at, m.first_post_at
            FROM threads t LEFT JOIN members m ON m.id = t.author
-           WHERE t.created_at >= ? AND t.first_reply_at IS NULL""",
+           JOIN posts opening ON opening.key = t.opening_key
+           WHERE t.created_at >= ? AND t.first_reply_at IS NULL
+             AND opening.parent_id IN ('', opening.id)  -- else it answers a post that has gone
+        """,
         [since],
     ).fetchall()
     shown = Gate(database).threads(row["id"] for row in rows)

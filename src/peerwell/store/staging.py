@@ -18,7 +18,7 @@ _TABLES = {
     "incoming": """(serial INTEGER PRIMARY KEY, id TEXT, thread_id TEXT, parent_id TEXT,
         author TEXT, created_at REAL, recipient TEXT, group_ids TEXT, channel TEXT, url TEXT,
         tags TEXT, views INTEGER, likes INTEGER, edited_at REAL, title TEXT, text TEXT)""",
-    "withdrawals": "(post_id TEXT, thread_id TEXT, edited_at REAL)",
+    "withdrawals": "(post_id TEXT, thread_id TEXT, edited_at REAL, created_at REAL)",
     "listings": "(thread_id TEXT, post_ids TEXT, as_of REAL)",
     "changes": "(serial INTEGER PRIMARY KEY, old_key INTEGER, position INTEGER, kind TEXT)",
     "touched_threads": "(id TEXT PRIMARY KEY) WITHOUT ROWID",
@@ -64,11 +64,15 @@ def _post_rows(
             case Post():
                 _note_name(record, staged.author_names)
                 yield _post_row(record)
-            case Skipped(reason, post_id, thread_id, count, edited_at):
+            case Skipped(reason, post_id, thread_id, count, edited_at, created_at):
                 staged.skipped[reason] += count
                 if post_id or thread_id:
-                    row = (post_id or None, thread_id or None, _seconds(edited_at))
-                    database.execute("INSERT INTO withdrawals VALUES (?, ?, ?)", row)
+                    row = (
+                        post_id or None,
+                        thread_id or None,
+                        *map(_seconds, (edited_at, created_at)),
+                    )
+                    database.execute("INSERT INTO withdrawals VALUES (?, ?, ?, ?)", row)
             case ThreadListing(thread_id, post_ids, as_of):
                 row = (thread_id, as_list(post_ids), as_of.timestamp())
                 database.execute("INSERT INTO listings VALUES (?, ?, ?)", row)
@@ -133,6 +137,20 @@ def resolve_threads(database: Database) -> None:
             post = parents[post]
         threads.update(dict.fromkeys(chain, threads.get(post) or _thread_of(database, post)))
     database.execute_many("UPDATE incoming SET thread_id = ?2 WHERE id = ?1", threads.items())
+    _adopt_early_replies(database)
+
+
+def _adopt_early_replies(database: Database) -> None:
+    """Replies that arrived before their parent stood as a thread of their own until now."""
+    columns = ", ".join(f"p.{name}" for name in POST_COLUMNS.split(", "))
+    database.execute(
+        f"""INSERT INTO incoming ({POST_COLUMNS})
+            SELECT {columns.replace("p.thread_id", "parent.thread_id")}
+            FROM incoming parent CROSS JOIN threads t ON t.id = parent.id
+            CROSS JOIN posts o ON o.key = t.opening_key CROSS JOIN posts p ON p.thread_id = t.id
+            WHERE o.parent_id = parent.id AND parent.thread_id NOT IN ('', parent.id)
+              AND p.id NOT IN (SELECT id FROM incoming)"""
+    )
 
 
 def _thread_of(database: Database, post_id: str) -> str:

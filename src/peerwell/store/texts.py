@@ -40,7 +40,14 @@ def texts_by_key(database: Database, keys: Iterable[int]) -> list[Text]:
 
 
 def count_texts(database: Database) -> int:
-    return int(database.value(f"SELECT count(*) FROM {_TEXTS}"))
+    """Those with words are all, less the few without, which have an index of their own."""
+    return int(
+        database.value(
+            f"""SELECT (SELECT count(*) FROM posts)
+                + (SELECT count(*) FROM documents WHERE {_HAS_WORDS})
+                - (SELECT count(*) FROM posts WHERE title = '' AND text = '')"""
+        )
+    )
 
 
 def count_vectors(database: Database, model: str) -> int:

@@ -35,10 +35,16 @@ CREATE TABLE posts (
 CREATE INDEX posts_by_thread ON posts (thread_id, created_at, author);
 CREATE INDEX posts_by_author ON posts (author, created_at, recipient);
 CREATE INDEX posts_by_time ON posts (created_at);
+CREATE INDEX posts_without_words ON posts (key) WHERE title = '' AND text = '';
 CREATE INDEX posts_by_recipient ON posts (recipient) WHERE recipient != '';
 
--- When a post was last seen hidden or deleted, so that an older export cannot bring it back.
-CREATE TABLE withdrawn (post_id TEXT PRIMARY KEY, edited_at REAL NOT NULL) STRICT, WITHOUT ROWID;
+-- When a post or thread was last seen not to be public, so that an older export cannot restore it.
+CREATE TABLE withdrawn (
+    kind TEXT NOT NULL,
+    id TEXT NOT NULL,
+    as_of REAL NOT NULL,
+    PRIMARY KEY (kind, id)
+) STRICT, WITHOUT ROWID;
 
 -- Derived from the posts that are kept, never copied from a source: its counters can leak.
 CREATE TABLE threads (

@@ -1,6 +1,7 @@
 """Suggests threads, groups, people and answerers from the community's live state."""
 
 from peerwell.recommend.recommender import Recommender
-from peerwell.recommend.tasks import TASKS, Task
+from peerwell.recommend.scoring import Task
+from peerwell.recommend.tasks import TASKS
 
 __all__ = ["TASKS", "Recommender", "Task"]

@@ -11,7 +11,8 @@ from peerwell.recommend.history import DAY, NOBODY, History
 from peerwell.recommend.live import LiveHistory
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.reasons import Reason
-from peerwell.recommend.tasks import TASKS, Task
+from peerwell.recommend.scoring import Task
+from peerwell.recommend.tasks import TASKS
 from peerwell.records import Progress, Suggestion
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate

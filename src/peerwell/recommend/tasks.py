@@ -11,8 +11,7 @@ from peerwell.recommend.features.groups import describe_groups
 from peerwell.recommend.features.people import describe_people
 from peerwell.recommend.features.threads import describe_threads
 from peerwell.recommend.moment import Features, Moment
-
-Task = Literal["threads", "groups", "people", "answerers"]
+from peerwell.recommend.scoring import Task
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,42 @@
+"""Measures of ranked lists, and intervals for their means."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+Item = TypeVar("Item", bound=Hashable)
+
+
+class Estimate(NamedTuple):
+    """A figure and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.3f} ({self.low:.3f} to {self.high:.3f})"
+
+
+def mean_estimate(values: ArrayLike) -> Estimate:
+    """A mean with its t interval, which is not a number for fewer than two values."""
+    sample = np.asarray(values, float)
+    mean = float(sample.mean()) if len(sample) else math.nan
+    if len(sample) < 2:
+        return Estimate(mean, math.nan, math.nan)
+    margin = float(stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / math.sqrt(len(sample)))
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def ndcg(ranked: Sequence[Item], gains: Mapping[Item, float], k: int = 10) -> float:
+    """Discounted gain of the first k items, as a share of the best possible. 0 with no gains."""
+    best = _discounted(sorted(gains.values(), reverse=True)[:k])
+    return _discounted([gains.get(item, 0.0) for item in ranked[:k]]) / best if best else 0.0
+
+
+def _discounted(gains: Sequence[float]) -> float:
+    return sum(gain / math.log2(place + 2) for place, gain in enumerate(gains))

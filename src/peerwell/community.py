@@ -131,35 +131,35 @@ class Community:
         return self._search.status()
 
     def recommend_threads(
-        self, member: str, k: int = 10, now: datetime | None = None
+        self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """Threads that the member has not posted in. An unknown member counts as a newcomer."""
-        return self._recommend("threads", member, k, now)
+        return self._recommend("threads", member, k, now, method)
 
     def recommend_groups(
-        self, member: str, k: int = 10, now: datetime | None = None
+        self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """Groups that the member has not posted in."""
-        return self._recommend("groups", member, k, now)
+        return self._recommend("groups", member, k, now, method)
 
     def recommend_people(
-        self, member: str, k: int = 10, now: datetime | None = None
+        self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """Members with whom this one has no tie yet."""
-        return self._recommend("people", member, k, now)
+        return self._recommend("people", member, k, now, method)
 
     def recommend_answerers(
-        self, thread: str, k: int = 10, now: datetime | None = None
+        self, thread: str, k: int = 10, now: datetime | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """Members who could answer a thread. Raises NotFoundError if there is no such thread."""
-        return self._recommend("answerers", thread, k, now)
+        return self._recommend("answerers", thread, k, now, method)
 
     def _recommend(
-        self, task: Task, subject: str, k: int, now: datetime | None
+        self, task: Task, subject: str, k: int, now: datetime | None, method: str | None
     ) -> list[Suggestion]:
         if now is not None and now.tzinfo is None:
             now = now.replace(tzinfo=UTC)
-        return self._recommender.suggest(task, str(subject), _length(k), now)
+        return self._recommender.suggest(task, str(subject), _length(k), now, method)
 
     def _tidy(self, progress: Progress) -> None:
         """Bring the index up to date, and leave no removed text in any file."""

@@ -27,13 +27,16 @@ def recommend(
             parser=datetime.fromisoformat, metavar="TIME", help="As of this time (ISO 8601)."
         ),
     ] = None,
+    method: Annotated[
+        str | None, typer.Option(help="A method of scoring, by name. Left out: the default.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Suggest threads, groups or people to a member, or answerers for a thread."""
     community = open_community(ctx)
     if task != Task.ANSWERERS and not community.has_member(subject):
         say(f"No member has the id {subject!r}, so this is what a newcomer would see.")
-    suggestions = getattr(community, f"recommend_{task}")(subject, k, now)
+    suggestions = getattr(community, f"recommend_{task}")(subject, k, now, method)
     if as_json:
         show_json(suggestions)
     elif suggestions:

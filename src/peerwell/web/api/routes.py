@@ -30,6 +30,7 @@ Suggesters = allow(*READING_ROLES, scopes=[Scope.SUGGEST])
 
 Length = Annotated[int, Query(ge=1, le=100, description="The most results to return.")]
 MemberId = Annotated[str, Query(description="A member's id. An unknown one counts as a newcomer.")]
+Method = Annotated[str | None, Query(description="A method of scoring. Left out: the default.")]
 
 _POSTS_BODY = {
     "required": True,
@@ -71,21 +72,27 @@ def search(
 
 
 @router.get("/suggestions/threads", dependencies=[Suggesters])
-def suggest_threads(community: OpenCommunity, member: MemberId, k: Length = 10) -> list[Suggestion]:
+def suggest_threads(
+    community: OpenCommunity, member: MemberId, k: Length = 10, method: Method = None
+) -> list[Suggestion]:
     """Threads that a member has not posted in and may care about."""
-    return community.recommend_threads(member, k)
+    return community.recommend_threads(member, k, method=method)
 
 
 @router.get("/suggestions/groups", dependencies=[Suggesters])
-def suggest_groups(community: OpenCommunity, member: MemberId, k: Length = 10) -> list[Suggestion]:
+def suggest_groups(
+    community: OpenCommunity, member: MemberId, k: Length = 10, method: Method = None
+) -> list[Suggestion]:
     """Groups that a member has not posted in and may like."""
-    return community.recommend_groups(member, k)
+    return community.recommend_groups(member, k, method=method)
 
 
 @router.get("/suggestions/people", dependencies=[Suggesters])
-def suggest_people(community: OpenCommunity, member: MemberId, k: Length = 10) -> list[Suggestion]:
+def suggest_people(
+    community: OpenCommunity, member: MemberId, k: Length = 10, method: Method = None
+) -> list[Suggestion]:
     """Members whom a member has not met and may like to."""
-    return community.recommend_people(member, k)
+    return community.recommend_people(member, k, method=method)
 
 
 @router.get("/suggestions/answerers", dependencies=[Suggesters])
@@ -93,9 +100,10 @@ def suggest_answerers(
     community: OpenCommunity,
     thread: Annotated[str, Query(description="A thread's id.")],
     k: Length = 10,
+    method: Method = None,
 ) -> list[Suggestion]:
     """Members who could answer a thread."""
-    return community.recommend_answerers(thread, k)
+    return community.recommend_answerers(thread, k, method=method)
 
 
 @router.get("/waiting", dependencies=[allow(*READING_ROLES, scopes=[Scope.WAITING])])

@@ -25,10 +25,11 @@ lint: $(READY)
 	$(BIN)/lint-imports
 
 benchmarks: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[bench]'
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Pins the newest versions that work on the oldest supported Python.
 constraints:
 	$(PYTHON) -m venv --clear .venv
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,bench]'
 	$(BIN)/python -m pip list --format freeze --exclude-editable --exclude pip > constraints.txt

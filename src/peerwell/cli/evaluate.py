@@ -2,7 +2,9 @@
 
 import typer
 
+from peerwell.cli.evaluate_factors import evaluate_factors
 from peerwell.cli.evaluate_links import evaluate_links
 
 evaluate_app = typer.Typer(no_args_is_help=True, help="Measure Peerwell on your own data.")
 evaluate_app.command("links")(evaluate_links)
+evaluate_app.command("factors")(evaluate_factors)

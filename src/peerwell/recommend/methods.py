@@ -1,23 +1,127 @@
 """The methods of scoring, by name."""
 
+from dataclasses import asdict, fields
+from typing import NamedTuple
+
 import numpy as np
 
 from peerwell.arrays import Floats
+from peerwell.errors import InputError
+from peerwell.recommend.factors import FACTOR_METHODS, fit_factor_scorer
 from peerwell.recommend.history import History
-from peerwell.recommend.scoring import Question
+from peerwell.recommend.links import LINK_METHODS, fit_link_scorer
+from peerwell.recommend.listwise import Ranker
+from peerwell.recommend.scoring import Question, Scorer, Task
 from peerwell.recommend.tasks import TASKS
+from peerwell.recommend.training import Trained, train
 from peerwell.records import Progress
+from peerwell.store.activity import events_after
 from peerwell.store.database import Database
+from peerwell.store.model_files import ModelFile, SavedModel
+
+_REFIT_GROWTH = 1.05  # a published method is fitted again when the history has grown this much
+
+
+def method_names(task: Task) -> tuple[str, ...]:
+    published = LINK_METHODS if task == "people" else FACTOR_METHODS
+    return ("learned", "recent", "latest", "most-active", *published)
+
+
+def fixed_scores(method: str, question: Question) -> Floats:
+    """The methods that need no fitting."""
+    spec = TASKS[question.task]
+    weights = {
+        "recent": spec.recent_weights,
+        "latest": {"idle": -1.0},
+        "most-active": {spec.activity: 1.0},
+    }[method]
+    return np.asarray(sum(weight * question.features[name] for name, weight in weights.items()))
+
+
+def default_scores(trained: Trained | None, question: Question, insist: bool = False) -> Floats:
+    """The learned ranker, where there is one that won on the latest cases and fits the question.
+
+    It learned from members who had posted, so it has nothing to say about one who has not.
+    """
+    moment = question.moment
+    stranger = question.task != "answerers" and not len(moment.written_by(question.subject, 1))
+    if trained is None or stranger or trained.names != tuple(question.features):
+        return fixed_scores("recent", question)
+    return trained.score(question) if trained.wins or insist else fixed_scores("recent", question)
+
+
+def fit_published(method: str, history: History, seen: int) -> Scorer:
+    return (fit_link_scorer if method in LINK_METHODS else fit_factor_scorer)(method, history, seen)
+
+
+class _Fitted(NamedTuple):
+    history: History
+    seen: int
+    scorer: Scorer
 
 
 class Methods:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._file = ModelFile(database.folder, "suggestions", _unpack)
+        self._published: dict[str, _Fitted] = {}
 
     def fit(self, progress: Progress) -> None:
         progress("Reading the history", 0, None)
-        History()
+        history = History(events_after(self._database, 0))
+        trained = {task: train(history, task, len(history), progress) for task in TASKS}
+        self._file.save(_pack({task: model for task, model in trained.items() if model}))
 
     def score(self, method: str | None, question: Question) -> Floats:
-        weights = TASKS[question.task].recent_weights.items()
-        return np.asarray(sum(weight * question.features[name] for name, weight in weights))
+        names = method_names(question.task)
+        if method is not None and method not in names:
+            raise InputError(
+                f"There is no method {method!r} for {question.task}. Choose from: {', '.join(names)}."
+            )
+        if not len(question.items):
+            return np.zeros(0)
+        if method in (None, "learned"):
+            trained = (self._file.load() or {}).get(question.task)
+            if method and trained is None:
+                raise InputError(
+                    f"No ranker has been learned for {question.task}. It takes `peerwell fit`, "
+                    "and about a hundred past cases."
+                )
+            return default_scores(trained, question, insist=method is not None)
+        if method in (*LINK_METHODS, *FACTOR_METHODS):
+            return self._published_scorer(str(method), question)(question)
+        return fixed_scores(str(method), question)
+
+    def _published_scorer(self, method: str, question: Question) -> Scorer:
+        """Fitted on first use and kept in memory, never on posts later than the question."""
+        history, seen = question.moment.history, question.moment.seen
+        fitted = self._published.get(method)
+        if not (
+            fitted
+            and fitted.history is history
+            and fitted.seen <= seen <= fitted.seen * _REFIT_GROWTH
+        ):
+            fitted = self._published[method] = _Fitted(
+                history, seen, fit_published(method, history, seen)
+            )
+        return fitted.scorer
+
+
+def _pack(trained: dict[Task, Trained]) -> SavedModel:
+    manifest: dict[str, object] = {}
+    arrays = {}
+    for task, model in trained.items():
+        facts = asdict(model)
+        arrays |= {f"{task}.{name}": values for name, values in facts.pop("ranker").items()}
+        manifest[task] = facts
+    return SavedModel(manifest, arrays)
+
+
+def _unpack(saved: SavedModel) -> dict[str, Trained]:
+    return {
+        task: Trained(
+            Ranker(*(saved.arrays[f"{task}.{field.name}"] for field in fields(Ranker))),
+            **facts | {"names": tuple(facts["names"])},
+        )
+        for task, facts in saved.manifest.items()
+    }

@@ -20,6 +20,7 @@ class TaskSpec:
     candidates: int  # how many are scored, unless a longer list is asked for
     describe: Callable[[Moment, int, int], tuple[Ints, Features]]
     explain: Callable[[Moment, int, int], reasons.Reason]
+    activity: str  # the feature by which a Most Active list is ordered
     recent_weights: dict[str, float]  # the scoring that needs no fitting
 
 
@@ -29,6 +30,7 @@ TASKS: dict[Task, TaskSpec] = {
         120,
         describe_threads,
         reasons.why_thread,
+        "posts_1d",
         {"rank": -1.0, "opening_rank": -0.5, "likeness": 2.0, "group_share": 1.0},
     ),
     "groups": TaskSpec(
@@ -36,6 +38,7 @@ TASKS: dict[Task, TaskSpec] = {
         200,
         describe_groups,
         reasons.why_group,
+        "posts_7d",
         {"rank": -1.0, "opened_1d": 0.3, "entries_60d": 0.1, "fresh_likeness": 1.0},
     ),
     "people": TaskSpec(
@@ -43,6 +46,7 @@ TASKS: dict[Task, TaskSpec] = {
         200,
         describe_people,
         reasons.why_person,
+        "posts_4d",
         {"posts_4d": 0.6, "meets_7d": 0.3, "fresh_company": 1.0, "group_share": 1.0},
     ),
     "answerers": TaskSpec(
@@ -50,6 +54,7 @@ TASKS: dict[Task, TaskSpec] = {
         150,
         describe_answerers,
         reasons.why_answerer,
+        "joins_30d",
         {
             "joins_4d": 0.3,
             "joins_30d": 0.4,

@@ -17,6 +17,7 @@ from peerwell.recommend.moment import (
 from peerwell.recommend.outlook import Outlook
 
 _WINDOW = 8000
+_MEMBERSHIP_WINDOW = 40_000
 
 
 def describe_groups(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
@@ -35,6 +36,7 @@ def describe_groups(moment: Moment, member: int, count: int) -> tuple[Ints, Feat
     return groups, {
         **_activity(tally, filings.enters[numbers[tally.rows]]),
         **_affinity(outlook, recent, filed, tally, known),
+        **_fellow_members(moment, groups, member),
         "own_groups": np.log1p(len(known)),
         **outlook.habits(),
     }
@@ -47,6 +49,29 @@ def _with_quiet_groups(moment: Moment, groups: Ints, known: Ints, count: int) ->
     existing = np.arange(filings.group[:seen].max(initial=-1) + 1)
     quiet = np.setdiff1d(existing, np.concatenate([groups, known]))[::-1]
     return np.concatenate([groups, quiet])[:count]
+
+
+def _fellow_members(moment: Moment, groups: Ints, member: int) -> Features:
+    """Where the members who entered the same groups as this one also went, and how soon after."""
+    history, filings = moment.history, moment.history.filings
+    seen = int(np.searchsorted(filings.post, moment.seen))
+    start = max(0, seen - _MEMBERSHIP_WINDOW)
+    numbers = start + np.flatnonzero(filings.enters[start:seen])
+    entries, entered = Posts(moment, filings.post[numbers]), filings.group[numbers]
+    own = history.entered.before(member, seen)
+    own_age = Posts(moment, filings.post[own]).age
+    sizes = Weights(entered, 1.0, len(history.groups))
+    breadth = Weights(entries.author, 1.0, len(history.members))[entries.author]
+    tally = Tally(groups, entries, entered)
+    features = {"size": np.log1p(sizes[groups]), "founded": log_days(tally.max(tally.posts.age))}
+    for name, weight in (("fellows", 1.0), ("fresh_fellows", np.exp2(-own_age / 7))):
+        shared = Weights(filings.group[own], weight, len(history.groups))[entered]
+        overlap = Weights(entries.author, shared / np.sqrt(sizes[entered]), len(history.members))
+        likeness = (overlap[entries.author] ** 2 / (breadth + 3))[tally.rows]
+        likeness /= likeness.mean() + 1e-9 if len(likeness) else 1.0
+        features[name] = np.log(tally.mean(likeness, np.ones(len(likeness)), prior=1.0))
+        features[f"{name}_7d"] = log_count(tally.sum(likeness * tally.posts.fade(7)))
+    return features
 
 
 def _activity(tally: Tally, enters: Mask) -> Features:

@@ -31,6 +31,12 @@ def member_activity(members: Ints, recent: Posts, tally: Tally) -> Features:
             for d in (1, 4, 30, 180)
         },
         **{f"meets_{d}d": log_count(tally.sum(posts.fade(d) * posts.meets)) for d in (1, 7, 30)},
+        # By count of posts, which means the same in a busy season and in a quiet one.
+        "rank": np.log1p(np.arange(len(members))),
+        **{
+            f"share_of_{count}": log_count(tally.sum(np.exp2((tally.rows - len(recent)) / count)))
+            for count in (100, 1000)
+        },
         "opened_30d": log_count(tally.sum(month * posts.opens)),
         "reply_share": tally.mean(replies, month, prior=0.5),
         "first_reply_share": tally.mean(posts.place == 1, month * posts.joins, prior=0.3),

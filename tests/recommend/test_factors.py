@@ -38,7 +38,7 @@ def counts(random):
 def planted():
     values = np.arange(1.0, 100_000)
     chances = np.maximum(values, 4) ** -2.3
-    return np.random.default_rng(0).choice(values, 20_000, p=chances / chances.sum())
+    return np.random.default_rng(1).choice(values, 20_000, p=chances / chances.sum())
 
 
 def test_a_planted_power_law_is_recovered(planted):

@@ -56,7 +56,9 @@ def _show(report: "SplitReport") -> None:
     if not report.rows:
         return
     pairs = ", ".join(f"{count:,} {name}" for name, count in report.test_pairs.items())
-    print(f"Test pairs: {pairs}. Zeros weigh {report.zero_weight}; penalty {report.penalty}.")
+    print(f"Test pairs: {pairs}.")
+    for encoding, tuned in report.tuned.items():
+        print(f"{encoding}: zeros weigh {tuned['zero_weight']}, penalty {tuned['penalty']}.")
     print("MR30 with 95% intervals. Lower is better: chance is 16, or 21 for a symmetric task.")
     tasks = list(report.rows[-1].mr30)
     show_table(

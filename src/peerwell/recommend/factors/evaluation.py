@@ -44,7 +44,13 @@ _NEEDS = {
     THREAD_GROUP: "public threads with replies, in two or more groups",
 }
 _FEWEST_PAIRS = 10
-_ZERO_WEIGHTS, _PENALTIES = (0.03, 0.1, 0.3), (0.5, 2.0, 8.0)
+# The weights of zeros and the penalties to try. Each encoding's loss has its own scale.
+_GRIDS = {
+    "N": ((0.1, 0.3), (2.0, 4.0, 8.0)),
+    "B": ((0.1, 0.3), (2.0, 4.0, 8.0)),
+    "T": ((0.1, 0.3), (8.0, 16.0, 32.0)),
+    "L": ((0.01, 0.1), (0.5, 2.0)),
+}
 
 Tables = dict[Relation, Floats]
 
@@ -68,8 +74,7 @@ class Row:
 @dataclass(frozen=True)
 class SplitReport:
     split: str
-    zero_weight: float
-    penalty: float
+    tuned: dict[str, dict[str, float]]  # by encoding: zero_weight and penalty
     test_pairs: dict[str, int]
     missing: list[str]  # what could not be measured, and why
     rows: list[Row]
@@ -104,14 +109,17 @@ def _report(
     linked, split = activity.relations(sizes), split_activity(activity, sizes, how, random)
     test = _Bench(split, linked, sizes, subjects, random)
     inner = split_activity(split.training, sizes, how, random)
-    progress(f"Tuning on the {how} split", 0, None)
-    tuned = _Bench(inner, linked, sizes, subjects, random).tune(configs[0].rank)
-    rows = list(test.baselines())
+    validation = _Bench(inner, linked, sizes, subjects, random)
+    rows, tuned = list(test.baselines()), {}
     for done, config in enumerate(configs if test.trials else []):
         progress(f"Fitting on the {how} split", done, len(configs))
-        rows.append(test.measure(replace(tuned, method=config.method, encoding=config.encoding)))
+        if config.encoding not in tuned:
+            best = validation.tune(config)
+            tuned[config.encoding] = {"zero_weight": best.zero_weight, "penalty": best.penalty}
+        weight, penalty = tuned[config.encoding].values()
+        rows.append(test.measure(replace(config, zero_weight=weight, penalty=penalty)))
     pairs = {"-".join(name): len(trial) for name, trial in test.trials.items()}
-    return SplitReport(how, tuned.zero_weight, tuned.penalty, pairs, list(test.missing()), rows)
+    return SplitReport(how, tuned, pairs, list(test.missing()), rows)
 
 
 class _Bench:
@@ -151,18 +159,22 @@ class _Bench:
         if THREAD_GROUP in self.trials and self._text is None:
             yield "No linkage by text: the threads have no words in common."
 
-    def tune(self, rank: int) -> FactorConfig:
-        """The weight and penalty with which CPMF-B has the best mean MR30."""
+    def tune(self, config: FactorConfig) -> FactorConfig:
+        """The weight and penalty with which CPMF ranks best, over all pairs of all tasks."""
 
-        def mean_rank(config: FactorConfig) -> float:
-            row = self.measure(config)
-            return sum(row.mr30[task].value for task in TASKS if task in row.mr30)
+        def total_rank(candidate: FactorConfig) -> float:
+            mr30 = self.measure(candidate).mr30
+            return sum(
+                mr30[task].value * len(self.trials[name])
+                for task, (name, _) in TASKS.items()
+                if task in mr30
+            )
 
         grid = [
-            FactorConfig(rank=rank, zero_weight=weight, penalty=penalty)
-            for weight, penalty in product(_ZERO_WEIGHTS, _PENALTIES)
+            replace(config, method="cpmf", zero_weight=weight, penalty=penalty)
+            for weight, penalty in product(*_GRIDS[config.encoding])
         ]
-        return min(grid, key=mean_rank) if self.trials else FactorConfig(rank=rank)
+        return min(grid, key=total_rank) if self.trials else config
 
     def baselines(self) -> Iterator[Row]:
         if self.trials:

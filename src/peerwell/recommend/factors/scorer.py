@@ -60,7 +60,7 @@ class FactorScorer:
             right = self._group_profiles(others)
         else:
             right, _ = self._profiles(moment, "thread", relation, others, for_thread)
-        tables = [rows @ columns.T for rows, columns in zip(left, right, strict=True)]
+        tables: list[Floats] = [rows @ columns.T for rows, columns in zip(left, right, strict=True)]
         return mix(tables, "member", known).ravel()
 
     def _group_profiles(self, groups: Ints) -> list[Floats]:

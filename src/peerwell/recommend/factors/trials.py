@@ -45,8 +45,8 @@ class Trial:
         ends = [pairs.row[chosen], pairs.col[chosen]]
         pools = [random.permutation(np.flatnonzero(mask))[:_MOST_CANDIDATES] for mask in known]
         self.ids: list[Ints] = [np.union1d(*both) for both in zip(ends, pools, strict=True)]
-        rows, columns = map(np.searchsorted, self.ids, ends)
-        self._pools = list(map(np.searchsorted, self.ids, pools))
+        rows, columns = (np.searchsorted(self.ids[side], ends[side]) for side in (0, 1))
+        self._pools: list[Ints] = [np.searchsorted(self.ids[side], pools[side]) for side in (0, 1)]
         free = ~linked[self.ids[0]][:, self.ids[1]].astype(bool).toarray()
         candidates = [free.T[np.ix_(columns, self._pools[0])], free[np.ix_(rows, self._pools[1])]]
         rivalled = candidates[0].any(axis=1) & candidates[1].any(axis=1)

@@ -1,13 +1,13 @@
 """The public face of a workspace."""
 
 import os
-from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from peerwell.errors import InputError, WorkspaceError
-from peerwell.recommend import Recommender, Task
+from peerwell.recommend import Feedback, Recommender, Task
 from peerwell.records import Hit, ImportReport, Progress, Suggestion, no_progress
 from peerwell.search import SearchEngine, SearchStatus
 from peerwell.settings import Settings
@@ -21,6 +21,8 @@ from peerwell.store.preferences import load_settings, save_settings
 if TYPE_CHECKING:
     import polars as pl
 
+    from peerwell.recommend.evaluation import TaskResult
+
 LONGEST_LIST = 1000
 
 Location = str | os.PathLike[str]
@@ -32,6 +34,7 @@ class Community:
     def __init__(self, folder: Location) -> None:
         self.folder = Path(folder).expanduser().absolute()
         self.database = Database(self.folder)
+        self.feedback = Feedback(self.database)
         self._search = SearchEngine(self.database)
         self._recommender = Recommender(self.database)
 
@@ -50,7 +53,7 @@ class Community:
 
     def configure(self, **settings: object) -> None:
         """Save settings in the workspace."""
-        save_settings(self.database, {name: str(value) for name, value in settings.items()})
+        save_settings(self.database, {name: _written(value) for name, value in settings.items()})
 
     def now(self) -> datetime:
         """The time of the newest post, so that an old archive behaves as it did when alive."""
@@ -154,17 +157,31 @@ class Community:
         """Members who could answer a thread. Raises NotFoundError if there is no such thread."""
         return self._recommend("answerers", thread, k, now, method)
 
+    def related_groups(self, thread: str, k: int = 3) -> list[Suggestion]:
+        """Other groups in which a thread also belongs."""
+        return self._recommender.related_groups(str(thread), _length(k))
+
+    def evaluate_recommenders(
+        self, progress: Progress = no_progress, methods: Sequence[str] = ()
+    ) -> "list[TaskResult]":
+        """Replay the history: Peerwell, and any named methods, beside the forum's own lists."""
+        from peerwell.recommend.evaluation import evaluate_recommenders
+
+        return evaluate_recommenders(self.database, methods, progress)
+
     def _recommend(
         self, task: Task, subject: str, k: int, now: datetime | None, method: str | None
     ) -> list[Suggestion]:
-        if now is not None and now.tzinfo is None:
-            now = now.replace(tzinfo=UTC)
         return self._recommender.suggest(task, str(subject), _length(k), now, method)
 
     def _tidy(self, progress: Progress) -> None:
         """Bring the index up to date, and leave no removed text in any file."""
         self._search.lexical.update(progress)
         self.database.flush_log()
+
+
+def _written(setting: object) -> str:
+    return "|".join(map(str, setting)) if isinstance(setting, list | tuple | set) else str(setting)
 
 
 def _length(k: int) -> int:

@@ -1,4 +1,4 @@
-"""The one background worker: it takes in uploads, then fits, then embeds."""
+"""The one background worker: it takes in uploads, then fits, replays if asked, then embeds."""
 
 import logging
 import re
@@ -6,7 +6,7 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,6 +17,7 @@ from peerwell.errors import InputError, ModelUnavailableError, PeerwellError, Wo
 from peerwell.records import ImportReport, Progress
 from peerwell.store.credentials import token_hash
 from peerwell.store.jobs import Job, Kind, add_job, content_revision, finish_job, list_jobs
+from peerwell.store.proof import save_proof
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,7 @@ POLL_SECONDS = 5.0  # how soon posts that another process adds are noticed
 STOP_SECONDS = 2.0
 
 _UPLOAD_STOPPED = "Peerwell stopped before this finished. Upload the file again."
+_REPLAY_STOPPED = "Peerwell stopped before this finished. Start the replay again."
 _WILL_RESUME = "Paused. It carries on from where it stopped."
 
 Task = Callable[[Progress], ImportReport | None]
@@ -57,6 +59,7 @@ class Worker:
         self._stopping = False
         self._upload_slot = threading.Lock()
         self._upload: _Upload | None = None
+        self._replay_due = False
         self._progress: dict[int, tuple[str, int, int | None]] = {}
         self._causes: dict[int, str] = {}
         self._embedded: tuple[str, int] | None = None  # the model and revision last dealt with
@@ -76,6 +79,7 @@ class Worker:
         for job in list_jobs(self._database):
             if job.state == "queued":
                 message = _UPLOAD_STOPPED if job.file_name else _WILL_RESUME
+                message = _REPLAY_STOPPED if job.kind == "proof" else message
                 finish_job(self._database, job.id, "stopped", message)
         self._thread.start()
 
@@ -97,7 +101,17 @@ class Worker:
     @property
     def busy(self) -> bool:
         """Whether any job is running or due."""
-        return bool(self._upload or self._progress or self._embedding_due())
+        return bool(self._upload or self._replay_due or self._progress or self._embedding_due())
+
+    @property
+    def replaying(self) -> bool:
+        """Whether a replay of the history is running or due."""
+        return self._replay_due
+
+    def replay(self) -> None:
+        """Queue a replay of the history for the Proof page, unless one is under way."""
+        self._replay_due = True
+        self._wake.set()
 
     def jobs(self) -> list[Job]:
         """Newest first."""
@@ -171,6 +185,9 @@ class Worker:
                 if self._upload:
                     self._take_in(self._upload)
                     continue
+                if self._replay_due:
+                    self._replay()
+                    continue
                 if due := self._embedding_due():
                     self._embed(*due)
                     continue
@@ -197,6 +214,16 @@ class Worker:
         finally:
             self._discard_upload()
 
+    def _replay(self) -> None:
+        def replay(progress: Progress) -> None:
+            results = self._community.evaluate_recommenders(progress)
+            save_proof(self._database, [asdict(result) for result in results])
+
+        try:
+            self._run(add_job(self._database, "proof"), replay, _REPLAY_STOPPED)
+        finally:
+            self._replay_due = False
+
     def _embedding_due(self) -> tuple[str, int] | None:
         model = self._community.settings.embedding_model
         revision = content_revision(self._database)
@@ -208,7 +235,8 @@ class Worker:
         def embed(progress: Progress) -> None:
             def yielding(step: str, done: int, total: int | None) -> None:
                 progress(step, done, total)
-                if self._upload or self._community.settings.embedding_model != model:
+                wanted = self._community.settings.embedding_model
+                if self._upload or self._replay_due or wanted != model:
                     self._embedded = None
                     raise _Interrupted
 

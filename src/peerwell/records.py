@@ -142,3 +142,27 @@ class Suggestion:
     reason: str
     name: str = ""  # the thread's title, or the group's or member's name
     url: str = ""
+
+
+Offer = Literal["threads", "groups", "people"]
+"""What a member can be offered, and can dismiss."""
+RestrictionKind = Literal["opt-out", "bar"]
+
+
+@dataclass(frozen=True, slots=True)
+class Restriction:
+    """Why a member is not suggested: their own opt-out, or a bar by staff."""
+
+    member: str
+    name: str
+    kind: RestrictionKind
+    since: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class HelpRequest:
+    """A member who was asked to answer a thread."""
+
+    member: str
+    name: str
+    asked_at: datetime

@@ -33,6 +33,29 @@ class Settings(msgspec.Struct, frozen=True):
     newcomer_days: Annotated[
         int, Meta(ge=1, le=3650, description="How many days after a first post a member is new.")
     ] = 28
+    minimum_tenure_days: Annotated[
+        int,
+        Meta(
+            ge=0,
+            le=3650,
+            description="Days from a first post until a member is offered to newcomers.",
+        ),
+    ] = 1
+    requests_per_helper: Annotated[
+        int, Meta(ge=1, le=1000, description="How often one member may be asked to help in a week.")
+    ] = 3
+    newcomers_per_small_group: Annotated[
+        int,
+        Meta(
+            ge=1, le=1000, description="How many newcomers a small group is suggested to in a week."
+        ),
+    ] = 5
+    small_group_members: Annotated[
+        int, Meta(ge=1, le=1000, description="A group is small if fewer members posted in 30 days.")
+    ] = 20
+    sensitive_groups: Annotated[
+        str, Meta(description="Groups kept out of suggestions: ids or names, separated by |.")
+    ] = ""
     invented: Annotated[
         bool, Meta(description="Marks every page as showing an invented community.")
     ] = False

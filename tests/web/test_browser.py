@@ -21,12 +21,13 @@ PAGES = [
     address("/member", id=MARKUP),
     address("/group", id=MARKUP),
     address("/document", collection="leaflets", id="d"),
+    "/proof",
     "/data",
     "/staff",
     "/api",
     "/account",
 ]
-WITHOUT_MARKUP = ("/overview", "/data", "/api", "/account")
+WITHOUT_MARKUP = ("/overview", "/proof", "/data", "/api", "/account")
 
 
 @pytest.fixture(scope="module")

@@ -2,22 +2,27 @@
 
 import threading
 from datetime import datetime
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from peerwell.errors import NotFoundError
+from peerwell.recommend.care import exposure_discount, without_sensitive
+from peerwell.recommend.feedback import seconds
 from peerwell.recommend.history import DAY, NOBODY, History
+from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.live import LiveHistory
 from peerwell.recommend.methods import Methods
 from peerwell.recommend.moment import Moment
+from peerwell.recommend.outlook import Outlook
 from peerwell.recommend.reasons import Reason
 from peerwell.recommend.scoring import Question, Task
 from peerwell.recommend.tasks import TASKS
 from peerwell.records import Progress, Suggestion
 from peerwell.store.database import Database
-from peerwell.store.gate import Gate
-from peerwell.store.preferences import load_settings
+from peerwell.store.feedback import dismissed, recent_impressions
+from peerwell.store.gate import Label, SuggestionGate
 from peerwell.text.links import full_link
 
 
@@ -37,61 +42,105 @@ class Recommender:
         self, task: Task, subject: str, k: int, now: datetime | None, method: str | None
     ) -> list[Suggestion]:
         with self._lock:
-            history = self._live.current()
+            history, clock = self._live.current(), seconds(now)
             moment = _moment(history, now)
-            if task != "answerers":
-                return self._suggest(
-                    task, moment, history.members.find(subject), subject, k, method
-                )
-            thread = history.threads.find(subject)
-            if thread == NOBODY:
-                raise NotFoundError(f"There is no thread with the id {subject!r}.")
-            opening = int(history.opening_post.values[thread])
-            if opening >= moment.seen:
-                moment = Moment(history, opening + 1, float(history.posts.day[opening]))
-            asker = history.posts.author[opening]
-            viewer = None if asker == NOBODY else history.members.ids[asker]
-            return self._suggest(task, moment, thread, viewer, k, method)
+            viewer: str | None = subject
+            if task == "answerers":
+                number = _thread(history, subject)
+                opening = int(history.opening_post.values[number])
+                if opening >= moment.seen:
+                    moment = Moment(history, opening + 1, float(history.posts.day[opening]))
+                asker = history.posts.author[opening]
+                viewer = None if asker == NOBODY else history.members.ids[asker]
+            else:
+                number = history.members.find(subject)
+            gate = SuggestionGate(self._database, viewer, moment.day * DAY, clock)
+            # Dismissed items take up places among the candidates.
+            count = max(TASKS[task].candidates, 2 * k) + len(
+                dismissed(self._database, viewer, task)
+            )
+            question = _question(task, moment, number, count, gate.sensitive)
+            return self._answer(question, gate, k, clock, method)
 
-    def _suggest(
-        self,
-        task: Task,
-        moment: Moment,
-        subject: int,
-        viewer: str | None,
-        k: int,
-        method: str | None,
-    ) -> list[Suggestion]:
-        spec, gate = TASKS[task], Gate(self._database, viewer)
-        items, features = spec.describe(moment, subject, max(spec.candidates, 2 * k))
-        scores = self._methods.score(method, Question(task, moment, subject, items, features))
-        all_ids = getattr(moment.history, spec.offers).ids
-        ids = [all_ids[item] for item in items]
-        allow = {"threads": gate.threads, "groups": gate.groups, "members": gate.people}
-        labels = allow[spec.offers](ids)
-        ranked = (slot for slot in np.argsort(-scores, kind="stable") if ids[slot] in labels)
-        forum_url = load_settings(self._database).forum_url
+    def related_groups(self, thread: str, k: int) -> list[Suggestion]:
+        with self._lock:
+            history = self._live.current()
+            moment, number = _moment(history, None), _thread(history, thread)
+            gate = SuggestionGate(self._database, None, moment.day * DAY, seconds(None))
+            moment = without_sensitive(moment, "answerers", number, gate.sensitive)
+            linked = linked_groups(moment, number, k)
+            scores = {history.groups.ids[group]: score for group, score in linked}
+        labels = gate.nameable_groups(scores)
         return [
-            Suggestion(
+            _suggestion(id_, score, "Close to what is discussed there", labels[id_], gate)
+            for id_, score in scores.items()
+            if id_ in labels
+        ]
+
+    def _answer(
+        self, question: Question, gate: SuggestionGate, k: int, clock: float, method: str | None
+    ) -> list[Suggestion]:
+        task, moment, subject, items, _ = question
+        spec, history = TASKS[task], moment.history
+        all_ids = getattr(history, spec.offers).ids
+        ids = [all_ids[item] for item in items]
+        scores = self._methods.score(method, question)
+        if task == "groups":
+            scores = scores - exposure_discount(ids, recent_impressions(self._database, clock))
+        if task == "answerers":
+            labels = gate.answerers(history.threads.ids[subject], ids)
+        else:
+            labels = getattr(gate, task)(ids)
+        ranked = (slot for slot in np.argsort(-scores, kind="stable") if ids[slot] in labels)
+        explain = partial(spec.explain, moment, subject)
+        return [
+            _suggestion(
                 ids[slot],
-                float(scores[slot]),
-                _wording(spec.explain(moment, subject, int(items[slot])), moment.history, gate),
-                labels[ids[slot]].name,
-                full_link(labels[ids[slot]].url, forum_url),
+                scores[slot],
+                _wording(explain(int(items[slot])), history, gate),
+                labels[ids[slot]],
+                gate,
             )
             for slot in islice(ranked, k)
         ]
 
 
+def _question(
+    task: Task, moment: Moment, subject: int, count: int, sensitive: set[str]
+) -> Question:
+    discreet = without_sensitive(moment, task, subject, sensitive)
+    items, features = TASKS[task].describe(discreet, subject, count)
+    if task == "people" and discreet.hidden_groups:  # someone met in a hidden group is not new
+        new = ~np.isin(items, Outlook(moment, subject).known_people)
+        features = {
+            name: value[new] if np.ndim(value) else value for name, value in features.items()
+        }
+        items = items[new]
+    return Question(task, discreet, subject, items, features)
+
+
 def _moment(history: History, now: datetime | None) -> Moment:
     if now is None:
         return Moment(history, len(history), float(history.posts.day[-1]) if len(history) else 0.0)
-    day = now.timestamp() / DAY
+    day = seconds(now) / DAY
     return Moment(history, history.seen_by(day), day)
 
 
-def _wording(reason: Reason, history: History, gate: Gate) -> str:
+def _thread(history: History, thread: str) -> int:
+    if (number := history.threads.find(thread)) == NOBODY:
+        raise NotFoundError(f"There is no thread with the id {thread!r}.")
+    return number
+
+
+def _suggestion(
+    id_: str, score: float, reason: str, label: Label, gate: SuggestionGate
+) -> Suggestion:
+    url = full_link(label.url, gate.settings.forum_url)
+    return Suggestion(id_, float(score), reason, label.name, url)
+
+
+def _wording(reason: Reason, history: History, gate: SuggestionGate) -> str:
     if reason.group == NOBODY:
         return reason.text
-    labels = gate.groups([history.groups.ids[reason.group]]).values()
+    labels = gate.nameable_groups([history.groups.ids[reason.group]]).values()
     return reason.text.format(group=next((label.name for label in labels), "a shared group"))

@@ -6,11 +6,19 @@ Each function takes ids in any order and returns those that may be shown, with w
 
 import sqlite3
 from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
+from peerwell.records import Offer
 from peerwell.store.database import Database, as_list
+from peerwell.store.feedback import WEEK, dismissed
+from peerwell.store.preferences import load_settings
+from peerwell.store.sensitive import sensitive_ids
 
 _LISTED = "IN (SELECT value FROM json_each(:ids))"
+_THIS_WEEK = f"at > :clock - {WEEK} AND at <= :clock"
+_DAY = 86_400
+_SIZE_DAYS = 30  # a group is as large as the number who posted in it in this time
 
 
 class Label(NamedTuple):
@@ -48,12 +56,136 @@ class Gate:
         """Members who may be suggested to the viewer."""
         return self._labels(
             f"""SELECT id, name, url FROM members
-                WHERE id {_LISTED} AND suggestible AND id IS NOT :viewer""",
+                WHERE id {_LISTED} AND suggestible AND id IS NOT :viewer
+                AND NOT EXISTS (SELECT 1 FROM restrictions WHERE member = members.id)""",
             ids,
         )
 
     def _labels(self, sql: str, ids: Iterable[str]) -> dict[str, Label]:
         return {id_: Label(name, url) for id_, name, url in self._select(sql, ids)}
 
-    def _select(self, sql: str, ids: Iterable[str | int]) -> sqlite3.Cursor:
-        return self._database.execute(sql, {"ids": as_list(ids), "viewer": self._viewer})
+    def _select(self, sql: str, ids: Iterable[str | int], **more: object) -> sqlite3.Cursor:
+        return self._database.execute(sql, {"ids": as_list(ids), "viewer": self._viewer, **more})
+
+
+class SuggestionGate(Gate):
+    """The stricter check on what is put before a member who did not ask for it by name.
+
+    Both times are in seconds. Tenure and groups' sizes are measured at `present`, which is where
+    the posts have got to. The weeks of the caps end at `clock`.
+    """
+
+    def __init__(
+        self, database: Database, viewer: str | None, present: float, clock: float
+    ) -> None:
+        super().__init__(database, viewer)
+        self.settings = load_settings(database)
+        self.sensitive = sensitive_ids(database, self.settings)
+        self._present, self._clock = present, clock
+
+    @cached_property
+    def viewer_is_new(self) -> bool:
+        """True also of someone who has never posted."""
+        sql = "SELECT min(created_at) FROM posts WHERE author = ?"
+        first = self._database.value(sql, [self._viewer])
+        return first is None or first > self._present - self.settings.newcomer_days * _DAY
+
+    def threads(self, ids: Iterable[str]) -> dict[str, Label]:
+        """A sensitive group's threads are only for those who have posted in it."""
+        labels = super().threads(self._undismissed("threads", ids))
+        if not self.sensitive:
+            return labels
+        closed = self._select(
+            f"""SELECT t.id FROM threads t CROSS JOIN post_groups g ON g.post_key = t.opening_key
+                WHERE t.id {_LISTED} AND g.group_id IN (SELECT value FROM json_each(:closed))""",
+            labels,
+            closed=as_list(self.sensitive - self._viewers_sensitive_groups()),
+        )
+        return _without(labels, closed)
+
+    def nameable_groups(self, ids: Iterable[str]) -> dict[str, Label]:
+        """Groups that a reason may cite, or that a thread may be linked to."""
+        return super().groups(id_ for id_ in ids if id_ not in self.sensitive)
+
+    def groups(self, ids: Iterable[str]) -> dict[str, Label]:
+        """A small group that has had its week's newcomers stays open to those newcomers alone."""
+        labels = self.nameable_groups(self._undismissed("groups", ids))
+        if not self.viewer_is_new:
+            return labels
+        steered = "FROM impressions WHERE group_id = j.value AND newcomer AND " + _THIS_WEEK
+        full = self._select(
+            f"""SELECT j.value FROM json_each(:ids) j WHERE CASE
+                WHEN (SELECT count(*) FROM (SELECT 1 {steered} LIMIT :cap)) < :cap THEN 0
+                WHEN EXISTS (SELECT 1 {steered} AND member = :viewer) THEN 0
+                ELSE :small > (SELECT count(*) FROM (
+                    SELECT DISTINCT p.author FROM post_groups g JOIN posts p ON p.key = g.post_key
+                    WHERE g.group_id = j.value AND g.created_at BETWEEN :since AND :present
+                        AND p.author != '' LIMIT :small)) END""",
+            labels,
+            clock=self._clock,
+            cap=self.settings.newcomers_per_small_group,
+            small=self.settings.small_group_members,
+            since=self._present - _SIZE_DAYS * _DAY,
+            present=self._present,
+        )
+        return _without(labels, full)
+
+    def people(self, ids: Iterable[str]) -> dict[str, Label]:
+        sql = "SELECT 1 FROM restrictions WHERE member = ? AND kind = 'bar'"
+        if self._database.value(sql, [self._viewer]):
+            return {}
+        labels = super().people(self._undismissed("people", ids))
+        if not (self.viewer_is_new and self._tenure_applies()):
+            return labels
+        too_new = self._select(
+            """SELECT j.value FROM json_each(:ids) j WHERE NOT EXISTS
+               (SELECT 1 FROM posts WHERE author = j.value AND created_at <= :since)""",
+            labels,
+            since=self._present - self.settings.minimum_tenure_days * _DAY,
+        )
+        return _without(labels, too_new)
+
+    def answerers(self, thread: str, ids: Iterable[str]) -> dict[str, Label]:
+        """Members who may be asked to answer a thread. The viewer is its opener."""
+        labels = self.people(ids)
+        spared = self._select(
+            f"""SELECT member FROM help_requests WHERE thread_id = :thread
+                UNION ALL SELECT member FROM dismissals
+                    WHERE member {_LISTED} AND kind = 'threads' AND item = :thread
+                UNION ALL SELECT member FROM dismissals
+                    WHERE member {_LISTED} AND kind = 'people' AND item = :viewer
+                UNION ALL SELECT member FROM help_requests WHERE member {_LISTED} AND {_THIS_WEEK}
+                    GROUP BY member HAVING count(*) >= :cap""",
+            labels,
+            thread=thread,
+            clock=self._clock,
+            cap=self.settings.requests_per_helper,
+        )
+        return _without(labels, spared)
+
+    def _tenure_applies(self) -> bool:
+        """Not while the community is so young that it could have no old hands."""
+        days = self.settings.minimum_tenure_days
+        founded = self._database.value("SELECT min(created_at) FROM posts")
+        if not days or founded is None:
+            return False
+        return bool(self._present - founded >= (self.settings.newcomer_days + days) * _DAY)
+
+    def _viewers_sensitive_groups(self) -> set[str]:
+        rows = self._select(
+            f"""SELECT DISTINCT g.group_id
+                FROM posts p CROSS JOIN post_groups g ON g.post_key = p.key
+                WHERE p.author = :viewer AND p.created_at <= :present AND g.group_id {_LISTED}""",
+            self.sensitive,
+            present=self._present + 1,  # a time that has been through days may round down
+        )
+        return {id_ for (id_,) in rows}
+
+    def _undismissed(self, kind: Offer, ids: Iterable[str]) -> list[str]:
+        unwanted = dismissed(self._database, self._viewer, kind)
+        return [id_ for id_ in ids if id_ not in unwanted]
+
+
+def _without(labels: dict[str, Label], rows: Iterable[sqlite3.Row]) -> dict[str, Label]:
+    refused = {row[0] for row in rows}
+    return {id_: label for id_, label in labels.items() if id_ not in refused}

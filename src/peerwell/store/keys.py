@@ -18,6 +18,8 @@ class Scope(StrEnum):
     WAITING = "waiting"
     POSTS = "posts"
     JOBS = "jobs"
+    FEEDBACK = "feedback"
+    BARS = "bars"
 
 
 @dataclass(frozen=True, slots=True)

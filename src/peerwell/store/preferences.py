@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from peerwell.settings import Settings, parse_settings, settings_from_environment
 from peerwell.store.database import Database
+from peerwell.store.sensitive import find_groups
 
 
 def load_settings(database: Database) -> Settings:
@@ -14,4 +15,8 @@ def load_settings(database: Database) -> Settings:
 def save_settings(database: Database, changes: Mapping[str, str]) -> None:
     parse_settings(changes)
     with database.writing():
+        if "sensitive_groups" in changes:  # kept as ids, which outlast a change of name
+            marked = load_settings(database).sensitive_groups.split("|")
+            ids = find_groups(database, changes["sensitive_groups"], marked)
+            changes = {**changes, "sensitive_groups": "|".join(sorted(ids))}
         database.execute_many("INSERT OR REPLACE INTO settings VALUES (?, ?)", changes.items())

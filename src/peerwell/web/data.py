@@ -42,6 +42,11 @@ SETTINGS = {
     "forum_url": "Forum address",
     "waiting_days": "Days on Today",
     "newcomer_days": "Days as a newcomer",
+    "minimum_tenure_days": "Days before meeting newcomers",
+    "requests_per_helper": "Requests to a helper",
+    "newcomers_per_small_group": "Newcomers to a small group",
+    "small_group_members": "Size of a small group",
+    "sensitive_groups": "Sensitive groups",
     "embedding_model": "Search model",
 }
 

@@ -24,6 +24,7 @@ _READING = (
     Link("Overview", "/overview"),
     Link("Search", "/search"),
     Link("Groups", "/groups"),
+    Link("Proof", "/proof"),
 )
 _NAVIGATION = {
     "admin": (*_READING, Link("Data", "/data"), Link("Staff", "/staff"), Link("API", "/api")),

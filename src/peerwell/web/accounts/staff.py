@@ -28,6 +28,8 @@ SCOPES = {
     Scope.WAITING: "List the threads that are waiting for a reply.",
     Scope.POSTS: "Add and update posts.",
     Scope.JOBS: "See background jobs.",
+    Scope.FEEDBACK: "Record impressions, requests to help, dismissals and opt-outs.",
+    Scope.BARS: "Bar members from suggestions, lift bars, and list who is restricted.",
 }
 
 

@@ -14,6 +14,7 @@ from peerwell.store.keys import Scope
 from peerwell.store.staff import Role
 from peerwell.vitality.waiting import waiting_list
 from peerwell.web.access import READING_ROLES, JobWorker, OpenCommunity, allow
+from peerwell.web.api import feedback
 from peerwell.web.api.shapes import Refusal, WaitingThreads, waiting_thread
 from peerwell.web.refusals import API_PREFIX
 
@@ -30,6 +31,7 @@ Suggesters = allow(*READING_ROLES, scopes=[Scope.SUGGEST])
 
 Length = Annotated[int, Query(ge=1, le=100, description="The most results to return.")]
 MemberId = Annotated[str, Query(description="A member's id. An unknown one counts as a newcomer.")]
+ThreadId = Annotated[str, Query(description="A thread's id.")]
 Method = Annotated[str | None, Query(description="A method of scoring. Left out: the default.")]
 
 _POSTS_BODY = {
@@ -98,12 +100,18 @@ def suggest_people(
 @router.get("/suggestions/answerers", dependencies=[Suggesters])
 def suggest_answerers(
     community: OpenCommunity,
-    thread: Annotated[str, Query(description="A thread's id.")],
+    thread: ThreadId,
     k: Length = 10,
     method: Method = None,
 ) -> list[Suggestion]:
     """Members who could answer a thread."""
     return community.recommend_answerers(thread, k, method=method)
+
+
+@router.get("/suggestions/related-groups", dependencies=[Suggesters])
+def related_groups(community: OpenCommunity, thread: ThreadId, k: Length = 3) -> list[Suggestion]:
+    """Other groups in which a thread also belongs."""
+    return community.related_groups(thread, k)
 
 
 @router.get("/waiting", dependencies=[allow(*READING_ROLES, scopes=[Scope.WAITING])])
@@ -143,3 +151,6 @@ async def add_posts(request: Request, community: OpenCommunity, worker: JobWorke
 def list_jobs(worker: JobWorker) -> list[Job]:
     """Background jobs, newest first, with the progress of the one that is running."""
     return worker.jobs()
+
+
+router.include_router(feedback.router)

@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from peerwell.web.pages import groups, members, overview, search, threads, today
+from peerwell.web.pages import feedback, groups, members, overview, proof, search, threads, today
 
 routers: list[APIRouter] = [
-    page.router for page in (today, overview, search, threads, members, groups)
+    page.router for page in (today, overview, search, threads, members, groups, feedback, proof)
 ]

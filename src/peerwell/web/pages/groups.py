@@ -38,4 +38,5 @@ def group(
         activity=counts_over_time("Posts", group_activity(database, id_, now, by), by),
         lately=_LATELY,
         unit=by,
+        sensitive=id_ in community.feedback.sensitive_groups(),
     )

@@ -15,12 +15,15 @@ _SUGGESTIONS = 5
 
 @router.get("/member")
 def member(
-    request: Request, community: OpenCommunity, id_: Id, page: PageNumber = 1
+    request: Request, community: OpenCommunity, id_: Id, page: PageNumber = 1, recorded: str = ""
 ) -> HTMLResponse:
+    """Staff see this page and the member does not, so opening it records no impression."""
     return render(
         request,
         "member.html",
         member=browse.member(community.database, id_),
+        restrictions={item.kind: item for item in community.feedback.restrictions(id_)},
+        recorded=recorded,
         posts=browse.member_posts(community.database, id_, page),
         groups=browse.member_groups(community.database, id_),
         suggested_threads=community.recommend_threads(id_, k=_SUGGESTIONS),

@@ -24,5 +24,7 @@ def thread(
         thread=browse.thread(community.database, id_),
         posts=browse.thread_posts(community.database, id_, page, around=post),
         answerers=community.recommend_answerers(id_, k=_ANSWERERS),
+        asked=community.feedback.requests(id_),
+        related_groups=community.related_groups(id_),
         wanted=post,
     )

@@ -28,7 +28,7 @@ def today(
     now = community.now()
     waiting = waiting_list(community.database, community.settings, now, page, order == "newest")
     answerers = {
-        item.thread.id: community.recommend_answerers(item.thread.id, k=_ANSWERERS, now=now)
+        item.thread.id: community.recommend_answerers(item.thread.id, k=_ANSWERERS)
         for item in waiting.page.items
     }
     has_paths = any(item.thread.url.startswith("/") for item in waiting.page.items)
@@ -37,6 +37,7 @@ def today(
         "today.html",
         waiting=waiting,
         answerers=answerers,
+        asked={thread: community.feedback.requests(thread) for thread in answerers},
         now=now,
         order=order,
         links_need_address=has_paths and not community.settings.forum_url,

@@ -1,0 +1,44 @@
+"""`peerwell members`: who is not to be suggested."""
+
+from typing import Annotated
+
+import typer
+
+from peerwell.cli.console import Json, open_community, say, show_json, show_table
+
+members_app = typer.Typer(help="Keep members out of suggestions.", no_args_is_help=True)
+
+Member = Annotated[str, typer.Argument(help="The member's id.")]
+Undo = Annotated[bool, typer.Option("--undo", help="Lift it again.")]
+InAdvance = Annotated[
+    bool, typer.Option("--in-advance", help="Accept the id of someone who has not posted yet.")
+]
+
+
+@members_app.command("opt-out")
+def opt_out(
+    ctx: typer.Context, member: Member, undo: Undo = False, in_advance: InAdvance = False
+) -> None:
+    """At their own wish, suggest a member to nobody."""
+    open_community(ctx).feedback.opt_out(member, undo=undo, in_advance=in_advance)
+    say(f"{member} is {'not ' if undo else ''}opted out.")
+
+
+@members_app.command()
+def bar(
+    ctx: typer.Context, member: Member, undo: Undo = False, in_advance: InAdvance = False
+) -> None:
+    """Suggest a member to nobody, and nobody to them."""
+    open_community(ctx).feedback.bar(member, undo=undo, in_advance=in_advance)
+    say(f"{member} is {'not ' if undo else ''}barred.")
+
+
+@members_app.command()
+def restricted(ctx: typer.Context, as_json: Json = False) -> None:
+    """List the opt-outs and bars."""
+    found = open_community(ctx).feedback.restrictions()
+    if as_json:
+        show_json(found)
+    else:
+        rows = [(item.member, item.name, item.kind, f"{item.since:%Y-%m-%d}") for item in found]
+        show_table(["id", "name", "restriction", "since"], rows)

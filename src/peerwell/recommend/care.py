@@ -1,0 +1,51 @@
+"""Adjusts what is scored for the community's sake. What may be shown is for the gate to say."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from peerwell.arrays import Floats
+from peerwell.recommend.history import NOBODY
+from peerwell.recommend.moment import Moment, Posts
+from peerwell.recommend.scoring import Task
+
+_SPREAD = 10.0  # a group that had a tenth of the impressions has its odds halved
+_UNSEEN_IMPRESSIONS = 20  # added to the total, so that the first few impressions count for little
+
+
+def exposure_discount(groups: Sequence[str], impressions: Mapping[str, int]) -> Floats:
+    """What to take from each group's log odds. Zero for a group with no recent impressions."""
+    counts = np.array([impressions.get(group, 0) for group in groups], np.float64)
+    discount: Floats = np.log1p(
+        _SPREAD * counts / (sum(impressions.values()) + _UNSEEN_IMPRESSIONS)
+    )
+    return discount
+
+
+class _DiscreetMoment(Moment):
+    """Hides the groups from each member's own record too, where ties and interests come from."""
+
+    def written_by(self, member: int, last: int | None = None) -> Posts:
+        return self._outside(super().written_by(member, last))
+
+    def received_by(self, member: int, last: int | None = None) -> Posts:
+        return self._outside(super().received_by(member, last))
+
+    def _outside(self, posts: Posts) -> Posts:
+        shown = np.ones(len(posts), np.bool_)
+        shown[posts.filed[0][np.isin(posts.groups, list(self.hidden_groups))]] = False
+        return posts[shown]
+
+
+def without_sensitive(
+    moment: Moment, task: Task, subject: int, sensitive: Collection[str]
+) -> Moment:
+    """The moment without the sensitive groups, except one that the request is made within."""
+    hidden = {moment.history.groups.find(group) for group in sensitive} - {NOBODY}
+    if hidden and task == "answerers":
+        hidden -= set(moment.in_thread(subject)[:1].groups.tolist())
+    elif hidden and task == "threads":
+        hidden -= set(moment.groups_of(subject).tolist())
+    if not hidden:
+        return moment
+    return _DiscreetMoment(moment.history, moment.seen, moment.day, frozenset(hidden))

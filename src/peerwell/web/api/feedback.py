@@ -1,0 +1,82 @@
+"""The API's operations that record something about suggestions. Docstrings are published."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Body
+
+from peerwell.records import Offer, Restriction
+from peerwell.store.keys import Scope
+from peerwell.web.access import READING_ROLES, OpenCommunity, allow
+
+router = APIRouter()
+
+Recorders = allow(*READING_ROLES, scopes=[Scope.FEEDBACK])
+Safeguarders = allow(*READING_ROLES, scopes=[Scope.BARS])
+
+Member = Annotated[str, Body(description="A member's id.")]
+Undo = Annotated[bool, Body(description="Lift it again.")]
+InAdvance = Annotated[bool, Body(description="Accept the id of someone who has not posted yet.")]
+
+
+@dataclass(frozen=True)
+class Recorded:
+    recorded: bool = True
+
+
+@router.post("/impressions", dependencies=[Recorders])
+def record_impressions(
+    community: OpenCommunity,
+    member: Member,
+    groups: Annotated[list[str], Body(max_length=100, description="The groups' ids.")],
+) -> Recorded:
+    """Note that a member was shown these suggested groups."""
+    community.feedback.record_impressions(member, groups)
+    return Recorded()
+
+
+@router.post("/help-requests", dependencies=[Recorders])
+def record_request(
+    community: OpenCommunity,
+    thread: Annotated[str, Body(description="A thread's id.")],
+    member: Member,
+) -> Recorded:
+    """Call this before asking a member to answer a thread. If it is refused, do not ask."""
+    community.feedback.record_request(thread, member)
+    return Recorded()
+
+
+@router.post("/dismissals", dependencies=[Recorders])
+def dismiss(
+    community: OpenCommunity,
+    member: Member,
+    kind: Annotated[Offer, Body(description="threads, groups or people.")],
+    item: Annotated[str, Body(description="The id of the thread, group or person.")],
+) -> Recorded:
+    """Never suggest this item to this member again."""
+    community.feedback.dismiss(member, kind, item)
+    return Recorded()
+
+
+@router.post("/opt-outs", dependencies=[Recorders])
+def opt_out(
+    community: OpenCommunity, member: Member, undo: Undo = False, in_advance: InAdvance = False
+) -> Recorded:
+    """At their own wish, suggest a member to nobody."""
+    community.feedback.opt_out(member, undo=undo, in_advance=in_advance)
+    return Recorded()
+
+
+@router.post("/bars", dependencies=[Safeguarders])
+def bar(
+    community: OpenCommunity, member: Member, undo: Undo = False, in_advance: InAdvance = False
+) -> Recorded:
+    """Suggest a member to nobody, and nobody to them."""
+    community.feedback.bar(member, undo=undo, in_advance=in_advance)
+    return Recorded()
+
+
+@router.get("/restrictions", dependencies=[Safeguarders])
+def list_restrictions(community: OpenCommunity) -> list[Restriction]:
+    """The opt-outs and bars in force, newest first."""
+    return community.feedback.restrictions()

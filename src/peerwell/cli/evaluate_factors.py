@@ -19,7 +19,7 @@ def evaluate_factors(
             show_default="all",
         ),
     ] = "",
-    encodings: Annotated[str, typer.Option(help="With commas.")] = "N,B,T,L",
+    encodings: Annotated[str, typer.Option(help="With commas: N, B, T, L (slow).")] = "B,T",
     split: Annotated[str, typer.Option(help="random, time, or both with a comma.")] = "random,time",
     rank: Annotated[int, typer.Option(help="Columns for each relation.")] = 10,
     as_json: Json = False,

@@ -34,18 +34,21 @@ def split_activity(
         held = {
             name: table - table * (training.count(name, sizes) > 0) for name, table in whole.items()
         }
-        threads = np.unique(training.of_post["thread"])  # numbered in order of opening
     else:
         held = {name: _draw(table, random) for name, table in whole.items()}
         # A held-out pair's posts leave every relation, or those would give the answer away.
         kept = ~_among(activity, MEMBER_THREAD, held[MEMBER_THREAD])
         kept[activity.filed_post[_among(activity, MEMBER_GROUP, held[MEMBER_GROUP])]] = False
         training = activity.keep_posts(kept)
-        threads = random.permutation(np.unique(training.of_post["thread"]))
+    if THREAD_GROUP not in activity.relations(sizes):
+        return Split(training, held)
     # Linkage is a cold start: a held-out thread keeps its members and loses all its groups.
-    unfiled = np.isin(
-        activity.pairs(THREAD_GROUP)[0], threads[len(threads) - _tenth(threads.size) :]
-    )
+    threads = np.unique(training.of_post["thread"])  # numbered in order of opening
+    count = _tenth(len(threads))
+    if how == "time":
+        # Taking all of the newest would leave the other tasks no recent posts in groups.
+        threads = threads[len(threads) - 3 * count :]
+    unfiled = np.isin(activity.pairs(THREAD_GROUP)[0], random.permutation(threads)[:count])
     held[THREAD_GROUP] = activity.keep_filings(unfiled).count(THREAD_GROUP, sizes)
     return Split(training.keep_filings(~_among(training, THREAD_GROUP, held[THREAD_GROUP])), held)
 

@@ -49,11 +49,12 @@ def channel_name(history: History, channel: int) -> str:
 
 def _commonest(values: Ints, most: int) -> Ints:
     distinct, counts = np.unique(values, return_counts=True)
-    return distinct[np.argsort(-counts, kind="stable")[:most]]
+    commonest: Ints = distinct[np.argsort(-counts, kind="stable")[:most]]
+    return commonest
 
 
 def degrees(network: csr_array) -> Ints:
-    return np.diff(network.indptr)
+    return np.asarray(np.diff(network.indptr))
 
 
 def connected_part(network: csr_array) -> tuple[Ints, csr_array]:

@@ -57,7 +57,8 @@ class _LinkScorer:
             history, _recent(question.moment), self.channels, subject, question.items
         )[0]
         # Trees give many equal scores. Activity decides between those.
-        return self.predict(features) + 1e-9 * np.log1p(features[:, 0])
+        scores: Floats = self.predict(features) + 1e-9 * np.log1p(features[:, 0])
+        return scores
 
 
 def _recent(moment: Moment) -> Ints:

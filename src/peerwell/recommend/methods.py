@@ -76,7 +76,8 @@ class Methods:
         names = method_names(question.task)
         if method is not None and method not in names:
             raise InputError(
-                f"There is no method {method!r} for {question.task}. Choose from: {', '.join(names)}."
+                f"There is no method {method!r} for {question.task}. "
+                f"Choose from: {', '.join(names)}."
             )
         if not len(question.items):
             return np.zeros(0)
@@ -109,7 +110,7 @@ class Methods:
 
 def _pack(trained: dict[Task, Trained]) -> SavedModel:
     manifest: dict[str, object] = {}
-    arrays = {}
+    arrays: dict[str, Floats] = {}
     for task, model in trained.items():
         facts = asdict(model)
         arrays |= {f"{task}.{name}": values for name, values in facts.pop("ranker").items()}

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError
+from peerwell.recommend.methods import method_names
 from peerwell.records import Group, Member, Skipped
 from peerwell.store.merge import merge_records
 
@@ -174,6 +175,15 @@ def test_a_sensitive_group_is_seen_only_from_within(forum):
     within = forum.recommend_threads("gil") + forum.recommend_answerers("g1")
     assert {"g2", "hal"} <= set(ids(within))
     assert not [item for item in within + forum.recommend_people("gil") if "Grief" in item.reason]
+
+
+@pytest.mark.parametrize("method", [None, *method_names("answerers")[1:5]])
+def test_only_its_own_members_are_asked_to_answer_in_a_sensitive_group(forum, method):
+    busier = [post(f"b{number}", f"m{number}", 8, "t1") for number in range(160)]
+    forum.add_posts([*GRIEF, *busier, post("g4", "ida", 9, group="Secrets")])
+    forum.configure(sensitive_groups="Grief|Secrets")
+    assert set(ids(forum.recommend_answerers("g1", method=method))) == {"hal", "cy"}
+    assert forum.recommend_answerers("g4", method=method) == []
 
 
 def test_a_tie_in_a_sensitive_group_does_not_raise_an_answerer_elsewhere(forum):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from peerwell.arrays import Floats
+from peerwell.arrays import Floats, Ints, Mask
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.scoring import Task
@@ -43,9 +43,20 @@ def without_sensitive(
     """The moment without the sensitive groups, except one that the request is made within."""
     hidden = {moment.history.groups.find(group) for group in sensitive} - {NOBODY}
     if hidden and task == "answerers":
-        hidden -= set(moment.in_thread(subject)[:1].groups.tolist())
+        hidden -= sensitive_homes(moment, subject, sensitive)
     elif hidden and task == "threads":
         hidden -= set(moment.groups_of(subject).tolist())
     if not hidden:
         return moment
     return _DiscreetMoment(moment.history, moment.seen, moment.day, frozenset(hidden))
+
+
+def sensitive_homes(moment: Moment, thread: int, sensitive: Collection[str]) -> set[int]:
+    """The sensitive groups that a thread was opened in."""
+    groups = moment.in_thread(thread)[:1].groups.tolist()
+    return {group for group in groups if moment.history.groups.ids[group] in sensitive}
+
+
+def insiders(moment: Moment, members: Ints, groups: set[int]) -> Mask:
+    """Which of some members have posted in every one of the groups."""
+    return np.array([groups <= set(moment.groups_of(one).tolist()) for one in members], np.bool_)

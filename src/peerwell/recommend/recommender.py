@@ -7,8 +7,9 @@ from itertools import islice
 
 import numpy as np
 
+from peerwell.arrays import Mask
 from peerwell.errors import NotFoundError
-from peerwell.recommend.care import exposure_discount, without_sensitive
+from peerwell.recommend.care import exposure_discount, insiders, sensitive_homes, without_sensitive
 from peerwell.recommend.feedback import seconds
 from peerwell.recommend.history import DAY, NOBODY, History
 from peerwell.recommend.linkage import linked_groups
@@ -109,14 +110,22 @@ def _question(
     task: Task, moment: Moment, subject: int, count: int, sensitive: set[str]
 ) -> Question:
     discreet = without_sensitive(moment, task, subject, sensitive)
-    items, features = TASKS[task].describe(discreet, subject, count)
+    describe = partial(TASKS[task].describe, discreet, subject)
+    if task == "answerers" and (homes := sensitive_homes(moment, subject, sensitive)):
+        # Its own members may be far from the community's busiest, so every active one is tried.
+        question = Question(task, discreet, subject, *describe(len(moment.history.members)))
+        return _narrowed(question, insiders(moment, question.items, homes))
+    question = Question(task, discreet, subject, *describe(count))
     if task == "people" and discreet.hidden_groups:  # someone met in a hidden group is not new
-        new = ~np.isin(items, Outlook(moment, subject).known_people)
-        features = {
-            name: value[new] if np.ndim(value) else value for name, value in features.items()
-        }
-        items = items[new]
-    return Question(task, discreet, subject, items, features)
+        return _narrowed(question, ~np.isin(question.items, Outlook(moment, subject).known_people))
+    return question
+
+
+def _narrowed(question: Question, kept: Mask) -> Question:
+    features = {
+        name: value[kept] if np.ndim(value) else value for name, value in question.features.items()
+    }
+    return question._replace(items=question.items[kept], features=features)
 
 
 def _moment(history: History, now: datetime | None) -> Moment:

@@ -186,6 +186,15 @@ def test_only_its_own_members_are_asked_to_answer_in_a_sensitive_group(forum, me
     assert forum.recommend_answerers("g4", method=method) == []
 
 
+def test_a_thread_moved_to_a_sensitive_group_takes_its_replies_along(forum):
+    forum.add_posts([post("g1", "gil", 5, group="Food"), post("g2", "hal", 6, "g1", group="Food")])
+    forum.add_posts([post("g1", "gil", 5, group="Grief")])
+    forum.feedback.mark_sensitive("Grief")
+    elsewhere = forum.recommend_people("ann") + forum.recommend_answerers("t4")
+    assert elsewhere
+    assert not {"gil", "hal"} & set(ids(elsewhere))
+
+
 def test_a_tie_in_a_sensitive_group_does_not_raise_an_answerer_elsewhere(forum):
     forum.add_posts([*GRIEF, post("q", "hal", 8, title="Pump tape again", group="Pumps")])
     forum.feedback.mark_sensitive("Grief")

@@ -26,15 +26,10 @@ class _DiscreetMoment(Moment):
     """Hides the groups from each member's own record too, where ties and interests come from."""
 
     def written_by(self, member: int, last: int | None = None) -> Posts:
-        return self._outside(super().written_by(member, last))
+        return self.without_hidden(super().written_by(member, last))
 
     def received_by(self, member: int, last: int | None = None) -> Posts:
-        return self._outside(super().received_by(member, last))
-
-    def _outside(self, posts: Posts) -> Posts:
-        shown = np.ones(len(posts), np.bool_)
-        shown[posts.filed[0][np.isin(posts.groups, list(self.hidden_groups))]] = False
-        return posts[shown]
+        return self.without_hidden(super().received_by(member, last))
 
 
 def without_sensitive(

@@ -24,16 +24,25 @@ class Moment:
     day: float
     hidden_groups: frozenset[int] = frozenset()  # posts in these are left out of every window
 
+    @cached_property
+    def shown(self) -> Mask:
+        """For each post: neither it nor its thread is in a hidden group.
+
+        A thread's replies may still name the group that it was moved from.
+        """
+        posts, filings = self.history.posts, self.history.filings
+        filed = filings.post[np.isin(filings.group, list(self.hidden_groups))]
+        open_threads = np.ones(len(self.history.threads) + 1, np.bool_)  # the last is NOBODY's
+        open_threads[posts.thread[filed[posts.opens[filed]]]] = False
+        shown: Mask = open_threads[posts.thread]
+        shown[filed] = False
+        return shown
+
+    def without_hidden(self, posts: "Posts") -> "Posts":
+        return posts[self.shown[posts.number]] if self.hidden_groups else posts
+
     def latest(self, count: int) -> "Posts":
-        start = max(0, self.seen - count)
-        if not self.hidden_groups:
-            return Posts(self, slice(start, self.seen))
-        filings = self.history.filings
-        first, last = np.searchsorted(filings.post, [start, self.seen])
-        hidden = np.isin(filings.group[first:last], list(self.hidden_groups))
-        return Posts(
-            self, np.setdiff1d(np.arange(start, self.seen), filings.post[first:last][hidden])
-        )
+        return self.without_hidden(Posts(self, slice(max(0, self.seen - count), self.seen)))
 
     def written_by(self, member: int, last: int | None = None) -> "Posts":
         return Posts(self, self.history.written.before(member, self.seen, last))

@@ -65,9 +65,7 @@ def why_answerer(moment: Moment, thread: int, member: int) -> Reason:
 
 
 def _citable(moment: Moment, member: int) -> Posts:
-    posts = moment.written_by(member, _CITED_POSTS).public
-    hidden = posts.filed[0][np.isin(posts.groups, list(moment.hidden_groups))]
-    return posts[np.setdiff1d(np.arange(len(posts)), hidden)]
+    return moment.without_hidden(moment.written_by(member, _CITED_POSTS).public)
 
 
 def _activity(posts: Posts) -> Reason:

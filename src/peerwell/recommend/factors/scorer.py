@@ -95,9 +95,8 @@ class FactorScorer:
         activity = replace(
             activity, of_post=activity.of_post | {kind: owners[posts.thread != NOBODY]}
         )
-        if kind == "member":
-            hidden = activity.filed_post[np.isin(activity.filed_group, list(moment.hidden_groups))]
-            activity = activity.keep_posts(~np.isin(np.arange(len(activity)), hidden))
+        if kind == "member" and moment.hidden_groups:
+            activity = activity.keep_posts(moment.shown[posts.public.number])
         sizes = self._sizes | {kind: len(ids)}
         counts = {
             name: activity.count((kind, name[1 - name.index(kind)]), sizes)

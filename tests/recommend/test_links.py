@@ -67,6 +67,8 @@ def test_the_telling_channel_beats_noise_and_activity(community):
     assert gain["stacked"] > report.activity["nDCG@20"].value + 0.1
     assert [str(week) for week in report.weeks] == ["2024-01-22", "2024-01-29", "2024-02-05"]
     assert len(report.extras) == 6
+    estimates = [estimate for result in report.channels for estimate in result.metrics.values()]
+    assert all(0 <= low <= value <= high <= 1 for value, low, high in estimates)
 
 
 def test_no_feature_looks_ahead(community):

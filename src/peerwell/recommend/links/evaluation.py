@@ -8,7 +8,7 @@ import numpy as np
 
 from peerwell.arrays import Floats, Mask
 from peerwell.errors import InputError
-from peerwell.metrics import mean_estimate, ndcg
+from peerwell.metrics import Estimate, mean_estimate, ndcg
 from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.links import weeks as weekly
 from peerwell.recommend.links.classifiers import fit_classifier
@@ -128,7 +128,8 @@ def _report(
         if against:
             other = measures[against, "" if against == _ACTIVITY else classifier]
             own = [{key: a[key] - b[key] for key in b} for a, b in zip(own, other, strict=True)]
-        metrics = {key: mean_estimate([week[key] for week in own]) for key in own[0]}
+        least = -1.0 if against else 0.0
+        metrics = {key: _bounded_mean([week[key] for week in own], least) for key in own[0]}
         return Result(name, classifier, metrics, against)
 
     contrasts = [(STACKED, MERGED), (STACKED, _ACTIVITY)]
@@ -157,3 +158,8 @@ def _notices(history: History, study: LinkStudy, tests: list[int]) -> Iterator[s
     active = (weekly.ties_in(history, week, week) for week in tests)
     if any(len(ties.busiest_members(study.members + 1)) > study.members for ties in active):
         yield f"Pairs are drawn from each week's {study.members} busiest members."
+
+
+def _bounded_mean(values: list[float], least: float) -> Estimate:
+    """With few weeks, a t interval reaches past what the measure can be."""
+    return Estimate(*np.clip(mean_estimate(values), least, 1.0).tolist())

@@ -7,11 +7,15 @@ from peerwell.errors import PeerwellError
 
 if TYPE_CHECKING:
     from peerwell.community import Community
+    from peerwell.text.technicality import technicality
 
-__all__ = ["Community", "PeerwellError"]
+__all__ = ["Community", "PeerwellError", "technicality"]
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
-_HOMES = {"Community": "peerwell.community"}
+_HOMES = {
+    "Community": "peerwell.community",
+    "technicality": "peerwell.text.technicality",
+}
 
 
 def __getattr__(name: str) -> object:

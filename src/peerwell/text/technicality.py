@@ -12,16 +12,18 @@ from peerwell.text.words import words
 ReadingLevel = Literal["plain", "moderate", "technical"]
 
 # A logistic curve through people's ratings of sentences. training/technicality.py prints these.
-_INTERCEPT = -1.655
-_WEIGHTS = (0.821, 0.24, 0.47, -0.04, 0.077, -0.051, -0.148)
+_INTERCEPT = -1.607
+_WEIGHTS = (0.774, 0.276, 0.449, -0.043, 0.086, -0.047, -0.139)
 
-_PLAIN_BELOW, _TECHNICAL_FROM = 0.42, 0.58
+_PLAIN_BELOW, _TECHNICAL_FROM = 0.58, 0.72
 _CHARACTERS_READ = 6000
 # People write run-on sentences, or none at all, without being any more technical.
 _LONGEST_SENTENCE = 45
 _SENTENCE_END = re.compile(r"(?<=[a-z0-9)%]{2})[.?!]+[\"”’]?\s+|\n+", re.IGNORECASE)
 _LINK = re.compile(r"https?://\S+|www\.\S+|@\w+")
 _COMMON_ZIPF, _RAREST_ZIPF = 5.5, 1.0  # log10 of uses in a billion words
+# A short word that no list knows is more often a slip of the fingers than jargon.
+_SHORTEST_JARGON, _SLIP_ZIPF = 10, 3.5
 
 
 def technicality(texts: Iterable[str]) -> list[float]:
@@ -71,5 +73,8 @@ def _score(text: str) -> float:
 def _rarity(word: str) -> float:
     from wordfreq import get_frequency_dict
 
-    zipf = math.log10(get_frequency_dict("en").get(word, 1e-9)) + 9
+    frequency = get_frequency_dict("en").get(word)
+    if frequency is None and word.isalpha() and len(word) < _SHORTEST_JARGON:
+        return _COMMON_ZIPF - _SLIP_ZIPF
+    zipf = math.log10(frequency or 1e-9) + 9
     return _COMMON_ZIPF - min(max(zipf, _RAREST_ZIPF), _COMMON_ZIPF)

@@ -1,0 +1,79 @@
+"""How technically a member writes. It is worked out on request, and never stored."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from peerwell.search.dialects import Topics
+from peerwell.store.database import Database
+from peerwell.store.samples import latest_texts_by
+from peerwell.text.technicality import technicality
+from peerwell.text.words import words
+
+Preference = Literal["plain", "technical", "any"]
+
+_POSTS_FOR_LEVEL, _POSTS_FOR_TOPICS = 30, 500
+_FEWEST_WORDS = 100
+# People read above the level at which they chat, so both lines sit below those for a text.
+_PLAIN_BELOW, _TECHNICAL_FROM = 0.55, 0.68
+_FEWEST_TOPIC_WORDS = 5
+_WORDS_NAMING_A_TOPIC = 4
+
+
+@dataclass(frozen=True)
+class TopicLiteracy:
+    topic: int
+    name: str
+    technicality: float  # the share of their words on the topic that are technical
+    evidence: int  # how many words that is a share of
+
+
+@dataclass(frozen=True)
+class LiteracyProfile:
+    technicality: float | None  # of their latest posts; None if they have written nothing
+    evidence: int  # in words
+    prefers: Preference
+    topics: list[TopicLiteracy]  # most evidence first; empty until the topics are fitted
+
+
+def literacy_profile(database: Database, topics: Topics, member: str) -> LiteracyProfile:
+    texts = latest_texts_by(database, member, _POSTS_FOR_TOPICS)
+    level, evidence = _level(texts[:_POSTS_FOR_LEVEL])
+    by_topic = _by_topic(topics, texts) if texts and topics.fitted() else []
+    return LiteracyProfile(level, evidence, _preference(level, evidence), by_topic)
+
+
+def default_preference(database: Database, viewer: str) -> Preference:
+    return _preference(*_level(latest_texts_by(database, viewer, _POSTS_FOR_LEVEL)))
+
+
+def _level(texts: list[str]) -> tuple[float | None, int]:
+    """Long posts count for more, but by the root, so that one pasted abstract does not decide."""
+    sizes = np.array([len(words(text)) for text in texts])
+    if not sizes.any():
+        return None, 0
+    return float(np.average(technicality(texts), weights=np.sqrt(sizes))), int(sizes.sum())
+
+
+def _preference(level: float | None, evidence: int) -> Preference:
+    if level is None or evidence < _FEWEST_WORDS:
+        return "any"
+    if level < _PLAIN_BELOW:
+        return "plain"
+    return "technical" if level >= _TECHNICAL_FROM else "any"
+
+
+def _by_topic(topics: Topics, texts: list[str]) -> list[TopicLiteracy]:
+    tokens, technical = (counts.sum(axis=0) for counts in topics.analyse(texts))
+    found = [
+        TopicLiteracy(
+            topic.number,
+            ", ".join(topic.lay_words[:_WORDS_NAMING_A_TOPIC]),
+            float(technical[topic.number] / tokens[topic.number]),
+            round(float(tokens[topic.number])),
+        )
+        for topic in topics.describe()
+        if tokens[topic.number] >= _FEWEST_TOPIC_WORDS
+    ]
+    return sorted(found, key=lambda item: -item.evidence)

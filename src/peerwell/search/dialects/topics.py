@@ -1,0 +1,78 @@
+"""A workspace's topic models. What they need is imported on first use."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from peerwell.arrays import Floats
+from peerwell.errors import InputError
+from peerwell.records import Progress, no_progress
+from peerwell.search.dialects.descriptions import Topic, describe
+from peerwell.store.database import Database
+from peerwell.store.model_files import ModelFile, SavedModel
+from peerwell.store.topic_texts import sample_texts
+
+if TYPE_CHECKING:
+    from peerwell.search.dialects.fitted import Fitted
+
+TOPIC_RANKERS = ("lda", "diatm", "taulda")
+SAMPLE = 10_000  # posts, and as many documents
+MOST_TOPICS = 300
+
+
+class Topics:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._file = ModelFile(database.folder, "topics", _build)
+
+    def fit(
+        self, progress: Progress = no_progress, topics: int | None = None, vocabulary: str = "turns"
+    ) -> None:
+        """Learn from a sample, find the topics of every text, and save both."""
+        from peerwell.search.dialects.corpus import CHARACTERS_READ, build_corpus
+        from peerwell.search.dialects.fitted import Fitted
+        from peerwell.search.dialects.models import fit_models, lda_config
+
+        check_number(topics)
+        progress("Counting words", 0, None)
+        corpus = build_corpus(sample_texts(self._database, SAMPLE, CHARACTERS_READ), vocabulary)
+        fitted = Fitted(fit_models(corpus, lda_config(corpus, topics), progress))
+        fitted.catch_up(self._database, progress)
+        self._file.save(fitted.to_saved())
+
+    def fitted(self) -> bool:
+        return self._file.path.exists()
+
+    def scores(
+        self, ranker: str, query: str, collections: list[str] | None, limit: int
+    ) -> dict[int, float]:
+        """The keys that best match a query, best first. None if it has no word that is known."""
+        if ranker not in TOPIC_RANKERS:
+            known = ", ".join(TOPIC_RANKERS)
+            raise InputError(f"There is no topic model {ranker!r}. Choose from: {known}.")
+        fitted = self._loaded()
+        return fitted.scores(fitted.catch_up(self._database), ranker, query, collections, limit)
+
+    def describe(self) -> list[Topic]:
+        """tauLDA's topics, in order of their numbers."""
+        return describe(self._loaded().models)
+
+    def analyse(self, texts: Iterable[str]) -> tuple[Floats, Floats]:
+        """tauLDA's expected tokens, and the technical ones among them, as texts by topics."""
+        return self._loaded().analyse(texts)
+
+    def _loaded(self) -> "Fitted":
+        fitted = self._file.load()
+        if fitted is None:
+            raise InputError("The topics have not been fitted. Run `peerwell topics fit` first.")
+        return fitted
+
+
+def check_number(topics: int | None) -> None:
+    if topics is not None and not 2 <= topics <= MOST_TOPICS:
+        raise InputError(f"The number of topics must be from 2 to {MOST_TOPICS}, not {topics}.")
+
+
+def _build(saved: SavedModel) -> "Fitted":
+    from peerwell.search.dialects.fitted import Fitted
+
+    return Fitted.from_saved(saved)

@@ -1,0 +1,31 @@
+"""An even, bounded sample of posts and documents, from which topics are learnt."""
+
+from typing import NamedTuple
+
+from peerwell.records import FORUM
+from peerwell.store.database import Database, as_list
+
+
+class TrainingText(NamedTuple):
+    collection: str
+    author: str  # '' for a document, or a post with no known author
+    technicality: float | None
+    text: str
+
+
+def sample_texts(database: Database, most: int, characters: int) -> list[TrainingText]:
+    """Up to `most` posts and as many documents, each cut to its first `characters`."""
+    sample: list[TrainingText] = []
+    for table, columns in (
+        ("posts", f"'{FORUM}', author, NULL"),
+        ("documents", "collection, '', technicality"),
+    ):
+        keys = database.column(f"SELECT key FROM {table} WHERE title != '' OR text != ''")
+        size = min(most, len(keys))
+        rows = database.execute(
+            f"""SELECT {columns}, substr(title || char(10) || text, 1, ?) FROM {table}
+                WHERE key IN (SELECT value FROM json_each(?)) ORDER BY key""",
+            [characters, as_list(keys[place * len(keys) // size] for place in range(size))],
+        )
+        sample += map(TrainingText._make, rows)
+    return sample

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.recommend import Feedback, Recommender, Task
-from peerwell.records import Hit, ImportReport, Progress, Suggestion, no_progress
+from peerwell.records import Collection, Hit, ImportReport, Progress, Suggestion, no_progress
 from peerwell.search import SearchEngine, SearchStatus
 from peerwell.settings import Settings
 from peerwell.sources import ReadOptions, read_documents, read_export, read_rows
 from peerwell.store import activity
 from peerwell.store.database import Database
-from peerwell.store.documents import merge_documents
+from peerwell.store.documents import collections, merge_documents, remove_documents
 from peerwell.store.merge import merge_records
 from peerwell.store.preferences import load_settings, save_settings
 
@@ -77,11 +77,28 @@ class Community:
             self._tidy(no_progress)
         return report
 
-    def add_documents(self, path: Location, collection: str | None = None) -> ImportReport:
-        """Add or update library documents from JSON Lines."""
-        report = merge_documents(self.database, read_documents(Path(path).expanduser(), collection))
-        self._tidy(no_progress)
+    def add_documents(
+        self,
+        path: Location,
+        collection: str | None = None,
+        technicality: float | None = None,
+        progress: Progress = no_progress,
+    ) -> ImportReport:
+        """Add or update library documents from a file, folder or archive of any known format."""
+        records = read_documents(Path(path).expanduser(), collection, progress)
+        report = merge_documents(self.database, records, technicality)
+        self._tidy(progress)
         return report
+
+    def collections(self) -> list[Collection]:
+        """The library's collections, by name."""
+        return collections(self.database)
+
+    def remove_documents(self, collection: str, ids: Iterable[str] | None = None) -> int:
+        """Remove some documents, or a whole collection, and return how many went."""
+        removed = remove_documents(self.database, collection, ids)
+        self._tidy(no_progress)
+        return removed
 
     def load_demo(self, seed: int = 0, progress: Progress = no_progress) -> None:
         """Fill an empty workspace with an invented community. A second call changes nothing."""

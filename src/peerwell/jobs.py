@@ -16,6 +16,7 @@ from peerwell.community import Community
 from peerwell.errors import InputError, ModelUnavailableError, PeerwellError, WorkspaceError
 from peerwell.records import ImportReport, Progress
 from peerwell.store.credentials import token_hash
+from peerwell.store.documents import check_collection
 from peerwell.store.jobs import Job, Kind, add_job, content_revision, finish_job, list_jobs
 from peerwell.store.proof import save_proof
 
@@ -129,11 +130,18 @@ class Worker:
 
         self._accept("import", name, content, read)
 
-    def add_library(self, name: str, content: BinaryIO, collection: str | None) -> None:
+    def add_library(
+        self,
+        name: str,
+        content: BinaryIO,
+        collection: str | None,
+        technicality: float | None = None,
+    ) -> None:
         """Queue a file of library documents."""
+        check_collection(collection, technicality)  # while the form can still be corrected
 
         def read(path: Path, progress: Progress) -> ImportReport:
-            return self._community.add_documents(path, collection)
+            return self._community.add_documents(path, collection, technicality, progress)
 
         self._accept("library", name, content, read)
 

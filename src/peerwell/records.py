@@ -101,6 +101,35 @@ class Document:
     text: str = ""
     url: str = ""
     technicality: float | None = None  # 0 lay .. 1 technical
+    source: str = ""  # the journal, site or publisher
+    published_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class DeletedDocument:
+    """A document that its publisher has taken back."""
+
+    id: str
+    collection: str
+
+
+@dataclass(frozen=True, slots=True)
+class Retraction:
+    """The paper at this address was retracted, so no collection may hold it."""
+
+    url: str
+
+
+LibraryRecord = Document | DeletedDocument | Retraction | Skipped | Notice
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    """A named set of documents in the library."""
+
+    name: str
+    documents: int
+    technicality: float | None  # the mean of its documents' labels
 
 
 @dataclass
@@ -113,6 +142,14 @@ class ImportReport:
     removed: int = 0
     skipped: dict[str, int] = field(default_factory=Counter)
     notices: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    """A word of a query that was taken for a slip, and the word that was searched for too."""
+
+    typed: str
+    corrected: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +167,11 @@ class Hit:
     collection: str = ""
     author: str = ""
     author_name: str = ""
-    created_at: datetime | None = None
+    created_at: datetime | None = None  # of a document: when it was published, if that is known
+    source: str = ""  # a document's journal, site or publisher
+    technicality: float = 0.0  # 0 lay .. 1 technical
+    reading_level: str = ""  # plain, moderate or technical
+    corrections: tuple[Correction, ...] = ()  # to the query; the same in every hit of a search
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,12 +54,6 @@ def test_a_file_that_cannot_be_read_shows_why(admin):
     assert "posts.csv" in page.partition("Earlier jobs")[2]
 
 
-def test_a_library_larger_than_a_form_can_be_uploaded(admin, community):
-    line = b'{"id": "a", "title": "Pacing", "text": "%s"}' % (b"rest often " * 10_000)
-    assert "1 added" in upload(admin, "/data/library", "leaflets.jsonl", line, collection="ours")
-    assert [hit.collection for hit in community.search("pacing")] == ["ours"]
-
-
 def test_a_missing_file_is_asked_for(admin):
     assert "Choose a file" in admin.post("/data/import", data={"timezone": "UTC"}).text
 

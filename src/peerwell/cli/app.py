@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from peerwell.cli import evaluate, members, recommend, search, serve, staff, workspace
+from peerwell.cli import evaluate, library, members, recommend, search, serve, staff, workspace
 
 # A traceback must not print local variables, which hold members' words.
 app = typer.Typer(
@@ -53,6 +53,7 @@ app.command()(search.search)
 app.command()(recommend.recommend)
 app.command()(workspace.settings)
 app.add_typer(evaluate.evaluate_app, name="evaluate")
+app.add_typer(library.library_app, name="library")
 app.add_typer(members.members_app, name="members")
 app.add_typer(staff.staff_app, name="staff")
 app.add_typer(staff.keys_app, name="keys")

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Generic, NamedTuple, TypeVar
 
 from peerwell.errors import NotFoundError
-from peerwell.records import Document, Group, Post
+from peerwell.records import Group, Post
 from peerwell.store.database import Database, as_list, as_time
 from peerwell.store.gate import Gate
 
@@ -192,15 +192,6 @@ def group_regulars(database: Database, group_id: str, since: datetime) -> list[T
     ).fetchall()
     labels = Gate(database).people(id_ for id_, _ in counts)
     return [Tally(id_, labels[id_].name, posts) for id_, posts in counts if id_ in labels][:_TOP]
-
-
-def document(database: Database, collection: str, document_id: str) -> Document:
-    keys = database.column(
-        "SELECT key FROM documents WHERE collection = ? AND id = ?", [collection, document_id]
-    )
-    for row in Gate(database).documents(keys).values():
-        return Document(document_id, collection, row["title"], row["text"], row["url"])
-    raise NotFoundError("There is no such page in the library.")
 
 
 def has_threads(database: Database) -> bool:

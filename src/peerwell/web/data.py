@@ -65,21 +65,14 @@ def jobs_panel(request: Request, worker: JobWorker) -> Response:
 async def upload_export(request: Request, worker: JobWorker) -> Response:
     async with request.form() as form:
         return await _act(
-            request, form, lambda: worker.import_export(*_file(form), _read_options(form))
+            request, form, lambda: worker.import_export(*form_file(form), _read_options(form))
         )
-
-
-@router.post("/library", dependencies=[Uploaders])
-async def upload_library(request: Request, worker: JobWorker) -> Response:
-    async with request.form() as form:
-        collection = _text(form, "collection") or None
-        return await _act(request, form, lambda: worker.add_library(*_file(form), collection))
 
 
 @router.post("/settings", dependencies=[Admins])
 async def save_settings(request: Request, community: OpenCommunity, worker: JobWorker) -> Response:
     def save() -> None:
-        community.configure(**{name: _text(form, name) for name in SETTINGS if name in form})
+        community.configure(**{name: form_text(form, name) for name in SETTINGS if name in form})
         worker.wake()
 
     async with request.form() as form:
@@ -93,17 +86,17 @@ async def _act(
     try:
         await run_in_threadpool(action)
     except InputError as error:
-        typed = {name: _text(form, name) for name in form}
+        typed = {name: form_text(form, name) for name in form}
         return await run_in_threadpool(_page, request, problem=str(error), typed=typed)
     return RedirectResponse(then, 303)
 
 
-def _text(form: FormData, name: str) -> str:
+def form_text(form: FormData, name: str) -> str:
     value = form.get(name)
     return value.strip() if isinstance(value, str) else ""
 
 
-def _file(form: FormData) -> tuple[str, BinaryIO]:
+def form_file(form: FormData) -> tuple[str, BinaryIO]:
     upload = form.get("file")
     if not isinstance(upload, UploadFile) or not upload.filename:
         raise InputError("Choose a file to upload.")
@@ -112,13 +105,13 @@ def _file(form: FormData) -> tuple[str, BinaryIO]:
 
 def _read_options(form: FormData) -> dict[str, Any]:
     options: dict[str, Any] = {
-        name: _text(form, name) for name in ("timezone", "date_order", "encoding", "sheet")
+        name: form_text(form, name) for name in ("timezone", "date_order", "encoding", "sheet")
     }
     options["columns"] = {
-        name: heading for name in COLUMNS if (heading := _text(form, f"column_{name}"))
+        name: heading for name in COLUMNS if (heading := form_text(form, f"column_{name}"))
     }
     options["exclude_groups"] = tuple(
-        filter(None, map(str.strip, _text(form, "exclude_groups").splitlines()))
+        filter(None, map(str.strip, form_text(form, "exclude_groups").splitlines()))
     )
     given = {name: value for name, value in options.items() if value}
     ReadOptions(**given)  # refuses a slip now, while the form can still be corrected

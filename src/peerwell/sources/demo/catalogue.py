@@ -66,6 +66,7 @@ def load_library() -> list[Document]:
             title=f"{page['title']} (sample)",
             text=f"{page['text']}\n\n{SAMPLE_NOTE}",
             technicality=TECHNICALITY[collection],
+            source="Peerwell demo",
         )
         for topic, pages in read_table("library").items()
         for collection, page in pages.items()

@@ -2,8 +2,19 @@
 
 from fastapi import APIRouter
 
-from peerwell.web.pages import feedback, groups, members, overview, proof, search, threads, today
+from peerwell.web.pages import (
+    feedback,
+    groups,
+    library,
+    members,
+    overview,
+    proof,
+    search,
+    threads,
+    today,
+)
 
 routers: list[APIRouter] = [
-    page.router for page in (today, overview, search, threads, members, groups, feedback, proof)
+    page.router
+    for page in (today, overview, search, threads, members, groups, library, feedback, proof)
 ]

@@ -7,7 +7,6 @@ from peerwell.errors import InputError
 from peerwell.records import FORUM, LIBRARY
 from peerwell.store import browse
 from peerwell.web.access import OpenCommunity, Readers
-from peerwell.web.pages.parameters import Id
 from peerwell.web.rendering import render
 
 router = APIRouter(dependencies=[Readers], include_in_schema=False)
@@ -41,9 +40,3 @@ def search(request: Request, community: OpenCommunity, q: str = "") -> HTMLRespo
         has_library=has_library,
         search_status=community.search_status(),
     )
-
-
-@router.get("/document")
-def document(request: Request, community: OpenCommunity, collection: str, id_: Id) -> HTMLResponse:
-    found = browse.document(community.database, collection, id_)
-    return render(request, "document.html", document=found)

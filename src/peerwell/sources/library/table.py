@@ -1,14 +1,14 @@
 """The library's documents, from JSON Lines or any other table."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from peerwell.errors import InputError
 from peerwell.records import Document
 from peerwell.sources import cells
-from peerwell.sources.archives import Export, base_name, reading
+from peerwell.sources.archives import Export
 from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.library.prose import written_date
 from peerwell.sources.options import DEFAULT_OPTIONS
 from peerwell.sources.tables import read_table
 from peerwell.text.markup import plain_title
@@ -22,25 +22,24 @@ DOCUMENTS = Schema(
         "collection": "",
         "technicality": "",
         "url": "link",
+        "source": "journal publisher",
+        "published_at": "published",
     },
     required=(),
 )
 
 
-def read_documents(path: str | Path, collection: str | None = None) -> Iterator[Document]:
-    """Documents in `collection`, or else in the one their row names, or else in the file's."""
-    path = Path(path)
-    stem = Path(path.name[: len(base_name(path.name))]).stem
-    with reading(path.name):
-        for number, row in read_table(Export(path), Columns(DOCUMENTS, {}), DEFAULT_OPTIONS):
-            try:
-                document = _document(row, collection or cells.name(row.get("collection")) or stem)
-            except InputError as error:
-                raise InputError(f"row {number}: {error}") from None
-            yield document
+def read_document_table(export: Export) -> Iterator[Document]:
+    """A document for each row, in the collection that the row names, if it names one."""
+    for number, row in read_table(export, Columns(DOCUMENTS, {}), DEFAULT_OPTIONS):
+        try:
+            document = _document(row)
+        except InputError as error:
+            raise InputError(f"row {number}: {error}") from None
+        yield document
 
 
-def _document(row: dict[str, Any], collection: str) -> Document:
+def _document(row: dict[str, Any]) -> Document:
     document_id = cells.identifier(row.get("id"))
     if not document_id:
         raise InputError("it has no id; give each document an id or _id")
@@ -49,11 +48,16 @@ def _document(row: dict[str, Any], collection: str) -> Document:
     technicality = cells.number(row.get("technicality"), "technicality")
     if technicality is not None and not 0 <= technicality <= 1:
         raise InputError(f"technicality is {technicality:g}; give 0 (lay) to 1 (technical)")
+    date = cells.name(row.get("published_at"))
+    if not (published_at := written_date(date)) and date:
+        raise InputError(f"published_at is {date[:40]!r}; write it like 2024-03-31 or 2024")
     return Document(
         id=document_id,
-        collection=collection,
+        collection=cells.name(row.get("collection")),
         title=plain_title(cells.long_text(row.get("title"))),
         text=cells.long_text(row.get("text")),
         url=cells.name(row.get("url")),
         technicality=technicality,
+        source=cells.name(row.get("source")),
+        published_at=published_at,
     )

@@ -1,0 +1,53 @@
+"""One document from a PDF's text layer."""
+
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import closing
+
+from peerwell.records import LibraryRecord, Notice
+from peerwell.sources import limits
+from peerwell.sources.archives import Stream, damaged
+from peerwell.sources.library.pages import page, too_long, whole_file
+from peerwell.sources.library.prose import tidy
+from peerwell.sources.library.unreadable import UnreadableError
+
+_PDFIUM = threading.Lock()  # it must never run in two threads at once
+# What word processors record when nobody gave a title.
+_NO_TITLE = re.compile(r"^(?:untitled|microsoft \w+ - |about:)|\.[a-z]{3,4}$", re.IGNORECASE)
+
+
+def read_pdf(stream: Stream, name: str) -> Iterator[LibraryRecord]:
+    title, texts = _extract(whole_file(stream, limits.PDF_BYTES))
+    if not any(texts):
+        raise UnreadableError(
+            "scanned PDF", "it has no text, so it may be a scan; put it through OCR first"
+        )
+    yield page(name, "" if _NO_TITLE.search(title) else title, "\n".join(filter(None, texts)))
+    if blank := texts.count(""):
+        yield Notice(f"{name}: no text on {blank:,} of {len(texts):,} pages, which may be scans.")
+
+
+def _extract(content: bytes) -> tuple[str, list[str]]:
+    """The title, and each page's text."""
+    import pypdfium2 as pdfium  # slow to import, and only this format needs it
+
+    texts: list[str] = []
+    size = 0
+    try:
+        with _PDFIUM, closing(pdfium.PdfDocument(content)) as pdf:
+            if len(pdf) > limits.PDF_PAGES:
+                raise too_long(f"{limits.PDF_PAGES:,} pages")
+            for sheet in pdf:
+                with closing(sheet):
+                    texts.append(tidy(sheet.get_textpage().get_text_bounded()))
+                if (size := size + len(texts[-1])) > limits.DOCUMENT_CHARACTERS:
+                    raise too_long(f"{limits.DOCUMENT_CHARACTERS:,} characters")
+            return pdf.get_metadata_value("Title"), texts
+    except (pdfium.PdfiumError, UnicodeError) as error:
+        locks = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
+        if getattr(error, "err_code", None) in locks:
+            raise UnreadableError(
+                "encrypted PDF", "it is encrypted; save a copy that needs no password"
+            ) from None
+        raise damaged(error) from None

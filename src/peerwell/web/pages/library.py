@@ -1,0 +1,82 @@
+"""The Library page: collections and their documents, which admins add and remove."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
+
+from peerwell.errors import InputError
+from peerwell.sources import cells
+from peerwell.store.documents import collection_names, document_page, find_document
+from peerwell.web.access import Admins, JobWorker, OpenCommunity, Readers
+from peerwell.web.data import MAX_UPLOAD_BYTES, Uploaders, form_file, form_text
+from peerwell.web.guard import as_size
+from peerwell.web.pages.parameters import Id, PageNumber
+from peerwell.web.rendering import address, render
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/library", dependencies=[Readers])
+def library(request: Request) -> Response:
+    return _page(request)
+
+
+@router.get("/library/collection", dependencies=[Readers])
+def collection(
+    request: Request, community: OpenCommunity, name: str, page: PageNumber = 1
+) -> Response:
+    documents = document_page(community.database, name, page)
+    return render(request, "collection.html", name=name, documents=documents)
+
+
+@router.get("/document", dependencies=[Readers])
+def document(request: Request, community: OpenCommunity, collection: str, id_: Id) -> Response:
+    found = find_document(community.database, collection, id_)
+    return render(request, "document.html", document=found)
+
+
+@router.post("/library/add", dependencies=[Uploaders])
+async def add(request: Request, worker: JobWorker) -> Response:
+    async with request.form() as form:
+        typed = {name: form_text(form, name) for name in ("collection", "technicality")}
+        try:
+            label = cells.number(typed["technicality"], "Technicality")
+            name = typed["collection"] or None
+            await run_in_threadpool(worker.add_library, *form_file(form), name, label)
+        except InputError as error:
+            return await run_in_threadpool(_page, request, str(error), typed)
+    return RedirectResponse("/library", 303)
+
+
+@router.post("/library/remove-collection", dependencies=[Admins])
+def remove_collection(community: OpenCommunity, collection: Annotated[str, Form()]) -> Response:
+    community.remove_documents(collection)
+    return RedirectResponse("/library", 303)
+
+
+@router.post("/library/remove-document", dependencies=[Admins])
+def remove_document(
+    community: OpenCommunity, collection: Annotated[str, Form()], document: Annotated[str, Form()]
+) -> Response:
+    community.remove_documents(collection, [document])
+    if collection in collection_names(community.database):
+        return RedirectResponse(address("/library/collection", name=collection), 303)
+    return RedirectResponse("/library", 303)
+
+
+def _page(request: Request, problem: str = "", typed: dict[str, str] | None = None) -> Response:
+    state = request.app.state
+    # The job is read first: if it ends in between, the page is polled once more and is not stale.
+    job = next((job for job in state.worker.jobs() if job.kind == "library"), None)
+    return render(
+        request,
+        "library.html",
+        status=400 if problem else 200,
+        job=job,
+        collections=state.community.collections(),
+        problem=problem,
+        values=typed or {},
+        upload_limit=as_size(MAX_UPLOAD_BYTES),
+    )

@@ -1,0 +1,23 @@
+import json
+
+from builders import write_jsonl
+from typer.testing import CliRunner
+
+from peerwell.cli.app import app
+
+
+def test_add_list_and_remove(tmp_path):
+    def run(*arguments):
+        command = ["-w", tmp_path / "w", "library", *arguments]
+        return CliRunner().invoke(app, list(map(str, command)), catch_exceptions=False).stdout
+
+    rows = [{"id": f"d{number:02}", "text": "Rest"} for number in range(21)]
+    assert "Added 21," in run(
+        "add", write_jsonl(tmp_path / "ours.jsonl", rows), "--technicality", 0
+    )
+    assert json.loads(run("list", "--json")) == [
+        {"name": "ours", "documents": 21, "technicality": 0}
+    ]
+    assert "d20" in run("list", "ours", "--page", 2)
+    assert run("remove", "ours", "d00", "d01") == "Removed 2.\n"
+    assert json.loads(run("remove", "ours", "--json")) == {"removed": 19}

@@ -1,0 +1,34 @@
+from builders import write_jsonl
+from polling import wait_until
+
+
+def test_an_admin_uploads_browses_and_removes(client_as, community):
+    line = '{"id": "%s", "title": "<b>Pacing", "source": "Our clinic", "text": "%s"}\n'
+    content = line % ("a/b", "rest often " * 10_000) + line % ("c", "rest")
+    with client_as("admin") as admin:  # entering it starts the worker
+        fields = {"collection": "ours", "technicality": "0.2"}
+        admin.post("/library/add", files={"file": ("x.jsonl", content.encode())}, data=fields)
+        wait_until(lambda: "2 added" in admin.get("/library").text)
+        assert community.collections()[0].technicality == 0.2
+        assert "&lt;b&gt;Pacing" in admin.get("/library/collection?name=ours").text
+        assert "Our clinic" in admin.get("/document?collection=ours&id=a/b").text
+        admin.post("/library/remove-document", data={"collection": "ours", "document": "a/b"})
+        assert [hit.id for hit in community.search("pacing")] == ["c"]
+        page = admin.post("/library/remove-collection", data={"collection": "ours"})
+        assert "The library is empty" in page.text
+        assert admin.get("/library/collection?name=ours").status_code == 404
+
+
+def test_a_slip_in_the_form_is_shown_at_once(client_as):
+    for fields in {"technicality": "7"}, {"technicality": "high"}, {"collection": "forum"}:
+        page = client_as("admin").post("/library/add", files={"file": ("a.txt", b"a")}, data=fields)
+        assert page.status_code == 400
+        assert f'value="{next(iter(fields.values()))}"' in page.text
+
+
+def test_a_moderator_is_offered_no_changes(client_as, community, tmp_path):
+    community.add_documents(write_jsonl(tmp_path / "ours.jsonl", [{"id": "a", "text": "Rest"}]))
+    for path in "/library", "/library/collection?name=ours":
+        page = client_as("moderator").get(path).text
+        assert "<bdi>" in page
+        assert 'action="/library' not in page

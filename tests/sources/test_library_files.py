@@ -119,3 +119,10 @@ def test_removal_leaves_no_trace(community, tmp_path):
     assert database.value("SELECT count(*) FROM vectors") == 1
     files = [file for file in community.folder.rglob("*") if file.is_file()]
     assert not [file for file in files if b"zyxwvut" in file.read_bytes()]
+
+
+def test_a_line_break_in_a_pdf_joins_words_and_not_numbers(tmp_path):
+    lines = ["For neuro-", "pathy take 10-", "20 mg, but not with COVID-", "19"]
+    (tmp_path / "a.pdf").write_text(pdf(") Tj 0 -14 Td (".join(lines)))
+    [document] = read_documents(tmp_path / "a.pdf")
+    assert document.text.replace("\n", "") == "For neuropathy take 10-20 mg, but not with COVID-19"

@@ -15,6 +15,8 @@ from peerwell.sources.library.unreadable import UnreadableError
 _PDFIUM = threading.Lock()  # it must never run in two threads at once
 # What word processors record when nobody gave a title.
 _NO_TITLE = re.compile(r"^(?:untitled|microsoft \w+ - |about:)|\.[a-z]{3,4}$", re.IGNORECASE)
+# PDFium writes U+0002 for a plain hyphen at the end of a line.
+_SPLIT_WORD = re.compile(r"(?<=[a-z])(?:\x02|[\u2010\xad]\r\n)(?=[a-z])")
 
 
 def read_pdf(stream: Stream, name: str) -> Iterator[LibraryRecord]:
@@ -40,7 +42,7 @@ def _extract(content: bytes) -> tuple[str, list[str]]:
                 raise too_long(f"{limits.PDF_PAGES:,} pages")
             for sheet in pdf:
                 with closing(sheet):
-                    texts.append(tidy(sheet.get_textpage().get_text_bounded()))
+                    texts.append(_rejoined(sheet.get_textpage().get_text_bounded()))
                 if (size := size + len(texts[-1])) > limits.DOCUMENT_CHARACTERS:
                     raise too_long(f"{limits.DOCUMENT_CHARACTERS:,} characters")
             return pdf.get_metadata_value("Title"), texts
@@ -51,3 +53,8 @@ def _extract(content: bytes) -> tuple[str, list[str]]:
                 "encrypted PDF", "it is encrypted; save a copy that needs no password"
             ) from None
         raise damaged(error) from None
+
+
+def _rejoined(text: str) -> str:
+    """Words that a line break split are made whole. Any other hyphen stays, as in COVID-19."""
+    return tidy(_SPLIT_WORD.sub("", text).replace("\x02", "-"))

@@ -6,10 +6,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from peerwell.errors import InputError, WorkspaceError
+from peerwell.errors import InputError, NotFoundError, WorkspaceError
 from peerwell.recommend import Feedback, Recommender, Task
 from peerwell.records import Collection, Hit, ImportReport, Progress, Suggestion, no_progress
-from peerwell.search import SearchEngine, SearchStatus
+from peerwell.search import Day, Filters, SearchEngine, SearchStatus
+from peerwell.search.dialects import Topic
+from peerwell.search.literacy import LiteracyProfile, literacy_profile
+from peerwell.search.topic_volume import TopicVolume, topic_volume
 from peerwell.settings import Settings
 from peerwell.sources import ReadOptions, read_documents, read_export, read_rows
 from peerwell.store import activity
@@ -142,13 +145,41 @@ class Community:
         ranker: str = "hybrid",
         collection: str | None = None,
         viewer: str | None = None,
+        *,
+        group: str | None = None,
+        since: Day | None = None,
+        until: Day | None = None,
+        prefer: str | None = None,
+        as_typed: bool = False,
     ) -> list[Hit]:
-        """The best threads and documents. `collection` is "forum", "library" or a name."""
-        return self._search.search(query, _length(k), ranker, collection, viewer)
+        """The best threads and documents. `collection` is "forum", "library" or a name.
+
+        Slips are corrected unless `as_typed`, and each hit lists the `corrections`.
+        """
+        filters = Filters(collection, group, since, until)
+        return self._search.search(query, _length(k), ranker, filters, viewer, prefer, as_typed)
+
+    def related(self, thread: str, k: int = 5, viewer: str | None = None) -> list[Hit]:
+        """Up to k threads on the same matter as a thread, then up to k library documents."""
+        return self._search.related(str(thread), _length(k), viewer)
 
     def search_status(self) -> SearchStatus:
         """How far search by meaning has got."""
         return self._search.status()
+
+    def topics(self) -> list[Topic]:
+        """The topics that `fit_topics` found, or none if it has not run."""
+        return self._search.topics.describe() if self._search.topics.fitted() else []
+
+    def topic_volume(self) -> TopicVolume | None:
+        """The posts on each topic over time. None if no post has words."""
+        return topic_volume(self.database, self._search.topics)
+
+    def literacy(self, member: str) -> LiteracyProfile:
+        """How technically a member writes. It must never be shown to another member."""
+        if not self.has_member(str(member)):
+            raise NotFoundError(f"There is no member {member!r}.")
+        return literacy_profile(self.database, self._search.topics, str(member))
 
     def recommend_threads(
         self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None

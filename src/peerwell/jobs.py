@@ -1,4 +1,4 @@
-"""The one background worker: it takes in uploads, then fits, replays if asked, then embeds."""
+"""The one background worker: it takes in uploads and fits, does what is requested, then embeds."""
 
 import logging
 import re
@@ -7,6 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -26,10 +27,25 @@ POLL_SECONDS = 5.0  # how soon posts that another process adds are noticed
 STOP_SECONDS = 2.0
 
 _UPLOAD_STOPPED = "Peerwell stopped before this finished. Upload the file again."
-_REPLAY_STOPPED = "Peerwell stopped before this finished. Start the replay again."
+_REQUEST_STOPPED = "Peerwell stopped before this finished. Start it again."
 _WILL_RESUME = "Paused. It carries on from where it stopped."
 
 Task = Callable[[Progress], ImportReport | None]
+
+
+def _replay(community: Community, progress: Progress) -> None:
+    results = community.evaluate_recommenders(progress)
+    save_proof(community.database, [asdict(result) for result in results])
+
+
+def _fit_topics(community: Community, progress: Progress) -> None:
+    community.fit_topics(progress)
+
+
+_ON_REQUEST: dict[Kind, Callable[[Community, Progress], None]] = {
+    "proof": _replay,
+    "topics": _fit_topics,
+}
 
 
 class _Interrupted(Exception):
@@ -60,7 +76,7 @@ class Worker:
         self._stopping = False
         self._upload_slot = threading.Lock()
         self._upload: _Upload | None = None
-        self._replay_due = False
+        self._requested: dict[Kind, None] = {}  # in order of request
         self._progress: dict[int, tuple[str, int, int | None]] = {}
         self._causes: dict[int, str] = {}
         self._embedded: tuple[str, int] | None = None  # the model and revision last dealt with
@@ -80,7 +96,7 @@ class Worker:
         for job in list_jobs(self._database):
             if job.state == "queued":
                 message = _UPLOAD_STOPPED if job.file_name else _WILL_RESUME
-                message = _REPLAY_STOPPED if job.kind == "proof" else message
+                message = _REQUEST_STOPPED if job.kind in _ON_REQUEST else message
                 finish_job(self._database, job.id, "stopped", message)
         self._thread.start()
 
@@ -102,17 +118,19 @@ class Worker:
     @property
     def busy(self) -> bool:
         """Whether any job is running or due."""
-        return bool(self._upload or self._replay_due or self._progress or self._embedding_due())
+        return bool(self._upload or self._requested or self._progress or self._embedding_due())
 
-    @property
-    def replaying(self) -> bool:
-        """Whether a replay of the history is running or due."""
-        return self._replay_due
+    def is_due(self, kind: Kind) -> bool:
+        """Whether a requested job is running or waiting."""
+        return kind in self._requested
 
-    def replay(self) -> None:
-        """Queue a replay of the history for the Proof page, unless one is under way."""
-        self._replay_due = True
+    def request(self, kind: Kind) -> None:
+        """Queue a job that staff can ask for, unless it is under way."""
+        self._requested[kind] = None
         self._wake.set()
+
+    def latest(self, kind: Kind) -> Job | None:
+        return next((job for job in self.jobs() if job.kind == kind), None)
 
     def jobs(self) -> list[Job]:
         """Newest first."""
@@ -193,8 +211,8 @@ class Worker:
                 if self._upload:
                     self._take_in(self._upload)
                     continue
-                if self._replay_due:
-                    self._replay()
+                if requested := list(self._requested):
+                    self._run_requested(requested[0])
                     continue
                 if due := self._embedding_due():
                     self._embed(*due)
@@ -222,15 +240,12 @@ class Worker:
         finally:
             self._discard_upload()
 
-    def _replay(self) -> None:
-        def replay(progress: Progress) -> None:
-            results = self._community.evaluate_recommenders(progress)
-            save_proof(self._database, [asdict(result) for result in results])
-
+    def _run_requested(self, kind: Kind) -> None:
+        task = partial(_ON_REQUEST[kind], self._community)
         try:
-            self._run(add_job(self._database, "proof"), replay, _REPLAY_STOPPED)
+            self._run(add_job(self._database, kind), task, _REQUEST_STOPPED)
         finally:
-            self._replay_due = False
+            del self._requested[kind]
 
     def _embedding_due(self) -> tuple[str, int] | None:
         model = self._community.settings.embedding_model
@@ -244,7 +259,7 @@ class Worker:
             def yielding(step: str, done: int, total: int | None) -> None:
                 progress(step, done, total)
                 wanted = self._community.settings.embedding_model
-                if self._upload or self._replay_due or wanted != model:
+                if self._upload or self._requested or wanted != model:
                     self._embedded = None
                     raise _Interrupted
 

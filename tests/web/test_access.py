@@ -23,6 +23,8 @@ ADMITTED = {
     "GET /member": READERS,
     "GET /groups": READERS,
     "GET /group": READERS,
+    "GET /topics": READERS,
+    "POST /topics/fit": ADMINS,
     "GET /proof": READERS,
     "POST /proof/run": ADMINS,
     "POST /thread/asked": READERS,

@@ -95,7 +95,7 @@ def test_a_thread_also_belongs_in_a_like_group_unless_that_is_sensitive(client_a
 def test_proof_runs_in_the_background_and_keeps_its_result(client_as, site, community):
     with client_as("admin") as client:
         press(client, "/proof", "Replay the history")
-        wait_until(lambda: not site.state.worker.replaying)
+        wait_until(lambda: not site.state.worker.is_due("proof"))
     page = html.fromstring(client_as("moderator").get("/proof").text).text_content()
     assert "Last replayed" in page
     assert community.evaluate_recommenders()[0].note in page

@@ -1,4 +1,4 @@
-"""`peerwell members`: who is not to be suggested."""
+"""`peerwell members`: what can be done for one member."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ import typer
 
 from peerwell.cli.console import Json, open_community, say, show_json, show_table
 
-members_app = typer.Typer(help="Keep members out of suggestions.", no_args_is_help=True)
+members_app = typer.Typer(help="Look after individual members.", no_args_is_help=True)
 
 Member = Annotated[str, typer.Argument(help="The member's id.")]
 Undo = Annotated[bool, typer.Option("--undo", help="Lift it again.")]
@@ -42,3 +42,21 @@ def restricted(ctx: typer.Context, as_json: Json = False) -> None:
     else:
         rows = [(item.member, item.name, item.kind, f"{item.since:%Y-%m-%d}") for item in found]
         show_table(["id", "name", "restriction", "since"], rows)
+
+
+@members_app.command()
+def literacy(ctx: typer.Context, member: Member, as_json: Json = False) -> None:
+    """Show how technically a member writes, overall and by topic."""
+    profile = open_community(ctx).literacy(member)
+    if as_json:
+        show_json(profile)
+    elif profile.technicality is None:
+        say(f"{member} has written nothing in public.")
+    else:
+        print(
+            f"Technicality {profile.technicality:.2f}, from {profile.evidence:,} words. "
+            f"Their reading level in search is: {profile.prefers}."
+        )
+        if profile.topics:
+            rows = [(t.name, f"{t.technicality:.0%}", f"{t.evidence:,}") for t in profile.topics]
+            show_table(["topic", "technical words", "out of"], rows)

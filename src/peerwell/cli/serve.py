@@ -95,6 +95,8 @@ def _run_site(community: "Community", listener: socket.socket, url: str, access_
     app = create_app(community, url or (own_address(listener) if exposed else ""))
     worker = app.state.worker
     worker.start()  # now, so that a second server on this workspace is refused in one line
+    if community.settings.invented and not community.topics():
+        worker.request("topics")
     try:
         if exposed and not url.startswith("https:"):
             say(

@@ -24,6 +24,7 @@ _READING = (
     Link("Overview", "/overview"),
     Link("Search", "/search"),
     Link("Groups", "/groups"),
+    Link("Topics", "/topics"),
     Link("Library", "/library"),
     Link("Proof", "/proof"),
 )

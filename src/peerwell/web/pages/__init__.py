@@ -12,9 +12,21 @@ from peerwell.web.pages import (
     search,
     threads,
     today,
+    topics,
 )
 
 routers: list[APIRouter] = [
     page.router
-    for page in (today, overview, search, threads, members, groups, library, feedback, proof)
+    for page in (
+        today,
+        overview,
+        search,
+        threads,
+        members,
+        groups,
+        library,
+        feedback,
+        proof,
+        topics,
+    )
 ]

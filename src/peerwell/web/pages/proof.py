@@ -13,13 +13,13 @@ router = APIRouter(prefix="/proof", include_in_schema=False)
 @router.get("", dependencies=[Readers])
 def proof(request: Request, community: OpenCommunity, worker: JobWorker) -> Response:
     # Read first: a replay that ends in between then costs one more poll, not a stale page.
-    replaying = worker.replaying
+    replaying = worker.is_due("proof")
     last = last_proof(community.database)
     return render(
         request,
         "proof.html",
         replaying=replaying,
-        job=next((job for job in worker.jobs() if job.kind == "proof"), None),
+        job=worker.latest("proof"),
         made_at=last and last.made_at,
         results=last.results if last else [],
     )
@@ -27,5 +27,5 @@ def proof(request: Request, community: OpenCommunity, worker: JobWorker) -> Resp
 
 @router.post("/run", dependencies=[Admins])
 def run(worker: JobWorker) -> Response:
-    worker.replay()
+    worker.request("proof")
     return RedirectResponse("/proof", 303)

@@ -12,32 +12,48 @@ def search(
     ctx: typer.Context,
     query: Annotated[list[str], typer.Argument(help="A question in everyday words.")],
     k: Annotated[int, typer.Option("-k", help="How many results.")] = 10,
-    ranker: Annotated[str, typer.Option(help="hybrid or bm25.")] = "hybrid",
+    ranker: Annotated[str, typer.Option(help="hybrid, bm25, lda, diatm or taulda.")] = "hybrid",
     collection: Annotated[
         str | None, typer.Option(help="forum, library, or one collection of the library.")
     ] = None,
     viewer: Annotated[str | None, typer.Option(help="Search as this member.")] = None,
+    group: Annotated[str | None, typer.Option(help="Only posts in this group.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The first day.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The last day.")] = None,
+    prefer: Annotated[str | None, typer.Option(help="plain, technical or any.")] = None,
+    as_typed: Annotated[bool, typer.Option("--as-typed", help="Do not correct spelling.")] = False,
     as_json: Json = False,
 ) -> None:
     """Search the posts and the library."""
-    hits = open_community(ctx).search(" ".join(query), k, ranker, collection, viewer)
+    hits = open_community(ctx).search(
+        " ".join(query), k, ranker, collection, viewer,
+        group=group, since=since, until=until, prefer=prefer, as_typed=as_typed,
+    )  # fmt: skip
+    if hits and hits[0].corrections:
+        changes = ", ".join(f'"{c.typed}" as "{c.corrected}"' for c in hits[0].corrections)
+        say(f"Read {changes}. Add --as-typed to search without correction.")
     if as_json:
         show_json(hits)
     elif hits:
-        _show_hits(hits)
+        _show_hits("From members", [hit for hit in hits if hit.kind == "post"])
+        _show_hits("From the library", [hit for hit in hits if hit.kind == "document"])
     else:
         say("Nothing was found. Try fewer or other words.")
 
 
-def _show_hits(hits: list[Hit]) -> None:
+def _show_hits(heading: str, hits: list[Hit]) -> None:
     from rich.console import Console
     from rich.text import Text
 
     console = Console()
+    if hits:
+        console.print(Text(heading, "bold"), end="\n\n")
     for hit in hits:
         snippet = Text(printable(hit.snippet))
         for start, end in hit.marks:
             snippet.stylize("bold", start, end)
-        source = " · ".join(filter(None, [f"{hit.collection} {hit.id}", hit.author_name, hit.url]))
+        day = hit.created_at.date().isoformat() if hit.created_at else ""
+        facts = [f"{hit.collection} {hit.id}", hit.author_name, hit.source, day, hit.reading_level]
+        source = " · ".join(filter(None, [*facts, hit.url]))
         title = Text(printable(hit.title or "Untitled"), "underline")
         console.print(title, Text(printable(source), "dim"), snippet, "", sep="\n")

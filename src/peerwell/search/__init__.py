@@ -1,5 +1,14 @@
 """Search over posts and library documents, by their words and by their meaning."""
 
-from peerwell.search.engine import RANKERS, SearchEngine, SearchStatus
+from peerwell.search.engine import PREFERENCES, RANKERS, SearchEngine, SearchStatus, check_ranker
+from peerwell.search.filters import Day, Filters
 
-__all__ = ["RANKERS", "SearchEngine", "SearchStatus"]
+__all__ = [
+    "PREFERENCES",
+    "RANKERS",
+    "Day",
+    "Filters",
+    "SearchEngine",
+    "SearchStatus",
+    "check_ranker",
+]

@@ -1,29 +1,43 @@
-"""Answers a query: rank, then pass the gate, then show."""
+"""Answers a query: correct, rank, pass the gate, then show."""
 
 import logging
 import threading
-from collections import Counter
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-from peerwell.errors import InputError, ModelUnavailableError, NotFoundError
+from peerwell.arrays import Floats
+from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.records import FORUM, LIBRARY, Hit, Progress
-from peerwell.search.fusion import fuse
-from peerwell.search.hits import make_hit, visible_results
+from peerwell.search.dialects import TOPIC_RANKERS, Topics
+from peerwell.search.filters import Filters, Scope, scope_of
+from peerwell.search.fusion import fuse, fuse_with_feedback
+from peerwell.search.hits import Found, by_preference, make_hit, visible_results
 from peerwell.search.lexical import LexicalIndex
+from peerwell.search.literacy import default_preference
+from peerwell.search.queries import term_weights
 from peerwell.search.semantic import Similarities, VectorIndex, embed_missing
+from peerwell.search.spelling import corrected, find_corrections
+from peerwell.store import browse
+from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
-from peerwell.store.documents import collection_names
-from peerwell.store.gate import Gate
+from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.preferences import load_settings
 from peerwell.store.texts import count_texts, count_vectors
 from peerwell.text.embeddings import Embedder
-from peerwell.text.words import content_terms, terms
+from peerwell.text.words import terms
 
-RANKERS = ("hybrid", "bm25")
+RANKERS = ("hybrid", "bm25", *TOPIC_RANKERS)
+PREFERENCES = ("plain", "technical", "any")
 LONGEST_QUERY = 10_000
 _FIRST_DEPTH = 200
 _GREATEST_DEPTH = 50_000
+_SPARE_RESULTS = 10  # beyond those shown, for a preference or a stricter check to choose from
+_FEEDBACK_RESULTS = 5
+_THREAD_CHARACTERS = 600
+_RELATED_COSINE, _RELATED_TERMS = 0.35, 2
 _WORDS_ALONE = "Search matches words alone."
 
 log = logging.getLogger(__name__)
@@ -35,9 +49,19 @@ class SearchStatus(NamedTuple):
     problem: str  # why search by meaning is not working, or ''
 
 
+@dataclass(frozen=True)
+class _Question:
+    text: str
+    ranker: str
+    weights: dict[str, float]
+    scope: Scope
+    meaning: Similarities | None
+
+
 class SearchEngine:
     def __init__(self, database: Database) -> None:
         self.lexical = LexicalIndex(database)
+        self.topics = Topics(database)
         self._database = database
         self._lock = threading.Lock()
         self._vectors = VectorIndex(database, "")
@@ -45,25 +69,47 @@ class SearchEngine:
         self._problems: dict[str, str] = {}  # by model
 
     def search(
-        self, query: str, k: int, ranker: str, collection: str | None, viewer: str | None
+        self,
+        query: str,
+        k: int,
+        ranker: str,
+        filters: Filters,
+        viewer: str | None,
+        prefer: str | None,
+        as_typed: bool,
     ) -> list[Hit]:
-        _check(query, ranker)
-        settings, collections = load_settings(self._database), self._collections(collection)
-        weights = Counter(content_terms(query) or terms(query))
-        if not weights:
+        _check(query, ranker, prefer)
+        gate = Gate(self._database, viewer)
+        scope = scope_of(self._database, gate, filters)
+        corrections = () if as_typed else find_corrections(query, self.lexical, gate)
+        text = corrected(query, corrections)
+        if not (weights := term_weights(query) | term_weights(text)):
             return []
-        meaning = None
-        if ranker == "hybrid":
-            meaning = self._compare(query, settings.embedding_model, collections)
-        gate, depth = Gate(self._database, viewer), max(_FIRST_DEPTH, 2 * k)
-        while True:  # one long thread, or many hidden posts, can fill the first candidates
-            scores = self.lexical.search(weights, collections, depth)
-            if meaning is not None:
-                scores = fuse(scores, meaning, depth)
-            found = list(islice(visible_results(gate, scores), k))
-            if len(found) == k or len(scores) < depth or depth >= _GREATEST_DEPTH:
-                return [make_hit(result, weights, settings.forum_url) for result in found]
-            depth *= 4
+        vector = self._embed_query(text) if ranker == "hybrid" else None
+        question = _Question(text, ranker, weights, scope, self._compare(vector, scope))
+        found = self._best(question, gate, k + _SPARE_RESULTS)
+        if prefer is None and viewer:
+            prefer = default_preference(self._database, viewer)
+        found = by_preference(found, prefer or "any")[:k]
+        return [replace(hit, corrections=corrections) for hit in self._hits(question, found)]
+
+    def related(self, thread: str, k: int, viewer: str | None) -> list[Hit]:
+        """Nobody asked for these, so they pass the gate for suggestions and must be close."""
+        opened = browse.thread(self._database, thread)
+        text = f"{opened.title} {opened.opening.text}"[:_THREAD_CHARACTERS]
+        present = newest_post_time(self._database).timestamp()
+        gate = SuggestionGate(self._database, viewer, present, time.time())
+        weights, vector = term_weights(text), self._embed_query(text)
+        hits: list[Hit] = []
+        for collection in (FORUM, LIBRARY):
+            scope = scope_of(self._database, gate, Filters(collection))
+            question = _Question(text, "hybrid", weights, scope, self._compare(vector, scope))
+            found = self._best(question, gate, k + _SPARE_RESULTS)
+            offered = gate.threads({f.row["thread_id"] for f in found if f.is_post} - {thread})
+            allowed = (f for f in found if not f.is_post or f.row["thread_id"] in offered)
+            close = (f for f in allowed if _is_close(f, question))
+            hits += self._hits(question, list(islice(close, k)))
+        return hits
 
     def embed(self, progress: Progress) -> int:
         model = load_settings(self._database).embedding_model
@@ -78,22 +124,50 @@ class SearchEngine:
             count_texts(self._database), count_vectors(self._database, model), problem
         )
 
-    def _collections(self, collection: str | None) -> list[str] | None:
-        if collection is None:
-            return None
-        names = collection_names(self._database)
-        if collection == LIBRARY:
-            return names
-        if collection == FORUM and not names:
-            return None  # the same result, without the cost of a filter
-        if collection not in (FORUM, *names):
-            known = ", ".join([FORUM, LIBRARY, *names])
-            raise NotFoundError(f"There is no collection {collection!r}. Choose from: {known}.")
-        return [collection]
+    def _best(self, question: _Question, gate: Gate, count: int) -> list[Found]:
+        depth = max(_FIRST_DEPTH, 2 * count)
+        while True:  # one long thread, or many hidden posts, can fill the first candidates
+            scores, is_all = self._scores(question, gate, depth)
+            found = list(islice(visible_results(gate, scores), count))
+            if len(found) == count or is_all or depth >= _GREATEST_DEPTH:
+                return found
+            depth *= 4
 
-    def _compare(
-        self, query: str, model: str, collections: list[str] | None
-    ) -> Similarities | None:
+    def _scores(self, question: _Question, gate: Gate, depth: int) -> tuple[dict[int, float], bool]:
+        """Scores by key, and whether a greater depth would find no more."""
+        scope, meaning = question.scope, question.meaning
+        if question.ranker in TOPIC_RANKERS:
+            return self._topic_scores(question, depth)
+        bm25 = self.lexical.search(question.weights, scope.collections, depth, scope.keys)
+        if meaning is None:
+            return bm25, len(bm25) < depth
+        scores = fuse(bm25, meaning, depth)
+        leaders = [f.row["key"] for f in islice(visible_results(gate, scores), _FEEDBACK_RESULTS)]
+        return fuse_with_feedback(bm25, meaning, scores, leaders), len(scores) < depth
+
+    def _topic_scores(self, question: _Question, depth: int) -> tuple[dict[int, float], bool]:
+        scope = question.scope
+        limit = depth if scope.keys is None else count_texts(self._database) + depth
+        scores = self.topics.scores(question.ranker, question.text, scope.collections, limit)
+        if scope.keys is None:
+            return scores, len(scores) < depth
+        return {key: scores[key] for key in scope.keys if key in scores}, True
+
+    def _hits(self, question: _Question, found: list[Found]) -> Iterator[Hit]:
+        forum_url = load_settings(self._database).forum_url
+        keys = [item.row["key"] for item in found]
+        passages = question.meaning.best_passages(keys) if question.meaning else {}
+        for key, item in zip(keys, found, strict=True):
+            yield make_hit(item, question.weights, passages.get(key), forum_url)
+
+    def _compare(self, vector: Floats | None, scope: Scope) -> Similarities | None:
+        if vector is None:
+            return None
+        return self._vectors.compare(vector, scope.collections, scope.keys)
+
+    def _embed_query(self, query: str) -> Floats | None:
+        """None while there is no model, or nothing to compare with."""
+        model = load_settings(self._database).embedding_model
         with self._lock:
             if self._vectors.model != model:
                 self._vectors = VectorIndex(self._database, model)
@@ -105,7 +179,8 @@ class SearchEngine:
         except ModelUnavailableError as error:
             log.warning("%s", error)
             return None
-        return vectors.compare(embedder.embed([query])[0], collections)
+        vector: Floats = embedder.embed([query])[0]
+        return vector
 
     def _load(self, model: str, download: bool) -> Embedder:
         embedder = self._embedder
@@ -119,8 +194,22 @@ class SearchEngine:
         return embedder
 
 
-def _check(query: str, ranker: str) -> None:
+def _is_close(found: Found, question: _Question) -> bool:
+    key = found.row["key"]
+    if question.meaning and (cosines := question.meaning.of([key])):
+        return cosines[key] >= _RELATED_COSINE
+    shared = question.weights.keys() & terms(f"{found.row['title']} {found.text}")
+    return len(shared) >= min(_RELATED_TERMS, len(question.weights))
+
+
+def check_ranker(ranker: str) -> None:
     if ranker not in RANKERS:
         raise InputError(f"There is no ranker {ranker!r}. Choose from: {', '.join(RANKERS)}.")
+
+
+def _check(query: str, ranker: str, prefer: str | None) -> None:
+    check_ranker(ranker)
+    if prefer is not None and prefer not in PREFERENCES:
+        raise InputError(f"Search cannot prefer {prefer!r}. Choose from: {', '.join(PREFERENCES)}.")
     if len(query) > LONGEST_QUERY:
         raise InputError(f"A query may have up to {LONGEST_QUERY:,} characters. Shorten it.")

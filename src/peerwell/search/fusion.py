@@ -1,11 +1,13 @@
 """Joins the scores by words and by meaning into one."""
 
+import math
 from collections.abc import Mapping
 
 from peerwell.search.semantic import Similarities
 
 _WORDS_SHARE = 0.3
 _LEAST_COSINE = 0.25  # below it, a text that shares no word with the query is unrelated
+_FEEDBACK_SHARPNESS = 5  # how much more the better of the leading results count
 
 
 def fuse(bm25: Mapping[int, float], meaning: Similarities, limit: int) -> dict[int, float]:
@@ -25,4 +27,21 @@ def fuse(bm25: Mapping[int, float], meaning: Similarities, limit: int) -> dict[i
         by_words = bm25.get(key, 0.0) / top_bm25
         by_meaning = max(0.0, cosines[key] - low) / (high - low) if key in cosines else by_words
         scores[key] = _WORDS_SHARE * by_words + (1 - _WORDS_SHARE) * by_meaning
+    return scores
+
+
+def fuse_with_feedback(
+    bm25: Mapping[int, float], meaning: Similarities, first: dict[int, float], leaders: list[int]
+) -> dict[int, float]:
+    """Scores the candidates in `first` again, with the query moved halfway to its best results.
+
+    Those results bring the technical words that a lay query lacks. The best one stays first.
+    """
+    if not leaders:
+        return first
+    weights = {key: math.exp(_FEEDBACK_SHARPNESS * first[key]) for key in leaders}
+    total = sum(weights.values())
+    moved = meaning.among(list(first)).drawn_to({key: w / total for key, w in weights.items()})
+    scores = fuse(bm25, moved, len(first))
+    scores[leaders[0]] = math.nextafter(max(scores.values(), default=0.0), math.inf)
     return scores

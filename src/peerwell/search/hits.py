@@ -2,21 +2,38 @@
 
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from peerwell.records import FORUM, Hit
-from peerwell.search.snippets import make_snippet
+from peerwell.search.passages import even_parts
+from peerwell.search.snippets import Snippet, make_snippet
 from peerwell.store.database import as_time
 from peerwell.store.gate import Gate
 from peerwell.text.links import full_link
+from peerwell.text.technicality import reading_level, technicality
 
 _KEYS_PER_CHECK = 40
+_LEANINGS = {"plain": -1, "technical": 1}
+_MIDDLE_LEVEL, _LEVEL_RANGE = 0.65, 0.15
+_GREATEST_SHIFT = 0.1  # of the best score, up or down
 
 
-class Found(NamedTuple):
+@dataclass(frozen=True)
+class Found:
     row: sqlite3.Row
     is_post: bool
     score: float
+
+    @property
+    def text(self) -> str:
+        return str(self.row["text"] or self.row["title"])
+
+    @cached_property
+    def technicality(self) -> float:
+        """A document's own label, or else an estimate."""
+        label = None if self.is_post else self.row["technicality"]
+        return technicality([self.text])[0] if label is None else float(label)
 
 
 def visible_results(gate: Gate, scores: Mapping[int, float]) -> Iterator[Found]:
@@ -34,16 +51,46 @@ def visible_results(gate: Gate, scores: Mapping[int, float]) -> Iterator[Found]:
                 yield Found(posts[key], True, scores[key])
 
 
-def make_hit(found: Found, query_terms: Collection[str], forum_url: str) -> Hit:
+def by_preference(results: list[Found], prefer: str) -> list[Found]:
+    """Moves results by their reading level, too little to put a poor match above a good one."""
+    if prefer not in _LEANINGS or not results:
+        return results
+    shift = _LEANINGS[prefer] * _GREATEST_SHIFT * (results[0].score - min(0.0, results[-1].score))
+
+    def moved(found: Found) -> Found:
+        level = max(-1.0, min(1.0, (found.technicality - _MIDDLE_LEVEL) / _LEVEL_RANGE))
+        return replace(found, score=found.score + shift * level)
+
+    return sorted(map(moved, results), key=lambda found: -found.score)
+
+
+def make_hit(found: Found, wanted: Collection[str], passage: int | None, forum_url: str) -> Hit:
+    """`passage` numbers the part of the text that is closest to the query in meaning."""
     row = found.row
-    snippet, marks = make_snippet(row["text"] or row["title"], query_terms)
-    if not found.is_post:
-        return Hit(
-            row["id"], "document", row["title"], snippet, found.score, marks,
-            url=full_link(row["url"], ""), collection=row["collection"],
-        )  # fmt: skip
-    return Hit(
-        row["id"], "post", row["thread_title"], snippet, found.score, marks,
-        url=full_link(row["url"], forum_url), thread_id=row["thread_id"], collection=FORUM,
-        author=row["author"], author_name=row["author_name"], created_at=as_time(row["created_at"]),
+    snippet, marks = _snippet(found.text, wanted, passage)
+    hit = Hit(
+        row["id"], "document", row["title"], snippet, found.score, marks,
+        technicality=found.technicality, reading_level=reading_level(found.technicality),
     )  # fmt: skip
+    if not found.is_post:
+        published = row["published_at"]
+        return replace(
+            hit, url=full_link(row["url"], ""), collection=row["collection"], source=row["source"],
+            created_at=None if published is None else as_time(published),
+        )  # fmt: skip
+    return replace(
+        hit, kind="post", title=row["thread_title"], url=full_link(row["url"], forum_url),
+        thread_id=row["thread_id"], collection=FORUM, author=row["author"],
+        author_name=row["author_name"], created_at=as_time(row["created_at"]),
+    )  # fmt: skip
+
+
+def _snippet(text: str, wanted: Collection[str], passage: int | None) -> Snippet:
+    """From the best passage, unless the query's words are all elsewhere."""
+    if passage is None or len(parts := even_parts(text)) == 1:
+        return make_snippet(text, wanted)
+    best = make_snippet(parts[passage], wanted, passage > 0, passage < len(parts) - 1)
+    if best.marks:
+        return best
+    anywhere = make_snippet(text, wanted)
+    return anywhere if anywhere.marks else best

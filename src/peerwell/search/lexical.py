@@ -1,8 +1,8 @@
-"""The BM25 index: a cache of the store that holds terms and keys, and no readable text."""
+"""The BM25 index: a cache of the store that holds keys and loose words, and no running text."""
 
 import shutil
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -12,12 +12,13 @@ from tantivy import Occur, Query
 
 from peerwell.errors import WorkspaceError
 from peerwell.records import Progress, no_progress
+from peerwell.search.passages import sections
 from peerwell.store.database import Database
 from peerwell.store.revisions import current_revision, retired_since
 from peerwell.store.texts import Text, texts_after
-from peerwell.text.words import terms
+from peerwell.text.words import spellable_words, terms
 
-_FOLDER = "index-1"  # the number changes with the schema or the way that terms are made
+_FOLDER = "index-2"  # the number changes with the schema or the way that terms are made
 _WRITER_BYTES = 64_000_000
 _TITLE_WEIGHT = 0.3  # on top of the title's words as part of the whole text
 _SEARCH_WAIT_SECONDS = 1.0
@@ -43,25 +44,38 @@ class LexicalIndex:
             self._write(purge=True, progress=progress)
 
     def search(
-        self, weights: Mapping[str, float], collections: Sequence[str] | None, limit: int
+        self,
+        weights: Mapping[str, float],
+        collections: Sequence[str] | None,
+        limit: int,
+        keys: Sequence[int] | None = None,
     ) -> dict[int, float]:
         """The keys that best match weighted terms, with their BM25 scores."""
         index = self._caught_up()
-        schema, searcher = index.schema, index.searcher()
+        schema = index.schema
         clauses = [
             (Occur.Should, Query.boost_query(Query.term_query(schema, field, term, "freq"), boost))
             for term, weight in weights.items()
             for field, boost in (("text", weight), ("title", weight * _TITLE_WEIGHT))
         ]
         query = Query.boolean_query(clauses)
-        if collections is not None:
-            within = Query.term_set_query(schema, "collection", list(collections))
-            query = Query.boolean_query(
-                [(Occur.Must, query), (Occur.Must, Query.const_score_query(within, 0.0))]
-            )
-        hits = searcher.search(query, limit, count=False).hits
-        keys = searcher.fast_field_values("key", [address for _, address in hits])
-        return {int(key or 0): score for key, (score, _) in zip(keys, hits, strict=True)}
+        for field, allowed in (("collection", collections), ("key", keys)):
+            if allowed is not None:
+                within = Query.term_set_query(schema, field, list(allowed))
+                query = Query.boolean_query(
+                    [(Occur.Must, query), (Occur.Must, Query.const_score_query(within, 0.0))]
+                )
+        return _best(index.searcher(), query, limit)
+
+    def words_from(self, prefix: str) -> dict[str, int]:
+        """Whole words, with how many texts hold each. Hidden and removed texts count too."""
+        return dict(self._caught_up().searcher().terms_with_prefix("words", prefix))
+
+    def holders(self, word: str, limit: int) -> list[int]:
+        """The keys of some texts that hold a whole word."""
+        index = self._caught_up()
+        query = Query.term_query(index.schema, "words", word, "basic")
+        return list(_best(index.searcher(), query, limit))
 
     def _caught_up(self) -> tantivy.Index:
         if self._revision != current_revision(self._database).latest:
@@ -76,6 +90,8 @@ class LexicalIndex:
         with self._opening:
             if self._index is None:
                 self._folder.mkdir(exist_ok=True)
+                for other in set(self._folder.parent.glob("index-[0-9]")) - {self._folder}:
+                    shutil.rmtree(other, ignore_errors=True)  # nothing would purge its terms
                 self._index = tantivy.Index(_schema(), str(self._folder))
                 self._index.config_reader("manual")
             return self._index
@@ -116,7 +132,8 @@ class LexicalIndex:
             for key in retired:
                 writer.delete_documents_by_term("key", key)
             for done, text in enumerate(texts_after(self._database, revision)):
-                writer.add_document(_document(text))
+                for document in _documents(text):
+                    writer.add_document(document)
                 if done % 2000 == 0:
                     progress("Indexing", done, None)
             writer.commit()
@@ -139,20 +156,36 @@ class LexicalIndex:
         draft.replace(self._folder / "state.json")
 
 
+def _best(searcher: tantivy.Searcher, query: Query, limit: int) -> dict[int, float]:
+    """At least `limit` keys if so many match, each with the score of its best section."""
+    depth = limit
+    while True:
+        hits = searcher.search(query, depth, count=False).hits[::-1]
+        keys = searcher.fast_field_values("key", [address for _, address in hits])
+        scores = {int(key or 0): score for key, (score, _) in zip(keys, hits, strict=True)}
+        if len(scores) >= limit or len(hits) < depth:
+            return scores
+        depth *= 2
+
+
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("key", indexed=True, fast=True)
     builder.add_text_field("collection", tokenizer_name="raw", index_option="basic")
     for field in ("title", "text"):
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field("words", tokenizer_name="whitespace", index_option="basic")
     return builder.build()
 
 
-def _document(text: Text) -> tantivy.Document:
+def _documents(text: Text) -> Iterator[tantivy.Document]:
     title = " ".join(terms(text.title))
-    document = tantivy.Document()
-    document.add_integer("key", text.key)
-    document.add_text("collection", text.collection)
-    document.add_text("title", title)
-    document.add_text("text", f"{title} {' '.join(terms(text.text))}")
-    return document
+    for number, section in enumerate(sections(text)):
+        document = tantivy.Document()
+        document.add_integer("key", text.key)
+        document.add_text("collection", text.collection)
+        document.add_text("title", title)
+        document.add_text("text", f"{title} {' '.join(terms(section))}")
+        if number == 0:
+            document.add_text("words", " ".join(spellable_words(f"{text.title} {text.text}")))
+        yield document

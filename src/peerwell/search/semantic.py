@@ -1,31 +1,22 @@
 """Search by meaning: makes the vectors of posts and documents, and compares a query with them."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 import numpy as np
+from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, GrowingArray, Ints
-from peerwell.records import FORUM, Progress
+from peerwell.records import Progress
+from peerwell.search.passages import passages
 from peerwell.store import texts as store
 from peerwell.store.database import Database
 from peerwell.text.embeddings import Embedder
 
 _TEXTS_PER_SAVE = 64
-_PASSAGE_WORDS = 160  # with a title, about what the model reads at once
-_PASSAGES_PER_POST = 3
-
-
-def passages(text: store.Text) -> list[str]:
-    """A text in even parts, each under its title."""
-    words = text.text.split()
-    count = max(1, round(len(words) / _PASSAGE_WORDS + 0.25))
-    size = -(-len(words) // count)
-    if text.collection == FORUM:
-        count = min(count, _PASSAGES_PER_POST)
-    return [" ".join([text.title, *words[i * size : (i + 1) * size]]).strip() for i in range(count)]
+_TITLE_SHARE = 0.3
 
 
 def embed_missing(database: Database, embedder: Embedder, progress: Progress) -> int:
@@ -33,30 +24,69 @@ def embed_missing(database: Database, embedder: Embedder, progress: Progress) ->
     keys = store.keys_without_vectors(database, embedder.model)
     for start in range(0, len(keys), _TEXTS_PER_SAVE):
         progress("Embedding", start, len(keys))
-        texts = store.texts_by_key(database, keys[start : start + _TEXTS_PER_SAVE])
-        if parts := {text.key: passages(text) for text in texts}:
-            rows = embedder.embed([passage for part in parts.values() for passage in part])
-            ends = np.cumsum([len(part) for part in parts.values()])
-            vectors = dict(zip(parts, np.split(rows, ends[:-1]), strict=True))
-            store.save_vectors(database, embedder.model, vectors)
+        if texts := store.texts_by_key(database, keys[start : start + _TEXTS_PER_SAVE]):
+            store.save_vectors(database, embedder.model, _vectors(embedder, texts))
     progress("Embedding", len(keys), len(keys))
     return len(keys)
 
 
+def _vectors(embedder: Embedder, texts: list[store.Text]) -> dict[int, NDArray[np.float32]]:
+    """Each passage's vector is mixed with its title's, so one product scores a query with both."""
+    parts = [passages(text) for text in texts]
+    strings = list(dict.fromkeys(chain(*parts, (text.title for text in texts if text.title))))
+    rows = dict(zip(strings, embedder.embed(strings), strict=True))
+    vectors = {}
+    for text, part in zip(texts, parts, strict=True):
+        matrix = np.array([rows[passage] for passage in part])
+        if text.title:
+            matrix += _TITLE_SHARE * (rows[text.title] - matrix)
+        vectors[text.key] = matrix
+    return vectors
+
+
 @dataclass(frozen=True)
 class Similarities:
-    """A query's cosine with the best passage of every text that has vectors."""
+    """A query's cosine with the best passage of texts that have vectors."""
 
     keys: Ints
     cosines: Floats
+    query: Floats
+    matrix: Floats  # of every passage in the index
+    starts: Ints  # each text's rows in the matrix
+    ends: Ints
 
     def best(self, limit: int) -> dict[int, float]:
         top = np.argpartition(-self.cosines, min(limit, len(self.keys) - 1))[:limit]
         return dict(zip(self.keys[top].tolist(), self.cosines[top].tolist(), strict=True))
 
     def of(self, keys: list[int]) -> dict[int, float]:
-        found = np.isin(self.keys, keys)
-        return dict(zip(self.keys[found].tolist(), self.cosines[found].tolist(), strict=True))
+        found = self.among(keys)
+        return dict(zip(found.keys.tolist(), found.cosines.tolist(), strict=True))
+
+    def among(self, keys: Sequence[int]) -> "Similarities":
+        return self.where(np.isin(self.keys, keys))
+
+    def where(self, kept: NDArray[np.bool_]) -> "Similarities":
+        keys, cosines = self.keys[kept], self.cosines[kept]
+        return replace(
+            self, keys=keys, cosines=cosines, starts=self.starts[kept], ends=self.ends[kept]
+        )
+
+    def best_passages(self, keys: list[int]) -> dict[int, int]:
+        return {key: int(np.argmax(rows @ self.query)) for key, rows in self.among(keys)._texts()}
+
+    def drawn_to(self, weights: Mapping[int, float]) -> "Similarities":
+        """The same texts, compared with the query plus a weighted sum of some of them."""
+        query = self.query.copy()
+        for key, rows in self.among(list(weights))._texts():
+            query += weights[key] * rows[np.argmax(rows @ self.query)]
+        query /= np.linalg.norm(query)
+        cosines = np.array([(rows @ query).max() for _, rows in self._texts()])
+        return replace(self, cosines=cosines, query=query)
+
+    def _texts(self) -> Iterator[tuple[int, Floats]]:
+        for key, start, end in zip(self.keys.tolist(), self.starts, self.ends, strict=True):
+            yield key, self.matrix[start:end]
 
 
 class VectorIndex:
@@ -82,16 +112,21 @@ class VectorIndex:
                 self._append(batch)
             return len(self._keys.values)
 
-    def compare(self, query: Floats, collections: Sequence[str] | None) -> Similarities:
+    def compare(
+        self, query: Floats, collections: Sequence[str] | None, keys: Sequence[int] | None
+    ) -> Similarities | None:
         with self._lock:
-            assert self._matrix is not None, "catch_up() found no vectors"
-            matrix, first_rows = self._matrix.values, self._first_rows.values
-            keys, numbers = self._keys.values, self._collections.values
-        cosines = np.maximum.reduceat(matrix @ query, first_rows)
-        if collections is None:
-            return Similarities(keys, cosines)
-        wanted = np.isin(numbers, [self._collection_numbers.get(name, -1) for name in collections])
-        return Similarities(keys[wanted], cosines[wanted])
+            if self._matrix is None:
+                return None
+            matrix, starts = self._matrix.values, self._first_rows.values
+            all_keys, numbers = self._keys.values, self._collections.values
+        cosines = np.maximum.reduceat(matrix @ query, starts)
+        ends = np.append(starts[1:], len(matrix))
+        found = Similarities(all_keys, cosines, query, matrix, starts, ends)
+        if collections is not None:
+            wanted = [self._collection_numbers.get(name, -1) for name in collections]
+            found = found.where(np.isin(numbers, wanted))
+        return found if keys is None else found.among(keys)
 
     def _append(self, batch: list[store.StoredVectors]) -> None:
         if self._matrix is None:

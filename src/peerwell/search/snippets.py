@@ -21,7 +21,9 @@ class _Match(NamedTuple):
     term: str
 
 
-def make_snippet(text: str, wanted: Collection[str]) -> Snippet:
+def make_snippet(
+    text: str, wanted: Collection[str], more_before: bool = False, more_after: bool = False
+) -> Snippet:
     """The stretch with the most different query terms, cut between words."""
     text = " ".join(text.split())
     matches = [
@@ -30,10 +32,10 @@ def make_snippet(text: str, wanted: Collection[str]) -> Snippet:
         if (term := term_of(word[0])) in wanted
     ]
     start, end = _bounds(text, _richest_start(matches))
-    opening = "… " if start else ""
+    opening = "… " if start or more_before else ""
     shift = len(opening) - start
     return Snippet(
-        opening + text[start:end] + (" …" if end < len(text) else ""),
+        opening + text[start:end] + (" …" if end < len(text) or more_after else ""),
         tuple((a + shift, b + shift) for a, b, _ in matches if start <= a and b <= end),
     )
 

@@ -39,6 +39,30 @@ def texts_by_key(database: Database, keys: Iterable[int]) -> list[Text]:
     return [Text(*row) for row in rows]
 
 
+def keys_within(
+    database: Database, groups: list[str] | None, start: float | None, end: float | None
+) -> list[int]:
+    """Texts in some groups and a span of time. No document is in a group, or undated in a span."""
+    span = "BETWEEN coalesce(:start, -1e18) AND coalesce(:end, 1e18)"
+    sql = f"""SELECT key FROM posts WHERE created_at {span}
+              UNION ALL SELECT key FROM documents WHERE published_at {span}"""
+    if groups is not None:
+        sql = f"""SELECT post_key FROM post_groups
+                  WHERE group_id IN (SELECT value FROM json_each(:groups)) AND created_at {span}"""
+    return database.column(sql, {"groups": as_list(groups or []), "start": start, "end": end})
+
+
+def groups_called(database: Database, name: str) -> list[str]:
+    sql = "SELECT id FROM groups WHERE id = :name OR name = :name COLLATE NOCASE"
+    return database.column(sql, {"name": name})
+
+
+def groups_with_posts(database: Database) -> list[str]:
+    return database.column(
+        "SELECT id FROM groups WHERE EXISTS (SELECT 1 FROM post_groups WHERE group_id = groups.id)"
+    )
+
+
 def count_texts(database: Database) -> int:
     """Those with words are all, less the few without, which have an index of their own."""
     return int(

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -12,6 +12,7 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
 # Combining accents, and the vowel signs of Hebrew, Arabic and the Indic scripts.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)+")
+_SPELLABLE = re.compile(r"\b[a-z]{4,30}\b")
 _LONGEST_TERM = 60
 
 STOP_WORDS = frozenset(
@@ -42,6 +43,23 @@ def words(text: str) -> list[str]:
 
 def word_spans(text: str) -> Iterator[re.Match[str]]:
     return _WORD.finditer(text)
+
+
+def spellable_words(text: str) -> list[str]:
+    """The different words whose spelling can be checked, in lower case."""
+    return list(dict.fromkeys(_SPELLABLE.findall(text.lower())))
+
+
+@cache
+def english() -> dict[str, float]:
+    """English words in lower case, with the share of all text that each makes up."""
+    from wordfreq import get_frequency_dict
+
+    return get_frequency_dict("en")
+
+
+def per_million(word: str) -> float:
+    return 1e6 * english().get(word, 0.0)
 
 
 def terms(text: str) -> list[str]:

@@ -68,9 +68,22 @@ def search(
         str | None, Query(description="forum, library, or a collection's name. Left out: all.")
     ] = None,
     viewer: Annotated[str | None, Query(description="The id of the member who asks.")] = None,
+    group: Annotated[str | None, Query(description="Only posts in a group, by id or name.")] = None,
+    since: Annotated[str | None, Query(description="The first day, as 2024-03-31.")] = None,
+    until: Annotated[str | None, Query(description="The last day, as 2024-03-31.")] = None,
+    prefer: Annotated[
+        str | None, Query(description="plain, technical or any. Left out: what suits the viewer.")
+    ] = None,
+    as_typed: Annotated[bool, Query(description="Do not correct spelling.")] = False,
 ) -> list[Hit]:
-    """The best threads and library documents for a query, one hit for each thread."""
-    return community.search(q, k, ranker, collection, viewer)
+    """The best threads and library documents for a query, one hit for each thread.
+
+    Each hit lists any `corrections` to the query. Show them, and offer the query `as_typed`.
+    """
+    return community.search(
+        q, k, ranker, collection, viewer,
+        group=group, since=since, until=until, prefer=prefer, as_typed=as_typed,
+    )  # fmt: skip
 
 
 @router.get("/suggestions/threads", dependencies=[Suggesters])

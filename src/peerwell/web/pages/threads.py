@@ -11,6 +11,7 @@ from peerwell.web.rendering import render
 router = APIRouter(dependencies=[Readers], include_in_schema=False)
 
 _ANSWERERS = 5
+_RELATED = 3
 
 
 @router.get("/thread")
@@ -26,5 +27,6 @@ def thread(
         answerers=community.recommend_answerers(id_, k=_ANSWERERS),
         asked=community.feedback.requests(id_),
         related_groups=community.related_groups(id_),
+        related=community.related(id_, k=_RELATED),
         wanted=post,
     )

@@ -1,0 +1,26 @@
+"""Cuts a text into the parts that are scored one by one."""
+
+from peerwell.records import FORUM
+from peerwell.store.texts import Text
+
+_PASSAGE_WORDS = 160  # with a title, about what the model reads at once
+_PASSAGES_PER_POST = 3
+_SECTION_WORDS = 500
+
+
+def passages(text: Text) -> list[str]:
+    """What is embedded, each part under the title."""
+    parts = even_parts(text.text)[: _PASSAGES_PER_POST if text.collection == FORUM else None]
+    return [f"{text.title} {part}".strip() for part in parts]
+
+
+def sections(text: Text) -> list[str]:
+    """What BM25 scores. Taken whole, a long document would lose for its length."""
+    return [text.text] if text.collection == FORUM else even_parts(text.text, _SECTION_WORDS)
+
+
+def even_parts(text: str, about: int = _PASSAGE_WORDS) -> list[str]:
+    words = text.split()
+    count = max(1, round(len(words) / about + 0.25))
+    size = -(-len(words) // count)
+    return [" ".join(words[i * size : (i + 1) * size]) for i in range(count)]

@@ -1,0 +1,40 @@
+import pytest
+from builders import day_post
+from selectolax.lexbor import LexborHTMLParser
+
+
+@pytest.fixture
+def client(community, client_as):
+    community.add_posts(
+        [
+            day_post("1", "ann", 0, title="Insulin pump alarms", group="Pumps"),
+            day_post("2", "bo", 5, title="Insulin pump in summer", group="Travel"),
+        ]
+    )
+    return client_as("moderator")
+
+
+def test_the_page_offers_the_query_as_typed_and_keeps_the_filters(client):
+    page = LexborHTMLParser(client.get("/search?q=insluin&group=Travel&since=").text)
+    assert [title.text() for title in page.css("main h3")] == ["Insulin pump in summer"]
+    assert "“insluin” as insulin" in page.css_first(".corrections").text()
+    typed = client.get(page.css_first(".corrections a").attributes["href"]).text
+    assert "Nothing found" in typed
+    assert '<option value="Travel" selected>' in typed
+
+
+def test_a_bad_filter_is_explained(client):
+    response = client.get("/search?q=pump&since=soon")
+    assert (response.status_code, "not a date" in response.text) == (400, True)
+
+
+def test_the_api_filters_and_reports_corrections(client):
+    [hit] = client.get("/api/v1/search?q=insluin&until=2024-01-02").json()
+    assert (hit["id"], hit["corrections"]) == ("1", [{"typed": "insluin", "corrected": "insulin"}])
+    assert client.get("/api/v1/search?q=insluin&as_typed=true").json() == []
+
+
+def test_a_thread_shows_related_threads(client):
+    page = LexborHTMLParser(client.get("/thread?id=1").text)
+    titles = page.css("[aria-labelledby=related-threads] h3")
+    assert [title.text() for title in titles] == ["Insulin pump in summer"]

@@ -167,6 +167,12 @@ class Community:
         """How far search by meaning has got."""
         return self._search.status()
 
+    def fit_topics(
+        self, progress: Progress = no_progress, topics: int | None = None, vocabulary: str = "turns"
+    ) -> None:
+        """Fit LDA, diaTM and tauLDA to the posts and the library. It takes about a minute."""
+        self._search.topics.fit(progress, topics, vocabulary)
+
     def topics(self) -> list[Topic]:
         """The topics that `fit_topics` found, or none if it has not run."""
         return self._search.topics.describe() if self._search.topics.fitted() else []

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from peerwell.cli import evaluate, library, members, recommend, search, serve, staff, workspace
+from peerwell.cli import (
+    evaluate,
+    library,
+    members,
+    recommend,
+    search,
+    serve,
+    staff,
+    topics,
+    workspace,
+)
 
 # A traceback must not print local variables, which hold members' words.
 app = typer.Typer(
@@ -54,6 +64,7 @@ app.command()(recommend.recommend)
 app.command()(workspace.settings)
 app.add_typer(evaluate.evaluate_app, name="evaluate")
 app.add_typer(library.library_app, name="library")
+app.add_typer(topics.topics_app, name="topics")
 app.add_typer(members.members_app, name="members")
 app.add_typer(staff.staff_app, name="staff")
 app.add_typer(staff.keys_app, name="keys")

@@ -6,9 +6,11 @@ from peerwell.cli.evaluate_factors import evaluate_factors
 from peerwell.cli.evaluate_links import evaluate_links
 from peerwell.cli.evaluate_recommenders import recommenders
 from peerwell.cli.evaluate_search import evaluate_search
+from peerwell.cli.evaluate_topics import evaluate_topics
 
 evaluate_app = typer.Typer(no_args_is_help=True, help="Measure Peerwell on your own data.")
 evaluate_app.command()(recommenders)
 evaluate_app.command("search")(evaluate_search)
+evaluate_app.command("topics")(evaluate_topics)
 evaluate_app.command("links")(evaluate_links)
 evaluate_app.command("factors")(evaluate_factors)

@@ -74,6 +74,7 @@ def _fit(counts: csr_array, config: LdaConfig, seed: int) -> Lda:
         fit += config.smoothing * np.log(beta).sum()
         trace.append(float(fit - v.divergence(posterior.gamma, alpha)))
         beta = v.normalised(found + config.smoothing)
+    beta.flags.writeable = False
     return Lda(config, beta[:, 0].T, tuple(trace), v.has_converged(trace, config.tolerance))
 
 

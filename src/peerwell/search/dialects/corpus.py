@@ -35,7 +35,11 @@ class Corpus:
     labels: Floats
     dialects: Ints
     collections: Ints
-    names: list[str]  # of the collections
+
+    def rates(self) -> Floats:
+        """Each word's share of all tokens."""
+        shares: Floats = self.counts.sum(axis=0) / self.counts.sum()
+        return shares
 
 
 def build_corpus(texts: Sequence[TrainingText], vocabulary: str = "turns") -> Corpus:
@@ -44,7 +48,7 @@ def build_corpus(texts: Sequence[TrainingText], vocabulary: str = "turns") -> Co
     split = [_topical_words(text.text) for text in texts]
     spellings = _public_spellings(texts, split)
     counts = _count(split, term_columns(spellings))
-    names, collections = np.unique([text.collection for text in texts], return_inverse=True)
+    collections = np.unique([text.collection for text in texts], return_inverse=True)[1]
     if vocabulary == "turns":
         columns = by_turns(counts, collections, _MOST_WORDS)
     else:
@@ -59,7 +63,7 @@ def build_corpus(texts: Sequence[TrainingText], vocabulary: str = "turns") -> Co
     labels = _training_labels([texts[row] for row in rows])
     dialects = np.where(labels < 0.4, 0, np.where(labels > 0.6, 1, MIXED))
     chosen = [spellings[column] for column in columns]
-    return Corpus(chosen, counts[rows], labels, dialects, collections[rows], names.tolist())
+    return Corpus(chosen, counts[rows], labels, dialects, collections[rows])
 
 
 def term_columns(spellings: Iterable[str]) -> dict[str, int]:

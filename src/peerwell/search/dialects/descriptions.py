@@ -24,12 +24,11 @@ class Topic:
 def describe(models: "Models") -> list[Topic]:
     """A topic's words are those that are both common in it and more common than elsewhere."""
     beta, usage = models.taulda.beta, models.usage.astype(float)
-    overall = np.tensordot(beta, usage) / usage.sum()
 
     def telling(dialect: int, topic: int) -> list[str]:
         rates = beta[:, dialect, topic]
         used = np.flatnonzero(rates * usage[dialect, topic] >= _FEWEST_USES)
-        weights = rates[used] * np.log(rates[used] / overall[used])
+        weights = rates[used] * np.log(rates[used] / models.rates[used])
         return [models.words[word] for word in used[np.argsort(-weights)[:_WORDS_SHOWN]]]
 
     return [

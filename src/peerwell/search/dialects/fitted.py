@@ -37,17 +37,21 @@ class Fitted:
     def __init__(self, models: Models, shelf: Shelf | None = None) -> None:
         self.models = models
         self._lock = threading.Lock()
-        nothing = csr_array((0, models.lda.config.topics), dtype=np.float32)
-        tables = dict.fromkeys(models.named(), nothing)
+        tables = {
+            name: csr_array((0, model.beta[0].size), dtype=np.float32)
+            for name, model in models.named().items()
+        }
         self._shelf = shelf or Shelf(0, np.empty(0, int), np.empty(0, np.int32), [], tables)
 
     @classmethod
     def from_saved(cls, saved: SavedModel) -> Self:
         models, arrays = unpack(saved), saved.arrays
-        shape = len(arrays["keys"]), models.lda.config.topics
         tables = {
-            name: csr_array(tuple(arrays[f"texts.{name}.{part}"] for part in _SPARSE_PARTS), shape)
-            for name in models.named()
+            name: csr_array(
+                tuple(arrays[f"texts.{name}.{part}"] for part in _SPARSE_PARTS),
+                (len(arrays["keys"]), model.beta[0].size),
+            )
+            for name, model in models.named().items()
         }
         revision, names = saved.manifest["revision"], saved.manifest["collections"]
         return cls(models, Shelf(revision, arrays["keys"], arrays["collections"], names, tables))
@@ -74,7 +78,7 @@ class Fitted:
         counts = count_words([query], self.models.columns)
         if not counts.nnz:
             return {}
-        scores = match(self.models.named()[ranker], counts, shelf.topics[ranker])
+        scores = match(self.models.named()[ranker], self.models.rates, counts, shelf.topics[ranker])
         if collections is not None:
             scores = scores * np.isin(shelf.names, collections)[shelf.collections]
         rows = np.flatnonzero(scores > 0)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from peerwell.arrays import Floats
+from peerwell.errors import InputError
 from peerwell.records import Progress
 from peerwell.search.dialects.corpus import Corpus, term_columns
 from peerwell.store.model_files import SavedModel
@@ -23,8 +24,8 @@ from peerwell.topics import (
     matched_start,
 )
 
-_MOST_TOPICS, _FEWEST_TOPICS, _TEXTS_A_TOPIC = 100, 2, 40
-ROUNDS = 12
+_TEXTS_A_TOPIC, _USUAL_TOPICS, _MOST_TOPICS = 40, 100, 300
+ROUNDS = 8  # from a start in clusters, later rounds move few tokens
 
 Model = Lda | DiaTm | TauLda
 
@@ -32,6 +33,7 @@ Model = Lda | DiaTm | TauLda
 @dataclass(frozen=True)
 class Models:
     words: list[str]
+    rates: Floats  # each word's share of the training tokens
     lda: Lda
     diatm: DiaTm
     taulda: TauLda
@@ -48,7 +50,9 @@ class Models:
 def lda_config(corpus: Corpus, topics: int | None = None) -> LdaConfig:
     """The one recipe for every LDA: the ranker, the baselines and each dialect's start."""
     if topics is None:
-        topics = min(max(len(corpus.labels) // _TEXTS_A_TOPIC, _FEWEST_TOPICS), _MOST_TOPICS)
+        topics = min(max(len(corpus.labels) // _TEXTS_A_TOPIC, 2), _USUAL_TOPICS)
+    if not 2 <= topics <= _MOST_TOPICS:
+        raise InputError(f"The number of topics must be from 2 to {_MOST_TOPICS}, not {topics}.")
     return LdaConfig(topics, rounds=ROUNDS, restarts=2, clustered=True)
 
 
@@ -60,16 +64,17 @@ def fit_models(corpus: Corpus, config: LdaConfig, progress: Progress) -> Models:
     start = matched_start(counts, corpus.dialects, config)
     progress(step, 2, 4)
     diatm = fit_diatm(
-        counts, corpus.dialects, corpus.collections, start, DiaTmConfig(rounds=ROUNDS)
+        counts, corpus.dialects, corpus.collections, start, DiaTmConfig("bound", rounds=ROUNDS)
     )
     progress(step, 3, 4)
     taulda = fit_taulda(counts, corpus.labels, start, TauLdaConfig(rounds=ROUNDS))
-    return Models(corpus.words, lda, diatm, taulda, taulda.posterior(counts).tokens.sum(axis=0))
+    usage = taulda.posterior(counts).tokens.sum(axis=0)
+    return Models(corpus.words, corpus.rates(), lda, diatm, taulda, usage)
 
 
 def pack(models: Models) -> SavedModel:
     manifest: dict[str, Any] = {"words": models.words, "config": asdict(models.lda.config)}
-    arrays = {"usage": models.usage}
+    arrays = {"rates": models.rates, "usage": models.usage}
     for name, model in models.named().items():
         manifest[name] = {"trace": model.trace, "converged": model.converged}
         for field in fields(model):
@@ -89,6 +94,7 @@ def unpack(saved: SavedModel) -> Models:
 
     return Models(
         saved.manifest["words"],
+        saved.arrays["rates"],
         Lda(LdaConfig(**saved.manifest["config"]), **parts("lda")),
         DiaTm(**parts("diatm")),
         TauLda(**parts("taulda")),

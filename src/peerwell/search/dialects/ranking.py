@@ -1,4 +1,4 @@
-"""Scores texts for a query by their topics. Every model is scored in the same way."""
+"""Scores texts by how likely their topics are to produce a query. Every model is scored alike."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -7,18 +7,27 @@ from peerwell.arrays import Floats
 from peerwell.search.dialects.models import Model
 
 _LEAST_SHARE = 0.01  # smaller shares of a text are dropped, which keeps a big forum's table small
+_ANY_DIALECT = 0.3  # the chance that a query puts a text's topic in a dialect picked at random
+_ANY_TOPIC = 0.1  # and that a word of it has nothing to do with the text
 
 
 def text_topics(model: Model, counts: csr_array) -> csr_array:
-    """(texts, topics): the share of each text's tokens on each topic, whatever their dialect."""
-    tokens = model.posterior(counts).tokens.sum(axis=1)
+    """The share of each text's tokens in each dialect and topic, as one row."""
+    tokens = model.posterior(counts).tokens.reshape(counts.shape[0], model.beta[0].size)
     shares = tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1e-9)
     return csr_array(np.where(shares >= _LEAST_SHARE, shares, 0), dtype=np.float32)
 
 
-def match(model: Model, query: csr_array, texts: csr_array) -> Floats:
-    """The cosine of each text's topics with those of one query."""
-    wanted = text_topics(model, query).toarray()[0]
-    lengths = np.sqrt((texts * texts).sum(axis=1)) * np.linalg.norm(wanted)
-    cosines: Floats = texts @ wanted / np.maximum(lengths, 1e-9)
-    return cosines
+def match(model: Model, rates: Floats, query: csr_array, texts: csr_array) -> Floats:
+    """How many times likelier a word of the query is in each text than at its overall rate.
+
+    It is the geometric mean over the words, or 0 for a text that favours none of them.
+    """
+    total, favours = np.zeros(texts.shape[0]), np.zeros(texts.shape[0], bool)
+    for word, count in zip(query.indices, query.data, strict=True):
+        own = model.beta[word]
+        chances = (1 - _ANY_DIALECT) * own + _ANY_DIALECT * own.mean(axis=0)
+        lifts = texts @ (chances / rates[word]).ravel().astype(np.float32)
+        favours |= lifts > 1
+        total += count * np.log((1 - _ANY_TOPIC) * lifts + _ANY_TOPIC)
+    return np.where(favours, np.exp(total / max(query.sum(), 1)), 0)

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 TOPIC_RANKERS = ("lda", "diatm", "taulda")
 SAMPLE = 10_000  # posts, and as many documents
-MOST_TOPICS = 300
 
 
 class Topics:
@@ -32,7 +31,6 @@ class Topics:
         from peerwell.search.dialects.fitted import Fitted
         from peerwell.search.dialects.models import fit_models, lda_config
 
-        check_number(topics)
         progress("Counting words", 0, None)
         corpus = build_corpus(sample_texts(self._database, SAMPLE, CHARACTERS_READ), vocabulary)
         fitted = Fitted(fit_models(corpus, lda_config(corpus, topics), progress))
@@ -45,7 +43,7 @@ class Topics:
     def scores(
         self, ranker: str, query: str, collections: list[str] | None, limit: int
     ) -> dict[int, float]:
-        """The keys that best match a query, best first. None if it has no word that is known."""
+        """The keys that best match a query, best first. A query of unknown words has none."""
         if ranker not in TOPIC_RANKERS:
             known = ", ".join(TOPIC_RANKERS)
             raise InputError(f"There is no topic model {ranker!r}. Choose from: {known}.")
@@ -65,11 +63,6 @@ class Topics:
         if fitted is None:
             raise InputError("The topics have not been fitted. Run `peerwell topics fit` first.")
         return fitted
-
-
-def check_number(topics: int | None) -> None:
-    if topics is not None and not 2 <= topics <= MOST_TOPICS:
-        raise InputError(f"The number of topics must be from 2 to {MOST_TOPICS}, not {topics}.")
 
 
 def _build(saved: SavedModel) -> "Fitted":

@@ -64,7 +64,8 @@ def fit_taulda(counts: csr_array, labels: Floats, start: Floats, config: TauLdaC
     worded = counts.sum(axis=1) > 0
     counts, labels, beta = counts[worded], labels[worded], np.array(start, order="C")
     alpha = np.full(beta.shape[2], float(config.prior))
-    lam, omega = np.full(beta.shape[1], float(config.dialect_prior)), np.ones(beta.shape[2])
+    lam = np.full(beta.shape[1], float(config.dialect_prior))
+    omega: Floats = np.ones(beta.shape[2])
     texts = _LabelledTexts(counts, labels, v.infer(counts, beta, alpha, lam, by_topic=True))
     noise = _Noise(config.response, np.full(len(labels), _FIRST_VARIANCE))
     trace: list[float] = []
@@ -147,4 +148,4 @@ def _fitted_omega(shares: Floats, labels: Floats, scatter: Floats, noise: _Noise
     if noise.response != "cr":
         return np.linalg.solve(moments + scatter, weighted @ labels + _RIDGE)
     omega = np.linalg.solve(moments, weighted @ labels + _RIDGE)
-    return omega * np.linalg.norm(labels) / np.linalg.norm(shares @ omega)
+    return omega * float(np.linalg.norm(labels) / np.linalg.norm(shares @ omega))

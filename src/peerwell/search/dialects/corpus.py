@@ -54,7 +54,7 @@ def build_corpus(texts: Sequence[TrainingText], vocabulary: str = "turns") -> Co
     else:
         columns = by_salience(counts, collections, _MOST_WORDS, _english_rates(spellings))
     counts = counts[:, columns]
-    rows = np.flatnonzero(counts.sum(axis=1))
+    rows = np.flatnonzero(counts.sum(axis=1)).tolist()
     if len(rows) < _FEWEST_TEXTS:
         raise InputError(
             f"Topics need {_FEWEST_TEXTS} texts with words that the library or {_FEWEST_MEMBERS} "
@@ -77,7 +77,7 @@ def count_words(texts: Iterable[str], columns: Mapping[str, int]) -> csr_array:
 def labels_of(texts: Sequence[TrainingText]) -> Floats:
     """A post is lay. A document has its own label, or else an estimate."""
     labels = np.array([0 if t.collection == FORUM else t.technicality for t in texts], float)
-    missing = np.flatnonzero(np.isnan(labels))
+    missing = np.flatnonzero(np.isnan(labels)).tolist()
     scores = technicality(texts[row].text for row in missing)
     labels[missing] = np.interp(scores, [_LAY_SCORE, _TECHNICAL_SCORE], [0, 1])
     return labels

@@ -21,13 +21,13 @@ def text_topics(model: Model, counts: csr_array) -> csr_array:
 def match(model: Model, rates: Floats, query: csr_array, texts: csr_array) -> Floats:
     """How many times likelier a word of the query is in each text than at its overall rate.
 
-    It is the geometric mean over the words, or 0 for a text that favours none of them.
+    It is the geometric mean over the words, or 0 for a text whose topics explain none of them.
     """
-    total, favours = np.zeros(texts.shape[0]), np.zeros(texts.shape[0], bool)
+    total, related = np.zeros(texts.shape[0]), np.zeros(texts.shape[0], bool)
     for word, count in zip(query.indices, query.data, strict=True):
         own = model.beta[word]
         chances = (1 - _ANY_DIALECT) * own + _ANY_DIALECT * own.mean(axis=0)
         lifts = texts @ (chances / rates[word]).ravel().astype(np.float32)
-        favours |= lifts > 1
+        related |= lifts > _ANY_TOPIC
         total += count * np.log((1 - _ANY_TOPIC) * lifts + _ANY_TOPIC)
-    return np.where(favours, np.exp(total / max(query.sum(), 1)), 0)
+    return np.where(related, np.exp(total / max(query.sum(), 1)), 0)

@@ -11,7 +11,7 @@ from peerwell.records import Document
 from peerwell.search.judged import read_judged
 from peerwell.store.documents import merge_documents
 
-PLAIN = "My feet hurt at night. The pain is bad and I do not sleep."
+PLAIN = "The pain in my feet is bad at night."
 TECHNICAL = "Nocturnal neuropathic pain accompanies distal sensorimotor polyneuropathy."
 
 

@@ -35,7 +35,7 @@ def write(community, *texts):
 
 
 def test_a_slip_is_corrected_and_reported_unless_refused(community):
-    write(community, "living with diabetes", "a diabetic cat")
+    write(community, "living with diabetes", "a cat")
     [hit] = community.search("Diabeets")
     assert (hit.id, hit.corrections) == ("0", (Correction("diabeets", "diabetes"),))
     assert community.search("Diabeets", as_typed=True) == []

@@ -38,6 +38,7 @@ _SPARE_RESULTS = 10  # beyond those shown, for a preference or a stricter check 
 _FEEDBACK_RESULTS = 5
 _THREAD_CHARACTERS = 600
 _RELATED_COSINE, _RELATED_TERMS = 0.35, 2
+_RELATED_SHARE = 0.5  # of the score of the closest
 _WORDS_ALONE = "Search matches words alone."
 
 log = logging.getLogger(__name__)
@@ -107,8 +108,9 @@ class SearchEngine:
             found = self._best(question, gate, k + _SPARE_RESULTS)
             offered = gate.threads({f.row["thread_id"] for f in found if f.is_post} - {thread})
             allowed = (f for f in found if not f.is_post or f.row["thread_id"] in offered)
-            close = (f for f in allowed if _is_close(f, question))
-            hits += self._hits(question, list(islice(close, k)))
+            close = list(islice((f for f in allowed if _is_close(f, question)), k))
+            strong = [f for f in close if f.score >= _RELATED_SHARE * close[0].score]
+            hits += self._hits(question, strong)
         return hits
 
     def embed(self, progress: Progress) -> int:

@@ -49,8 +49,8 @@ def test_the_default_level_follows_the_writing_once_there_is_enough(forum):
 def test_profiles_and_volume_follow_the_topics(forum):
     forum.fit_topics(topics=3)
     feet, heart = (
-        next(topic.number for topic in forum.topics() if word in topic.technical_words[:7])
-        for word in ("axonal", "myocardial")
+        next(topic.number for topic in forum.topics() if word in topic.lay_words[:7])
+        for word in ("socks", "stairs")
     )
     levels = {item.topic: item.technicality for item in forum.literacy("mixed").topics}
     assert levels[heart] > levels[feet] + 0.4

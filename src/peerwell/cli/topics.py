@@ -7,7 +7,7 @@ import typer
 from peerwell.cli.console import Json, open_community, progress_bar, say, show_json, show_table
 
 Number = Annotated[
-    int | None, typer.Option("--topics", help="How many. Default: one for 40 texts, up to 100.")
+    int | None, typer.Option("--topics", help="How many. Default: one for 30 texts, up to 160.")
 ]
 Vocabulary = Annotated[
     str, typer.Option(metavar="turns|salience", help="How words are chosen across collections.")

@@ -23,8 +23,8 @@ _FEWEST_TEXTS = 20
 _FEWEST_A_DIALECT = 5
 _MOST_WORDS = 12_000
 _RAREST_ENGLISH = 1e-7
-# Surface scores bunch in the middle, while labels by source are 0 or 1.
-_LAY_SCORE, _TECHNICAL_SCORE = 0.6, 0.8
+# Surface scores bunch in the middle, so the moderate reading level is stretched over 0 to 1.
+_LAY_SCORE, _TECHNICAL_SCORE = 0.58, 0.72
 _ADDRESS = re.compile(r"https?://\S+|www\.\S+|@[\w.-]+")
 
 

@@ -36,7 +36,8 @@ from peerwell.topics import (
 )
 from peerwell.topics.measures import log_likelihoods, split_tokens, topic_divergence
 
-_HELD_OUT = 0.2
+# Neighbours are often replies to, or versions of, each other, so texts are held out in runs.
+_FOLDS, _RUN = 5, 10
 _FEWEST_TESTED = 10  # in all, and in a collection for its overlap to be given
 _RESAMPLES = 500
 _MODELS = 9
@@ -69,7 +70,7 @@ def evaluate_topics(
 ) -> TopicReport:
     """The texts of a `trial` join the training texts, as they would in a workspace."""
     texts = sample_texts(database, SAMPLE, CHARACTERS_READ)
-    held = np.random.default_rng(0).random(len(texts)) < _HELD_OUT
+    held = np.arange(len(texts)) // _RUN % _FOLDS == _FOLDS - 1
     training = [texts[row] for row in np.flatnonzero(~held)] + (trial.texts if trial else [])
     corpus = build_corpus(training, vocabulary)
     test = _HeldOut([texts[row] for row in np.flatnonzero(held)], corpus)

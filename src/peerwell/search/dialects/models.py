@@ -24,7 +24,7 @@ from peerwell.topics import (
     matched_start,
 )
 
-_TEXTS_A_TOPIC, _USUAL_TOPICS, _MOST_TOPICS = 40, 100, 300
+_TEXTS_A_TOPIC, _USUAL_TOPICS, _MOST_TOPICS = 30, 160, 300
 ROUNDS = 8  # from a start in clusters, later rounds move few tokens
 
 Model = Lda | DiaTm | TauLda

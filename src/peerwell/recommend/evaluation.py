@@ -69,7 +69,7 @@ def _evaluate(
 ) -> TaskResult:
     cases = find_cases(history, task, split, len(history))
     if len(cases) < _FEWEST_QUESTIONS:
-        note = f"The latest fifth of the posts has {len(cases)} cases. It takes {_FEWEST_QUESTIONS}."
+        note = f"The last fifth of the posts has {len(cases)} cases. It takes {_FEWEST_QUESTIONS}."
         return TaskResult(task, len(cases), [], note)
     cases = random.Random(0).sample(cases, min(len(cases), _MOST_QUESTIONS))
     trained = train(history, task, split, progress)

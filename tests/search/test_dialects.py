@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from peerwell.cli.app import app
 from peerwell.errors import InputError
 from peerwell.search.dialects import TOPIC_RANKERS, Topics
+from peerwell.search.dialects.corpus import build_corpus
 from peerwell.store.texts import texts_after
 from peerwell.store.topic_texts import sample_texts
 
@@ -93,6 +94,46 @@ def test_the_saved_model_has_no_word_of_fewer_than_three_members(community, tmp_
     saved = (community.folder / "models/topics.npz").read_bytes()
     assert b'"walrus"' in saved
     assert not any(word in saved for word in (b"quillf", b"nameless", b"walruses", b"someone"))
+
+
+@pytest.mark.parametrize("ranker", TOPIC_RANKERS)
+def test_search_takes_each_model_by_name(community, topics, ranker):
+    hits = community.search("wheezing puffer", k=5, ranker=ranker, collection="forum")
+    assert len(hits) == 5
+    assert all("wheezing" in hit.snippet or "puffer" in hit.snippet for hit in hits)
+    papers = community.search("spirometry", k=5, ranker=ranker, collection="papers")
+    assert [hit.id[:5] for hit in papers] == ["chest"] * 5
+
+
+def test_the_saved_model_has_no_name_of_a_member(community, tmp_path):
+    fill(community, tmp_path)
+    community.add_posts(
+        post(f"thanks{n}", author, 500, text="Thanks leafy_newt and Marigold, a walrus nerve")
+        for n, author in enumerate(["leafy_newt", "MarigoldJones58", "nerve"])
+    )
+    community.fit_topics(topics=3)
+    saved = (community.folder / "models/topics.npz").read_bytes()
+    assert b'"walrus"' in saved
+    assert b'"nerve"' in saved  # the library's word
+    assert not any(word in saved for word in (b"leafy", b"newt", b"marigold"))
+
+
+def test_a_tiny_library_leaves_posts_lay_and_pairs_only_what_it_covers(community, tmp_path):
+    documents = fill(community, tmp_path, library=False)[:6:3]
+    community.add_documents(write_jsonl(tmp_path / "papers.jsonl", documents), "papers")
+    corpus = build_corpus(sample_texts(community.database, 999, 999))
+    assert corpus.dialects.tolist() == [0] * 90 + [1] * 2
+    community.fit_topics(topics=3)
+    paired = [topic for topic in community.topics() if topic.technical_words]
+    assert ["tingling" in topic.lay_words for topic in paired] == [True]
+
+
+def test_small_talk_comes_last_however_much_there_is(community, tmp_path):
+    fill(community, tmp_path)
+    chat = "good luck, take care, hope all goes well today"
+    community.add_posts(post(f"chat{n}", f"m{n % 7}", 500, text=chat) for n in range(200))
+    community.fit_topics(topics=4)
+    assert "luck" in community.topics()[-1].lay_words
 
 
 @pytest.mark.parametrize("vocabulary", ["turns", "salience"])

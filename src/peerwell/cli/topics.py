@@ -27,8 +27,8 @@ def fit(ctx: typer.Context, topics: Number = None, vocabulary: Vocabulary = "tur
 
 @topics_app.command("list")
 def list_topics(ctx: typer.Context, as_json: Json = False) -> None:
-    """List the topics, largest first."""
-    topics = sorted(open_community(ctx).topics(), key=lambda topic: -topic.share)
+    """List the topics, the most telling first."""
+    topics = open_community(ctx).topics()
     if as_json:
         show_json(topics)
     elif topics:

@@ -13,6 +13,10 @@ class TrainingText(NamedTuple):
     text: str
 
 
+def member_names(database: Database) -> list[str]:
+    return database.column("SELECT name FROM members")
+
+
 def sample_texts(database: Database, most: int, characters: int) -> list[TrainingText]:
     """Up to `most` posts and as many documents, each cut to its first `characters`."""
     sample: list[TrainingText] = []

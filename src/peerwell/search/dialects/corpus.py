@@ -25,6 +25,7 @@ _MOST_WORDS = 12_000
 _RAREST_ENGLISH = 1e-7
 # Surface scores bunch in the middle, so the moderate reading level is stretched over 0 to 1.
 _LAY_SCORE, _TECHNICAL_SCORE = 0.58, 0.72
+_NAME_JOINT = re.compile(r"\d+|(?<=[a-z])(?=[A-Z])")
 _ADDRESS = re.compile(r"https?://\S+|www\.\S+|@[\w.-]+")
 
 
@@ -35,6 +36,8 @@ class Corpus:
     labels: Floats
     dialects: Ints
     collections: Ints
+    documents: Ints  # the rows that come from the library
+    titled: Ints  # those, and the posts with a title, which open a thread
 
     def rates(self) -> Floats:
         """Each word's share of all tokens."""
@@ -42,11 +45,13 @@ class Corpus:
         return shares
 
 
-def build_corpus(texts: Sequence[TrainingText], vocabulary: str = "turns") -> Corpus:
+def build_corpus(
+    texts: Sequence[TrainingText], vocabulary: str = "turns", names: Iterable[str] = ()
+) -> Corpus:
     if vocabulary not in ("turns", "salience"):
         raise InputError(f"The vocabulary is chosen by turns or salience, not {vocabulary!r}.")
     split = [_topical_words(text.text) for text in texts]
-    spellings = _public_spellings(texts, split)
+    spellings = _public_spellings(texts, split, names)
     counts = _count(split, term_columns(spellings))
     collections = np.unique([text.collection for text in texts], return_inverse=True)[1]
     if vocabulary == "turns":
@@ -60,10 +65,13 @@ def build_corpus(texts: Sequence[TrainingText], vocabulary: str = "turns") -> Co
             f"Topics need {_FEWEST_TEXTS} texts with words that the library or {_FEWEST_MEMBERS} "
             f"members use, and there are {len(rows)}. Import posts or add documents."
         )
-    labels = _training_labels([texts[row] for row in rows])
+    kept = [texts[row] for row in rows]
+    labels = _training_labels(kept)
     dialects = np.where(labels < 0.4, 0, np.where(labels > 0.6, 1, MIXED))
     chosen = [spellings[column] for column in columns]
-    return Corpus(chosen, counts[rows], labels, dialects, collections[rows])
+    documents = np.flatnonzero([text.collection != FORUM for text in kept])
+    titled = np.flatnonzero([t.collection != FORUM or not t.text.startswith("\n") for t in kept])
+    return Corpus(chosen, counts[rows], labels, dialects, collections[rows], documents, titled)
 
 
 def term_columns(spellings: Iterable[str]) -> dict[str, int]:
@@ -86,6 +94,8 @@ def labels_of(texts: Sequence[TrainingText]) -> Floats:
 def _training_labels(texts: Sequence[TrainingText]) -> Floats:
     """If one dialect is all but absent, the texts are ranked against each other instead."""
     labels = labels_of(texts)
+    if (labels > 0.6).any() and any(text.collection == FORUM for text in texts):
+        return labels  # posts stay lay, however small the library is
     if min((labels < 0.4).sum(), (labels > 0.6).sum()) >= max(_FEWEST_A_DIALECT, len(texts) / 200):
         return labels
     places = np.argsort(np.argsort(technicality(text.text for text in texts)))
@@ -97,8 +107,14 @@ def _topical_words(text: str) -> list[str]:
     return [word for word in found if word not in STOP_WORDS and not word[0].isdigit()]
 
 
-def _public_spellings(texts: Sequence[TrainingText], split: list[list[str]]) -> list[str]:
-    """One for each term in two texts or more, and never a word that only a member or two use."""
+def _public_spellings(
+    texts: Sequence[TrainingText], split: list[list[str]], names: Iterable[str]
+) -> list[str]:
+    """One for each term in two texts or more.
+
+    Posts supply no word of a member's name, and none that only a member or two use.
+    """
+    named = {term_of(word) for name in names for word in _name_words(name)}
     uses: Counter[str] = Counter()
     writers: defaultdict[str, set[str]] = defaultdict(set)
     public: set[str] = set()
@@ -109,7 +125,7 @@ def _public_spellings(texts: Sequence[TrainingText], split: list[list[str]]) -> 
         elif text.author:
             for word in found - public:
                 writers[word].add(text.author)
-                if len(writers[word]) >= _FEWEST_MEMBERS:
+                if len(writers[word]) >= _FEWEST_MEMBERS and term_of(word) not in named:
                     public.add(word)
     spellings: dict[str, str] = {}
     totals: Counter[str] = Counter()
@@ -117,6 +133,11 @@ def _public_spellings(texts: Sequence[TrainingText], split: list[list[str]]) -> 
         spellings.setdefault(term_of(word), word)
         totals[term_of(word)] += uses[word]
     return [word for term, word in spellings.items() if totals[term] > 1]
+
+
+def _name_words(name: str) -> list[str]:
+    """People write to MaryJones58 as Mary, too."""
+    return words(f"{name} {_NAME_JOINT.sub(' ', name)}")
 
 
 def _count(split: list[list[str]], columns: Mapping[str, int]) -> csr_array:

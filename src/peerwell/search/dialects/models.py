@@ -25,6 +25,7 @@ from peerwell.topics import (
 )
 
 _TEXTS_A_TOPIC, _USUAL_TOPICS, _MOST_TOPICS = 30, 160, 300
+_ABOUT_FROM = 0.2  # of a document's tokens
 ROUNDS = 8  # from a start in clusters, later rounds move few tokens
 
 Model = Lda | DiaTm | TauLda
@@ -38,6 +39,8 @@ class Models:
     diatm: DiaTm
     taulda: TauLda
     usage: Floats  # (dialects, topics): tauLDA's tokens in the training texts
+    library: Floats  # (words, topics): TF-IDF in the technical documents about each topic
+    titled: Floats  # the share of each word's uses that are in documents and opening posts
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -68,13 +71,24 @@ def fit_models(corpus: Corpus, config: LdaConfig, progress: Progress) -> Models:
     )
     progress(step, 3, 4)
     taulda = fit_taulda(counts, corpus.labels, start, TauLdaConfig(rounds=ROUNDS))
-    usage = taulda.posterior(counts).tokens.sum(axis=0)
-    return Models(corpus.words, corpus.rates(), lda, diatm, taulda, usage)
+    tokens = taulda.posterior(counts).tokens
+    usage, library = tokens.sum(axis=0), _library_uses(corpus, tokens.sum(axis=1))
+    titled = (counts[corpus.titled].sum(axis=0) + 1) / (counts.sum(axis=0) + 2)
+    return Models(corpus.words, corpus.rates(), lda, diatm, taulda, usage, library, titled)
+
+
+def _library_uses(corpus: Corpus, tokens: Floats) -> Floats:
+    rows = corpus.documents[corpus.dialects[corpus.documents] != 0]
+    about = tokens[rows] >= _ABOUT_FROM * tokens[rows].sum(axis=1, keepdims=True)
+    counts = corpus.counts[rows]
+    rarity = np.log((len(rows) + 1) / (counts > 0).sum(axis=0).clip(min=1))  # sinks boilerplate
+    uses: Floats = (counts.T @ about * rarity[:, None]).astype(np.float32)
+    return uses
 
 
 def pack(models: Models) -> SavedModel:
     manifest: dict[str, Any] = {"words": models.words, "config": asdict(models.lda.config)}
-    arrays = {"rates": models.rates, "usage": models.usage}
+    arrays = {name: getattr(models, name) for name in ("rates", "usage", "library", "titled")}
     for name, model in models.named().items():
         manifest[name] = {"trace": model.trace, "converged": model.converged}
         for field in fields(model):
@@ -99,4 +113,6 @@ def unpack(saved: SavedModel) -> Models:
         DiaTm(**parts("diatm")),
         TauLda(**parts("taulda")),
         saved.arrays["usage"],
+        saved.arrays["library"],
+        saved.arrays["titled"],
     )

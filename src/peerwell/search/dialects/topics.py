@@ -9,7 +9,7 @@ from peerwell.records import Progress, no_progress
 from peerwell.search.dialects.descriptions import Topic, describe
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile, SavedModel
-from peerwell.store.topic_texts import sample_texts
+from peerwell.store.topic_texts import member_names, sample_texts
 
 if TYPE_CHECKING:
     from peerwell.search.dialects.fitted import Fitted
@@ -32,7 +32,8 @@ class Topics:
         from peerwell.search.dialects.models import fit_models, lda_config
 
         progress("Counting words", 0, None)
-        corpus = build_corpus(sample_texts(self._database, SAMPLE, CHARACTERS_READ), vocabulary)
+        texts = sample_texts(self._database, SAMPLE, CHARACTERS_READ)
+        corpus = build_corpus(texts, vocabulary, member_names(self._database))
         fitted = Fitted(fit_models(corpus, lda_config(corpus, topics), progress))
         fitted.catch_up(self._database, progress)
         self._file.save(fitted.to_saved())
@@ -51,7 +52,7 @@ class Topics:
         return fitted.scores(fitted.catch_up(self._database), ranker, query, collections, limit)
 
     def describe(self) -> list[Topic]:
-        """tauLDA's topics, in order of their numbers."""
+        """tauLDA's topics, the most telling first."""
         return describe(self._loaded().models)
 
     def analyse(self, texts: Iterable[str]) -> tuple[Floats, Floats]:

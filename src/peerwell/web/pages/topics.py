@@ -19,9 +19,6 @@ def topics(request: Request, community: OpenCommunity, worker: JobWorker) -> Res
     fitting = worker.is_due("topics")
     found = community.topics()
     volume = _volume(community, repr(found), community.now()) if found else None
-    if volume is not None:
-        totals = volume.posts.sum(axis=0)
-        found = sorted(found, key=lambda topic: -totals[topic.number])
     return render(
         request,
         "topics.html",

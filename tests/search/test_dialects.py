@@ -108,9 +108,10 @@ def test_search_takes_each_model_by_name(community, topics, ranker):
 def test_the_saved_model_has_no_name_of_a_member(community, tmp_path):
     fill(community, tmp_path)
     community.add_posts(
-        post(f"thanks{n}", author, 500, text="Thanks leafy_newt and Marigold, a walrus nerve")
-        for n, author in enumerate(["leafy_newt", "MarigoldJones58", "nerve"])
+        post(f"t{n}", author, 500, "t0", text="Thanks leafy_newt and Marigold, a walrus nerve")
+        for n, author in enumerate(["walrus_fan", "MarigoldJones58", "nerve"])
     )
+    community.add_posts(post(f"w{n}", f"m{n}", 501, text="A walrus") for n in range(3))
     community.fit_topics(topics=3)
     saved = (community.folder / "models/topics.npz").read_bytes()
     assert b'"walrus"' in saved

@@ -1,5 +1,6 @@
 """An even, bounded sample of posts and documents, from which topics are learnt."""
 
+from functools import cache
 from typing import NamedTuple
 
 from peerwell.records import FORUM
@@ -11,18 +12,21 @@ class TrainingText(NamedTuple):
     author: str  # '' for a document, or a post with no known author
     technicality: float | None
     text: str
-
-
-def member_names(database: Database) -> list[str]:
-    return database.column("SELECT name FROM members")
+    company: tuple[str, ...] = ()  # the names of those who posted in its thread
 
 
 def sample_texts(database: Database, most: int, characters: int) -> list[TrainingText]:
     """Up to `most` posts and as many documents, each cut to its first `characters`."""
+
+    @cache
+    def company(thread: str) -> tuple[str, ...]:
+        sql = "SELECT name FROM members WHERE id IN (SELECT author FROM posts WHERE thread_id = ?)"
+        return tuple(database.column(sql, [thread])) if thread else ()
+
     sample: list[TrainingText] = []
     for table, columns in (
-        ("posts", f"'{FORUM}', author, NULL"),
-        ("documents", "collection, '', technicality"),
+        ("posts", f"thread_id, '{FORUM}', author, NULL"),
+        ("documents", "'', collection, '', technicality"),
     ):
         keys = database.column(f"SELECT key FROM {table} WHERE title != '' OR text != ''")
         size = min(most, len(keys))
@@ -31,5 +35,5 @@ def sample_texts(database: Database, most: int, characters: int) -> list[Trainin
                 WHERE key IN (SELECT value FROM json_each(?)) ORDER BY key""",
             [characters, as_list(keys[place * len(keys) // size] for place in range(size))],
         )
-        sample += map(TrainingText._make, rows)
+        sample += (TrainingText._make([*row[1:], company(row[0])]) for row in rows)
     return sample

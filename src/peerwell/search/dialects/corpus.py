@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -26,6 +27,7 @@ _RAREST_ENGLISH = 1e-7
 # Surface scores bunch in the middle, so the moderate reading level is stretched over 0 to 1.
 _LAY_SCORE, _TECHNICAL_SCORE = 0.58, 0.72
 _NAME_JOINT = re.compile(r"\d+|(?<=[a-z])(?=[A-Z])")
+_HANDLE = re.compile(r"\b[^\W_]+_\w+")
 _ADDRESS = re.compile(r"https?://\S+|www\.\S+|@[\w.-]+")
 
 
@@ -45,13 +47,11 @@ class Corpus:
         return shares
 
 
-def build_corpus(
-    texts: Sequence[TrainingText], vocabulary: str = "turns", names: Iterable[str] = ()
-) -> Corpus:
+def build_corpus(texts: Sequence[TrainingText], vocabulary: str = "turns") -> Corpus:
     if vocabulary not in ("turns", "salience"):
         raise InputError(f"The vocabulary is chosen by turns or salience, not {vocabulary!r}.")
     split = [_topical_words(text.text) for text in texts]
-    spellings = _public_spellings(texts, split, names)
+    spellings = _public_spellings(texts, split)
     counts = _count(split, term_columns(spellings))
     collections = np.unique([text.collection for text in texts], return_inverse=True)[1]
     if vocabulary == "turns":
@@ -107,14 +107,12 @@ def _topical_words(text: str) -> list[str]:
     return [word for word in found if word not in STOP_WORDS and not word[0].isdigit()]
 
 
-def _public_spellings(
-    texts: Sequence[TrainingText], split: list[list[str]], names: Iterable[str]
-) -> list[str]:
+def _public_spellings(texts: Sequence[TrainingText], split: list[list[str]]) -> list[str]:
     """One for each term in two texts or more.
 
-    Posts supply no word of a member's name, and none that only a member or two use.
+    Posts supply no word that only a member or two use, or that is used only to name someone.
     """
-    named = {term_of(word) for name in names for word in _name_words(name)}
+    name_words = cache(_name_words)
     uses: Counter[str] = Counter()
     writers: defaultdict[str, set[str]] = defaultdict(set)
     public: set[str] = set()
@@ -123,9 +121,10 @@ def _public_spellings(
         if text.collection != FORUM:
             public |= found
         elif text.author:
-            for word in found - public:
+            handles = tuple(_HANDLE.findall(text.text))
+            for word in found - public - name_words(text.company) - _name_words(handles):
                 writers[word].add(text.author)
-                if len(writers[word]) >= _FEWEST_MEMBERS and term_of(word) not in named:
+                if len(writers[word]) >= _FEWEST_MEMBERS:
                     public.add(word)
     spellings: dict[str, str] = {}
     totals: Counter[str] = Counter()
@@ -135,9 +134,10 @@ def _public_spellings(
     return [word for term, word in spellings.items() if totals[term] > 1]
 
 
-def _name_words(name: str) -> list[str]:
+def _name_words(names: tuple[str, ...]) -> set[str]:
     """People write to MaryJones58 as Mary, too."""
-    return words(f"{name} {_NAME_JOINT.sub(' ', name)}")
+    joined = " ".join(names)
+    return set(words(f"{joined} {_NAME_JOINT.sub(' ', joined)}".lower()))
 
 
 def _count(split: list[list[str]], columns: Mapping[str, int]) -> csr_array:

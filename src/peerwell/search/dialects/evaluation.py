@@ -23,7 +23,7 @@ from peerwell.search.dialects.models import ROUNDS, Model, lda_config
 from peerwell.search.dialects.retrieval import RetrievalResult, Trial, measure_retrieval
 from peerwell.search.dialects.topics import SAMPLE
 from peerwell.store.database import Database
-from peerwell.store.topic_texts import TrainingText, member_names, sample_texts
+from peerwell.store.topic_texts import TrainingText, sample_texts
 from peerwell.topics import (
     DiaTmConfig,
     LdaConfig,
@@ -72,7 +72,7 @@ def evaluate_topics(
     texts = sample_texts(database, SAMPLE, CHARACTERS_READ)
     held = np.arange(len(texts)) // _RUN % _FOLDS == _FOLDS - 1
     training = [texts[row] for row in np.flatnonzero(~held)] + (trial.texts if trial else [])
-    corpus = build_corpus(training, vocabulary, member_names(database))
+    corpus = build_corpus(training, vocabulary)
     test = _HeldOut([texts[row] for row in np.flatnonzero(held)], corpus)
     config = lda_config(corpus, topics)
     models, results = {}, []

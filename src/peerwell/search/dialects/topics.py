@@ -9,7 +9,7 @@ from peerwell.records import Progress, no_progress
 from peerwell.search.dialects.descriptions import Topic, describe
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile, SavedModel
-from peerwell.store.topic_texts import member_names, sample_texts
+from peerwell.store.topic_texts import sample_texts
 
 if TYPE_CHECKING:
     from peerwell.search.dialects.fitted import Fitted
@@ -33,7 +33,7 @@ class Topics:
 
         progress("Counting words", 0, None)
         texts = sample_texts(self._database, SAMPLE, CHARACTERS_READ)
-        corpus = build_corpus(texts, vocabulary, member_names(self._database))
+        corpus = build_corpus(texts, vocabulary)
         fitted = Fitted(fit_models(corpus, lda_config(corpus, topics), progress))
         fitted.catch_up(self._database, progress)
         self._file.save(fitted.to_saved())

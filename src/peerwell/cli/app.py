@@ -9,6 +9,7 @@ from peerwell.cli import (
     evaluate,
     library,
     members,
+    mentions,
     recommend,
     search,
     serve,
@@ -65,6 +66,7 @@ app.command()(workspace.settings)
 app.add_typer(evaluate.evaluate_app, name="evaluate")
 app.add_typer(library.library_app, name="library")
 app.add_typer(topics.topics_app, name="topics")
+app.add_typer(mentions.mentions_app, name="mentions")
 app.add_typer(members.members_app, name="members")
 app.add_typer(staff.staff_app, name="staff")
 app.add_typer(staff.keys_app, name="keys")

@@ -1,0 +1,1 @@
+"""Who says that they, or someone they know, have a health issue."""

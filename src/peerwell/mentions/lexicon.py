@@ -1,0 +1,124 @@
+"""The names of health issues, and where a text uses them."""
+
+import hashlib
+import json
+import re
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+import msgspec
+
+from peerwell.errors import InputError
+
+SHIPPED = Path(__file__).parent / "data" / "lexicon.toml"
+
+_WORD = re.compile(r"\w+")
+_GAP = r"[\s\-\u2010-\u2013]+"
+# Folding keeps every offset. The dotted capital I is the one letter that lower() lengthens.
+_FOLD = str.maketrans("\u2018\u2019\u02bc\u00b4`\u0130", "'''''i")
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """`text[start:end]` names an issue. `term` is the lexicon's spelling of those words."""
+
+    issue: str
+    term: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    issue: str  # empty: a phrase that only looks like a health issue
+    text: str
+    exact_case: bool = False
+
+
+class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+    terms: list[str] = []
+    exact: list[str] = []
+    unless: list[str] = []
+
+
+class Lexicon:
+    """Terms match whole words, in any case, with any spaces or hyphens between them."""
+
+    def __init__(self, terms: Iterable[Term]) -> None:
+        self.terms = tuple(terms)
+        self.issues = tuple(dict.fromkeys(term.issue for term in self.terms if term.issue))
+
+    @staticmethod
+    @cache
+    def shipped() -> "Lexicon":
+        return Lexicon.load(SHIPPED)
+
+    @staticmethod
+    def load(path: str | Path) -> "Lexicon":
+        try:
+            tables = tomllib.loads(Path(path).read_text("utf-8-sig"))
+            return Lexicon(_terms(msgspec.convert(tables, dict[str, _Entry])))
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        except (ValueError, msgspec.ValidationError) as error:
+            raise InputError(
+                f"{path} is not a lexicon: {error}. `peerwell mentions lexicon --toml` prints "
+                "one to start from."
+            ) from None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        listed = json.dumps(sorted(map(astuple, self.terms)))
+        return hashlib.sha256(listed.encode()).hexdigest()[:16]
+
+    def find(self, text: str) -> list[Match]:
+        """Matches from left to right. They never overlap: the longest at a word wins."""
+        folded, found, reached = fold(text), [], 0
+        for word in _WORD.finditer(folded):
+            if word[0] not in self._by_first_word or (start := word.start()) < reached:
+                continue
+            for term, pattern in self._by_first_word[word[0]]:
+                if hit := pattern.match(text if term.exact_case else folded, start):
+                    reached = hit.end()
+                    if term.issue:
+                        found.append(Match(term.issue, term.text, start, reached))
+                    break
+        return found
+
+    @cached_property
+    def _by_first_word(self) -> dict[str, list[tuple[Term, re.Pattern[str]]]]:
+        index = defaultdict(list)
+        for term in sorted(self.terms, key=lambda term: -len(term.text)):
+            folded = fold(term.text)
+            parts = re.split(_GAP, term.text if term.exact_case else folded)
+            pattern = re.compile(_GAP.join(map(re.escape, parts)) + r"(?!\w)")
+            index[_WORD.findall(folded)[0]].append((term, pattern))
+        return dict(index)
+
+
+def fold(text: str) -> str:
+    """Lower case with straight apostrophes, as long as the original."""
+    return text.translate(_FOLD).lower()
+
+
+def _terms(entries: dict[str, _Entry]) -> list[Term]:
+    terms = []
+    for issue, entry in entries.items():
+        if not (issue and (entry.terms or entry.exact)):
+            raise ValueError(f"the issue {issue!r} needs a name and some terms")
+        terms += [Term(issue, text.strip()) for text in entry.terms]
+        terms += [Term(issue, text.strip(), exact_case=True) for text in entry.exact]
+        terms += [Term("", text.strip()) for text in entry.unless]
+    if not terms:
+        raise ValueError("it has no issues")
+    owners: dict[str, str] = {}
+    for term in terms:
+        if not _WORD.match(fold(term.text)):
+            raise ValueError(f"the term {term.text!r} must start with a letter or digit")
+        if owners.setdefault(re.sub(_GAP, " ", fold(term.text)), term.issue) != term.issue:
+            raise ValueError(f"the term {term.text!r} is listed in two places")
+    return terms

@@ -1,0 +1,1 @@
+"""Labels: collecting them, and the classifiers that learn from them."""

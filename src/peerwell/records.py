@@ -39,6 +39,8 @@ class Post:
     likes: int | None = None
     recipient: str = ""
     edited_at: datetime | None = None  # stops an older export from undoing a newer one
+    language: str = ""  # lower-case primary tags, joined by |; not stored
+    country: str = ""  # an upper-case ISO code; not stored
 
 
 @dataclass(frozen=True, slots=True)

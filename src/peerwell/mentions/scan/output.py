@@ -1,0 +1,166 @@
+"""A scan's folder: a manifest, pieces while it runs, and settled parts when it is complete.
+
+A piece holds the rows and the counts of one stretch of input in one file, published by rename,
+so a scan that is killed has either both or neither.
+"""
+
+import json
+import os
+import shutil
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import polars as pl
+
+from peerwell.errors import InputError
+
+MANIFEST = "manifest.json"
+PIECES = "unfinished"
+PART_ROWS = 500_000
+
+COLUMNS = pl.Schema(
+    {
+        "id": pl.String(),
+        "author": pl.String(),
+        "created_at": pl.Datetime("us", "UTC"),
+        "source": pl.String(),
+        "language": pl.String(),
+        "country": pl.String(),
+        "issue": pl.String(),
+        "term": pl.String(),
+        "probability": pl.Float64(),
+        "subject": pl.String(),
+        "text": pl.String(),
+    }
+)
+# A row with no issue withdraws whatever has its `target` as `ref` or `owner`, if that is older.
+PIECE_COLUMNS = pl.Schema(
+    {**COLUMNS, **dict.fromkeys(("ref", "owner", "target"), pl.String()), "version": pl.Float64()}
+)
+TOTALS = ("lines_read", "lines_not_parsed", "posts_read", "posts_matched")
+REASONS = ("broken", "skipped", "filtered")
+
+Manifest = dict[str, Any]
+Counts = Counter[str]  # one of TOTALS, or one of REASONS with a colon and the reason
+
+
+def read_scan(folder: str | Path) -> tuple[pl.LazyFrame, Manifest]:
+    """One row a post and issue, and the manifest. Of an unfinished scan, what it has so far."""
+    folder = Path(folder)
+    manifest = read_manifest(folder)
+    if not manifest["complete"]:
+        parts = [part.lazy() for part in _settled(folder, manifest)]
+        return pl.concat(parts), manifest | _counted(folder)
+    paths = [folder / name for name in manifest["parts"]]
+    for path in paths:
+        if not path.is_file():
+            raise InputError(f"{path} is missing. Restore it, or scan again into a new folder.")
+    return pl.scan_parquet(paths, glob=False), manifest
+
+
+def read_manifest(folder: Path) -> Manifest:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+    except (OSError, ValueError):
+        manifest = None
+    if not (isinstance(manifest, dict) and "complete" in manifest):
+        raise InputError(f"There is no scan in {folder}. Make one with `peerwell mentions scan`.")
+    return manifest
+
+
+def begin(folder: Path, manifest: Manifest) -> None:
+    _write_manifest(folder, manifest | {"complete": False} | _counted(folder))
+    (folder / PIECES).mkdir(exist_ok=True)
+
+
+def piece_path(folder: Path, source: int, number: int) -> Path:
+    return folder / PIECES / f"{source:05}-{number:09}.parquet"
+
+
+def write_piece(path: Path, rows: list[dict[str, Any]], counts: Counts) -> None:
+    frame = pl.DataFrame(rows, PIECE_COLUMNS)
+    _publish(path, lambda file: frame.write_parquet(file, metadata={"counts": json.dumps(counts)}))
+
+
+def finish(folder: Path, manifest: Manifest) -> Manifest:
+    names, rows, posts = [], 0, 0
+    for number, part in enumerate(_settled(folder, manifest)):
+        names.append(f"part-{number:05}.parquet")
+        _publish(folder / names[-1], part.write_parquet)
+        rows, posts = rows + len(part), posts + part["id"].n_unique()
+    manifest = manifest | _counted(folder)
+    manifest |= {
+        "complete": True,
+        "posts_repeated_or_withdrawn": manifest["posts_matched"] - posts,
+        "posts_written": posts,
+        "rows": rows,
+        "parts": names,
+    }
+    _write_manifest(folder, manifest)
+    tidy(folder)
+    return manifest
+
+
+def tidy(folder: Path) -> None:
+    """Pieces may hold the words of posts that were deleted later."""
+    if (folder / PIECES).exists():
+        shutil.rmtree(folder / PIECES)
+    for draft in folder.glob(".*.draft"):
+        draft.unlink()
+
+
+def _pieces(folder: Path) -> list[Path]:
+    return sorted((folder / PIECES).glob("*.parquet"))
+
+
+def _counted(folder: Path) -> Manifest:
+    counts: Counts = Counter()
+    for piece in _pieces(folder):
+        counts.update(json.loads(pl.read_parquet_metadata(piece)["counts"]))
+    counted: Manifest = {name: counts.pop(name, 0) for name in TOTALS}
+    counted |= {kind: {} for kind in REASONS}
+    for name, count in sorted(counts.items()):
+        kind, _, reason = name.partition(":")
+        counted[kind][reason] = count
+    return counted
+
+
+def _settled(folder: Path, manifest: Manifest) -> Iterator[pl.DataFrame]:
+    """The last version of each post that still stands, one range of ids at a time."""
+    columns = [name for name in COLUMNS if name != "text" or manifest["with_text"]]
+    paths = _pieces(folder)
+    rows = pl.scan_parquet(paths, glob=False) if paths else pl.LazyFrame(schema=PIECE_COLUMNS)
+    ranges = (
+        1 + rows.select(pl.col("issue").count()).collect(engine="streaming").item() // PART_ROWS
+    )
+    place = pl.col("id").str.head(6).str.to_integer(base=16) * ranges // 16**6
+    for number in range(ranges):
+        part = rows.filter(place == number).collect(engine="streaming")
+        for column in ("ref", "owner"):
+            withdrawn = (
+                rows.filter(pl.col("target").is_in(part[column].drop_nulls().implode()))
+                .group_by(pl.col("target").alias(column))
+                .agg(until=pl.col("version").max())
+                .collect(engine="streaming")
+            )
+            part = part.join(withdrawn, on=column, how="left", maintain_order="left")
+            part = part.filter(pl.col("version") >= pl.col("until").fill_null(0)).drop("until")
+        latest = part.filter(pl.col("version") == pl.col("version").max().over("id"))
+        # The order of hashes also hides the order of the input.
+        yield latest.unique(["id", "issue"], keep="first").sort("id", "issue").select(columns)
+
+
+def _write_manifest(folder: Path, manifest: Manifest) -> None:
+    _publish(folder / MANIFEST, lambda file: file.write(json.dumps(manifest, indent=2).encode()))
+
+
+def _publish(path: Path, write: Callable[[IO[bytes]], object]) -> None:
+    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
+    with draft.open("wb") as file:
+        write(file)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)

@@ -10,6 +10,7 @@ from peerwell.sources.archives import Export, reading
 from peerwell.sources.discourse import is_discourse_json, read_discourse_json
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.sources.posts_table import read_posts_table
+from peerwell.sources.social.reader import is_social, read_social
 from peerwell.sources.stackexchange import is_stackexchange, read_stackexchange
 from peerwell.sources.tables import has_table
 
@@ -20,10 +21,14 @@ class Format(NamedTuple):
     read: Callable[[Export, ReadOptions], Iterator[Record]]
 
 
+_SOCIAL = Format(
+    "an archive from Reddit, Twitter, Bluesky, Mastodon or ConvoKit", is_social, read_social
+)
 # The first that recognises an export reads it, so the least particular comes last.
 FORMATS = (
     Format("a Stack Exchange dump", is_stackexchange, read_stackexchange),
     Format("Discourse topic JSON", is_discourse_json, read_discourse_json),
+    _SOCIAL,
     Format("a table of posts (CSV, TSV, JSON Lines, Parquet, xlsx)", has_table, read_posts_table),
 )
 
@@ -37,7 +42,11 @@ def read_export(
     """
     export = Export(Path(path), progress)
     with reading(export.path.name or export.path):
+        if export.path.suffix == ".zst_blocks":
+            raise InputError("Peerwell cannot unpack .zst_blocks; give the .zst of the same dump")
         for candidate in FORMATS:
+            if candidate is _SOCIAL and options.columns:  # whoever names columns means a table
+                continue
             if candidate.recognises(export):
                 yield from candidate.read(export, options)
                 return

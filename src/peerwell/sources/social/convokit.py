@@ -104,7 +104,7 @@ def _time(stamp: float | str | None) -> datetime:
 def in_conversations(
     records: Iterable[Record], conversations: dict[str, Conversation]
 ) -> Iterator[Record]:
-    """Add what a line cannot know: its conversation's title and group, and a time if it has none."""
+    """Add what a line cannot know: its conversation's title and group, and any missing time."""
     latest: dict[str, datetime] = {}
     borrowed = 0
     for record in records:

@@ -56,16 +56,20 @@ class LineFormat:
 
     def parse(self, line: bytes) -> list[Record]:
         """The records of one line. A blank line has none, and a broken one gives a Skipped."""
-        try:
-            return self.read(line.removeprefix(b"\xef\xbb\xbf"))
-        except InputError:
-            return [Skipped(TOO_LONG)]
-        except msgspec.ValidationError:
-            return [Skipped(UNREADABLE)]
-        except (msgspec.DecodeError, UnicodeError, RecursionError):
-            return [Skipped(BROKEN)] if line.strip() else []
-        except (ValueError, OverflowError, OSError):  # a date or number that is none
-            return [Skipped(UNREADABLE)]
+        return read_or_skip(self.read, line.removeprefix(b"\xef\xbb\xbf"))
+
+
+def read_or_skip(read: Callable[[bytes], list[Record]], line: bytes) -> list[Record]:
+    try:
+        return read(line)
+    except InputError:
+        return [Skipped(TOO_LONG)]
+    except msgspec.ValidationError:
+        return [Skipped(UNREADABLE)]
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return [Skipped(BROKEN)] if line.strip() else []
+    except (ValueError, OverflowError, OSError):  # a date or number that is none
+        return [Skipped(UNREADABLE)]
 
 
 def own_words(text: str) -> str:

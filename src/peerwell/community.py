@@ -24,6 +24,8 @@ from peerwell.store.preferences import load_settings, save_settings
 if TYPE_CHECKING:
     import polars as pl
 
+    from peerwell.mentions.report.workspace import Counted
+    from peerwell.mentions.scan import ScanOptions
     from peerwell.recommend.evaluation import TaskResult
 
 LONGEST_LIST = 1000
@@ -135,6 +137,12 @@ class Community:
         """Every stored post, oldest first, in the posts table's columns."""
         return activity.posts_frame(self.database)
 
+    def scan_mentions(self, out: Location, options: "ScanOptions | None" = None) -> dict[str, Any]:
+        """Scans the public posts for health mentions into a folder, and returns the manifest."""
+        from peerwell.mentions.scan import ScanOptions, scan_workspace
+
+        return scan_workspace(self.database, Path(out), options or ScanOptions())
+
     def has_member(self, member: str) -> bool:
         return activity.has_member(self.database, member)
 
@@ -180,6 +188,18 @@ class Community:
     def topic_volume(self) -> TopicVolume | None:
         """The posts on each topic over time. None if no post has words."""
         return topic_volume(self.database, self._search.topics)
+
+    def count_mentions(self, progress: Progress = no_progress) -> None:
+        """Count the health mentions in the public posts, and keep only the totals."""
+        from peerwell.mentions.report.workspace import count_mentions
+
+        count_mentions(self.database, progress)
+
+    def mention_rates(self) -> "Counted | None":
+        """What `count_mentions` found, or None if it has not run."""
+        from peerwell.mentions.report.workspace import last_count
+
+        return last_count(self.database)
 
     def literacy(self, member: str) -> LiteracyProfile:
         """How technically a member writes. It must never be shown to another member."""

@@ -1,17 +1,106 @@
 """Commands for personal health mentions."""
 
+import io
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from peerwell.cli.console import Json, show_json, show_table
+from peerwell.cli import mentions_report, mentions_train, options
+from peerwell.cli.console import (
+    Json,
+    open_community,
+    printable,
+    progress_bar,
+    say,
+    show_json,
+    show_table,
+)
+from peerwell.errors import InputError
 
 LexiconFile = Annotated[
     Path | None, typer.Option("--lexicon", help="Your own issues and terms, as a TOML file.")
 ]
 
 mentions_app = typer.Typer(no_args_is_help=True, help="Find who discloses which health issue.")
+
+
+@mentions_app.command()
+def scan(
+    ctx: typer.Context,
+    out: Annotated[Path, typer.Option(help="The folder for the results. A scan in it resumes.")],
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(help="Archives, or - for standard input. Default: the workspace's posts."),
+    ] = None,
+    model: Annotated[str, typer.Option(help="fast, accurate, or a trained model's file.")] = "fast",
+    lexicon_file: LexiconFile = None,
+    languages: Annotated[
+        list[str] | None, typer.Option("--language", help="Keep this language, as in en.")
+    ] = None,
+    countries: Annotated[
+        list[str] | None, typer.Option("--country", help="Keep this country, as in US.")
+    ] = None,
+    with_text: Annotated[
+        bool, typer.Option("--with-text", help="Keep the words and exact times, for labelling.")
+    ] = False,
+    key_file: Annotated[
+        Path | None, typer.Option(help="The secret behind the hashes. Default: OUT.key.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(help="Default: one for each core.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    columns: options.Columns = None,
+    timezone: options.Timezone = None,
+    date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    as_json: Json = False,
+) -> None:
+    """Find health mentions in archives, a live stream or the workspace."""
+    from peerwell.mentions.scan import ScanOptions, scan_files, scan_stream
+    from peerwell.sources import ReadOptions
+
+    table = ReadOptions(
+        **options.read_options(columns, timezone, date_order, encoding, sheet, None)
+    )
+    chosen = ScanOptions(
+        model, lexicon_file, languages or (), countries or (), with_text, key_file, table
+    )
+    if files and Path("-") not in files:
+        with progress_bar() as progress:
+            manifest = scan_files(
+                files, out, chosen, workers=workers, scheduler=scheduler, progress=progress
+            )
+    elif scheduler or len(files or ()) > 1:
+        raise InputError("Standard input and the workspace are scanned alone, with no --scheduler.")
+    elif files:
+        # Unbuffered, since Python cannot exit while a thread waits on the buffered one.
+        manifest = scan_stream(io.FileIO(0, closefd=False), out, chosen)
+    else:
+        say("Scanning the workspace. To scan standard input instead, give - as the file.")
+        manifest = open_community(ctx).scan_mentions(out, chosen)
+    if as_json:
+        show_json(manifest)
+    else:
+        _show_scan(manifest)
+    say(f"The key is in {key_file or f'{out.resolve()}.key'}. Do not share it with the results.")
+
+
+def _show_scan(manifest: dict[str, Any]) -> None:
+    print(
+        f"Read {manifest['posts_read']:,} posts. Wrote {manifest['rows']:,} rows for the "
+        f"{manifest['posts_written']:,} that name a health issue."
+    )
+    for kind in ("broken", "skipped", "filtered"):
+        for reason, count in manifest[kind].items():
+            print(f"  {kind} {count:,}: {printable(reason)}")
+    if manifest["posts_filters_missed"]:
+        print(
+            f"{manifest['posts_filters_missed']:,} posts were kept because their source "
+            "lacks a field that you filter on."
+        )
 
 
 @mentions_app.command()
@@ -34,3 +123,7 @@ def lexicon(
         show_json(terms)
     else:
         show_table(["issue", "terms"], [(issue, ", ".join(terms[issue])) for issue in terms])
+
+
+mentions_app.command()(mentions_train.train)
+mentions_app.command()(mentions_report.report)

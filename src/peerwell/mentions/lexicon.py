@@ -18,8 +18,7 @@ SHIPPED = Path(__file__).parent / "data" / "lexicon.toml"
 
 _WORD = re.compile(r"\w+")
 _GAP = r"[\s\-\u2010-\u2013]+"
-# Folding keeps every offset. The dotted capital I is the one letter that lower() lengthens.
-_FOLD = str.maketrans("\u2018\u2019\u02bc\u00b4`\u0130", "'''''i")
+_APOSTROPHES = re.compile("[\u2018\u2019\u02bc\u00b4`]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +50,9 @@ class Lexicon:
     def __init__(self, terms: Iterable[Term]) -> None:
         self.terms = tuple(terms)
         self.issues = tuple(dict.fromkeys(term.issue for term in self.terms if term.issue))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Lexicon, (self.terms,)  # a worker compiles the patterns only when it needs them
 
     @staticmethod
     @cache
@@ -102,7 +104,8 @@ class Lexicon:
 
 def fold(text: str) -> str:
     """Lower case with straight apostrophes, as long as the original."""
-    return text.translate(_FOLD).lower()
+    # The dotted capital I is the one letter that lower() lengthens.
+    return _APOSTROPHES.sub("'", text).replace("\u0130", "i").lower()
 
 
 def _terms(entries: dict[str, _Entry]) -> list[Term]:

@@ -1,13 +1,15 @@
 """Keyed hashes in place of names and ids, and texts without handles, links or addresses."""
 
-import hmac
-import json
+import hashlib
 import os
 import re
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
+
+import msgspec
 
 from peerwell.errors import InputError
 
@@ -54,7 +56,12 @@ class Pseudonyms:
 
     def of(self, *names: str) -> str:
         """32 hex digits for a name. Put its kind first, as in `of("author", "ann")`."""
-        return hmac.digest(self.key, json.dumps(names).encode(), "sha256")[:16].hex()
+        hasher = hashlib.blake2b(msgspec.json.encode(names), digest_size=16, key=self._short_key)
+        return hasher.hexdigest()
+
+    @cached_property
+    def _short_key(self) -> bytes:
+        return hashlib.blake2b(self.key).digest()
 
 
 def scrub(text: str, names: Iterable[str] = ()) -> str:

@@ -36,11 +36,12 @@ COLUMNS = pl.Schema(
         "text": pl.String(),
     }
 )
-# A row with no issue withdraws whatever has its `target` as `ref` or `owner`, if that is older.
+# A row with no issue withdraws the older versions of whatever refers to its `target`.
+_REFERENCES = ("post", "thread", "owner")
 PIECE_COLUMNS = pl.Schema(
-    {**COLUMNS, **dict.fromkeys(("ref", "owner", "target"), pl.String()), "version": pl.Float64()}
+    {**COLUMNS, **dict.fromkeys((*_REFERENCES, "target"), pl.String()), "version": pl.Float64()}
 )
-TOTALS = ("lines_read", "lines_not_parsed", "posts_read", "posts_matched")
+TOTALS = ("lines_read", "lines_not_parsed", "posts_read", "posts_matched", "posts_filters_missed")
 REASONS = ("broken", "skipped", "filtered")
 
 Manifest = dict[str, Any]
@@ -76,12 +77,22 @@ def begin(folder: Path, manifest: Manifest) -> None:
     (folder / PIECES).mkdir(exist_ok=True)
 
 
+def abandon_if_empty(folder: Path) -> None:
+    """A scan that failed before it saved anything may start again with other options."""
+    if not _pieces(folder):
+        tidy(folder)
+        (folder / MANIFEST).unlink()
+
+
 def piece_path(folder: Path, source: int, number: int) -> Path:
     return folder / PIECES / f"{source:05}-{number:09}.parquet"
 
 
-def write_piece(path: Path, rows: list[dict[str, Any]], counts: Counts) -> None:
-    frame = pl.DataFrame(rows, PIECE_COLUMNS)
+def write_piece(
+    path: Path, rows: list[dict[str, Any]], withdrawals: list[tuple[str, float]], counts: Counts
+) -> None:
+    targets = pl.DataFrame(withdrawals, {"target": pl.String, "version": pl.Float64}, orient="row")
+    frame = pl.concat([pl.DataFrame(rows, PIECE_COLUMNS), targets], how="diagonal")
     _publish(path, lambda file: frame.write_parquet(file, metadata={"counts": json.dumps(counts)}))
 
 
@@ -136,17 +147,20 @@ def _settled(folder: Path, manifest: Manifest) -> Iterator[pl.DataFrame]:
     ranges = (
         1 + rows.select(pl.col("issue").count()).collect(engine="streaming").item() // PART_ROWS
     )
-    place = pl.col("id").str.head(6).str.to_integer(base=16) * ranges // 16**6
+    place = pl.col("id").str.head(6).str.to_integer(base=16, strict=False) * ranges // 16**6
     for number in range(ranges):
         part = rows.filter(place == number).collect(engine="streaming")
-        for column in ("ref", "owner"):
-            withdrawn = (
-                rows.filter(pl.col("target").is_in(part[column].drop_nulls().implode()))
-                .group_by(pl.col("target").alias(column))
-                .agg(until=pl.col("version").max())
-                .collect(engine="streaming")
+        references = pl.concat(part[column] for column in _REFERENCES).unique()
+        withdrawn = (
+            rows.filter(pl.col("target").is_in(references.implode()))
+            .group_by("target")
+            .agg(until=pl.col("version").max())
+            .collect(engine="streaming")
+        )
+        for column in _REFERENCES:
+            part = part.join(
+                withdrawn, left_on=column, right_on="target", how="left", maintain_order="left"
             )
-            part = part.join(withdrawn, on=column, how="left", maintain_order="left")
             part = part.filter(pl.col("version") >= pl.col("until").fill_null(0)).drop("until")
         latest = part.filter(pl.col("version") == pl.col("version").max().over("id"))
         # The order of hashes also hides the order of the input.

@@ -1,0 +1,172 @@
+"""Turns the records of one stretch of input into rows and counts."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from peerwell.errors import InputError
+from peerwell.mentions.detection import load_detector
+from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.scan import output
+from peerwell.mentions.scan.inputs import EXPORT
+from peerwell.mentions.scan.prefilter import Prefilter
+from peerwell.records import AccountWithdrawn, Post, Record, Skipped
+from peerwell.sources import ReadOptions
+from peerwell.sources.social import LINE_FORMATS, UNDATED
+from peerwell.sources.social.line_format import BROKEN, TOO_LONG, UNREADABLE
+from peerwell.text.pseudonyms import Pseudonyms, scrub
+
+WITH_COUNTRY = ("twitter-v1", "twitter-v2")
+WITH_LANGUAGE = (*WITH_COUNTRY, "bluesky", "mastodon")
+_LOCAL_IDS = (EXPORT, "convokit")  # two such inputs may each have a post 1
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs besides its shard."""
+
+    folder: Path
+    lexicon: Lexicon
+    model: str
+    model_fingerprint: str
+    pseudonyms: Pseudonyms
+    with_text: bool
+    languages: frozenset[str]
+    countries: frozenset[str]
+    read_options: ReadOptions
+    piece_bytes: int
+
+
+class PieceWriter:
+    """Gathers one input's matches until `write` judges them and starts afresh."""
+
+    def __init__(self, job: Job, number: int, source: str) -> None:
+        self._job, self._number, self._source = job, number, source
+        self._scope = f"{source} {number}" if source in _LOCAL_IDS else source
+        self._detector = load_detector(job.model)
+        if self._detector.fingerprint != job.model_fingerprint:
+            raise InputError(
+                f"The model {job.model} is not the one that the scan began with. Give every "
+                "worker the same version of Peerwell and of the model."
+            )
+        self._prefilter = Prefilter(job.lexicon.terms) if source == "reddit" else None
+        self._counts: output.Counts = Counter()
+        self._matches: list[tuple[str, dict[str, Any]]] = []
+        self._withdrawals: list[tuple[str, float]] = []
+
+    def add_lines(self, block: bytes | None) -> None:
+        """Takes what `Lines.between` gives."""
+        if block is None:
+            self._counts.update(["lines_read", f"broken:{TOO_LONG}"])
+            return
+        lines, rest = (
+            self._prefilter.sift(block) if self._prefilter else (block.split(b"\n")[:-1], 0)
+        )
+        self._counts.update(lines_read=len(lines) + rest, lines_not_parsed=rest, posts_read=rest)
+        parse = LINE_FORMATS[self._source].parse
+        self.add_records(record for line in lines for record in parse(line))
+
+    def add_records(self, records: Iterable[Record]) -> None:
+        for record in records:
+            if isinstance(record, Skipped):
+                self._skip(record)
+            elif isinstance(record, Post):
+                self._add(record)
+
+    def write(self, piece: int) -> None:
+        rows = [row for _, row in self._matches]
+        mentions = self._detector.detect(
+            [text for text, _ in self._matches],
+            [row["issue"] for row in rows],
+            lexicon=self._job.lexicon,
+        )
+        for row, mention in zip(rows, mentions, strict=True):
+            row.update(probability=mention.probability, subject=mention.subject)
+        if self._lacks_a_filtered_field():
+            self._counts["posts_filters_missed"] = self._counts["posts_read"]
+        path = output.piece_path(self._job.folder, self._number, piece)
+        output.write_piece(path, rows, self._withdrawals, self._counts)
+        self._counts, self._matches, self._withdrawals = Counter(), [], []
+
+    def _skip(self, skipped: Skipped) -> None:
+        if skipped.count:
+            kind = "broken" if skipped.reason in (BROKEN, TOO_LONG, UNREADABLE) else "skipped"
+            self._counts[f"{kind}:{skipped.reason}"] += skipped.count
+        if skipped.post_id:
+            self._withdraw("post", skipped.post_id)
+        if skipped.thread_id and skipped.created_at is None:
+            self._withdraw("thread", skipped.thread_id)
+        if isinstance(skipped, AccountWithdrawn) and skipped.author:
+            self._withdraw("author", skipped.author)
+
+    def _withdraw(self, kind: str, name: str, older_than: float = math.inf) -> None:
+        self._withdrawals.append((self._reference(kind, name), older_than))
+
+    def _reference(self, kind: str, name: str) -> str:
+        return self._job.pseudonyms.of(kind, self._scope, name)
+
+    def _add(self, post: Post) -> None:
+        if post.recipient:
+            self._skip(Skipped("private", post.id))
+            return
+        if post.edited_at:
+            self._withdraw("post", post.id, post.edited_at.timestamp())
+        if reason := self._reason_to_filter(post):
+            self._counts[f"filtered:{reason}"] += 1
+            return
+        self._counts["posts_read"] += 1
+        find = self._job.lexicon.find
+        if found := find(post.title) + find(post.text):
+            terms = {match.issue: match.term for match in reversed(found)}
+            text = f"{post.title}\n{post.text}".strip()
+            self._counts["posts_matched"] += 1
+            row = self._row(post, text)
+            self._matches += [(text, row | {"issue": name, "term": terms[name]}) for name in terms]
+
+    def _reason_to_filter(self, post: Post) -> str:
+        for field, given, wanted, sources in (
+            ("language", post.language, self._job.languages, WITH_LANGUAGE),
+            ("country", post.country, self._job.countries, WITH_COUNTRY),
+        ):
+            if (
+                wanted
+                and (given or self._source in sources)
+                and wanted.isdisjoint(given.split("|"))
+            ):
+                return f"other {field}" if given else f"no {field}"
+        return ""
+
+    def _lacks_a_filtered_field(self) -> bool:
+        return bool(
+            (self._job.languages and self._source not in WITH_LANGUAGE)
+            or (self._job.countries and self._source not in WITH_COUNTRY)
+        )
+
+    def _row(self, post: Post, text: str) -> dict[str, Any]:
+        hashed, with_text = self._job.pseudonyms.of, self._job.with_text
+        apart = (post.author, post.created_at.isoformat()) if self._source in _LOCAL_IDS else ()
+        return {
+            "id": hashed("post", self._source, post.id, *apart),
+            "author": hashed("author", self._source, post.author) if post.author else None,
+            "created_at": _shown_time(post.created_at, with_text),
+            "source": self._source,
+            "language": post.language or None,
+            "country": post.country or None,
+            "text": scrub(text, (post.author, post.author_name)) if with_text else None,
+            "post": self._reference("post", post.id),
+            "thread": self._reference("thread", post.thread_id or post.id),
+            "owner": self._reference("author", post.author),
+            "version": post.edited_at.timestamp() if post.edited_at else 0.0,
+        }
+
+
+def _shown_time(moment: datetime, exact: bool) -> datetime | None:
+    """An exact time finds a post as surely as its id does."""
+    if moment == UNDATED:
+        return None
+    moment = moment.astimezone(UTC)
+    return moment if exact else moment.replace(hour=0, minute=0, second=0, microsecond=0)

@@ -1,0 +1,18 @@
+"""Every public post in turn, without holding them all."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from peerwell.records import Post
+from peerwell.store.database import Database
+
+
+def public_posts(database: Database) -> Iterator[Post]:
+    rows = database.execute(
+        """SELECT p.id, author, created_at, title, text, coalesce(m.name, '')
+           FROM posts p LEFT JOIN members m ON m.id = p.author
+           WHERE recipient = '' ORDER BY p.key"""
+    )
+    for id_, author, seconds, title, text, name in rows:
+        created_at = datetime.fromtimestamp(seconds, UTC)
+        yield Post(id_, author, created_at, title=title, text=text, author_name=name)

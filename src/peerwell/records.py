@@ -56,6 +56,13 @@ class Skipped:
 
 
 @dataclass(frozen=True, slots=True)
+class AccountWithdrawn(Skipped):
+    """An account closed, went private or opted out, so all of its posts go."""
+
+    author: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class ThreadListing:
     """Every post that a thread had at a time: older posts that it omits were deleted."""
 

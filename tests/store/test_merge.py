@@ -4,7 +4,7 @@ import pytest
 from builders import at, ids, post, workspace_holds, write_jsonl
 
 from peerwell.errors import InputError
-from peerwell.records import Post, Skipped, ThreadListing
+from peerwell.records import AccountWithdrawn, Post, Skipped, ThreadListing
 from peerwell.store.merge import merge_records
 from peerwell.store.revisions import current_revision
 
@@ -174,3 +174,9 @@ def test_a_post_deleted_live_leaves_no_words_on_disk(community):
     community.search("clip")
     community.add_posts([THREAD[1] | {"deleted": True}])
     assert not workspace_holds(community, "quokkaz")
+
+
+def test_a_closed_account_loses_the_posts_of_earlier_imports(community):
+    community.add_posts([post("1", "gone", 0, text="mine"), post("2", "stays", 1, "1")])
+    report = merge_records(community.database, [AccountWithdrawn("deleted", author="gone")])
+    assert (report.removed, community.posts()["post_id"].to_list()) == (1, ["2"])

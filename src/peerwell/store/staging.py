@@ -7,7 +7,16 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from peerwell.records import Group, Member, Notice, Post, Record, Skipped, ThreadListing
+from peerwell.records import (
+    AccountWithdrawn,
+    Group,
+    Member,
+    Notice,
+    Post,
+    Record,
+    Skipped,
+    ThreadListing,
+)
 from peerwell.store.database import Database, as_list
 
 POST_COLUMNS = (
@@ -34,6 +43,7 @@ class Staged:
     notices: list[str] = field(default_factory=list)
     members: dict[str, Member] = field(default_factory=dict)
     groups: dict[str, Group] = field(default_factory=dict)
+    withdrawn_authors: set[str] = field(default_factory=set)
     author_names: dict[str, tuple[datetime, str]] = field(default_factory=dict)  # the latest
 
 
@@ -66,6 +76,8 @@ def _post_rows(
                 yield _post_row(record)
             case Skipped(reason, post_id, thread_id, count, edited_at, created_at):
                 staged.skipped[reason] += count
+                if isinstance(record, AccountWithdrawn) and record.author:
+                    staged.withdrawn_authors.add(record.author)
                 if post_id or thread_id:
                     row = (
                         post_id or None,

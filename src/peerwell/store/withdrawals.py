@@ -20,6 +20,10 @@ def apply_withdrawals(database: Database, staged: Staged, live: bool) -> int:
     """
     age = {"as_of": time.time() if live else _export_time(database), "live": live}
     _spare_threads_with_public_openers(database)
+    database.execute_many(
+        "INSERT INTO withdrawals (post_id) SELECT id FROM posts WHERE author = ?",
+        zip(staged.withdrawn_authors),
+    )
     keys = database.column(f"{_withdrawn('key', 'posts')} UNION SELECT key {_UNLISTED}")
     _remember(database, age)
     staged.skipped["in a thread that is not public"] += database.execute(

@@ -1,6 +1,6 @@
 """Readers for the archives of social networks, most of which hold one JSON value a line."""
 
 from peerwell.sources.social.detection import LINE_FORMATS, sniff
-from peerwell.sources.social.line_format import REPOST, UNDATED, AccountWithdrawn, LineFormat
+from peerwell.sources.social.line_format import REPOST, UNDATED, LineFormat
 
-__all__ = ["LINE_FORMATS", "REPOST", "UNDATED", "AccountWithdrawn", "LineFormat", "sniff"]
+__all__ = ["LINE_FORMATS", "REPOST", "UNDATED", "LineFormat", "sniff"]

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Raw, Struct, field
 from msgspec.json import Decoder
 
-from peerwell.records import Post, Record, Skipped
+from peerwell.records import AccountWithdrawn, Post, Record, Skipped
 from peerwell.sources.social.line_format import (
     BOT,
     DELETED,
@@ -14,7 +14,6 @@ from peerwell.sources.social.line_format import (
     OPTED_OUT,
     REPOST,
     UNREADABLE,
-    AccountWithdrawn,
     Id,
     LineFormat,
     Name,

@@ -35,13 +35,6 @@ _NO_LANGUAGE = frozenset(("", "und", "zxx", "qam", "qct", "qht", "qme", "qst"))
 
 
 @dataclass(frozen=True, slots=True)
-class AccountWithdrawn(Skipped):
-    """An account closed, went private or opted out, so its posts on other lines go too."""
-
-    author: str = ""
-
-
-@dataclass(frozen=True, slots=True)
 class LineFormat:
     """A format in which each line stands alone.
 

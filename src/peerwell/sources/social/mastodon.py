@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from peerwell.records import Member, Post, Record, Skipped
+from peerwell.records import AccountWithdrawn, Member, Post, Record, Skipped
 from peerwell.sources import limits
 from peerwell.sources.social.line_format import (
     BOT,
@@ -15,7 +15,6 @@ from peerwell.sources.social.line_format import (
     OPTED_OUT,
     PRIVATE,
     REPOST,
-    AccountWithdrawn,
     Count,
     Id,
     LineFormat,

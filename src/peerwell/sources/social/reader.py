@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from peerwell.records import Member, Notice, Post, Record, Skipped
+from peerwell.records import AccountWithdrawn, Member, Notice, Post, Record, Skipped
 from peerwell.sources.archives import Export
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.social.files import SocialFiles
-from peerwell.sources.social.line_format import REPLACED, AccountWithdrawn
+from peerwell.sources.social.line_format import REPLACED
 
 
 def is_social(export: Export) -> bool:
@@ -26,12 +26,6 @@ def read_social(export: Export, options: ReadOptions) -> Iterator[Record]:
         elif not (isinstance(record, Member) and record.id in changes.accounts):
             yield changes.apply(record)
     exclusions.require_all_met()
-    if changes.accounts:
-        yield Notice(
-            "Where an account has closed, gone private or opted out, its posts in this export "
-            "were left out. Any that only an earlier import holds remain: import the old and new "
-            "files together, as one folder, to remove them."
-        )
     if files.passed_over:
         yield Notice(
             f"Files that hold no posts from a social network: {len(files.passed_over):,}, such as "

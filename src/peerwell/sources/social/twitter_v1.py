@@ -6,14 +6,13 @@ from typing import Any
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from peerwell.records import Post, Record, Skipped
+from peerwell.records import AccountWithdrawn, Post, Record, Skipped
 from peerwell.sources.social.line_format import (
     DELETED,
     NOT_A_POST,
     PRIVATE,
     REPOST,
     UNREADABLE,
-    AccountWithdrawn,
     Count,
     Id,
     LineFormat,

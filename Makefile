@@ -2,8 +2,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+SPACY_MODEL := .venv/spacy/en_core_web_sm/en_core_web_sm-3.8.0
 
-.PHONY: install demo test lint benchmarks constraints
+.PHONY: install spacy-model demo test lint benchmarks constraints
 
 install: $(READY)
 
@@ -11,6 +12,11 @@ $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+# spaCy's English model is not on PyPI. The tests look for it here.
+spacy-model: $(READY)
+	test -d $(SPACY_MODEL) || micromamba create --yes --quiet --no-deps --prefix "$(CURDIR)/.venv/spacy" \
+		--channel conda-forge spacy-model-en_core_web_sm=3.8.0
 
 demo: $(READY)
 	$(BIN)/peerwell demo

@@ -30,6 +30,21 @@ def shared_data():
     return SHARED / "data"
 
 
+@pytest.fixture
+def spacy_model(monkeypatch):
+    """spaCy's English model, from `make spacy-model` if it is there. Only CI insists on it."""
+    from peerwell.mentions.grammar import MODEL_VARIABLE, load_parser
+
+    for folder in Path(__file__).resolve().parents[1].glob(".venv/spacy/en_core_web_sm/en_*"):
+        monkeypatch.setenv(MODEL_VARIABLE, str(folder))
+    try:
+        load_parser()
+    except ModelUnavailableError:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip("spaCy's English model is not installed")
+
+
 @pytest.fixture(scope="session")
 def embedding_model():
     """The default model, downloaded if need be. Only CI insists on having it."""

@@ -42,9 +42,14 @@ def _fit_topics(community: Community, progress: Progress) -> None:
     community.fit_topics(progress)
 
 
+def _count_mentions(community: Community, progress: Progress) -> None:
+    community.count_mentions(progress)
+
+
 _ON_REQUEST: dict[Kind, Callable[[Community, Progress], None]] = {
     "proof": _replay,
     "topics": _fit_topics,
+    "mentions": _count_mentions,
 }
 
 

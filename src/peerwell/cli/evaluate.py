@@ -4,6 +4,7 @@ import typer
 
 from peerwell.cli.evaluate_factors import evaluate_factors
 from peerwell.cli.evaluate_links import evaluate_links
+from peerwell.cli.evaluate_mentions import evaluate_mentions
 from peerwell.cli.evaluate_recommenders import recommenders
 from peerwell.cli.evaluate_search import evaluate_search
 from peerwell.cli.evaluate_topics import evaluate_topics
@@ -14,3 +15,4 @@ evaluate_app.command("search")(evaluate_search)
 evaluate_app.command("topics")(evaluate_topics)
 evaluate_app.command("links")(evaluate_links)
 evaluate_app.command("factors")(evaluate_factors)
+evaluate_app.command("mentions")(evaluate_mentions)

@@ -26,7 +26,9 @@ from peerwell.labels.classifiers import (
     save_classifiers,
 )
 from peerwell.mentions.features import DENSE_WIDTHS, describe, embedder, feature_groups
+from peerwell.mentions.grammar import grammar_features, load_parser
 from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.paper_model import PAPER, count_features
 from peerwell.mentions.passages import Passage, masked_tokens, passages, term_spans
 
 RECIPES = tuple(DENSE_WIDTHS)
@@ -66,8 +68,10 @@ class Detector:
         mentions = []
         for start in range(0, len(posts), _BATCH):
             batch = posts[start : start + _BATCH]
-            rows = describe(self.recipe, _best_passages(batch, lexicon))
-            scores = self.personal.probabilities(rows).tolist()
+            paper = self.recipe == PAPER  # its `other` reads the features of `fast`
+            rows = describe("fast" if paper else self.recipe, _best_passages(batch, lexicon))
+            judged = count_features(grammar_features(batch, lexicon)) if paper else rows
+            scores = self.personal.probabilities(judged).tolist()
             others = self.other.log_odds(rows) > 0
             for (text, issue), score, other in zip(batch, scores, others, strict=True):
                 named = [issue] if issue else [match.issue for match in lexicon.find(text)]
@@ -120,6 +124,8 @@ def load_detector(name_or_path: str | Path) -> Detector:
         raise InputError(f"There is no model {name_or_path}. Give fast, accurate or a model file.")
     if detector.recipe == "accurate":
         embedder()  # fail now, not an hour into a scan
+    elif detector.recipe == PAPER:
+        load_parser()
     return detector
 
 
@@ -133,7 +139,7 @@ def _read(path: Path) -> Detector:
     recipe = str(manifest.get("recipe"))
     shapes = {name: head.weights.shape for name, head in heads.items()}
     expected = dict.fromkeys(("personal", "other"), (BUCKETS + DENSE_WIDTHS.get(recipe, 0) + 1,))
-    if manifest.get("format") != _FORMAT or recipe not in RECIPES or shapes != expected:
+    if manifest.get("format") != _FORMAT or recipe not in (*RECIPES, PAPER) or shapes != expected:
         raise InputError(f"{path} is not a mention model of this version. Train it again.")
     return Detector(recipe, heads["personal"], heads["other"])
 

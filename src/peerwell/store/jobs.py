@@ -10,7 +10,7 @@ import msgspec
 from peerwell.records import ImportReport
 from peerwell.store.database import Database, as_time
 
-Kind = Literal["import", "library", "fit", "embed", "proof", "topics"]
+Kind = Literal["import", "library", "fit", "embed", "proof", "topics", "mentions"]
 State = Literal["queued", "running", "done", "stopped", "failed"]
 
 UPLOADS_KEPT = 20

@@ -4,10 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from peerwell.metrics import Estimate
 from peerwell.vitality.overview import Period, Share, Unit
 
 _PERIOD_FORMATS = {"week": "%d %b %Y", "month": "%b %Y", "year": "%Y"}
 _PERIOD_HEADINGS = {"week": "Week from", "month": "Month", "year": "Year"}
+_SHARE_HEADINGS = ("Share", "95% interval", "Too recent")
 _INCOMPLETE = {"condition": {"test": "datum.incomplete", "value": 0.35}, "value": 1}
 _SHARE_AXIS = {
     "type": "quantitative",
@@ -50,13 +52,28 @@ def shares_over_time(title: str, shares: Mapping[Period, Share], unit: Unit, nou
         for period, share in shares.items()
     ]
     rows = [[_row_name(period, unit), *_share_cells(share)] for period, share in shares.items()]
-    return _share_chart(title, values, [_PERIOD_HEADINGS[unit], noun], rows)
+    return _share_chart(title, values, [_PERIOD_HEADINGS[unit], noun, *_SHARE_HEADINGS], rows)
 
 
 def shares_by_limit(title: str, shares: Mapping[str, Share], noun: str) -> Chart:
     values = [_share_value(limit, share, incomplete=False) for limit, share in shares.items()]
     rows = [[limit, *_share_cells(share)] for limit, share in shares.items()]
-    return _share_chart(title, values, ["Within", noun], rows)
+    return _share_chart(title, values, ["Within", noun, *_SHARE_HEADINGS], rows)
+
+
+def rates_over_time(title: str, rates: Mapping[str, Estimate | None]) -> Chart:
+    """Dots with their intervals, and a gap where a rate is hidden."""
+    values = [
+        {"label": label, **(rate._asdict() if rate else dict.fromkeys(Estimate._fields))}
+        for label, rate in rates.items()
+    ]
+    rows = [
+        [label, f"{rate.value:.0%}", f"{rate.low:.0%}–{rate.high:.0%}"]
+        if rate
+        else [label, "hidden", "–"]
+        for label, rate in rates.items()
+    ]
+    return _share_chart(title, values, ["From", "Share", "95% interval"], rows)
 
 
 def _share_chart(
@@ -70,7 +87,6 @@ def _share_chart(
         "mark": "circle",
         "encoding": {"y": {"field": "value", **_SHARE_AXIS}, "opacity": _INCOMPLETE},
     }
-    headings = [*headings, "Share", "95% interval", "Too recent"]
     return _chart(title, values, [intervals, dots], headings, rows)
 
 

@@ -1,6 +1,6 @@
 """Turns a template and its values into a page, inside the frame that every page shares."""
 
-from datetime import datetime, timedelta
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -25,6 +25,7 @@ _READING = (
     Link("Search", "/search"),
     Link("Groups", "/groups"),
     Link("Topics", "/topics"),
+    Link("Mentions", "/mentions"),
     Link("Library", "/library"),
     Link("Proof", "/proof"),
 )
@@ -73,7 +74,7 @@ def duration(span: timedelta) -> str:
     return "under a minute"
 
 
-def day(moment: datetime) -> str:
+def day(moment: date) -> str:
     return f"{moment.day} {moment:%b %Y}"
 
 

@@ -7,6 +7,7 @@ from peerwell.web.pages import (
     groups,
     library,
     members,
+    mentions,
     overview,
     proof,
     search,
@@ -28,5 +29,6 @@ routers: list[APIRouter] = [
         feedback,
         proof,
         topics,
+        mentions,
     )
 ]

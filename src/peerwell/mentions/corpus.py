@@ -1,0 +1,127 @@
+"""Labelled posts, from a table or from a labelling project."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peerwell.errors import InputError
+from peerwell.mentions.lexicon import Lexicon
+from peerwell.sources import cells
+from peerwell.sources.archives import Export, reading
+from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
+from peerwell.sources.tables import read_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+SUBJECTS = {"author": "self", "relative": "other", "someone-else": "other"}  # by labelling option
+AT_RANDOM = "stratified"
+
+_LABELS = Schema(
+    columns={
+        "text": "post tweet body message",
+        "label": "personal positive option",
+        "issue": "condition disease",
+        "subject": "fine option",
+    },
+    required=("text", "label"),
+)
+_WHOSE = SUBJECTS | {"self": "self", "other": "other", "relative-or-friend": "other"}
+_PERSONAL = {"personal", *_WHOSE} - {"other"}  # as a label, that may mean "none of these"
+_NOT_PERSONAL = {"metaphor", "viewpoint", "worry", "not-personal"}
+_INCIDENTAL = re.compile(r"^rt\b|https?://\S+|@\w+:?")
+
+
+class Example(NamedTuple):
+    text: str
+    personal: bool
+    issue: str | None = None
+    subject: str | None = None  # "self" or "other", if personal and known
+    at_random: bool = True  # not picked because a detector was unsure
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """No text occurs twice, so none can be both learnt from and tested on."""
+
+    examples: list[Example]
+    copies: int = 0  # left out
+    unlabelled: int = 0  # left out
+
+    @property
+    def posts(self) -> list[tuple[str, str | None]]:
+        return [(example.text, example.issue) for example in self.examples]
+
+    @property
+    def labels(self) -> NDArray[np.bool_]:
+        return np.array([example.personal for example in self.examples], bool)
+
+
+def read_corpus(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> Corpus:
+    """A table with text and label, and perhaps issue and subject."""
+    examples, unlabelled = [], 0
+    with reading(path):
+        for number, row in read_table(Export(path), Columns(_LABELS, options.columns), options):
+            try:
+                if cells.name(row.get("label")):
+                    examples.append(_example(row))
+                else:
+                    unlabelled += 1
+            except InputError as error:
+                raise InputError(f"row {number}: {error}") from None
+    return _distinct(examples, unlabelled)
+
+
+def project_corpus(labelled: "pl.DataFrame") -> Corpus:
+    """From the resolved labels of a project."""
+    return _distinct(
+        Example(
+            row["text"],
+            row["positive"],
+            row["issue"] or None,
+            SUBJECTS.get(row["option"]) if row["positive"] else None,
+            row["drawn"] == AT_RANDOM,
+        )
+        for row in labelled.iter_rows(named=True)
+    )
+
+
+def _example(row: dict[str, Any]) -> Example:
+    text, label = cells.long_text(row.get("text")), _word(row["label"])
+    if not text:
+        raise InputError("it has a label but no text; fill it in or remove the row")
+    issue = _issue(cells.name(row.get("issue")))
+    if label in _PERSONAL or cells.is_yes(label):
+        whose = _WHOSE.get(label) or _WHOSE.get(_word(row.get("subject")))
+        return Example(text, True, issue, whose)
+    if label in _NOT_PERSONAL or cells.is_no(label):
+        return Example(text, False, issue)
+    raise InputError(
+        f"the label {label[:30]!r} is not understood; use 1 for a personal mention and 0 for any "
+        "other, or author, relative, someone-else, metaphor, viewpoint, worry or none"
+    )
+
+
+def _word(cell: object) -> str:
+    return re.sub(r"[\s_]+", "-", cells.name(cell).casefold())
+
+
+def _issue(name: str) -> str | None:
+    """The lexicon's name for it, if it has one, so that all its terms are masked."""
+    whole = [m.issue for m in Lexicon.shipped().find(name) if m.end - m.start == len(name)]
+    return whole[0] if whole else name.casefold() or None
+
+
+def _distinct(examples: Iterable[Example], unlabelled: int = 0) -> Corpus:
+    """Reposts differ only in their links and handles. The first is kept."""
+    listed = list(examples)
+    kept: dict[str, Example] = {}
+    for example in listed:
+        kept.setdefault(" ".join(_INCIDENTAL.sub("", example.text.casefold()).split()), example)
+    return Corpus(list(kept.values()), len(listed) - len(kept), unlabelled)

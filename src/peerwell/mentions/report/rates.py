@@ -1,0 +1,110 @@
+"""Rates, trends and tests for posts whose authors repeat.
+
+One person's posts are alike, so every variance here sums residuals by author before squaring them
+(the sandwich estimator). `authors` holds a whole number for each row.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import stats
+
+from peerwell.metrics import Estimate
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+class Significance(NamedTuple):
+    statistic: float
+    degrees: int
+    p: float
+
+
+def clustered_rate(hits: Floats, authors: Integers) -> Estimate:
+    """Wilson's interval at the number of independent posts that these are worth."""
+    rate, size = float(hits.mean()), effective_size(hits, authors)
+    critical = _critical(authors)
+    centre = rate * size + critical**2 / 2
+    spread = critical * math.sqrt(size * rate * (1 - rate) + critical**2 / 4)
+    scale = size + critical**2
+    return _share(rate, (centre - spread) / scale, (centre + spread) / scale)
+
+
+def effective_size(hits: Floats, authors: Integers) -> float:
+    """Never more than the posts. If all posts agree, each author counts once."""
+    rate = float(hits.mean())
+    variance = _variance((hits - rate) / len(hits), authors)
+    if variance < 1e-15:
+        return float(len(np.unique(authors)))
+    return min(float(len(hits)), rate * (1 - rate) / variance)
+
+
+def corrected_rate(
+    predicted: Floats, truth: Floats, authors: Integers, strata: Integers
+) -> Estimate:
+    """The prediction-powered estimate (Angelopoulos et al., 2023): the detector's rate on all rows,
+    plus its mean error on the labelled ones. `truth` is NaN for the rest. Every stratum needs
+    labels, drawn at random within it.
+
+    Half an error each way is added to a stratum's variance: a few labels that all agree with the
+    detector do not show it to be perfect.
+    """
+    rate, doubt = float(predicted.mean()), 0.0
+    influence = (predicted - rate) / len(predicted)
+    labelled = ~np.isnan(truth)
+    for stratum in np.unique(strata):
+        inside = strata == stratum
+        drawn = inside & labelled
+        errors, weight = (truth - predicted)[drawn], inside.mean()
+        rate += float(weight * errors.mean())
+        influence[drawn] += weight * (errors - errors.mean()) / len(errors)
+        doubt += (weight / len(errors)) ** 2
+    margin = _critical(authors[labelled]) * math.sqrt(_variance(influence, authors) + doubt)
+    return _share(rate, rate - margin, rate + margin)
+
+
+def slope(hits: Floats, times: Floats, authors: Integers) -> Estimate:
+    """The least-squares change in the rate for each unit of `times`, which must vary."""
+    centred = times - times.mean()
+    weights = centred / (centred @ centred)
+    change = float(weights @ hits)
+    residuals = hits - hits.mean() - change * centred
+    margin = _critical(authors) * math.sqrt(_variance(weights * residuals, authors))
+    return Estimate(change, change - margin, change + margin)
+
+
+def chi_square(rates: Sequence[float], sizes: Sequence[float]) -> Significance | None:
+    """Whether the rates differ. Given effective sizes, this is Rao and Scott's (1992) test."""
+    if len(set(rates)) < 2:
+        return None
+    table = np.array([rates, np.subtract(1, rates)]) * sizes
+    result = stats.chi2_contingency(table, correction=False)
+    return Significance(float(result.statistic), int(result.dof), float(result.pvalue))
+
+
+def spearman(first: Sequence[float], second: Sequence[float]) -> Significance | None:
+    """Rank correlation. Its p comes from permutations, since there may be very few issues."""
+    if len(first) < 3 or len(set(first)) < 2 or len(set(second)) < 2:
+        return None
+    ranks = stats.rankdata(first), stats.rankdata(second)
+    result = stats.pearsonr(*ranks, method=stats.PermutationMethod(random_state=0))
+    return Significance(float(result.statistic), len(first) - 2, float(result.pvalue))
+
+
+def _variance(influence: Floats, authors: Integers) -> float:
+    sums = np.bincount(np.unique(authors, return_inverse=True)[1], influence)
+    return float(sums @ sums) * len(sums) / max(len(sums) - 1, 1)
+
+
+def _critical(authors: Integers) -> float:
+    """Student's t, with fewer degrees of freedom where a few authors wrote most of the posts."""
+    posts = np.unique(authors, return_counts=True)[1].astype(float)
+    return float(stats.t.ppf(0.975, max(posts.sum() ** 2 / (posts @ posts) - 1, 1)))
+
+
+def _share(*figures: float) -> Estimate:
+    return Estimate(*(min(1.0, max(0.0, figure)) for figure in figures))

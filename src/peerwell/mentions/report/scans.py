@@ -1,0 +1,46 @@
+"""The disclosure report for a scan, corrected by the labels that were drawn from it."""
+
+from pathlib import Path
+
+import polars as pl
+
+from peerwell.errors import InputError
+from peerwell.mentions.corpus import AT_RANDOM, SUBJECTS
+from peerwell.mentions.report.disclosure import (
+    LEAST_AUTHORS,
+    LEAST_LABELS,
+    Report,
+    disclosure_report,
+)
+from peerwell.mentions.scan import read_scan
+
+
+def scan_report(
+    folder: Path, labelled: pl.DataFrame | None = None, least: int = LEAST_AUTHORS
+) -> tuple[Report, list[str]]:
+    """The report, and what its reader must know. `labelled` holds a project's resolved labels."""
+    rows, manifest = read_scan(folder)
+    mentions = rows.select("id", "author", "created_at", "issue", "subject").collect()
+    notices = [] if manifest["complete"] else ["The scan is unfinished, so this is only a part."]
+    model = manifest["model"]["name"]
+    if labelled is None:
+        return disclosure_report(mentions, model, None, least), notices
+    labels = _random_labels(labelled).join(mentions, on=["id", "issue"], how="semi")
+    if labels.is_empty():
+        raise InputError(
+            f"No label of this project is of a post drawn at random from {folder}. "
+            "Draw a stratified sample from this scan, and label that."
+        )
+    notices.append(
+        f"{len(labels):,} of {len(labelled):,} labels were drawn at random from this scan, and "
+        f"only those count. An issue needs {LEAST_LABELS} to be corrected."
+    )
+    return disclosure_report(mentions, model, labels, least), notices
+
+
+def _random_labels(labelled: pl.DataFrame) -> pl.DataFrame:
+    """Posts picked for the detector's doubt would overstate its errors."""
+    whose = pl.col("option").cast(pl.String).replace_strict(SUBJECTS, default="unknown")
+    return labelled.filter(pl.col("drawn") == AT_RANDOM).select(
+        "issue", id=pl.col("item").cast(pl.String), subject=pl.when("positive").then(whose)
+    )

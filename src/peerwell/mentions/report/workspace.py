@@ -1,0 +1,65 @@
+"""The disclosure report for a workspace's own posts. Nothing is kept about any post or member."""
+
+from datetime import UTC, datetime
+
+import msgspec
+import polars as pl
+
+from peerwell.mentions.detection import load_detector
+from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.report.disclosure import Report, disclosure_report
+from peerwell.records import Progress
+from peerwell.store.database import Database
+from peerwell.store.jobs import content_revision
+from peerwell.store.model_files import ModelFile, SavedModel
+from peerwell.store.preferences import load_settings
+from peerwell.store.public_posts import public_posts
+
+_COLUMNS = pl.Schema(
+    {
+        "id": pl.String(),
+        "author": pl.String(),
+        "created_at": pl.Datetime("us", "UTC"),
+        "issue": pl.String(),
+        "subject": pl.String(),
+    }
+)
+
+
+class Counted(msgspec.Struct, frozen=True):
+    made_at: datetime
+    revision: int  # of the content
+    posts_read: int
+    report: Report
+
+
+def count_mentions(database: Database, progress: Progress) -> None:
+    """With `accurate`, unless the workspace has switched embedding off."""
+    model = "accurate" if load_settings(database).embedding_model else "fast"
+    detector, lexicon, revision = (
+        load_detector(model),
+        Lexicon.shipped(),
+        content_revision(database),
+    )
+    rows, read = [], 0
+    for read, post in enumerate(public_posts(database), 1):
+        progress(f"Reading posts: {read:,} so far", read, None)
+        text = f"{post.title}\n{post.text}".strip()
+        issues = sorted({match.issue for match in lexicon.find(text)})
+        for issue, mention in zip(
+            issues, detector.detect([text] * len(issues), issues), strict=True
+        ):
+            rows.append((post.id, post.author, post.created_at, issue, mention.subject))
+    report = disclosure_report(pl.DataFrame(rows, _COLUMNS, orient="row"), model)
+    counted = Counted(datetime.now(UTC), revision, read, report)
+    _file(database).save(SavedModel(msgspec.to_builtins(counted), {}))
+
+
+def last_count(database: Database) -> Counted | None:
+    return _file(database).load()
+
+
+def _file(database: Database) -> ModelFile[Counted]:
+    return ModelFile(
+        database.folder, "mentions", lambda saved: msgspec.convert(saved.manifest, Counted)
+    )

@@ -1,0 +1,110 @@
+import csv
+import io
+import json
+from datetime import timedelta
+
+import polars as pl
+import pytest
+from builders import START, day_post, write_jsonl
+from typer.testing import CliRunner
+
+from peerwell.cli.app import app
+from peerwell.errors import InputError
+from peerwell.mentions.report.disclosure import disclosure_report
+from peerwell.mentions.report.export import rates_csv
+from peerwell.mentions.report.scans import scan_report
+from peerwell.mentions.scan import read_scan, scan_files
+
+
+def mentions(*groups):
+    """Each group is an issue, a subject, a number of authors with one post each, and a day."""
+    rows = [
+        (f"p{place}-{n}", f"a{place}-{n}", START + timedelta(day), issue, subject)
+        for place, (issue, subject, authors, day) in enumerate(groups)
+        for n in range(authors)
+    ]
+    return pl.DataFrame(rows, ["id", "author", "created_at", "issue", "subject"], orient="row")
+
+
+def test_rates_and_tests_by_issue():
+    shares = {"gout": (60, 10, 30), "flu": (30, 20, 50), "stroke": (5, 25, 70)}
+    groups = [
+        (issue, subject, count, 0)
+        for issue, counts in shares.items()
+        for subject, count in zip(("self", "other", None), counts, strict=True)
+    ]
+    report = disclosure_report(mentions(*groups), "fast")
+    gout = next(row.detected for row in report.issues if row.issue == "gout")
+    assert (gout.personal.value, gout.own.value, gout.other.value) == (0.7, 0.6, 0.1)
+    assert report.overall.detected.personal.value == 0.5
+    assert report.rates_differ.statistic == pytest.approx(32, rel=0.02)
+    assert report.own_against_other.statistic == pytest.approx(-1)
+
+
+def test_few_authors_are_hidden_and_cannot_be_found_by_subtraction():
+    loud = mentions(("hiv", "self", 40, 0)).with_columns(id="x" + pl.col("id"), author=pl.lit("x"))
+    rows = mentions(
+        ("flu", "self", 20, 0),
+        ("flu", "other", 9, 0),
+        ("gout", "self", 8, 0),
+        ("gout", "other", 1, 0),
+    )
+    report = disclosure_report(pl.concat([rows, loud]), "fast")
+    assert [(row.issue, row.posts, bool(row.detected.own)) for row in report.rows] == [
+        ("all issues", 38, False),
+        ("flu", 29, True),
+        ("gout", 9, False),
+    ]
+    assert report.hidden_issues == 1
+
+
+def test_a_small_period_takes_another_with_it():
+    days = [("flu", "self", count, day) for day, count in ((0, 9), (1, 1), (2, 6), (4, 7))]
+    [flu] = disclosure_report(mentions(*days), "fast").issues
+    assert [period.posts for period in flu.periods] == [9, None, None, None, 7]
+
+
+def test_the_trend_is_exported_and_names_stay_text():
+    days = [
+        ("=flu", "self", 10, 0),
+        ("=flu", None, 30, 0),
+        ("=flu", "self", 30, 2),
+        ("=flu", None, 10, 2),
+    ]
+    rows = csv.DictReader(io.StringIO(rates_csv(disclosure_report(mentions(*days), "fast"))))
+    trends = {row["issue"]: row["value"] for row in rows if row["figure"] == "change a day"}
+    assert trends == {"all issues": "0.25", "'=flu": "0.25"}
+
+
+def test_nothing_to_report():
+    assert disclosure_report(mentions(("flu", "self", 1, 0)).clear(), "fast").rows == []
+
+
+@pytest.fixture
+def scan(tmp_path):
+    text = "I was diagnosed with asthma last year and I take my inhaler daily."
+    posts = [day_post(f"p{n}", f"m{n}", n, text=text) for n in range(100)]
+    scan_files(write_jsonl(tmp_path / "posts.jsonl", posts), tmp_path / "scan", workers=1)
+    return tmp_path / "scan"
+
+
+def test_the_command_reports_a_scan(scan, tmp_path):
+    arguments = ["mentions", "report", str(scan)]
+    assert "asthma" in CliRunner().invoke(app, [*arguments, "--csv", tmp_path / "r.csv"]).stdout
+    assert "asthma,all,100,personal,detected,1.0" in (tmp_path / "r.csv").read_text("utf-8")
+    assert json.loads(CliRunner().invoke(app, [*arguments, "--json"]).stdout)["model"] == "fast"
+
+
+def test_only_labels_drawn_at_random_correct_the_rate(scan):
+    labelled = (
+        read_scan(scan)[0]
+        .head(60)
+        .collect()
+        .select("issue", item="id", drawn=pl.Series(["stratified"] * 20 + ["uncertainty"] * 40))
+        .with_columns(option=pl.Series(["author"] * 15 + ["worry"] * 45))
+        .with_columns(positive=pl.col("option") == "author")
+    )
+    [asthma] = scan_report(scan, labelled)[0].issues
+    assert (asthma.labels, asthma.corrected.personal.value) == (20, 0.75)
+    with pytest.raises(InputError, match="drawn at random"):
+        scan_report(scan, labelled.tail(40))

@@ -1,0 +1,23 @@
+from builders import day_post
+from polling import wait_until
+
+
+def test_staff_see_totals_and_nothing_about_a_member(community, site, client_as):
+    common = "I was diagnosed with asthma last year and I take my inhaler daily."
+    posts = [day_post(f"p{n}", f"marigold{n % 12}", n * 5, text=common) for n in range(60)]
+    community.add_posts([*posts, day_post("rare", "marigold1", 9, text="I have epilepsy.")])
+    moderator = client_as("moderator")
+    assert "An admin can start it" in moderator.get("/mentions").text
+    assert moderator.get("/mentions/rates.csv").status_code == 404
+    with client_as("admin") as admin:
+        admin.post("/mentions/count")
+        wait_until(lambda: not site.state.worker.is_due("mentions"))
+    page = moderator.get("/mentions", params={"issue": "asthma"}).text
+    table = moderator.get("/mentions/rates.csv").text
+    assert "Personal mentions: asthma" in page
+    assert "leaves out 1 issue" in page
+    assert "asthma,all,60,own,detected,1.0," in table
+    kept = (community.folder / "models" / "mentions.npz").read_bytes().decode("latin-1")
+    assert [
+        word for word in ("marigold", "epilepsy", "inhaler") if word in page + table + kept
+    ] == []

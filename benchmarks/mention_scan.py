@@ -21,6 +21,8 @@ from peerwell.mentions.lexicon import Lexicon
 
 FILES, MATCHES, DELETED = 8, 0.001, 0.05
 _BATCH = 5000
+# The 2 GB window of the published dumps, at a level that packs in seconds.
+_AS_REDDIT = zstandard.ZstdCompressionParameters.from_level(3, window_log=31, enable_ldm=True)
 _UNUSED_FIELDS = dict.fromkeys(
     ("author_flair_css_class", "author_flair_text", "collapsed_reason", "distinguished")
 ) | {"edited": False, "gilded": 0, "stickied": False, "subreddit_type": "public"}
@@ -63,7 +65,9 @@ def generate(folder: Path, size: int) -> tuple[list[Path], Path, Path]:
     joined, plain, batches = folder / "all.zst", folder / "all.jsonl", comments(0)
     with plain.open("wb") as everything:
         for number, file in enumerate(files, 1):
-            with zstandard.open(file, "wb") as packed:
+            with zstandard.open(
+                file, "wb", zstandard.ZstdCompressor(compression_params=_AS_REDDIT)
+            ) as packed:
                 while everything.tell() < size * number / FILES:
                     everything.write(batch := next(batches))
                     packed.write(batch)
@@ -74,7 +78,7 @@ def generate(folder: Path, size: int) -> tuple[list[Path], Path, Path]:
 
 def decompress(files: list[Path]) -> None:
     for file in files:
-        with zstandard.open(file) as stream:
+        with zstandard.open(file, dctx=zstandard.ZstdDecompressor(max_window_size=2**31)) as stream:
             while stream.read(1 << 19):
                 pass
 

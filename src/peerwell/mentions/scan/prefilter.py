@@ -12,11 +12,23 @@ import numpy as np
 
 from peerwell.mentions.lexicon import Term, fold
 
-# Spaces, hyphens and apostrophes however they are written, or a quoted line, which is dropped.
-_GAP = (
-    r"(?:[ '`/\-\x80-\xff]|\\[nrtf/]|\\u[0-9a-fA-F]{4}"
-    r"|\\[nr] *(?:[>&]|\\u003[eE]|\\u0026)[^\n]*)+"
-)
+_MOST_WORDS = 4  # of a term; each one doubles its spellings
+_ESCAPED_SPACES = (r"\\n", r"\\r", r"\\t", r"\\f", r"\\u", r"\xc2", r"\xe1", r"\xe2", r"\xe3")
+# For each gap in a term: how it is plainly written, and how any other way of writing it starts.
+_GAPS = {
+    " ": (
+        (" ", "-"),
+        (
+            "  ",
+            " -",
+            "- ",
+            "--",
+            *(first + then for first in ("", " ", "-") for then in _ESCAPED_SPACES),
+        ),
+    ),
+    "'": (("'",), ("`", r"\\u", r"\xc2", r"\xca", r"\xe2")),
+    "/": (("/", r"\\/"), ()),
+}
 _MAY_HIDE_A_TERM = (
     r"(?:<|\\u003c)[a-z/\\]",  # HTML and BBCode can split a word
     r"\[\\?/",
@@ -59,7 +71,7 @@ class Prefilter:
 
 @lru_cache(maxsize=4)
 def _compiled(terms: tuple[Term, ...]) -> hyperscan.Database:
-    patterns = {_pattern(term) for term in terms if term.issue}
+    patterns = {pattern for term in terms if term.issue for pattern in _patterns(term)}
     patterns.update("(?i)" + pattern for pattern in _MAY_HIDE_A_TERM + _MAY_WITHDRAW_A_POST)
     database = hyperscan.Database()
     expressions = [pattern.encode() for pattern in sorted(patterns)]
@@ -67,11 +79,22 @@ def _compiled(terms: tuple[Term, ...]) -> hyperscan.Database:
     return database
 
 
-def _pattern(term: Term) -> str:
-    """The term as far as it is ASCII words and gaps, and then whatever can come next."""
+def _patterns(term: Term) -> list[str]:
+    """The term with plain gaps, and each start of it that runs into an odd one.
+
+    Thousands of fixed strings are searched faster than hundreds of patterns that allow any gap.
+    """
     text = term.text if term.exact_case else fold(term.text)
-    plain = re.split(r"[^A-Za-z0-9'/ -]", text)[0]
-    words = re.findall(r"[A-Za-z0-9]+", plain)
+    head = re.split(r"[^A-Za-z0-9' /-]", text)[0]  # as far as its bytes are certain
+    words = re.findall(r"[A-Za-z0-9]+", head)[:_MOST_WORDS]
     if not words:
-        return r"\\u|[\x80-\xff]"
-    return ("" if term.exact_case else "(?i)") + _GAP.join(words) + "[^A-Za-z0-9]"
+        return [r"\\u|[\x80-\xff]"]
+    patterns, starts = [], [("" if term.exact_case else "(?i)") + words[0]]
+    for gap, word in zip(re.findall(r"[' /-]+", head), words[1:], strict=False):
+        if (kind := gap if gap.strip(" -") else " ") not in _GAPS:
+            break
+        plain, odd = _GAPS[kind]
+        patterns += [start + each for start in starts for each in odd]
+        starts = [start + each + word for start in starts for each in plain]
+    # A short word is often the start of a longer one.
+    return patterns + [start + ("[^A-Za-z0-9]" if len(head) < 5 else "") for start in starts]

@@ -1,5 +1,6 @@
 """The scan of one shard, and the ways of running many: here, on all cores, or on Dask."""
 
+import importlib
 import os
 import threading
 import time
@@ -138,7 +139,7 @@ def _end_with(parent: int) -> None:
 def run_on_dask(job: Job, inputs: list[Input], address: str) -> Iterator[tuple[int, int]]:
     """As `run_locally`. Dask gives the shards of a worker that dies to another."""
     try:
-        import distributed
+        distributed = importlib.import_module("distributed")  # optional, and largely untyped
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'peerwell[dask]'.") from None
     try:

@@ -203,7 +203,7 @@ def test_the_prefilter_loses_no_match(term, joins, data):
 
 def test_the_prefilter_passes_over_ordinary_lines():
     escaped = json.dumps(comment(2, "my flu")).replace("flu", "fl\\u0075").encode()
-    block = lines(comment(1, "I have\n“a” heart & it’s fluent"), escaped)
+    block = lines(comment(1, "I have a heart.\n“So” & it’s fluent"), escaped)
     assert Prefilter(Lexicon.shipped().terms).sift(block) == ([escaped], 1)
 
 

@@ -24,6 +24,7 @@ from peerwell.store.preferences import load_settings, save_settings
 if TYPE_CHECKING:
     import polars as pl
 
+    from peerwell.labelling import Labelling
     from peerwell.mentions.report.workspace import Counted
     from peerwell.mentions.scan import ScanOptions
     from peerwell.recommend.evaluation import TaskResult
@@ -55,6 +56,13 @@ class Community:
     @property
     def settings(self) -> Settings:
         return load_settings(self.database)
+
+    @property
+    def labelling(self) -> "Labelling":
+        """The workspace's labelling projects."""
+        from peerwell.labelling import Labelling
+
+        return Labelling(self.database)
 
     def configure(self, **settings: object) -> None:
         """Save settings in the workspace."""
@@ -191,9 +199,17 @@ class Community:
 
     def count_mentions(self, progress: Progress = no_progress) -> None:
         """Count the health mentions in the public posts, and keep only the totals."""
+        from peerwell.labels.schemes import MENTIONS
         from peerwell.mentions.report.workspace import count_mentions
 
-        count_mentions(self.database, progress)
+        labelling = self.labelling
+        labelled = [
+            labelling.labelled(name)
+            for name in labelling.projects()
+            if labelling.scheme(name) == MENTIONS
+            and all(sample.source == "posts" for sample in labelling.status(name).samples)
+        ]
+        count_mentions(self.database, labelled, progress)
 
     def mention_rates(self) -> "Counted | None":
         """What `count_mentions` found, or None if it has not run."""

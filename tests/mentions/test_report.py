@@ -13,7 +13,7 @@ from peerwell.errors import InputError
 from peerwell.mentions.report.disclosure import disclosure_report
 from peerwell.mentions.report.export import rates_csv
 from peerwell.mentions.report.scans import scan_report
-from peerwell.mentions.scan import read_scan, scan_files
+from peerwell.mentions.scan import ScanOptions, read_scan, scan_files
 
 
 def mentions(*groups):
@@ -82,16 +82,21 @@ def test_nothing_to_report():
 
 @pytest.fixture
 def scan(tmp_path):
-    text = "I was diagnosed with asthma last year and I take my inhaler daily."
-    posts = [day_post(f"p{n}", f"m{n}", n, text=text) for n in range(100)]
-    scan_files(write_jsonl(tmp_path / "posts.jsonl", posts), tmp_path / "scan", workers=1)
+    text = "I was diagnosed with asthma on day {} and I take my inhaler daily."
+    posts = [day_post(f"p{n}", f"m{n}", n, text=text.format(n)) for n in range(100)]
+    scan_files(
+        write_jsonl(tmp_path / "posts.jsonl", posts),
+        tmp_path / "scan",
+        ScanOptions(with_text=True),
+        workers=1,
+    )
     return tmp_path / "scan"
 
 
 def test_the_command_reports_a_scan(scan, tmp_path):
     arguments = ["mentions", "report", str(scan)]
     assert "asthma" in CliRunner().invoke(app, [*arguments, "--csv", tmp_path / "r.csv"]).stdout
-    assert "asthma,all,100,personal,detected,1.0" in (tmp_path / "r.csv").read_text("utf-8")
+    assert '"asthma","all",100,"personal","detected",1.0' in (tmp_path / "r.csv").read_text("utf-8")
     assert json.loads(CliRunner().invoke(app, [*arguments, "--json"]).stdout)["model"] == "fast"
 
 
@@ -100,11 +105,38 @@ def test_only_labels_drawn_at_random_correct_the_rate(scan):
         read_scan(scan)[0]
         .head(60)
         .collect()
-        .select("issue", item="id", drawn=pl.Series(["stratified"] * 20 + ["uncertainty"] * 40))
-        .with_columns(option=pl.Series(["author"] * 15 + ["worry"] * 45))
-        .with_columns(positive=pl.col("option") == "author")
+        .select("issue", source="id", drawn=pl.Series(["stratified"] * 20 + ["uncertainty"] * 40))
+        .with_columns(option=pl.Series(["author"] * 14 + [None] + ["worry"] * 45))
+        .with_columns(positive=pl.col("option").ne_missing("worry"))
     )
     [asthma] = scan_report(scan, labelled)[0].issues
     assert (asthma.labels, asthma.corrected.personal.value) == (20, 0.75)
+    assert (asthma.corrected.own.value, asthma.corrected.other.value) == (0.75, 0)
     with pytest.raises(InputError, match="drawn at random"):
         scan_report(scan, labelled.tail(40))
+
+
+def label_a_sample(community, source):
+    """Two labellers call 15 of 40 posts a worry."""
+    community.labelling.create("check", source, size=40)
+    for place, item in enumerate(community.labelling.unfinished("check")["item"]):
+        for labeller in "one", "two":
+            community.labelling.answer("check", labeller, item, "worry" if place < 15 else "author")
+
+
+def test_a_project_corrects_its_scan_and_trains_a_model(scan, community, tmp_path):
+    label_a_sample(community, scan)
+
+    def run(*arguments):
+        command = ["-w", community.folder, "mentions", *arguments, "--project", "check", "--json"]
+        return json.loads(CliRunner().invoke(app, list(map(str, command))).stdout)
+
+    assert run("report", scan)["overall"]["corrected"]["personal"][0] == 25 / 40
+    assert run("train", "--out", tmp_path / "model.npz")["personal"] == 25
+
+
+def test_a_project_corrects_the_count_of_its_workspace(scan, community):
+    community.ingest(scan.parent / "posts.jsonl")
+    label_a_sample(community, None)
+    community.count_mentions()
+    assert community.mention_rates().report.overall.corrected.personal.value == 25 / 40

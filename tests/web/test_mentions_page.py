@@ -16,8 +16,18 @@ def test_staff_see_totals_and_nothing_about_a_member(community, site, client_as)
     table = moderator.get("/mentions/rates.csv").text
     assert "Personal mentions: asthma" in page
     assert "leaves out 1 issue" in page
-    assert "asthma,all,60,own,detected,1.0," in table
+    assert '"asthma","all",60,"own","detected",1.0,' in table
     kept = (community.folder / "models" / "mentions.npz").read_bytes().decode("latin-1")
     assert [
         word for word in ("marigold", "epilepsy", "inhaler") if word in page + table + kept
     ] == []
+
+
+def test_labels_add_corrected_shares(community, client_as):
+    community.add_posts(day_post(f"p{n}", f"m{n}", n, text=f"I have asthma {n}") for n in range(20))
+    community.labelling.create("check", size=10)
+    for item in community.labelling.unfinished("check")["item"]:
+        for labeller in "one", "two":
+            community.labelling.answer("check", labeller, item, "author")
+    community.count_mentions()
+    assert "Corrected for the model" in client_as("moderator").get("/mentions").text

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from peerwell.cli.console import Json, open_community, say, show_json, show_table
+from peerwell.cli.console import Json, say, show_json, show_table
 from peerwell.cli.mentions_train import (
     Overwrite,
     Project,
-    Resolution,
     check_destination,
+    project_labels,
     write_text,
 )
 
@@ -23,7 +23,6 @@ def report(
     ctx: typer.Context,
     scan: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a scan.")],
     project: Project = None,
-    resolution: Resolution = "tie-break",
     least_authors: Annotated[
         int, typer.Option(min=1, help="Hide figures that rest on fewer authors.")
     ] = 5,
@@ -37,7 +36,7 @@ def report(
 
     if csv:
         check_destination(csv, overwrite)
-    labelled = open_community(ctx).labelling.labelled(project, resolution) if project else None
+    labelled = project_labels(ctx, project, "tie-break") if project else None
     found, notices = scan_report(scan, labelled, least_authors)
     for notice in notices:
         say(notice)

@@ -10,6 +10,8 @@ from peerwell.cli.options import Columns, Encoding, Sheet, read_options
 from peerwell.errors import InputError
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from peerwell.mentions.corpus import Corpus
     from peerwell.mentions.training import TrainingReport
 
@@ -18,7 +20,7 @@ Table = Annotated[
 ]
 Project = Annotated[str | None, typer.Option(help="A labelling project of the workspace.")]
 Resolution = Annotated[
-    str, typer.Option(help="Which of a project's sets of labels: how conflicts are settled.")
+    str, typer.Option(help="tie-break, gold, conflict-as-positive or conflict-as-negative.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
 RecipeName = Annotated[str, typer.Option("--recipe", metavar="fast|accurate|paper")]
@@ -72,6 +74,15 @@ def write_text(path: Path, text: str) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
 
 
+def project_labels(ctx: typer.Context, project: str, resolution: str) -> "pl.DataFrame":
+    from peerwell.labels.schemes import MENTIONS
+
+    labelling = open_community(ctx).labelling
+    if labelling.scheme(project) != MENTIONS:
+        raise InputError(f"{project} asks another question. Name a project of the mentions scheme.")
+    return labelling.labelled(project, resolution)
+
+
 def read_labels(
     ctx: typer.Context,
     table: Path | None,
@@ -88,7 +99,7 @@ def read_labels(
         options = ReadOptions(**read_options(columns, None, None, encoding, sheet, None))
         corpus = read_corpus(table, options)
     elif project and not table:
-        corpus = project_corpus(open_community(ctx).labelling.labelled(project, resolution))
+        corpus = project_corpus(project_labels(ctx, project, resolution))
     else:
         raise InputError("Give either a table of labels or --project.")
     if corpus.copies or corpus.unlabelled:
@@ -106,6 +117,7 @@ def _show(report: "TrainingReport") -> None:
         [(row.model, row.auprc, row.precision, row.brier) for row in report.figures],
     )
     print(f"Gain in AUPRC over the shipped model: {report.gain}")
+    print("The comparison holds only for posts that the shipped model did not learn from.")
     show_table(
         ["most informative feature", "speaks", "weight"],
         [(name, "for" if w > 0 else "against", f"{w:+.2f}") for name, w in report.features],

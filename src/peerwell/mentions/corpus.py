@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.errors import InputError
+from peerwell.labels.sampling import UNCERTAINTY
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.sources import cells
 from peerwell.sources.archives import Export, reading
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 SUBJECTS = {"author": "self", "relative": "other", "someone-else": "other"}  # by labelling option
-AT_RANDOM = "stratified"
 
 _LABELS = Schema(
     columns={
@@ -86,7 +86,7 @@ def project_corpus(labelled: "pl.DataFrame") -> Corpus:
             row["positive"],
             row["issue"] or None,
             SUBJECTS.get(row["option"]) if row["positive"] else None,
-            row["drawn"] == AT_RANDOM,
+            row["drawn"] != UNCERTAINTY,
         )
         for row in labelled.iter_rows(named=True)
     )
@@ -96,7 +96,7 @@ def _example(row: dict[str, Any]) -> Example:
     text, label = cells.long_text(row.get("text")), _word(row["label"])
     if not text:
         raise InputError("it has a label but no text; fill it in or remove the row")
-    issue = _issue(cells.name(row.get("issue")))
+    issue = _issue(cells.name(row.get("issue")).rstrip("."))
     if label in _PERSONAL or cells.is_yes(label):
         whose = _WHOSE.get(label) or _WHOSE.get(_word(row.get("subject")))
         return Example(text, True, issue, whose)

@@ -12,6 +12,8 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from peerwell.labels.sampling import STRATIFIED
+from peerwell.mentions.corpus import SUBJECTS
 from peerwell.mentions.report import rates
 from peerwell.mentions.report.rates import Floats, Integers, Significance
 from peerwell.metrics import Estimate
@@ -81,7 +83,7 @@ def disclosure_report(
     least: int = LEAST_AUTHORS,
 ) -> Report:
     """`mentions` has id, author, created_at, issue and subject, which is null unless a post is
-    personal. `labels` has id, issue and the true subject, for a random sample of each issue.
+    personal. `labels` comes from `random_labels`.
     """
     table = _prepared(mentions, labels)
     groups = table.partition_by("issue")
@@ -99,28 +101,38 @@ def disclosure_report(
     return Report(model, least, unit, overall, issues, hidden, _differ(shown), _opposed(issues))
 
 
+def random_labels(labelled: pl.DataFrame) -> pl.DataFrame:
+    """Those of a project's labels that can correct a rate: posts picked for the detector's doubt
+    would overstate its errors. The subject is null where labellers differ on it.
+    """
+    whose = pl.col("option").replace_strict(SUBJECTS, default=None, return_dtype=pl.String)
+    drawn = labelled.filter(pl.col("drawn") == STRATIFIED)
+    return drawn.select("issue", "positive", id="source", whose=whose)
+
+
 def _prepared(mentions: pl.DataFrame, labels: pl.DataFrame | None) -> pl.DataFrame:
     """Posts with no known author count as written by different people."""
+    rows = mentions.with_columns(pl.col("issue", "subject").cast(pl.String))
     if labels is None:
-        labels = mentions.select("id", "issue", "subject").clear()
-    truth = labels.select("id", pl.col("issue").cast(pl.String), *_indicators("true_"))
+        rows = rows.with_columns(positive=pl.lit(None, pl.Boolean), whose=pl.lit(None, pl.String))
+    else:
+        rows = rows.join(labels.unique(["id", "issue"], keep="first"), ["id", "issue"], "left")
     nobody = pl.col("author").fill_null("") == ""
     writer = pl.when(nobody).then("post " + pl.col("id")).otherwise("by " + pl.col("author"))
-    return mentions.select(
-        "id",
+    subject, positive = pl.col("subject"), pl.col("positive").cast(pl.Float64)
+    # Where labellers differ on whose it is, the detector decides; failing that, half goes to each.
+    own = (pl.coalesce("whose", subject) == "self").cast(pl.Float64).fill_null(0.5)
+    return rows.select(
         "created_at",
-        pl.col("issue").cast(pl.String),
-        *_indicators(),
+        "issue",
         author=writer.rank("dense").cast(pl.Int64),
-    ).join(truth.unique(["id", "issue"]), on=["id", "issue"], how="left")
-
-
-def _indicators(prefix: str = "") -> list[pl.Expr]:
-    subject = pl.col("subject").cast(pl.String).fill_null("")
-    tests = subject != "", subject == "self", subject == "other"
-    return [
-        test.cast(pl.Float64).alias(prefix + kind) for kind, test in zip(_KINDS, tests, strict=True)
-    ]
+        personal=subject.is_not_null(),
+        own=subject.eq_missing("self"),
+        other=subject.eq_missing("other"),
+        true_personal=positive,
+        true_own=positive * own,
+        true_other=positive * (1 - own),
+    ).with_columns(pl.col(_KINDS).cast(pl.Float64))
 
 
 def _writers(rows: pl.DataFrame, kind: str) -> int:

@@ -1,13 +1,12 @@
 """The disclosure report as one table, with a row for each figure."""
 
-import csv
-import io
 from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
 from peerwell.mentions.report.disclosure import IssueReport, Report
 from peerwell.metrics import Estimate
+from peerwell.text.spreadsheets import csv_text
 
 _HEADER = ("issue", "period", "posts", "figure", "method", "value", "low", "high")
 
@@ -15,9 +14,7 @@ _HEADER = ("issue", "period", "posts", "figure", "method", "value", "low", "high
 def rates_csv(report: Report) -> str:
     """A hidden figure has empty cells."""
     rows = [row for issue in report.rows for row in _rows(issue, report.unit)]
-    out = io.StringIO()
-    csv.writer(out).writerows([_HEADER, *rows])
-    return out.getvalue()
+    return csv_text(_HEADER, rows)
 
 
 def _rows(issue: IssueReport, unit: str) -> Iterator[tuple[object, ...]]:

@@ -5,12 +5,12 @@ from pathlib import Path
 import polars as pl
 
 from peerwell.errors import InputError
-from peerwell.mentions.corpus import AT_RANDOM, SUBJECTS
 from peerwell.mentions.report.disclosure import (
     LEAST_AUTHORS,
     LEAST_LABELS,
     Report,
     disclosure_report,
+    random_labels,
 )
 from peerwell.mentions.scan import read_scan
 
@@ -25,7 +25,7 @@ def scan_report(
     model = manifest["model"]["name"]
     if labelled is None:
         return disclosure_report(mentions, model, None, least), notices
-    labels = _random_labels(labelled).join(mentions, on=["id", "issue"], how="semi")
+    labels = random_labels(labelled).join(mentions, on=["id", "issue"], how="semi")
     if labels.is_empty():
         raise InputError(
             f"No label of this project is of a post drawn at random from {folder}. "
@@ -36,11 +36,3 @@ def scan_report(
         f"only those count. An issue needs {LEAST_LABELS} to be corrected."
     )
     return disclosure_report(mentions, model, labels, least), notices
-
-
-def _random_labels(labelled: pl.DataFrame) -> pl.DataFrame:
-    """Posts picked for the detector's doubt would overstate its errors."""
-    whose = pl.col("option").cast(pl.String).replace_strict(SUBJECTS, default="unknown")
-    return labelled.filter(pl.col("drawn") == AT_RANDOM).select(
-        "issue", id=pl.col("item").cast(pl.String), subject=pl.when("positive").then(whose)
-    )

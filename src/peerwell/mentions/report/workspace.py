@@ -1,5 +1,6 @@
 """The disclosure report for a workspace's own posts. Nothing is kept about any post or member."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import msgspec
@@ -7,7 +8,7 @@ import polars as pl
 
 from peerwell.mentions.detection import load_detector
 from peerwell.mentions.lexicon import Lexicon
-from peerwell.mentions.report.disclosure import Report, disclosure_report
+from peerwell.mentions.report.disclosure import Report, disclosure_report, random_labels
 from peerwell.records import Progress
 from peerwell.store.database import Database
 from peerwell.store.jobs import content_revision
@@ -33,8 +34,13 @@ class Counted(msgspec.Struct, frozen=True):
     report: Report
 
 
-def count_mentions(database: Database, progress: Progress) -> None:
-    """With `accurate`, unless the workspace has switched embedding off."""
+def count_mentions(
+    database: Database, labelled: Sequence[pl.DataFrame], progress: Progress
+) -> None:
+    """With `accurate`, unless the workspace has switched embedding off.
+
+    `labelled` holds the labels of each project that was drawn from the workspace's posts.
+    """
     model = "accurate" if load_settings(database).embedding_model else "fast"
     detector, lexicon, revision = (
         load_detector(model),
@@ -50,7 +56,8 @@ def count_mentions(database: Database, progress: Progress) -> None:
             issues, detector.detect([text] * len(issues), issues), strict=True
         ):
             rows.append((post.id, post.author, post.created_at, issue, mention.subject))
-    report = disclosure_report(pl.DataFrame(rows, _COLUMNS, orient="row"), model)
+    labels = random_labels(pl.concat(labelled)) if labelled else None
+    report = disclosure_report(pl.DataFrame(rows, _COLUMNS, orient="row"), model, labels)
     counted = Counted(datetime.now(UTC), revision, read, report)
     _file(database).save(SavedModel(msgspec.to_builtins(counted), {}))
 

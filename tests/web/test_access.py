@@ -26,6 +26,12 @@ ADMITTED = {
     "GET /mentions": READERS,
     "GET /mentions/rates.csv": READERS,
     "POST /mentions/count": ADMINS,
+    "GET /labelling": STAFF,
+    "GET /labelling/item": STAFF,
+    "POST /labelling/answer": STAFF,
+    "POST /labelling/undo": STAFF,
+    "POST /labelling/restore": STAFF,
+    "GET /labelling/status": ADMINS,
     "GET /topics": READERS,
     "POST /topics/fit": ADMINS,
     "GET /proof": READERS,
@@ -96,7 +102,7 @@ def is_refused(route, response):
     return (
         response.status_code in (401, 403)
         or sent_to == "/sign-in"
-        or (route == "GET /" and sent_to == "/account")
+        or (route == "GET /" and sent_to == "/labelling")
     )
 
 
@@ -145,5 +151,5 @@ def test_a_route_without_a_rule_cannot_be_added(site):
         include_guarded(site, [router])
 
 
-def test_a_labeller_lands_on_their_account(client_as):
-    assert client_as("labeller").get("/").url.path == "/account"
+def test_a_labeller_lands_on_the_labelling_page(client_as):
+    assert client_as("labeller").get("/").url.path == "/labelling"

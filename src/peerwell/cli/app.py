@@ -7,6 +7,7 @@ import typer
 
 from peerwell.cli import (
     evaluate,
+    labels,
     library,
     members,
     mentions,
@@ -67,6 +68,7 @@ app.add_typer(evaluate.evaluate_app, name="evaluate")
 app.add_typer(library.library_app, name="library")
 app.add_typer(topics.topics_app, name="topics")
 app.add_typer(mentions.mentions_app, name="mentions")
+app.add_typer(labels.labels_app, name="labels")
 app.add_typer(members.members_app, name="members")
 app.add_typer(staff.staff_app, name="staff")
 app.add_typer(staff.keys_app, name="keys")

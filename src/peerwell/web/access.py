@@ -54,8 +54,8 @@ def rules_of(route: RouteContext) -> list[Rule]:
 
 
 def home(account: Account) -> str:
-    """Where an account lands. Labellers see none of the forum."""
-    return "/" if account.role in READING_ROLES else "/account"
+    """Where an account lands. Labellers see only what they are given to label."""
+    return "/" if account.role in READING_ROLES else "/labelling"
 
 
 def _either(names: Iterable[str]) -> str:

@@ -26,12 +26,14 @@ _READING = (
     Link("Groups", "/groups"),
     Link("Topics", "/topics"),
     Link("Mentions", "/mentions"),
+    Link("Labelling", "/labelling"),
     Link("Library", "/library"),
     Link("Proof", "/proof"),
 )
 _NAVIGATION = {
     "admin": (*_READING, Link("Data", "/data"), Link("Staff", "/staff"), Link("API", "/api")),
     "moderator": (*_READING, Link("API", "/api")),
+    "labeller": (Link("Labelling", "/labelling"),),
 }
 # Each unit's length in seconds, and how many seconds make it the one to use.
 _UNITS = (

@@ -20,7 +20,7 @@ router = APIRouter(prefix="/staff", dependencies=[Admins])
 ROLES = {
     Role.MODERATOR: "Reads the forum's pages: Today, Overview, Search, groups and members.",
     Role.ADMIN: "Also imports data, changes settings, and manages staff and keys.",
-    Role.LABELLER: "Sees none of the forum's pages.",
+    Role.LABELLER: "Sees only the posts that are put up for labelling.",
 }
 SCOPES = {
     Scope.SEARCH: "Search posts and the library.",

@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from peerwell.web.pages import (
     feedback,
     groups,
+    labelling,
     library,
     members,
     mentions,
@@ -28,6 +29,7 @@ routers: list[APIRouter] = [
         library,
         feedback,
         proof,
+        labelling,
         topics,
         mentions,
     )

@@ -1,0 +1,389 @@
+"""A workspace's labelling projects. See docs/labelling.md."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from peerwell.errors import InputError
+from peerwell.labels.agreement import Agreement, agreements
+from peerwell.labels.resolution import RESOLUTIONS, answers_wanted, check_resolution, resolve
+from peerwell.labels.sampling import GIVEN, STRATIFIED, UNCERTAINTY, most_uncertain, stratified
+from peerwell.labels.schemes import MENTIONS, Scheme, load_scheme
+from peerwell.mentions.lexicon import Lexicon
+from peerwell.records import ImportReport
+from peerwell.sources.label_tables import read_answers, read_candidates
+from peerwell.sources.options import ReadOptions
+from peerwell.store.database import Database
+from peerwell.store.labels import (
+    Candidate,
+    Item,
+    StoredProject,
+    add_project,
+    identity,
+    post_candidates,
+    project_names,
+)
+
+USUAL_SIZE = 500
+MOST_ITEMS = 50_000
+_LONGEST_NAME = 80
+_LABELLED = {
+    "item": pl.String,
+    "text": pl.String,
+    "issue": pl.String,
+    "probability": pl.Float64,
+    "drawn": pl.String,
+    "positive": pl.Boolean,
+    "option": pl.String,
+}
+
+
+class Sample(msgspec.Struct, frozen=True):
+    """How some of a project's items were drawn."""
+
+    source: str
+    method: str
+    size: int
+    seed: int
+    candidates: int
+
+
+class Status(NamedTuple):
+    name: str
+    items: int
+    finished: int
+    conflicts: int  # that wait for a third answer
+    samples: list[Sample]
+    labellers: dict[str, int]  # answers by each
+    sets: dict[str, dict[str, int]]  # the items and positive items of each resolution
+    agreement: list[Agreement]
+
+
+class Turn(NamedTuple):
+    """All that a labeller is told: nothing of other answers, or of what a model thinks."""
+
+    scheme: Scheme
+    item: str | None  # None when nothing is left for them
+    issue: str
+    pieces: list[tuple[str, bool]]  # of the text, each with whether it names the issue
+    answered: int
+    skipped: int
+    latest: str | None  # the item that undo would take back
+
+
+class _Pool(NamedTuple):
+    """Candidates, whose texts need not be in memory until some are chosen."""
+
+    source: str
+    frame: pl.DataFrame  # issue and probability
+    fetch: Callable[[list[int]], list[Candidate]]
+    left_out: int = 0
+
+
+class Labelling:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def projects(self) -> list[str]:
+        return project_names(self._database)
+
+    def scheme(self, project: str) -> Scheme:
+        return self._open(project)[1]
+
+    def create(
+        self,
+        project: str,
+        source: str | Path | Sequence[Candidate] | None = None,
+        scheme: str | Path | Scheme | None = None,
+        *,
+        sample: str | None = None,
+        size: int | None = None,
+        seed: int = 0,
+        extend: bool = False,
+        **options: Any,
+    ) -> ImportReport:
+        """Draw items from a scan's folder, a table, a list, or else the workspace's posts.
+
+        A table or list is taken whole unless `sample` or `size` is given. `extend` adds to a
+        project that exists. `options` are those of `sources.ReadOptions`.
+        """
+        _check_request(project, sample, size, seed)
+        asked = load_scheme(scheme) if isinstance(scheme, str | Path) else scheme
+        stored, chosen = self._open(project) if extend else (None, asked or MENTIONS)
+        if asked and asked != chosen:
+            raise InputError(f"{project} has another scheme. Leave the scheme out to extend it.")
+        pool = self._pool(source, chosen == MENTIONS, sample == UNCERTAINTY, ReadOptions(**options))
+        whole = pool.source in ("table", "list") and size is None
+        method = sample or (GIVEN if whole else STRATIFIED)
+        held = stored.held() if stored else {}
+        drawn = _draw(pool, method, size or USUAL_SIZE, seed, set(held))
+        if chosen == MENTIONS:
+            drawn = _scored(drawn)
+        record = Sample(pool.source, method, len(drawn), seed, len(pool.frame))
+        with self._database.writing():
+            if not extend:
+                add_project(self._database, project, msgspec.json.encode(chosen).decode())
+            added = self._open(project)[0].add(drawn, method, msgspec.json.encode(record).decode())
+            if len(held) + added > MOST_ITEMS:
+                raise InputError(f"A project holds up to {MOST_ITEMS:,} items. Start another.")
+        return _report(added, 0, len(drawn) - added, 0, {"no text, or not public": pool.left_out})
+
+    def remove(self, project: str) -> None:
+        """Delete a project with its items and answers."""
+        self._open(project)[0].remove()
+
+    def turn(self, project: str, labeller: str) -> Turn:
+        """The first item that wants an answer and that this labeller has not yet met."""
+        stored, scheme = self._open(project)
+        answers = stored.answers()
+        own = [given[labeller] for given in answers.values() if labeller in given]
+        progress = len(own) - own.count(None), own.count(None), stored.latest(labeller)
+        for id_, given in answers.items():
+            if labeller not in given and answers_wanted(scheme, _options(given)):
+                for item in stored.items([id_]):
+                    return Turn(scheme, item.id, item.issue, _pieces(item), *progress)
+        return Turn(scheme, None, "", [], *progress)
+
+    def answer(self, project: str, labeller: str, item: str, option: str | None) -> None:
+        """An option's name or key, or None to skip. An item that has gone is passed over."""
+        stored, scheme = self._open(project)
+        stored.record({(item, labeller): None if option is None else scheme.option(option).name})
+
+    def undo(self, project: str, labeller: str, item: str) -> None:
+        self._open(project)[0].withdraw([(item, labeller)])
+
+    def restore_skipped(self, project: str, labeller: str) -> None:
+        stored, _ = self._open(project)
+        answers = stored.answers().items()
+        stored.withdraw(
+            (id_, labeller) for id_, given in answers if given.get(labeller, "") is None
+        )
+
+    def status(self, project: str) -> Status:
+        stored, scheme = self._open(project)
+        answered = [
+            {labeller: option for labeller, option in given.items() if option}
+            for given in stored.answers().values()
+        ]
+        options = [list(given.values()) for given in answered]
+        waiting = [len(given) for given in options if answers_wanted(scheme, given)]
+        sets = {}
+        for name in RESOLUTIONS:
+            verdicts = [found for given in options if (found := resolve(scheme, given, name))]
+            sets[name] = {"items": len(verdicts), "positive": sum(v.positive for v in verdicts)}
+        return Status(
+            name=project,
+            items=len(options),
+            finished=len(options) - len(waiting),
+            conflicts=waiting.count(2),
+            samples=msgspec.json.decode(stored.samples, type=list[Sample]),
+            labellers=dict(Counter(name for given in answered for name in given).most_common()),
+            sets=sets,
+            agreement=agreements(answered, scheme.classes),
+        )
+
+    def labelled(self, project: str, resolution: str = "tie-break") -> pl.DataFrame:
+        """One row for each item of a set. Only rows drawn "stratified" may estimate a rate.
+
+        `item` is the id that it had among the posts, or in the scan or table, if it had one.
+        """
+        check_resolution(resolution)
+        stored, scheme = self._open(project)
+        verdicts = {
+            id_: verdict
+            for id_, given in stored.answers().items()
+            if (verdict := resolve(scheme, _options(given), resolution))
+        }
+        rows = [
+            (source or id_, text, issue or None, probability, drawn, *verdicts[id_])
+            for id_, source, text, issue, probability, drawn in stored.items(verdicts)
+        ]
+        return pl.DataFrame(rows, _LABELLED, orient="row")
+
+    def unfinished(self, project: str) -> pl.DataFrame:
+        """For a crowd platform: item, text, issue, and how many more answers are `wanted`."""
+        stored, scheme = self._open(project)
+        wanted = {
+            id_: count
+            for id_, given in stored.answers().items()
+            if (count := answers_wanted(scheme, _options(given)))
+        }
+        rows = [(item.id, item.text, item.issue, wanted[item.id]) for item in stored.items(wanted)]
+        return pl.DataFrame(rows, ["item", "text", "issue", "wanted"], orient="row")
+
+    def import_answers(self, project: str, table: str | Path, **options: Any) -> ImportReport:
+        """Take all of a table's answers, or none. Reading it again changes nothing."""
+        stored, scheme = self._open(project)
+        rows, blank = read_answers(
+            Path(table).expanduser(),
+            lambda answer: scheme.option(answer).name,
+            ReadOptions(**options),
+        )
+        with self._database.writing():
+            before = stored.answers()
+            known = [row for row in rows if row.item in before]
+            if not known:
+                raise InputError(
+                    f"{table} has no answer to an item of {project}. Check the project's name, "
+                    "and that the item column is the one that the export wrote."
+                )
+            kept = {(row.item, row.labeller): row.option for row in known if not row.rejected}
+            rejected = {(row.item, row.labeller) for row in known} - set(kept)
+            stored.withdraw(rejected)
+            stored.record(kept)
+        added = sum(not before[item].get(labeller) for item, labeller in kept)
+        same = sum(before[item].get(who) == option for (item, who), option in kept.items())
+        removed = sum(labeller in before[item] for item, labeller in rejected)
+        skipped = {
+            "no answer": blank,
+            "not an item of this project, or since deleted": len(rows) - len(known),
+            "rejected": len(rejected) - removed,
+            "repeated": len(known) - len(kept) - len(rejected),
+        }
+        return _report(added, len(kept) - added - same, same, removed, skipped)
+
+    def _open(self, project: str) -> tuple[StoredProject, Scheme]:
+        stored = StoredProject(self._database, project)
+        return stored, msgspec.json.decode(stored.scheme, type=Scheme)
+
+    def _pool(
+        self,
+        source: str | Path | Sequence[Candidate] | None,
+        mentions: bool,
+        score: bool,
+        options: ReadOptions,
+    ) -> _Pool:
+        left_out = 0
+        if source is None:
+            kind, listed = "posts", self._posts(mentions)
+        elif not isinstance(source, str | Path):
+            kind, listed = "list", list(source)
+        elif (path := Path(source).expanduser()).is_dir():
+            return _scan_pool(path, mentions)
+        else:
+            kind, (listed, left_out) = "table", read_candidates(path, options)
+        if mentions and score:
+            listed = _scored(listed)
+        frame = pl.DataFrame(
+            [(each.issue, each.probability) for each in listed],
+            {"issue": pl.String, "probability": pl.Float64},
+            orient="row",
+        )
+        return _Pool(kind, frame, lambda rows: [listed[row] for row in rows], left_out)
+
+    def _posts(self, mentions: bool) -> list[Candidate]:
+        """For mentions, a post once for each issue that it names. Otherwise every post."""
+        find = Lexicon.shipped().find
+        return [
+            post._replace(issue=issue)
+            for post in post_candidates(self._database)
+            for issue in (sorted({match.issue for match in find(post.text)}) if mentions else [""])
+        ]
+
+
+def _check_request(project: str, sample: str | None, size: int | None, seed: int) -> None:
+    if not (0 < len(project) <= _LONGEST_NAME and project.isprintable() and project.strip()):
+        raise InputError(f"Give the project a name of 1 to {_LONGEST_NAME} printable characters.")
+    if sample not in (None, STRATIFIED, UNCERTAINTY):
+        raise InputError(f"A sample is {STRATIFIED} or {UNCERTAINTY}, not {sample!r}.")
+    if size is not None and not 1 <= size <= MOST_ITEMS:
+        raise InputError(f"The size must be from 1 to {MOST_ITEMS:,}, not {size}.")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"The seed must be from 0 to {2**32 - 1:,}, not {seed}.")
+
+
+def _scan_pool(folder: Path, mentions: bool) -> _Pool:
+    from peerwell.mentions.scan import read_scan  # slow to import
+
+    scan, manifest = read_scan(folder)
+    if any(each.get("format") == "workspace" for each in manifest["inputs"]):
+        raise InputError(
+            "That scan is of a workspace, and a copy of its texts would outlive deleted posts. "
+            "Leave the source out, to draw from the posts themselves."
+        )
+    if not manifest["with_text"]:
+        raise InputError(f"The scan in {folder} has no texts. Scan again with --with-text.")
+    if not manifest["complete"]:
+        raise InputError(f"The scan in {folder} is unfinished. Run it again to finish it.")
+    if not mentions:  # the scan's probability answers another question
+        scan = scan.with_columns(probability=pl.lit(None, pl.Float64))
+
+    def fetch(rows: list[int]) -> list[Candidate]:
+        wanted = scan.with_row_index().filter(pl.col("index").is_in(rows))
+        found = wanted.select("index", "id", "text", "issue", "probability")
+        by_row = {row: Candidate(*rest) for row, *rest in found.collect(engine="streaming").rows()}
+        return [by_row[row] for row in rows]
+
+    return _Pool("scan", scan.select("issue", "probability").collect(), fetch)
+
+
+def _draw(
+    pool: _Pool, method: str, size: int, seed: int, held: set[tuple[str, str]]
+) -> list[Candidate]:
+    if pool.frame.is_empty():
+        raise InputError(
+            f"There is nothing to label in the {pool.source}. Items need public text, and the "
+            "mentions scheme takes only those posts of a workspace that name a health issue."
+        )
+    if method == GIVEN:
+        if len(pool.frame) > MOST_ITEMS:
+            raise InputError(f"A project holds up to {MOST_ITEMS:,} items. Give --size to sample.")
+        return pool.fetch(np.random.default_rng(seed).permutation(len(pool.frame)).tolist())
+    if method == STRATIFIED:
+        strata = pool.frame["issue"].cast(pl.String).rank("dense").to_numpy()
+        return pool.fetch(stratified(strata, size, seed).tolist())
+    if pool.frame["probability"].has_nulls():
+        raise InputError(
+            "With this scheme, an uncertainty sample needs a table with a probability in each row."
+        )
+    nearest = pool.fetch(most_uncertain(pool.frame["probability"], size + len(held), seed).tolist())
+    fresh = [each for each in nearest if identity(each) not in held]
+    chosen = most_uncertain(np.array([each.probability for each in fresh]), size, seed)
+    return [fresh[row] for row in chosen]
+
+
+def _scored(candidates: list[Candidate]) -> list[Candidate]:
+    """Those without a probability get the fast detector's."""
+    bare = [each for each in candidates if each.probability is None]
+    if not bare:
+        return candidates
+    from peerwell.mentions.detection import load_detector  # slow to import
+
+    texts, issues = [each.text for each in bare], [each.issue or None for each in bare]
+    found = iter(load_detector("fast").detect(texts, issues))
+    return [
+        each._replace(probability=next(found).probability) if each.probability is None else each
+        for each in candidates
+    ]
+
+
+def _options(given: dict[str, str | None]) -> list[str]:
+    return [option for option in given.values() if option]
+
+
+def _pieces(item: Item) -> list[tuple[str, bool]]:
+    matches = Lexicon.shipped().find(item.text) if item.issue else []
+    spans = [(m.start, m.end) for m in matches if m.issue.casefold() == item.issue.casefold()]
+    if item.issue and not spans:  # an issue of the user's own
+        named = re.finditer(rf"(?<!\w){re.escape(item.issue)}(?!\w)", item.text, re.IGNORECASE)
+        spans = [match.span() for match in named]
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [(item.text[position:start], False), (item.text[start:end], True)]
+        position = end
+    return [*pieces, (item.text[position:], False)]
+
+
+def _report(
+    added: int, updated: int, unchanged: int, removed: int, skipped: dict[str, int]
+) -> ImportReport:
+    counted = {reason: count for reason, count in skipped.items() if count}
+    return ImportReport(
+        added=added, updated=updated, unchanged=unchanged, removed=removed, skipped=counted
+    )

@@ -1,0 +1,92 @@
+"""The tables of a labelling project: things to label, and answers from a crowd platform."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+from peerwell.errors import InputError
+from peerwell.sources import cells
+from peerwell.sources.archives import Export, reading
+from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.options import ReadOptions
+from peerwell.sources.privacy_columns import PRIVACY_COLUMNS, reason_to_withhold
+from peerwell.sources.tables import read_table
+from peerwell.store.labels import Candidate
+
+_ITEMS = Schema(
+    columns={
+        "text": "post tweet body message",
+        "id": "post_id",
+        "issue": "condition disease",
+        "probability": "",
+        **dict.fromkeys(PRIVACY_COLUMNS, ""),
+    },
+    required=("text",),
+)
+_ANSWERS = Schema(
+    columns={
+        "item": "Input.item",
+        "labeller": "WorkerId labeler worker annotator rater participant_id",
+        "answer": "option label Answer.option Answer.label Answer.category.label",
+        "status": "AssignmentStatus",
+    },
+    required=("item", "labeller", "answer"),
+)
+
+Parsed = TypeVar("Parsed")
+
+
+class Answer(NamedTuple):
+    item: str
+    labeller: str
+    option: str
+    rejected: bool  # by whoever commissioned the work
+
+
+def read_candidates(path: Path, options: ReadOptions) -> tuple[list[Candidate], int]:
+    """The rows to label, and how many others have no text or are marked as not public."""
+    return _read(path, _ITEMS, options, _candidate)
+
+
+def read_answers(
+    path: Path, option_named: Callable[[str], str], options: ReadOptions
+) -> tuple[list[Answer], int]:
+    """The answers, and how many other rows have none."""
+    return _read(path, _ANSWERS, options, lambda row: _answer(row, option_named))
+
+
+def _read(
+    path: Path,
+    schema: Schema,
+    options: ReadOptions,
+    parse: Callable[[dict[str, Any]], Parsed | None],
+) -> tuple[list[Parsed], int]:
+    parsed = []
+    with reading(path):
+        for number, row in read_table(Export(path), Columns(schema, options.columns), options):
+            try:
+                parsed.append(parse(row))
+            except InputError as error:
+                raise InputError(f"row {number}: {error}") from None
+    return [each for each in parsed if each is not None], parsed.count(None)
+
+
+def _candidate(row: dict[str, Any]) -> Candidate | None:
+    if reason_to_withhold(row) or not (text := cells.long_text(row.get("text"))):
+        return None
+    probability = cells.number(row.get("probability"), "probability")
+    if probability is not None and not 0 <= probability <= 1:
+        raise InputError(f"probability is {probability:g}; give a number from 0 to 1")
+    issue = cells.name(row.get("issue")).casefold()
+    return Candidate(cells.identifier(row.get("id")), text, issue, probability)
+
+
+def _answer(row: dict[str, Any], option_named: Callable[[str], str]) -> Answer | None:
+    # Not `cells.name`: N/A may be meant as an answer, and must not pass for a gap.
+    if not (written := cells.text(row.get("answer"))):
+        return None
+    item, labeller = (cells.identifier(row.get(column)) for column in ("item", "labeller"))
+    if not (item and labeller):
+        raise InputError("it has an answer but no item or no labeller; fill them in")
+    rejected = cells.name(row.get("status")).casefold() == "rejected"
+    return Answer(item.lower(), labeller, option_named(written), rejected)

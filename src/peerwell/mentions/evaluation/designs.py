@@ -13,6 +13,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ def evaluate_designs(
         pooled = np.concatenate(list(trains.values()))
         for posts in {max(len(pooled) >> step, FEWEST_LABELS) for step in range(_CURVE_POINTS)}:
             scored = scores(_draw(pooled, posts, labels, rng))
-            learning[posts].append(np.mean([auprc(labels[t], scored[t]) for t in tests.values()]))
+            learning[posts].append(fmean(auprc(labels[t], scored[t]) for t in tests.values()))
     ordered = sorted(areas, key=lambda cell: (cell.tested_on, DESIGNS.index(cell.design)))
     return Evaluation(
         recipe=recipe.name,

@@ -41,6 +41,7 @@ _LABELLED = {
     "drawn": pl.String,
     "positive": pl.Boolean,
     "option": pl.String,
+    "source": pl.String,
 }
 
 
@@ -191,7 +192,7 @@ class Labelling:
     def labelled(self, project: str, resolution: str = "tie-break") -> pl.DataFrame:
         """One row for each item of a set. Only rows drawn "stratified" may estimate a rate.
 
-        `item` is the id that it had among the posts, or in the scan or table, if it had one.
+        `source` is the id that it had among the posts, or in the scan or table, if it had one.
         """
         check_resolution(resolution)
         stored, scheme = self._open(project)
@@ -201,7 +202,7 @@ class Labelling:
             if (verdict := resolve(scheme, _options(given), resolution))
         }
         rows = [
-            (source or id_, text, issue or None, probability, drawn, *verdicts[id_])
+            (id_, text, issue or None, probability, drawn, *verdicts[id_], source or None)
             for id_, source, text, issue, probability, drawn in stored.items(verdicts)
         ]
         return pl.DataFrame(rows, _LABELLED, orient="row")

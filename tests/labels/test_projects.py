@@ -50,7 +50,7 @@ def test_only_a_conflict_reaches_a_third_labeller(labelling):
     label_all(labelling, "three", "worry")
     found = labelling.labelled("p")
     assert found.select("positive", "option").rows() == [(True, None), (False, "worry")]
-    assert set(found["item"]) == {"a", "b"}
+    assert set(found["source"]) == {"a", "b"}
     assert "bob" not in "".join(found["text"])
 
 
@@ -60,7 +60,7 @@ def test_items_follow_their_posts(community, labelling, tmp_path):
     community.ingest(write_jsonl(tmp_path / "again.jsonl", [p | {"group": "g"} for p in POSTS[:3]]))
     assert len(labelling.labelled("p")) == 2
     community.add_posts([POSTS[1] | {"text": "Diabetes is in the news"}])
-    assert labelling.labelled("p")["item"].to_list() == ["a"]
+    assert labelling.labelled("p")["source"].to_list() == ["a"]
     community.add_posts([POSTS[0] | {"deleted": True}])
     assert (labelling.status("p").items, labelling.status("p").labellers) == (1, {})
     assert not workspace_holds(community, "zorbly")
@@ -73,7 +73,7 @@ def test_each_item_records_how_it_was_drawn(community):
     labelling.create("p", listed, sample="uncertainty", size=2, extend=True)
     label_all(labelling, "one", "yes")
     label_all(labelling, "two", "yes")
-    drawn = labelling.labelled("p").select("item", "drawn").rows()
+    drawn = labelling.labelled("p").select("source", "drawn").rows()
     assert sorted(drawn) == [(item, "uncertainty") for item in "456"]
     assert labelling.create("p", listed, size=11, extend=True).added == 8
     assert set(labelling.labelled("p")["drawn"]) == {"stratified"}
@@ -105,7 +105,7 @@ def test_items_from_a_scan_keep_its_ids(community, run, tmp_path):
     label_all(community.labelling, "one", "author")
     label_all(community.labelling, "two", "author")
     scanned = read_scan(tmp_path / "scan")[0].collect()
-    assert set(community.labelling.labelled("p")["item"]) == set(scanned["id"])
+    assert set(community.labelling.labelled("p")["source"]) == set(scanned["id"])
 
 
 def test_a_round_trip_through_a_crowd_platform(run, tmp_path):

@@ -60,19 +60,24 @@ class Rows:
 
 @dataclass(frozen=True)
 class Classifier:
+    """One linear model, or a row of weights for each kind of negative, whose odds add up."""
+
     weights: Floats  # the hashed features', then the dense features', then the intercept
 
     def log_odds(self, rows: Rows) -> Floats:
-        hashed, dense = self.weights[:BUCKETS], self.weights[BUCKETS:-1]
-        return np.asarray(rows.hashed @ hashed + rows.dense @ dense + self.weights[-1], float)
+        against = [
+            -(rows.hashed @ each[:BUCKETS] + rows.dense @ each[BUCKETS:-1] + each[-1])
+            for each in np.atleast_2d(self.weights)
+        ]
+        return np.asarray(-np.logaddexp.reduce(against), float)
 
     def probabilities(self, rows: Rows) -> Floats:
         return _logistic(self.log_odds(rows))
 
     def rescaled(self, slope: float, shift: float) -> "Classifier":
-        """The same ranking, with the log odds multiplied and then moved."""
+        """With each linear model's log odds multiplied and then moved."""
         weights = self.weights * np.float32(slope)
-        weights[-1] += shift
+        weights[..., -1] += shift
         return Classifier(weights)
 
 
@@ -112,7 +117,7 @@ def fit_classifier(
 
     options = {"maxiter": 300, "ftol": 1e-6}
     best = minimize(loss, np.zeros(len(penalties)), jac=True, method="L-BFGS-B", options=options)
-    weights[np.append(used, np.arange(BUCKETS, size))] += best.x
+    weights[..., np.append(used, np.arange(BUCKETS, size))] += best.x
     return Classifier(weights)
 
 

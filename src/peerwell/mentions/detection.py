@@ -1,7 +1,7 @@
 """Judges whether a post discloses a condition, and whose. See docs/mention-models.md.
 
-Yin et al. (2015) pose the task. In place of their naive Bayes, two logistic regressions read one
-passage of each post: personal against not, and someone else against the author.
+Yin et al. (2015) pose the task. In place of their naive Bayes, logistic regressions read one passage
+of each post: personal against not, and someone else against the author.
 """
 
 from collections import Counter
@@ -29,7 +29,7 @@ from peerwell.mentions.features import DENSE_WIDTHS, describe, embedder, feature
 from peerwell.mentions.grammar import grammar_features, load_parser
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.paper_model import PAPER, count_features
-from peerwell.mentions.passages import Passage, masked_tokens, passages, term_spans
+from peerwell.mentions.passages import Passage, marked_tokens, passages, term_spans
 
 RECIPES = tuple(DENSE_WIDTHS)
 SHIPPED_FOLDER = Path(__file__).parent / "data"
@@ -88,7 +88,7 @@ class Detector:
         chosen = _best_passages(_posts(texts, issues), Lexicon.shipped())
         seen = Counter(name for each in chosen for name in set().union(*feature_groups(each)))
         names = sorted(name for name, times in seen.items() if times >= _FEWEST_TEXTS)
-        weights = self.personal.weights[buckets_of(names)].tolist()
+        weights = np.atleast_2d(self.personal.weights)[:, buckets_of(names)].mean(axis=0).tolist()
         ranked = sorted(zip(names, weights, strict=True), key=lambda pair: -pair[1])
         against = [pair for pair in ranked[::-1][:count] if pair[1] < 0]
         return [pair for pair in ranked[:count] if pair[1] > 0] + against
@@ -137,7 +137,7 @@ def _shipped(recipe: str) -> Detector:
 def _read(path: Path) -> Detector:
     manifest, heads = load_classifiers(path)
     recipe = str(manifest.get("recipe"))
-    shapes = {name: head.weights.shape for name, head in heads.items()}
+    shapes = {name: head.weights.shape[-1:] for name, head in heads.items()}
     expected = dict.fromkeys(("personal", "other"), (BUCKETS + DENSE_WIDTHS.get(recipe, 0) + 1,))
     if manifest.get("format") != _FORMAT or recipe not in (*RECIPES, PAPER) or shapes != expected:
         raise InputError(f"{path} is not a mention model of this version. Train it again.")
@@ -223,7 +223,7 @@ def _best_passages(posts: Iterable[tuple[str, str | None]], lexicon: Lexicon) ->
     """One disclosure makes a post personal, so `fast` picks the likeliest part of a long one."""
     chosen = []
     for text, issue in posts:
-        parts = passages(masked_tokens(text, term_spans(text, issue, lexicon)))
+        parts = passages(marked_tokens(text, term_spans(text, issue, lexicon)))
         if len(parts) > 1:
             parts = [parts[_shipped("fast").personal.log_odds(describe("fast", parts)).argmax()]]
         chosen += parts

@@ -1,14 +1,16 @@
 """What the detectors see of a passage: n-grams, the term's surroundings, and embeddings."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats
 from peerwell.errors import ModelUnavailableError
-from peerwell.labels.classifiers import Rows, hash_features, ngrams
-from peerwell.mentions.passages import HANDLE, LINK, TERM, Passage
+from peerwell.labels.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
+from peerwell.mentions.passages import HANDLE, LINK, TERM, Passage, masked
 from peerwell.text.embeddings import Embedder
 
 EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -52,20 +54,26 @@ _CLASSES = {
 }
 _CLASS_OF = {word: name for name, listed in _CLASSES.items() for word in listed.split()}
 _STOPS = frozenset(".!?")
-_NEAR = 6  # tokens on each side of a term
-_SPOKEN = {TERM: "illness", LINK: "", HANDLE: ""}
+# Under one penalty, a group of features that is scaled down counts for less.
+_GROUP_SCALES = (1.0, 0.5, 0.5, 0.4)
+_COUNT_SCALE = 0.3
+_EMBEDDING_SCALE = 0.7
 
 
 def _class_of(token: str) -> str:
     return "<number>" if token.isdigit() else _CLASS_OF.get(token.removesuffix("'s"), token)
 
 
-def feature_groups(passage: Passage) -> tuple[set[str], set[str], set[str]]:
-    """The names of the features: of the passage, beside each term, and in its sentence."""
-    tokens = ["<start>", *passage, "<end>"]
+def feature_groups(passage: Passage) -> tuple[set[str], ...]:
+    """The names of the features: of the passage, beside each term, in its sentence, and the term.
+
+    Only the last group sees which condition it is, since idioms belong to particular words.
+    """
+    tokens = ["<start>", *masked(passage), "<end>"]
     classes = list(map(_class_of, tokens))
     beside: set[str] = set()
     sentence: set[str] = set()
+    named: set[str] = set()
     for place in (i for i, token in enumerate(tokens) if token == TERM):
         for view in (tokens, classes):
             for left, right in ((1, 0), (2, 0), (3, 0), (4, 0), (0, 1), (0, 2), (1, 1), (2, 1)):
@@ -77,7 +85,10 @@ def feature_groups(passage: Passage) -> tuple[set[str], set[str], set[str]]:
             sentence.update(f"after: {token}" for token in after)
         outline = [c for c in _to_stop(classes[:place][::-1]) if c in _CLASSES]
         beside.update(f"outline: {' '.join(outline[:size][::-1])}" for size in (1, 2, 3))
-    return ngrams(tokens) | ngrams(classes, 3), beside, sentence
+        term = passage[place - 1].removeprefix(TERM)
+        phrases = (term, f"{classes[place - 1]} {term}", f"{term} {classes[place + 1]}")
+        named.update(f"term: {phrase}" for phrase in phrases)
+    return ngrams(tokens) | ngrams(classes, 3), beside, sentence, named
 
 
 def _to_stop(tokens: list[str]) -> list[str]:
@@ -86,26 +97,57 @@ def _to_stop(tokens: list[str]) -> list[str]:
 
 def describe(recipe: str, passages: Sequence[Passage]) -> Rows:
     groups = list(map(feature_groups, passages))
-    whole, beside, sentence = (hash_features(group[i] for group in groups) for i in range(3))
-    hashed = whole + 0.5 * beside + 0.5 * sentence
-    if recipe == "fast" or not passages:
-        return Rows(hashed, np.zeros((len(passages), DENSE_WIDTHS[recipe]), np.float32))
-    return Rows(hashed, np.hstack([_embed(passages), _embed(list(map(_near_term, passages)))]))
+    hashed = _class_counts(passages)
+    for place, scale in enumerate(_GROUP_SCALES):
+        hashed += scale * hash_features(group[place] for group in groups)
+    dense = np.zeros((len(passages), DENSE_WIDTHS[recipe]), np.float32)
+    if recipe == "accurate":
+        for row, passage in enumerate(passages):
+            dense[row] = _EMBEDDING_SCALE * embedder().embed_term(*_spoken(passage))
+    return Rows(hashed, dense)
 
 
-def _near_term(passage: Passage) -> Passage:
-    place = passage.index(TERM) if TERM in passage else _NEAR
-    return passage[max(0, place - _NEAR) : place + _NEAR]
+def _class_counts(passages: Sequence[Passage]) -> csr_array:
+    """The log of a passage's length and of its words in each class, which unit rows lose."""
+    counts = np.zeros((len(passages), len(_CLASSES) + 1), np.float32)
+    for row, passage in enumerate(passages):
+        seen = Counter(map(_class_of, passage))
+        counts[row] = [*(seen[name] for name in _CLASSES), len(passage)]
+    buckets = np.array(buckets_of(f"count: {name}" for name in [*_CLASSES, "tokens"]), np.int32)
+    packed = csr_array(_COUNT_SCALE * np.log1p(counts))
+    return csr_array((packed.data, buckets[packed.indices], packed.indptr), (len(counts), BUCKETS))
 
 
-def _embed(passages: Sequence[Passage]) -> Floats:
-    return embedder().embed([" ".join(_SPOKEN.get(t, t) for t in each) for each in passages])
+def _spoken(passage: Passage) -> tuple[str, list[tuple[int, int]]]:
+    """The passage as text, and where its terms are."""
+    text, spans = "", []
+    for token in passage:
+        word = "" if token in (LINK, HANDLE) else token.removeprefix(TERM)
+        if token.startswith(TERM):
+            spans.append((len(text), len(text) + len(word)))
+        text += word + " "
+    return text, spans
+
+
+class TermEmbedder(Embedder):
+    def embed_term(self, text: str, spans: Sequence[tuple[int, int]]) -> Floats:
+        """The text's vector, then its terms' in context, which tells the sense they are used in.
+
+        Texts go one at a time: the quantised model's output depends on the rest of a batch.
+        """
+        encoded = self._tokenizer.encode(text)
+        ids = np.array([encoded.ids], np.int64)
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+        states = self._session.run(None, inputs)[0][0]
+        inside = [any(a <= start < end <= b for a, b in spans) for start, end in encoded.offsets]
+        means = states.mean(axis=0), (states[inside] if any(inside) else states).mean(axis=0)
+        return np.concatenate([mean / np.linalg.norm(mean) for mean in means])
 
 
 @cache
-def embedder() -> Embedder:
+def embedder() -> TermEmbedder:
     try:
-        return Embedder(EMBEDDING_MODEL, download=True)
+        return TermEmbedder(EMBEDDING_MODEL, download=True)
     except ModelUnavailableError as error:
         raise ModelUnavailableError(
             f"{error} The `accurate` detector needs it; `fast` needs no download."

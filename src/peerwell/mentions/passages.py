@@ -1,15 +1,15 @@
-"""Cuts a post down to the words round a condition, and hides which condition it is."""
+"""Cuts a post down to the words round a condition, and marks the words that name it."""
 
 import re
 from collections.abc import Sequence
 
-from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.lexicon import Lexicon, fold
 
 TERM = "<term>"
 LINK = "<link>"
 HANDLE = "<user>"
 
-Passage = list[str]
+Passage = list[str]  # tokens; one that names the condition is TERM followed by its words
 
 _TOKEN = re.compile(r"https?://\S+|@\w+|\w+(?:'\w+)?|[^\w\s#*]|\n")
 _TERM_TAIL = re.compile(r"(?:['’]s)?(?: disease\b)?", re.IGNORECASE)
@@ -26,15 +26,19 @@ def term_spans(text: str, issue: str | None, lexicon: Lexicon) -> list[tuple[int
     return [m.span() for m in re.finditer(rf"(?<!\w){name}(?!\w)", text, re.IGNORECASE)]
 
 
-def masked_tokens(text: str, spans: Sequence[tuple[int, int]]) -> Passage:
+def marked_tokens(text: str, spans: Sequence[tuple[int, int]]) -> Passage:
     tokens: Passage = []
     done = 0
     for start, end in sorted(spans):
         if start >= done:
-            tokens += [*_tokens(text[done:start]), TERM]
+            tokens += [*_tokens(text[done:start]), TERM + fold(text[start:end])]
             tail = _TERM_TAIL.match(text, end)
             done = tail.end() if tail else end
     return tokens + _tokens(text[done:])
+
+
+def masked(passage: Passage) -> Passage:
+    return [TERM if token.startswith(TERM) else token for token in passage]
 
 
 def _tokens(text: str) -> Passage:
@@ -57,7 +61,7 @@ def passages(tokens: Passage) -> list[Passage]:
         return [tokens]
     centres: list[int] = []
     for place, token in enumerate(tokens):
-        if token == TERM and (not centres or place - centres[-1] > _REACH // 2):
+        if token.startswith(TERM) and (not centres or place - centres[-1] > _REACH // 2):
             centres.append(place)
     centres = centres or list(range(_REACH, len(tokens), _REACH))
     return [tokens[max(0, centre - _REACH) : centre + _REACH] for centre in centres]

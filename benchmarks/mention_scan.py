@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -101,6 +102,9 @@ def main() -> None:
         clock = time.process_time()
         peer = timed("peer: zstandard, decompression alone", lambda: decompress(files))
         peer_cpu = time.process_time() - clock
+        with ThreadPoolExecutor(2) as pool:
+            halves = [files[::2], files[1::2]]
+            peer_two = timed("peer: the same on two cores", lambda: [*pool.map(decompress, halves)])
         first = scan(f"{FILES} files, one core, with start-up", files, 1)
         clock = time.process_time()
         one = scan(f"{FILES} files, one core", files, 1)
@@ -119,7 +123,7 @@ def main() -> None:
     print(
         f"Two cores run at {one / two:.2f} times one (target: 1.7); {first / first_two:.2f} with "
         f"start-up, {one / lone:.2f} on one compressed file, "
-        f"{plain_one / plain_two:.2f} on a plain one"
+        f"{plain_one / plain_two:.2f} on a plain one; the peer gains {peer / peer_two:.2f}"
     )
     print(f"Peak memory of the main process: {peak_gigabytes():.2f} GB")
 

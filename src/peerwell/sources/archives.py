@@ -160,14 +160,13 @@ class _MeteredStream(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         try:
-            data = self._stream.read(len(buffer))
+            count: int = self._stream.readinto(buffer)  # type: ignore[attr-defined]
         except InputError:
             raise
         except Exception as error:  # each decompressor has an error class of its own
             raise damaged(error) from None
-        buffer[: len(data)] = data
-        self._meter.add(len(data))
-        return len(data)
+        self._meter.add(count)
+        return count
 
 
 @contextmanager

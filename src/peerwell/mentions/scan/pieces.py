@@ -22,6 +22,7 @@ from peerwell.text.pseudonyms import Pseudonyms, scrub
 
 WITH_COUNTRY = ("twitter-v1", "twitter-v2")
 WITH_LANGUAGE = (*WITH_COUNTRY, "bluesky", "mastodon")
+_LINES_AT_ONCE = 2000  # unpacking evicts the parser from the cache, so they take long turns
 _LOCAL_IDS = (EXPORT, "convokit")  # two such inputs may each have a post 1
 
 
@@ -55,6 +56,7 @@ class PieceWriter:
             )
         self._prefilter = Prefilter(job.lexicon.terms) if source == "reddit" else None
         self._counts: output.Counts = Counter()
+        self._unparsed: list[bytes] = []
         self._matches: list[tuple[str, dict[str, Any]]] = []
         self._withdrawals: list[tuple[str, float]] = []
 
@@ -67,8 +69,15 @@ class PieceWriter:
             self._prefilter.sift(block) if self._prefilter else (block.split(b"\n")[:-1], 0)
         )
         self._counts.update(lines_read=len(lines) + rest, lines_not_parsed=rest, posts_read=rest)
-        parse = LINE_FORMATS[self._source].parse
-        self.add_records(record for line in lines for record in parse(line))
+        self._unparsed += lines
+        if len(self._unparsed) >= _LINES_AT_ONCE:
+            self._parse_lines()
+
+    def _parse_lines(self) -> None:
+        if self._unparsed:
+            parse = LINE_FORMATS[self._source].parse
+            self.add_records([record for line in self._unparsed for record in parse(line)])
+            self._unparsed = []
 
     def add_records(self, records: Iterable[Record]) -> None:
         for record in records:
@@ -78,6 +87,7 @@ class PieceWriter:
                 self._add(record)
 
     def write(self, piece: int) -> None:
+        self._parse_lines()
         rows = [row for _, row in self._matches]
         mentions = self._detector.detect(
             [text for text, _ in self._matches],

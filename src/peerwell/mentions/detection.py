@@ -1,7 +1,7 @@
 """Judges whether a post discloses a condition, and whose. See docs/mention-models.md.
 
-Yin et al. (2015) pose the task. In place of their naive Bayes, logistic regressions read one passage
-of each post: personal against not, and someone else against the author.
+Yin et al. (2015) pose the task. In place of their naive Bayes, logistic regressions read one
+passage of each post: personal against not, and someone else against the author.
 """
 
 from collections import Counter
@@ -29,7 +29,13 @@ from peerwell.mentions.features import DENSE_WIDTHS, describe, embedder, feature
 from peerwell.mentions.grammar import grammar_features, load_parser
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.paper_model import PAPER, count_features
-from peerwell.mentions.passages import Passage, marked_tokens, passages, term_spans
+from peerwell.mentions.passages import (
+    Passage,
+    marked_tokens,
+    passages,
+    term_spans,
+    without_other_issues,
+)
 
 RECIPES = tuple(DENSE_WIDTHS)
 SHIPPED_FOLDER = Path(__file__).parent / "data"
@@ -223,7 +229,8 @@ def _best_passages(posts: Iterable[tuple[str, str | None]], lexicon: Lexicon) ->
     """One disclosure makes a post personal, so `fast` picks the likeliest part of a long one."""
     chosen = []
     for text, issue in posts:
-        parts = passages(marked_tokens(text, term_spans(text, issue, lexicon)))
+        kept = without_other_issues(text, issue, lexicon) if issue else text
+        parts = passages(marked_tokens(kept, term_spans(kept, issue, lexicon)))
         if len(parts) > 1:
             parts = [parts[_shipped("fast").personal.log_odds(describe("fast", parts)).argmax()]]
         chosen += parts

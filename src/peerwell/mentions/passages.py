@@ -13,6 +13,7 @@ Passage = list[str]  # tokens; one that names the condition is TERM followed by 
 
 _TOKEN = re.compile(r"https?://\S+|@\w+|\w+(?:'\w+)?|[^\w\s#*]|\n")
 _TERM_TAIL = re.compile(r"(?:['’]s)?(?: disease\b)?", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"(?<=[.!?]\s)|(?<=\n)")
 _LONGEST = 80  # tokens
 _REACH = 30  # tokens kept on each side of a term in a longer post
 
@@ -24,6 +25,17 @@ def term_spans(text: str, issue: str | None, lexicon: Lexicon) -> list[tuple[int
         return spans
     name = re.escape(issue.replace("_", " "))
     return [m.span() for m in re.finditer(rf"(?<!\w){name}(?!\w)", text, re.IGNORECASE)]
+
+
+def without_other_issues(text: str, issue: str, lexicon: Lexicon) -> str:
+    """Drops the sentences that name only other issues, which would lend this one their sense."""
+    if all(match.issue == issue for match in lexicon.find(text)):
+        return text
+    return "".join(
+        sentence
+        for sentence in _SENTENCE_END.split(text)
+        if not lexicon.find(sentence) or term_spans(sentence, issue, lexicon)
+    )
 
 
 def marked_tokens(text: str, spans: Sequence[tuple[int, int]]) -> Passage:

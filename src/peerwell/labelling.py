@@ -105,14 +105,15 @@ class Labelling:
         *,
         sample: str | None = None,
         size: int | None = None,
-        seed: int = 0,
+        seed: int | None = None,
         extend: bool = False,
         **options: Any,
     ) -> ImportReport:
         """Draw items from a scan's folder, a table, a list, or else the workspace's posts.
 
         A table or list is taken whole unless `sample` or `size` is given. `extend` adds to a
-        project that exists. `options` are those of `sources.ReadOptions`.
+        project that exists. `seed` is by default the number of earlier draws, so that each differs.
+        `options` are those of `sources.ReadOptions`.
         """
         _check_request(project, sample, size, seed)
         asked = load_scheme(scheme) if isinstance(scheme, str | Path) else scheme
@@ -123,6 +124,8 @@ class Labelling:
         whole = pool.source in ("table", "list") and size is None
         method = sample or (GIVEN if whole else STRATIFIED)
         held = stored.held() if stored else {}
+        if seed is None:
+            seed = len(msgspec.json.decode(stored.samples)) if stored else 0
         drawn = _draw(pool, method, size or USUAL_SIZE, seed, set(held))
         if chosen == MENTIONS:
             drawn = _scored(drawn)
@@ -288,14 +291,14 @@ class Labelling:
         ]
 
 
-def _check_request(project: str, sample: str | None, size: int | None, seed: int) -> None:
+def _check_request(project: str, sample: str | None, size: int | None, seed: int | None) -> None:
     if not (0 < len(project) <= _LONGEST_NAME and project.isprintable() and project.strip()):
         raise InputError(f"Give the project a name of 1 to {_LONGEST_NAME} printable characters.")
     if sample not in (None, STRATIFIED, UNCERTAINTY):
         raise InputError(f"A sample is {STRATIFIED} or {UNCERTAINTY}, not {sample!r}.")
     if size is not None and not 1 <= size <= MOST_ITEMS:
         raise InputError(f"The size must be from 1 to {MOST_ITEMS:,}, not {size}.")
-    if not 0 <= seed < 2**32:
+    if seed is not None and not 0 <= seed < 2**32:
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}, not {seed}.")
 
 

@@ -79,6 +79,15 @@ def test_each_item_records_how_it_was_drawn(community):
     assert set(labelling.labelled("p")["drawn"]) == {"stratified"}
 
 
+def test_extending_a_project_does_not_repeat_its_draw(community):
+    labelling = community.labelling
+    listed = [Candidate(str(n), f"text {n}") for n in range(200)]
+    labelling.create("p", listed, "yes-no", size=10)
+    assert labelling.create("p", listed, size=10, extend=True).added >= 8
+    assert labelling.create("p", listed, size=10, seed=0, extend=True).added == 0
+    assert [sample.seed for sample in labelling.status("p").samples] == [0, 1, 0]
+
+
 @pytest.mark.parametrize(
     ("options", "problem"),
     [

@@ -18,6 +18,7 @@ from typer.testing import CliRunner
 from peerwell.cli.app import app
 from peerwell.community import Community
 from peerwell.errors import InputError
+from peerwell.mentions.detection import fit_detector, load_detector
 from peerwell.mentions.lexicon import Lexicon, Term
 from peerwell.mentions.scan import ScanOptions, output, read_scan, scan_files, scan_stream
 from peerwell.mentions.scan.prefilter import Prefilter
@@ -179,6 +180,35 @@ def test_tables_and_workspaces_give_only_public_posts(scan, tmp_path):
         community.scan_mentions(tmp_path / "own")
     for out in "out", "piped", "own":
         assert results(tmp_path / out)[0]["issue"].to_list() == ["gout"]
+
+
+JUDGED = ["I was diagnosed with asthma", "My mum has asthma", "New study on asthma published"]
+
+
+def assert_judged_by(model, scan):
+    frame, manifest = scan(lines(*(comment(*each) for each in enumerate(JUDGED))), model=model)
+    detector = load_detector(model)
+    expected = [each.probability for each in detector.detect(JUDGED, ["asthma"] * 3)]
+    assert sorted(frame["probability"]) == pytest.approx(sorted(expected), abs=1e-4)
+    assert manifest["model"]["fingerprint"] == detector.fingerprint
+    assert detector.fingerprint != load_detector("fast").fingerprint
+    return frame, manifest
+
+
+def test_a_scan_with_the_accurate_model(scan, embedding_model, monkeypatch):
+    monkeypatch.setenv("PEERWELL_EMBEDDING_MODEL", embedding_model)
+    frame, manifest = assert_judged_by("accurate", scan)
+    assert set(frame["subject"]) == {"self", "other", None}
+    assert manifest["model"]["name"] == "accurate"
+
+
+def test_a_scan_with_a_trained_file_is_not_resumed_once_that_changes(scan, tmp_path):
+    model, texts = tmp_path / "ours.npz", [f"{text} {n}" for n in range(10) for text in JUDGED]
+    fit_detector("fast", texts, [0, 0, 1] * 10).save(model)
+    assert assert_judged_by(model, scan)[1]["model"]["name"] == "ours.npz"
+    fit_detector("fast", texts, [1, 1, 0] * 10).save(model)
+    with pytest.raises(InputError, match="differs in: model"):
+        scan(None, model=model)
 
 
 OWN_TERMS = (Term("a", "sjögren's"), Term("b", "a&e visit"), Term("c", "me/cfs"))

@@ -53,6 +53,17 @@ def test_a_table_is_read_without_its_reposts_or_unlabelled_rows(tmp_path):
     assert read_corpus(path) == Corpus(examples, copies=1, unlabelled=1)
 
 
+def test_an_exported_table_remembers_which_posts_were_picked_for_doubt(tmp_path):
+    rows = [
+        ("I have gout", "stratified", 1, "author"),
+        ("Gout again", "uncertainty", 1, "relative"),
+        ("Gout, perhaps", "uncertainty", 0, "worry"),
+    ]
+    path = write_table(tmp_path / "t.csv", rows, ("text", "drawn", "label", "option"))
+    found = [(each.subject, each.at_random) for each in read_corpus(path).examples]
+    assert found == [("self", True), ("other", False), (None, False)]
+
+
 @pytest.mark.parametrize("label", ["2", "maybe", "other"])
 def test_an_unclear_label_is_refused_with_its_row(tmp_path, label):
     with pytest.raises(InputError, match=f"row 2: the label '{label}'"):

@@ -32,7 +32,7 @@ def create(
         str | None, typer.Option(metavar="stratified|uncertainty", help="Default: stratified.")
     ] = None,
     size: Annotated[int | None, typer.Option(help="Default: 500, or the whole of a table.")] = None,
-    seed: Annotated[int, typer.Option(help="The same seed draws the same sample.")] = 0,
+    seed: Annotated[int | None, typer.Option(help="The same seed draws the same sample.")] = None,
     extend: Annotated[bool, typer.Option("--extend", help="Add to an existing project.")] = False,
     columns: options.Columns = None,
     encoding: options.Encoding = None,

@@ -29,6 +29,7 @@ _LABELS = Schema(
         "label": "personal positive option",
         "issue": "condition disease",
         "subject": "fine option",
+        "drawn": "",
     },
     required=("text", "label"),
 )
@@ -64,7 +65,7 @@ class Corpus:
 
 
 def read_corpus(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> Corpus:
-    """A table with text and label, and perhaps issue and subject."""
+    """A table with text and label, and perhaps issue, subject and drawn."""
     examples, unlabelled = [], 0
     with reading(path):
         for number, row in read_table(Export(path), Columns(_LABELS, options.columns), options):
@@ -97,11 +98,12 @@ def _example(row: dict[str, Any]) -> Example:
     if not text:
         raise InputError("it has a label but no text; fill it in or remove the row")
     issue = _issue(cells.name(row.get("issue")).rstrip("."))
+    at_random = _word(row.get("drawn")) != UNCERTAINTY
     if label in _PERSONAL or cells.is_yes(label):
         whose = _WHOSE.get(label) or _WHOSE.get(_word(row.get("subject")))
-        return Example(text, True, issue, whose)
+        return Example(text, True, issue, whose, at_random)
     if label in _NOT_PERSONAL or cells.is_no(label):
-        return Example(text, False, issue)
+        return Example(text, False, issue, None, at_random)
     raise InputError(
         f"the label {label[:30]!r} is not understood; use 1 for a personal mention and 0 for any "
         "other, or author, relative, someone-else, metaphor, viewpoint, worry or none"

@@ -29,7 +29,8 @@ def scan_report(
     if labels.is_empty():
         raise InputError(
             f"No label of this project is of a post drawn at random from {folder}. "
-            "Draw a stratified sample from this scan, and label that."
+            "Draw a stratified sample from this scan, and label that. If you labelled another "
+            "scan of the same posts, scan again with its key as --key-file."
         )
     notices.append(
         f"{len(labels):,} of {len(labelled):,} labels were drawn at random from this scan, and "

@@ -1,7 +1,8 @@
 """The fast scan of a generated Reddit-style archive, beside decompression alone.
 
 Comments are English words drawn by their frequency, with quotes, line breaks and escapes. One in
-a thousand names a health issue, and one in twenty is deleted. An argument sets the megabytes.
+a thousand names a health issue. Deleted comments must each be parsed and remembered, so a second
+archive has them too. An argument sets the megabytes.
 """
 
 import os
@@ -29,7 +30,7 @@ _UNUSED_FIELDS = dict.fromkeys(
 ) | {"edited": False, "gilded": 0, "stickied": False, "subreddit_type": "public"}
 
 
-def comments(seed: int) -> Iterator[bytes]:
+def comments(seed: int, deleted: float) -> Iterator[bytes]:
     """Batches of lines, without end."""
     random, lexicon = np.random.default_rng(seed), Lexicon.shipped()
     terms = [term.text for term in lexicon.terms if term.issue]
@@ -48,7 +49,7 @@ def comments(seed: int) -> Iterator[bytes]:
             body, name = " ".join(drawn[start:end]), f"user{author % 10**6}"
             if luck < MATCHES:
                 body += f". I have {terms[id_ % len(terms)]} again"
-            elif luck > 1 - DELETED:
+            elif luck > 1 - deleted:
                 body = name = "[deleted]"
             board = f"board{group % 5000}"
             rows.append(
@@ -60,10 +61,10 @@ def comments(seed: int) -> Iterator[bytes]:
         yield encode(rows)
 
 
-def generate(folder: Path, size: int) -> tuple[list[Path], Path, Path]:
+def generate(folder: Path, size: int, deleted: float) -> tuple[list[Path], Path, Path]:
     """The same lines as several compressed files, as one, and as one plain file."""
     files = [folder / f"RC_{number}.zst" for number in range(FILES)]
-    joined, plain, batches = folder / "all.zst", folder / "all.jsonl", comments(0)
+    joined, plain, batches = folder / "all.zst", folder / "all.jsonl", comments(0, deleted)
     with plain.open("wb") as everything:
         for number, file in enumerate(files, 1):
             with zstandard.open(
@@ -86,12 +87,17 @@ def decompress(files: list[Path]) -> None:
 
 def main() -> None:
     os.environ["POLARS_MAX_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
-    from peerwell.mentions.scan import scan_files
+    for deleted in (0.0, DELETED):
+        print(f"With {deleted:.0%} of the comments deleted")
+        measure(int(sys.argv[1]) if sys.argv[1:] else 1000, deleted)
 
-    megabytes = int(sys.argv[1]) if sys.argv[1:] else 1000
+
+def measure(megabytes: int, deleted: float) -> None:
+    from peerwell.mentions.scan import scan_files  # polars reads its thread limit on import
+
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        files, joined, plain = generate(folder, megabytes * 10**6)
+        files, joined, plain = generate(folder, megabytes * 10**6, deleted)
 
         def scan(label: str, inputs: list[Path], workers: int) -> float:
             return timed(

@@ -1,6 +1,6 @@
 """Rebuilds the shipped mention detectors, and measures them on issues that they have not seen.
 
-usage: python -m training.mentions ILLNESS.csv
+usage: python -m training.mentions ILLNESS.csv (it needs the `train` extra)
 """
 
 import sys
@@ -17,6 +17,7 @@ from sklearn.metrics import average_precision_score
 from peerwell.arrays import Floats, Mask
 from peerwell.labels.classifiers import Classifier, Rows, fit_classifier
 from peerwell.mentions.detection import RECIPES, SHIPPED_FOLDER, Detector
+from peerwell.mentions.encoder import ADAPTER
 from peerwell.mentions.features import describe
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.passages import Passage, marked_tokens, passages, term_spans
@@ -32,6 +33,7 @@ NEGATIVES = {
     ("viewpoint", "none", "awareness"): 0.0,
     ("worry", "negated"): 1.5,
 }
+EPOCHS = 3
 UNMARKED_ONE_IN = 5
 PENALTY = 0.5
 FOLDS = 4
@@ -92,6 +94,23 @@ def naming(table: pl.DataFrame, issues: set[str]) -> Mask:
     return np.array([bool(found & issues) for found in named])
 
 
+def tunes_encoder(table: pl.DataFrame) -> Mask:
+    """The encoder meets no issue of the tweets, so that leaving one out is a fair test."""
+    tweeted = set(table.filter(~pl.col("written"))["issue"])
+    return table["written"].to_numpy() & ~naming(table, tweeted)
+
+
+def tune_encoder(table: pl.DataFrame) -> None:
+    from training.mention_adapter import tune
+
+    groups = [("self",), ("other",), *NEGATIVES]
+    classes = {kind: number for number, kinds in enumerate(groups) for kind in kinds}
+    examples = table.filter(tunes_encoder(table))
+    texts = [passage_of(text, marked) for text, marked in examples["text", "marked"].rows()]
+    adapter = tune(texts, [classes[kind] for kind in examples["kind"]], EPOCHS)
+    np.savez_compressed(ADAPTER, allow_pickle=False, **adapter)
+
+
 def folds_by_issue(table: pl.DataFrame) -> list[tuple[Mask, Mask]]:
     """Rows to train on and to test. A fold leaves out one tweet issue and a share of the rest."""
     tweeted = sorted(set(table.filter(~pl.col("written"))["issue"]))
@@ -116,7 +135,7 @@ def fit_and_report(
     for train, test in folds_by_issue(table):
         held_out[test] = fit(among & train).log_odds(rows[test])
     tweets = among & ~table["written"].to_numpy()
-    written = among & (table["written"] & table["marked"]).to_numpy()
+    written = among & (table["written"] & table["marked"]).to_numpy() & ~tunes_encoder(table)
     issues = table["issue"].to_numpy()
     each = {issue: tweets & (issues == issue) for issue in sorted(set(issues[tweets]))}
     for name, chosen in {**each, "written examples": written}.items():
@@ -134,6 +153,7 @@ def main(path: str) -> None:
     texts = [passage_of(text, marked) for text, marked in table["text", "marked"].rows()]
     personal, other = of_kind(table, PERSONAL), of_kind(table, ["other"])
     everything = np.ones(len(table), bool)
+    tune_encoder(table)
     for recipe in RECIPES:
         rows = describe(recipe, texts)
         print(f"{recipe}, personal against not: AUPRC with the issue left out")

@@ -25,7 +25,8 @@ from peerwell.labels.classifiers import (
     load_classifiers,
     save_classifiers,
 )
-from peerwell.mentions.features import DENSE_WIDTHS, describe, embedder, feature_groups
+from peerwell.mentions.encoder import embedder
+from peerwell.mentions.features import DENSE_WIDTHS, describe, feature_groups
 from peerwell.mentions.grammar import grammar_features, load_parser
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.paper_model import PAPER, count_features

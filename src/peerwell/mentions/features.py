@@ -2,18 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from peerwell.arrays import Floats
-from peerwell.errors import ModelUnavailableError
 from peerwell.labels.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
-from peerwell.mentions.passages import HANDLE, LINK, TERM, Passage, masked
-from peerwell.text.embeddings import Embedder
+from peerwell.mentions.encoder import embedder
+from peerwell.mentions.passages import TERM, Passage, masked, spoken
 
-EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
 DENSE_WIDTHS = {"fast": 0, "accurate": 2 * 384}
 
 # A word's class lets "my niece" profit from what was learnt of "my dad".
@@ -103,7 +99,7 @@ def describe(recipe: str, passages: Sequence[Passage]) -> Rows:
     dense = np.zeros((len(passages), DENSE_WIDTHS[recipe]), np.float32)
     if recipe == "accurate":
         for row, passage in enumerate(passages):
-            dense[row] = _EMBEDDING_SCALE * embedder().embed_term(*_spoken(passage))
+            dense[row] = _EMBEDDING_SCALE * embedder().embed_term(*spoken(passage))
     return Rows(hashed, dense)
 
 
@@ -116,39 +112,3 @@ def _class_counts(passages: Sequence[Passage]) -> csr_array:
     buckets = np.array(buckets_of(f"count: {name}" for name in [*_CLASSES, "tokens"]), np.int32)
     packed = csr_array(_COUNT_SCALE * np.log1p(counts))
     return csr_array((packed.data, buckets[packed.indices], packed.indptr), (len(counts), BUCKETS))
-
-
-def _spoken(passage: Passage) -> tuple[str, list[tuple[int, int]]]:
-    """The passage as text, and where its terms are."""
-    text, spans = "", []
-    for token in passage:
-        word = "" if token in (LINK, HANDLE) else token.removeprefix(TERM)
-        if token.startswith(TERM):
-            spans.append((len(text), len(text) + len(word)))
-        text += word + " "
-    return text, spans
-
-
-class TermEmbedder(Embedder):
-    def embed_term(self, text: str, spans: Sequence[tuple[int, int]]) -> Floats:
-        """The text's vector, then its terms' in context, which tells the sense they are used in.
-
-        Texts go one at a time: the quantised model's output depends on the rest of a batch.
-        """
-        encoded = self._tokenizer.encode(text)
-        ids = np.array([encoded.ids], np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
-        states = self._session.run(None, inputs)[0][0]
-        inside = [any(a <= start < end <= b for a, b in spans) for start, end in encoded.offsets]
-        means = states.mean(axis=0), (states[inside] if any(inside) else states).mean(axis=0)
-        return np.concatenate([mean / np.linalg.norm(mean) for mean in means])
-
-
-@cache
-def embedder() -> TermEmbedder:
-    try:
-        return TermEmbedder(EMBEDDING_MODEL, download=True)
-    except ModelUnavailableError as error:
-        raise ModelUnavailableError(
-            f"{error} The `accurate` detector needs it; `fast` needs no download."
-        ) from error

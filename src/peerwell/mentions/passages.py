@@ -53,6 +53,17 @@ def masked(passage: Passage) -> Passage:
     return [TERM if token.startswith(TERM) else token for token in passage]
 
 
+def spoken(passage: Passage) -> tuple[str, list[tuple[int, int]]]:
+    """The passage as text, and where its terms are."""
+    text, spans = "", []
+    for token in passage:
+        word = "" if token in (LINK, HANDLE) else token.removeprefix(TERM)
+        if token.startswith(TERM):
+            spans.append((len(text), len(text) + len(word)))
+        text += word + " "
+    return text, spans
+
+
 def _tokens(text: str) -> Passage:
     tokens: Passage = []
     for found in _TOKEN.findall(text.lower().replace("’", "'").replace("&amp;", "&")):

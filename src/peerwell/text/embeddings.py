@@ -34,7 +34,7 @@ class Embedder:
         try:
             self._tokenizer = Tokenizer.from_file(tokenizer_file)
             self._session = onnxruntime.InferenceSession(
-                model_file, options, providers=["CPUExecutionProvider"]
+                self._graph(model_file), options, providers=["CPUExecutionProvider"]
             )
         except Exception as error:  # neither library has an error class of its own to catch
             raise ModelUnavailableError(f"The model {model} cannot be loaded: {error}") from error
@@ -47,6 +47,10 @@ class Embedder:
         order = np.argsort([-len(ids) for ids in tokens], kind="stable")
         rows = np.vstack([self._run(batch) for batch in _batches([tokens[i] for i in order])])
         return rows[np.argsort(order)]
+
+    def _graph(self, file: str) -> str | bytes:
+        """What the runtime loads. A subclass may change the model first."""
+        return file
 
     def _run(self, batch: list[list[int]]) -> NDArray[np.float32]:
         ids = np.zeros((len(batch), len(batch[0])), np.int64)

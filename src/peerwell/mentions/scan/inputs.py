@@ -14,7 +14,7 @@ from peerwell.sources.social import sniff
 
 EXPORT = "export"  # whatever only `read_export` can read, such as a table of posts
 SNIFFED_BYTES = 1 << 20
-_BLOCK = 1 << 18  # small enough to stay in the processor's cache
+_BLOCK = 1 << 20  # small enough to stay in the processor's cache
 
 
 @dataclass(frozen=True)

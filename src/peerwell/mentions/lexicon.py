@@ -51,9 +51,6 @@ class Lexicon:
         self.terms = tuple(terms)
         self.issues = tuple(dict.fromkeys(term.issue for term in self.terms if term.issue))
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return Lexicon, (self.terms,)  # a worker compiles the patterns only when it needs them
-
     @staticmethod
     @cache
     def shipped() -> "Lexicon":
@@ -76,6 +73,10 @@ class Lexicon:
     def fingerprint(self) -> str:
         listed = json.dumps(sorted(map(astuple, self.terms)))
         return hashlib.sha256(listed.encode()).hexdigest()[:16]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker is sent the lexicon with every shard, and should compile it once."""
+        return _received, (self.terms,)
 
     def find(self, text: str) -> list[Match]:
         """Matches from left to right. They never overlap: the longest at a word wins."""
@@ -100,6 +101,11 @@ class Lexicon:
             pattern = re.compile(_GAP.join(map(re.escape, parts)) + r"(?!\w)")
             index[_WORD.findall(folded)[0]].append((term, pattern))
         return dict(index)
+
+
+@cache
+def _received(terms: tuple[Term, ...]) -> Lexicon:
+    return Lexicon(terms)
 
 
 def fold(text: str) -> str:

@@ -53,6 +53,9 @@ class Settings(msgspec.Struct, frozen=True):
     small_group_members: Annotated[
         int, Meta(ge=1, le=1000, description="A group is small if fewer members posted in 30 days.")
     ] = 20
+    living_posts_per_week: Annotated[
+        float, Meta(gt=0, le=10_000, description="How many posts a week keep a group alive.")
+    ] = 3
     sensitive_groups: Annotated[
         str, Meta(description="Groups kept out of suggestions: ids or names, separated by |.")
     ] = ""

@@ -127,8 +127,8 @@ def period_means(values: Floats, period: Ints) -> Floats:
 def centre(features: Floats, period: Ints) -> Floats:
     """Features less their period's mean. A column with nothing but rounding left becomes zero."""
     means = period_means(features, period)
-    with np.errstate(invalid="ignore"):  # an infinite value becomes a missing one
-        centred: Floats = features - means[period]
+    means[np.isinf(means)] = np.nan  # an infinite value counts as a missing one
+    centred: Floats = features - means[period]
     centred[:, centred.max(axis=0) <= ROUNDING * np.abs(means).max(axis=0)] = 0
     return centred
 

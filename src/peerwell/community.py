@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from peerwell.mentions.report.workspace import Counted
     from peerwell.mentions.scan import ScanOptions
     from peerwell.recommend.evaluation import TaskResult
+    from peerwell.vitality.facade import Vitality
 
 LONGEST_LIST = 1000
 
@@ -63,6 +65,13 @@ class Community:
         from peerwell.labelling import Labelling
 
         return Labelling(self.database)
+
+    @cached_property
+    def vitality(self) -> "Vitality":
+        """How the groups are doing, and who could lead them."""
+        from peerwell.vitality.facade import Vitality
+
+        return Vitality(self.database)
 
     def configure(self, **settings: object) -> None:
         """Save settings in the workspace."""
@@ -131,7 +140,10 @@ class Community:
 
     def fit(self, progress: Progress = no_progress) -> None:
         """Prepare everything that serving needs."""
+        from peerwell.vitality.status import save_statuses
+
         self._tidy(progress)
+        save_statuses(self.database)
         self._recommender.fit(progress)
 
     def embed(self, progress: Progress = no_progress) -> int:

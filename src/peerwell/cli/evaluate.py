@@ -8,6 +8,7 @@ from peerwell.cli.evaluate_mentions import evaluate_mentions
 from peerwell.cli.evaluate_recommenders import recommenders
 from peerwell.cli.evaluate_search import evaluate_search
 from peerwell.cli.evaluate_topics import evaluate_topics
+from peerwell.cli.evaluate_vitality import evaluate_vitality
 
 evaluate_app = typer.Typer(no_args_is_help=True, help="Measure Peerwell on your own data.")
 evaluate_app.command()(recommenders)
@@ -15,4 +16,5 @@ evaluate_app.command("search")(evaluate_search)
 evaluate_app.command("topics")(evaluate_topics)
 evaluate_app.command("links")(evaluate_links)
 evaluate_app.command("factors")(evaluate_factors)
+evaluate_app.command("vitality")(evaluate_vitality)
 evaluate_app.command("mentions")(evaluate_mentions)

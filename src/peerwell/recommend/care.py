@@ -7,10 +7,12 @@ import numpy as np
 from peerwell.arrays import Floats, Ints, Mask
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.moment import Moment, Posts
-from peerwell.recommend.scoring import Task
+from peerwell.recommend.scoring import Question, Task
 
 _SPREAD = 10.0  # a group that had a tenth of the impressions has its odds halved
 _UNSEEN_IMPRESSIONS = 20  # added to the total, so that the first few impressions count for little
+_LIFT = 1.25  # times the odds
+_FIT = 1.25  # times the usual likeness between a member and a group's members
 
 
 def exposure_discount(groups: Sequence[str], impressions: Mapping[str, int]) -> Floats:
@@ -20,6 +22,17 @@ def exposure_discount(groups: Sequence[str], impressions: Mapping[str, int]) -> 
         _SPREAD * counts / (sum(impressions.values()) + _UNSEEN_IMPRESSIONS)
     )
     return discount
+
+
+def critical_mass_lift(question: Question, near_critical_mass: Collection[str]) -> Floats:
+    """What to add to each group's log odds.
+
+    A member fits a group whose members share unusually many of their other groups. Nothing is
+    known of a member who has not posted, so they fit none.
+    """
+    ids = question.moment.history.groups.ids
+    near = np.array([ids[group] in near_critical_mass for group in question.items], np.bool_)
+    return np.where(near & (question.features["fellows"] > np.log(_FIT)), np.log(_LIFT), 0.0)
 
 
 class _DiscreetMoment(Moment):

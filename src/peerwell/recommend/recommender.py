@@ -9,7 +9,13 @@ import numpy as np
 
 from peerwell.arrays import Mask
 from peerwell.errors import NotFoundError
-from peerwell.recommend.care import exposure_discount, insiders, sensitive_homes, without_sensitive
+from peerwell.recommend.care import (
+    critical_mass_lift,
+    exposure_discount,
+    insiders,
+    sensitive_homes,
+    without_sensitive,
+)
 from peerwell.recommend.feedback import seconds
 from peerwell.recommend.history import DAY, NOBODY, History
 from peerwell.recommend.linkage import linked_groups
@@ -24,6 +30,7 @@ from peerwell.records import Progress, Suggestion
 from peerwell.store.database import Database
 from peerwell.store.feedback import dismissed, recent_impressions
 from peerwell.store.gate import Label, SuggestionGate
+from peerwell.store.group_status import groups_with_status
 from peerwell.text.links import full_link
 
 
@@ -88,6 +95,8 @@ class Recommender:
         scores = self._methods.score(method, question)
         if task == "groups":
             scores = scores - exposure_discount(ids, recent_impressions(self._database, clock))
+            near = groups_with_status(self._database, "near critical mass", moment.day * DAY)
+            scores = scores + critical_mass_lift(question, near)
         if task == "answerers":
             labels = gate.answerers(history.threads.ids[subject], ids)
         else:

@@ -5,12 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from peerwell.arrays import Floats
+from peerwell.arrays import Floats, Ints
 from peerwell.settings import Settings
-from peerwell.vitality.events import Events
+from peerwell.store.database import Database
+from peerwell.store.group_status import Status, replace_statuses
+from peerwell.store.preferences import load_settings
+from peerwell.vitality.events import Events, load_events
 from peerwell.vitality.forecast import HORIZON, forecast
 
-Status = Literal["thriving", "steady", "near critical mass", "fading", "dormant"]
 Trend = Literal["rising", "level", "falling"]
 
 SHOWN_WEEKS = 26
@@ -35,7 +37,7 @@ class GroupOutlook:
 def group_outlooks(events: Events, settings: Settings) -> list[GroupOutlook]:
     """One for each of `events.groups`, in that order."""
     posts, line = events.counts("posts"), settings.living_posts_per_week
-    ahead = forecast(posts, events.first_week, *other_counts(events))
+    ahead = forecast(*forecast_inputs(events))
     outlooks = []
     for row, group in enumerate(events.groups):
         pace = _Pace.of(posts[row, events.first_week[row] :])
@@ -50,9 +52,17 @@ def group_outlooks(events: Events, settings: Settings) -> list[GroupOutlook]:
     return outlooks
 
 
-def other_counts(events: Events) -> tuple[Floats, ...]:
-    """What the forecast reads besides posts."""
-    return events.counts("joins"), events.counts("discussions")
+def forecast_inputs(events: Events) -> tuple[Floats, Ints, Floats, Floats]:
+    """The arguments of `forecast` and `backtest`. No week's counts draw on a later week."""
+    joins = events.counts("joins", known=True)
+    return events.counts("posts"), events.first_week, joins, events.counts("discussions")
+
+
+def save_statuses(database: Database) -> None:
+    """Leave the statuses in the store, where suggestions find them."""
+    events = load_events(database)
+    outlooks = group_outlooks(events, load_settings(database))
+    replace_statuses(database, {outlook.group: outlook.status for outlook in outlooks}, events.end)
 
 
 @dataclass(frozen=True)
@@ -61,15 +71,15 @@ class _Pace:
     earlier: float
     trend: Trend
     silent_weeks: int
-    weeks: int
+    weeks: int  # since it began
 
     @classmethod
     def of(cls, weekly: Floats) -> "_Pace":
         """From a group's weekly posts since it began."""
         recent, earlier = weekly[-HORIZON:], weekly[-HORIZON - _EARLIER_WEEKS : -HORIZON]
-        rates = (float(part.sum()) / max(len(part), 1) for part in (recent, earlier))
+        now, before = (float(part.sum()) / max(len(part), 1) for part in (recent, earlier))
         silent = len(weekly) - 1 - int(np.flatnonzero(weekly).max(initial=-1))
-        return cls(next(rates), next(rates), _trend(recent, earlier), silent, len(weekly))
+        return cls(now, before, _trend(recent, earlier), silent, len(weekly))
 
 
 def _trend(recent: Floats, earlier: Floats) -> Trend:
@@ -92,7 +102,7 @@ def _status(pace: _Pace, expected: float, line: float) -> Status:
         return "fading"
     if min(pace.recent, expected) >= 2 * line:
         return "thriving"
-    if pace.recent and expected >= line / 2 and min(pace.recent, expected) < line:
+    if min(pace.recent, expected) < line <= 2 * max(pace.recent, expected):
         return "near critical mass"
     return "steady"
 
@@ -100,8 +110,8 @@ def _status(pace: _Pace, expected: float, line: float) -> Status:
 def _advice(status: Status, pace: _Pace, line: float) -> str:
     rate, living = _posts(pace.recent), f"the {line:g} that keep a conversation alive"
     silence = f"Nobody has posted for {pace.silent_weeks} weeks"
-    if not pace.weeks:
-        return "It is too new to judge, so welcome its first members and answer every post."
+    if pace.weeks < HORIZON:
+        return "It is too new to judge well, so welcome its first members and answer every post."
     if status == "dormant":
         return f"{silence}, so point its members to a livelier group or find someone to restart it."
     if status == "fading" and not pace.recent:
@@ -112,8 +122,9 @@ def _advice(status: Status, pace: _Pace, line: float) -> str:
             "so answer any waiting threads and ask a regular to start a new one."
         )
     if status == "near critical mass":
+        standing = "is within reach of" if pace.recent < line else "may slip below"
         return (
-            f"At {rate} a week it could go either side of {living}, "
+            f"At {rate} a week it {standing} {living}, "
             "so start a discussion and invite a few members who fit."
         )
     if status == "thriving":
@@ -122,7 +133,7 @@ def _advice(status: Status, pace: _Pace, line: float) -> str:
         )
     if pace.recent >= line:
         return f"At {rate} a week it has {living}, so see that every new thread gets a reply."
-    return f"At {rate} a week it is quiet and likely to stay so; answer each post that comes."
+    return f"At {rate} a week it is well short of {living}, so answer each post that comes."
 
 
 def _posts(rate: float) -> str:

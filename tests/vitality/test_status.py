@@ -1,0 +1,114 @@
+"""Statuses, and the lift that they give in suggestions."""
+
+import json
+import math
+
+import pytest
+from builders import at, day_post, ids
+from typer.testing import CliRunner
+
+from peerwell.cli.app import app
+from peerwell.store.group_status import groups_with_status
+from peerwell.vitality.events import load_events
+from peerwell.vitality.status import group_outlooks
+
+WEEKS = 30
+END = 7 * WEEKS - 1  # the day of the newest post
+WEEKLY = {
+    "Busy": [12] * WEEKS,
+    "Even": [4] * WEEKS,
+    "Quiet": [1, 0] * (WEEKS // 2),
+    "Close": [2] * WEEKS,
+    "Slipping": [10] * (WEEKS - 4) + [2] * 4,
+    "Hushed": [1] * (WEEKS - 5) + [0] * 5,
+    "Gone": [5] * (WEEKS - 10) + [0] * 10,
+    "Growing": [1] * (WEEKS - 4) + [12] * 4,
+}
+
+
+def weekly_posts(group, counts):
+    return [
+        day_post(f"{group}{week}.{n}", f"{group}{n}", 7 * week + 6 - n / 10, group=group)
+        for week, count in enumerate(counts)
+        for n in range(count)
+    ]
+
+
+@pytest.fixture
+def forum(community):
+    community.add_posts(row for item in WEEKLY.items() for row in weekly_posts(*item))
+    return community
+
+
+def outlooks(community):
+    found = group_outlooks(load_events(community.database), community.settings)
+    return {outlook.group: outlook for outlook in found}
+
+
+def scores(community, member, day=END):
+    return {item.id: item.score for item in community.recommend_groups(member, now=at(24 * day))}
+
+
+def test_each_kind_of_group_gets_its_status(forum):
+    found = outlooks(forum)
+    assert {group: (outlook.status, outlook.trend) for group, outlook in found.items()} == {
+        "Busy": ("thriving", "level"),
+        "Even": ("steady", "level"),
+        "Quiet": ("steady", "level"),
+        "Close": ("near critical mass", "level"),
+        "Slipping": ("fading", "falling"),
+        "Hushed": ("fading", "level"),
+        "Gone": ("dormant", "falling"),
+        "Growing": ("thriving", "rising"),
+    }
+    assert found["Slipping"].weekly == tuple(WEEKLY["Slipping"][-26:])
+    assert found["Slipping"].posts_per_week == 2
+    assert "from 10 posts a week to 2," in found["Slipping"].advice
+    assert "for 10 weeks" in found["Gone"].advice
+    assert found["Busy"].low <= 48 <= found["Busy"].high
+
+
+def test_the_line_is_a_setting(forum):
+    forum.configure(living_posts_per_week=15)
+    assert outlooks(forum)["Busy"].status == "near critical mass"
+    assert "the 15 that keep" in outlooks(forum)["Busy"].advice
+
+
+def test_a_brand_new_community(community):
+    assert outlooks(community) == {}
+    community.add_posts(weekly_posts("First", [1]))
+    assert "too new" in outlooks(community)["First"].advice
+
+
+def test_the_lift_is_modest_and_goes_to_members_who_fit(forum):
+    visits = [("Close0", "Quiet"), ("Close1", "Quiet"), ("fits", "Quiet"), ("Busy0", "Quiet")]
+    forum.add_posts(
+        day_post(f"v{n}", member, 100, group=group)
+        for n, (member, group) in enumerate([*visits, ("other", "Gone")])
+    )
+    asked = [("fits", END), ("other", END), ("stranger", END), ("fits", 150), ("fits", END + 30)]
+    before = [scores(forum, *question) for question in asked]
+    forum.fit()
+    after = [scores(forum, *question) for question in asked]
+    assert after[0] == pytest.approx(before[0] | {"Close": before[0]["Close"] + math.log(1.25)})
+    assert after[1:] == before[1:]
+    forum.configure(sensitive_groups="Close")
+    assert "Close" not in ids(forum.recommend_groups("fits"))
+
+
+def test_fitting_again_replaces_the_statuses(forum):
+    def near():
+        return groups_with_status(forum.database, "near critical mass", forum.now().timestamp())
+
+    forum.fit()
+    assert near() == {"Close"}
+    forum.configure(living_posts_per_week=100)
+    forum.fit()
+    assert near() == set()
+
+
+def test_the_command(forum):
+    command = ["-w", str(forum.folder), "evaluate", "vitality"]
+    result = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
+    assert (result["groups"], result["origins"], len(result["methods"])) == (8, 19, 3)
+    assert "tuned exponential average" in CliRunner().invoke(app, command).stdout

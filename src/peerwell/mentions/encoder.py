@@ -40,7 +40,7 @@ class TermEmbedder(Embedder):
         model = onnx.load(file)
         nodes = {node.name: node for node in model.graph.node}
         for name, weights in self._adapter.items():
-            model.graph.initializer.append(onnx.numpy_helper.from_array(np.float32(weights), name))
+            model.graph.initializer.append(onnx.numpy_helper.from_array(weights, name))
         for layer in (name.removesuffix(".up") for name in self._adapter if name.endswith(".up")):
             path = "/" + layer.replace(".", "/").replace("layer/", "layer.")
             source = nodes[f"{path}/MatMul_quant"].input[0].removesuffix("_quantized")

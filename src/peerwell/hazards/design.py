@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerwell.arrays import Floats, Ints
+from peerwell.arrays import Floats, Ints, Mask
 from peerwell.hazards.panel import ROUNDING, NotEstimable, Panel, centre, codes
 
 MIN_UNITS, MIN_EVENTS = 10, 20
@@ -38,6 +38,8 @@ class Design:
         return basis
 
     def scores(self, basis: Floats) -> Floats:
+        if len(self.columns) == self.features.shape[1]:
+            return self.features @ basis
         return self.features.take(self.columns, axis=1) @ basis
 
 
@@ -45,9 +47,9 @@ def prepare(panel: Panel) -> Design:
     rows = _telling_rows(panel)
     counts, unit, period = panel.counts[rows], codes(panel.units[rows]), codes(panel.periods[rows])
     _check_size(counts, unit)
-    features = centre(panel.features[rows], period)
+    features = centre(panel.features.take(rows, axis=0), period)
     covariance = features.T @ features / len(rows)
-    varied = _varied_units(features, unit, period)
+    lone = _lone_traits(features, unit, period)
     kept: list[int] = []
     dropped = {}
     for column, name in enumerate(panel.names):
@@ -55,7 +57,7 @@ def prepare(panel: Panel) -> Design:
             dropped[name] = "has missing or infinite values"
         elif covariance[column, column] == 0:
             dropped[name] = "is the same for all units in each period"
-        elif varied[column] == 1:
+        elif lone[column]:
             dropped[name] = "sets only one unit apart from the rest"
         elif sources := _sources(covariance, column, kept):
             dropped[name] = "follows exactly from " + ", ".join(panel.names[i] for i in sources)
@@ -77,7 +79,7 @@ def _telling_rows(panel: Panel) -> Ints:
 
 
 def _check_size(counts: Floats, unit: Ints) -> None:
-    active = len(np.unique(unit[counts > 0]))
+    active = np.count_nonzero(np.bincount(unit, counts))
     if active < MIN_UNITS:
         raise NotEstimable(
             f"Too few groups to compare: {active} with any event, where {MIN_UNITS} are needed."
@@ -86,19 +88,21 @@ def _check_size(counts: Floats, unit: Ints) -> None:
         raise NotEstimable(f"Too few events: {counts.sum():g}, where {MIN_EVENTS} are needed.")
 
 
-def _varied_units(features: Floats, unit: Ints, period: Ints) -> Ints:
-    """For each column, how many units ever depart from their period's usual value: 0, 1 or 2+.
+def _lone_traits(features: Floats, unit: Ints, period: Ints) -> Mask:
+    """The columns in which just one unit ever departs from its period's usual value.
 
     The jackknife cannot see the chance in a trait of one unit, and would call it certain.
     """
     sizes = np.bincount(period)
     samples = (sizes.cumsum() - sizes)[:, None] + np.arange(3) % sizes[:, None]
-    usual = np.median(features[samples], axis=1)  # right whenever at most one row departs
-    gaps = features - usual[period]
-    departs = np.abs(gaps, out=gaps) > ROUNDING * gaps.max(axis=0)
-    others = unit[:, None] != unit[departs.argmax(axis=0)]
-    varied: Ints = departs.any(axis=0).astype(int) + (departs & others).any(axis=0)
-    return varied
+    low, usual, high = np.sort(features[samples], axis=1).swapaxes(0, 1)
+    noise = ROUNDING * (np.abs(low) + np.abs(high)).max(axis=0)
+    # Three different values in one period clear a column without a look at its other rows.
+    lone: Mask = ~(np.minimum(usual - low, high - usual) > noise).any(axis=0)
+    for column in np.flatnonzero(lone):
+        departing = unit[np.abs(features[:, column] - usual[period, column]) > noise[column]]
+        lone[column] = len(departing) > 0 and departing.min() == departing.max()
+    return lone
 
 
 def _sources(covariance: Floats, column: int, kept: list[int]) -> list[int]:

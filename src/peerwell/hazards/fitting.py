@@ -40,13 +40,13 @@ def fit_hazards(panel: Panel, config: HazardConfig = DEFAULTS) -> HazardFit:
     """
     design = prepare(panel)
     basis = design.basis(config.rank)
-    likelihood, best = _maximise(panel, design, basis)
+    likelihood, best, hessian = _maximise(panel, design, basis)
     return HazardFit(
         names=tuple(panel.names[column] for column in design.columns),
         dropped=design.dropped,
         columns=design.columns,
         coefficients=basis @ best.weights,
-        shifts=likelihood.jackknife(best, design.unit) @ basis.T,
+        shifts=likelihood.jackknife(best, hessian, design.unit) @ basis.T,
         covariance=design.covariance,
         level=config.level,
         warnings=tuple(_warnings(design, basis.shape[1])),
@@ -67,7 +67,7 @@ def likelihood_ratio(panel: Panel, name: str, given: Iterable[str] = ()) -> floa
     design = prepare(panel)
     if name in design.dropped:
         raise NotEstimable(f"{name} cannot be tested: it {design.dropped[name]}.")
-    likelihood, full = _maximise(panel, design, design.basis(None))
+    likelihood, full, _ = _maximise(panel, design, design.basis(None))
     if len(design.columns) == 1:
         reduced = likelihood.at(np.zeros(1))
     else:
@@ -76,7 +76,7 @@ def likelihood_ratio(panel: Panel, name: str, given: Iterable[str] = ()) -> floa
     return float(chdtrc(1, max(0, 2 * (reduced.loss - full.loss))))
 
 
-def _maximise(panel: Panel, design: Design, basis: Floats) -> tuple[Likelihood, Point]:
+def _maximise(panel: Panel, design: Design, basis: Floats) -> tuple[Likelihood, Point, Floats]:
     events, rank = design.counts.sum(), basis.shape[1]
     if events < EVENTS_PER_FEATURE * rank:
         raise NotEstimable(
@@ -85,7 +85,7 @@ def _maximise(panel: Panel, design: Design, basis: Floats) -> tuple[Likelihood, 
         )
     likelihood = Likelihood(design.scores(basis), design.counts, design.period)
     try:
-        return likelihood, likelihood.maximise()
+        return likelihood, *likelihood.maximise()
     except Separation as separation:
         parts = np.abs(basis @ separation.direction) * np.sqrt(np.diag(design.covariance))
         leading = [i for i in np.argsort(-parts)[:3] if parts[i] > parts.max() / 4]

@@ -8,13 +8,14 @@ out. The gradient runs over all units at risk: Eq. 10 keeps only the event's own
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats, Ints
-from peerwell.hazards.panel import NotEstimable, summer
+from peerwell.hazards.panel import NotEstimable
 
 BLOCK = 4096  # rows that stay in the processor's cache
 MAX_STEPS, MAX_HALVINGS = 100, 40
-SETTLED = 1e-7  # the last step's size; Newton's method leaves an error near its square
+SETTLED = 1e-5  # the last step's size; Newton's method leaves an error near its square
 FLAT = 1e-9  # curvature for each event, below which the loss has no lowest point
 
 
@@ -28,7 +29,7 @@ class Separation(Exception):
 @dataclass(frozen=True, eq=False)
 class Point:
     weights: Floats
-    shares: Floats
+    expected: Floats  # each row's count
     loss: float
 
 
@@ -37,28 +38,31 @@ class Likelihood:
 
     def __init__(self, scores: Floats, counts: Floats, period: Ints) -> None:
         self.scores, self.counts, self.period = scores, counts, period
-        self.starts = np.flatnonzero(np.diff(period, prepend=-1))
-        self.totals = np.bincount(period, counts)[period]
+        self.sizes, self.totals = np.bincount(period), np.bincount(period, counts)
+        self.bounds = np.r_[0, self.sizes.cumsum()]
+        self.observed = counts @ scores
 
     def at(self, weights: Floats) -> Point:
         logs = self.scores @ weights
-        logs -= np.maximum.reduceat(logs, self.starts)[self.period]
-        logs -= np.log(np.add.reduceat(np.exp(logs), self.starts))[self.period]
-        return Point(weights, np.exp(logs), float(-self.counts @ logs))
+        peaks = np.maximum.reduceat(logs, self.bounds[:-1])
+        logs -= peaks.repeat(self.sizes)
+        rates = np.exp(logs, out=logs)
+        sums = np.add.reduceat(rates, self.bounds[:-1])
+        rates *= (self.totals / sums).repeat(self.sizes)
+        loss = self.totals @ (peaks + np.log(sums)) - self.observed @ weights
+        return Point(weights, rates, float(loss))
 
     def derivatives(self, point: Point) -> tuple[Floats, Floats]:
         """The loss's gradient and Hessian."""
-        expected, means = self._moments(point)
-        hessian = np.zeros((len(point.weights),) * 2)
-        for start in range(0, len(expected), BLOCK):
-            rows = slice(start, start + BLOCK)
-            block = self.scores[rows] - means[self.period[rows]]
-            block *= np.sqrt(expected[rows, None])
+        means, roots = self._means(point), np.sqrt(point.expected)
+        hessian = -(means.T * self.totals) @ means
+        for start in range(0, len(roots), BLOCK):
+            block = self.scores[start : start + BLOCK] * roots[start : start + BLOCK, None]
             hessian += block.T @ block
-        return (expected - self.counts) @ self.scores, hessian
+        return self.totals @ means - self.observed, hessian
 
-    def maximise(self) -> Point:
-        """Newton's method, with each step halved until the loss does not rise."""
+    def maximise(self) -> tuple[Point, Floats]:
+        """The best point and its Hessian, by Newton steps halved until the loss does not rise."""
         point = self.at(np.zeros(self.scores.shape[1]))
         for _ in range(MAX_STEPS):
             gradient, hessian = self.derivatives(point)
@@ -68,31 +72,33 @@ class Likelihood:
                 drift = flat @ (point.weights @ flat)
                 raise Separation(drift if drift.any() else flat[:, 0])
             step = -directions @ (gradient @ directions / curvatures)
-            point = self._descend(point, step)
             if np.abs(step).max() < SETTLED:
-                return point
+                return self.at(point.weights + step), hessian
+            point = self._descend(point, step)
         raise NotEstimable("The fit did not settle. Try fewer features, or logs of skewed ones.")
 
-    def jackknife(self, point: Point, unit: Ints) -> Floats:
+    def jackknife(self, point: Point, hessian: Floats, unit: Ints) -> Floats:
         """Units x rank, whose cross-product is the weights' covariance.
 
         Each row is one Newton step towards the fit that leaves the unit out.
         """
-        expected, means = self._moments(point)
-        hessian = self.derivatives(point)[1]
+        means, roots = self._means(point), np.sqrt(point.expected)
+        surprises = self.counts - point.expected
         members = np.split(np.argsort(unit, kind="stable"), np.bincount(unit).cumsum()[:-1])
         shifts = np.empty((len(members), len(hessian)))
         for number, rows in enumerate(members):
-            block = self.scores[rows] - means[self.period[rows]]
-            pull = (self.counts[rows] - expected[rows]) @ block
-            block *= np.sqrt(expected[rows, None])
+            block = self.scores.take(rows, axis=0) - means.take(self.period[rows], axis=0)
+            pull = surprises[rows] @ block
+            block *= roots[rows][:, None]
             shifts[number] = np.linalg.solve(hessian - block.T @ block, pull)
         shifts *= np.sqrt(1 - 1 / len(members))
         return shifts
 
-    def _moments(self, point: Point) -> tuple[Floats, Floats]:
-        """Each row's expected count, and the scores that each period expects of an event."""
-        return point.shares * self.totals, summer(self.period, point.shares) @ self.scores
+    def _means(self, point: Point) -> Floats:
+        """The scores that each period expects of an event."""
+        by_period = csr_array((point.expected, np.arange(len(self.counts)), self.bounds))
+        means: Floats = by_period @ self.scores / self.totals[:, None]
+        return means
 
     def _descend(self, point: Point, step: Floats) -> Point:
         # A long step can land where one unit takes every share and the loss only looks flat.

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 from peerwell.arrays import Floats, Ints
 from peerwell.errors import InputError
@@ -83,11 +83,10 @@ class Panel:
             raise InputError("A count is missing or negative. Use 0 for a period with no event.")
         if self.periods.dtype.kind not in "iufM" or not np.isfinite(self.periods).all():
             raise InputError("Give every row a period, as a number or a date.")
-        if any(unit is None or unit != unit for unit in self.units.tolist()):
+        if (self.units != self.units).any() or (self.units.dtype == object and None in self.units):
             raise InputError("A row has no unit. Fill it in, or remove the row.")
-        if len(np.unique(codes(self.units) * len(self.units) + codes(self.periods))) < len(
-            self.units
-        ):
+        cells = np.sort(codes(self.units) * len(self.units) + codes(self.periods))
+        if (cells[1:] == cells[:-1]).any():
             raise InputError("A unit has two rows in one period. Add up their counts in one row.")
 
 
@@ -111,16 +110,14 @@ def detrend(panel: Panel) -> Panel:
 
 def codes(values: NDArray[Any]) -> Ints:
     """Each value's rank among the distinct values."""
+    if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() < len(values):
+        return (np.bincount(values) > 0).cumsum()[values] - 1  # row numbers need no sorting
     return np.unique(values, return_inverse=True)[1]
 
 
-def summer(code: Ints, weights: Floats) -> csr_array:
-    """The matrix whose product with rows gives their weighted sum for each code."""
-    return csr_array((weights, (code, np.arange(len(code)))))
-
-
 def period_means(values: Floats, period: Ints) -> Floats:
-    means: Floats = summer(period, 1 / np.bincount(period)[period]) @ values
+    weights, bounds = 1 / np.bincount(period)[period], np.arange(len(period) + 1)
+    means: Floats = csc_array((weights, period, bounds)) @ values
     return means
 
 
@@ -128,8 +125,10 @@ def centre(features: Floats, period: Ints) -> Floats:
     """Features less their period's mean. A column with nothing but rounding left becomes zero."""
     means = period_means(features, period)
     means[np.isinf(means)] = np.nan  # an infinite value counts as a missing one
-    centred: Floats = features - means[period]
-    centred[:, centred.max(axis=0) <= ROUNDING * np.abs(means).max(axis=0)] = 0
+    centred = means.take(period, axis=0)
+    np.subtract(features, centred, out=centred)
+    sizes = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(centred))
+    centred[:, sizes <= ROUNDING * np.abs(means).max(axis=0)] = 0
     return centred
 
 

@@ -86,6 +86,12 @@ class Events:
         counts = cells.reshape(shape).astype(float)
         return counts + self._prorated_joins(tenure) if spread else counts
 
+    def earlier_joins(self, tenure: Tenure | None = None) -> Ints:
+        """For each group, the joins that were known before the first week."""
+        row, week = self.join_cells
+        kept = self.joins.with_columns(kept=_has(tenure))["kept"].to_numpy() & (week < 0)
+        return np.bincount(row[kept], minlength=len(self.groups))
+
     def _cells(self, frame: pl.DataFrame) -> tuple[Ints, Ints]:
         rows = frame["group"].cast(pl.Enum(self.groups)).to_physical().cast(pl.Int64)
         return rows.to_numpy(), self.week_of(frame["at"].to_numpy())

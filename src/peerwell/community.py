@@ -16,10 +16,12 @@ from peerwell.search.literacy import LiteracyProfile, literacy_profile
 from peerwell.search.topic_volume import TopicVolume, topic_volume
 from peerwell.settings import Settings
 from peerwell.sources import ReadOptions, read_documents, read_export, read_rows
+from peerwell.sources.members_table import read_members
+from peerwell.sources.memberships_table import read_memberships
 from peerwell.store import activity
 from peerwell.store.database import Database
 from peerwell.store.documents import collections, merge_documents, remove_documents
-from peerwell.store.merge import merge_records
+from peerwell.store.merge import merge_joins, merge_records
 from peerwell.store.preferences import load_settings, save_settings
 
 if TYPE_CHECKING:
@@ -98,6 +100,14 @@ class Community:
         if report.removed:
             self._tidy(no_progress)
         return report
+
+    def add_members(self, table: Location, **options: Any) -> ImportReport:
+        """Read when members signed up. `options` are those of `ingest`."""
+        return merge_joins(self.database, read_members(Path(table), ReadOptions(**options)))
+
+    def add_memberships(self, table: Location, **options: Any) -> ImportReport:
+        """Read when members joined groups. Import the groups' posts first."""
+        return merge_joins(self.database, read_memberships(Path(table), ReadOptions(**options)))
 
     def add_documents(
         self,

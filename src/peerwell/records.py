@@ -78,7 +78,18 @@ class Member:
     id: str
     name: str = ""
     url: str = ""
-    suggestible: bool = True
+    suggestible: bool | None = True  # None: the source does not say, so it stays as it is
+    joined_at: datetime | None = None  # when they signed up
+
+
+@dataclass(frozen=True, slots=True)
+class Membership:
+    """A member joined a group between two times, which are equal if the moment is known."""
+
+    member: str
+    group: str  # its id, or else its name
+    earliest: datetime | None = None  # None: any time since they signed up
+    latest: datetime | None = None  # None: by the newest post
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,7 +108,7 @@ class Notice:
     text: str
 
 
-Record = Post | Skipped | ThreadListing | Member | Group | Notice
+Record = Post | Skipped | ThreadListing | Member | Membership | Group | Notice
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,11 +16,16 @@ from peerwell.cli.console import (
     show_table,
 )
 from peerwell.errors import InputError
+from peerwell.records import ImportReport
 
 
 def import_export(
     ctx: typer.Context,
-    export: Annotated[Path, typer.Argument(help="A posts table, Discourse topics or a dump.")],
+    export: Annotated[
+        Path | None, typer.Argument(help="A posts table, Discourse topics or a dump.")
+    ] = None,
+    members: Annotated[Path | None, typer.Option(help="A table of sign-up times.")] = None,
+    memberships: Annotated[Path | None, typer.Option(help="A table of joins to groups.")] = None,
     columns: options.Columns = None,
     timezone: options.Timezone = None,
     date_order: options.DateOrder = None,
@@ -31,9 +36,32 @@ def import_export(
 ) -> None:
     """Read a forum export into the workspace."""
     given = options.read_options(columns, timezone, date_order, encoding, sheet, exclude_groups)
-    with progress_bar() as progress:
-        report = open_community(ctx, must_exist=False).ingest(export, progress, **given)
-    (show_json if as_json else show_report)(report)
+    files = [file for file in (export, members, memberships) if file]
+    if not files:
+        raise InputError("Give an export to import, or --members FILE or --memberships FILE.")
+    if len(files) > 1 and (columns or sheet):
+        raise InputError("--column and --sheet describe one table, so import one file at a time.")
+    community = open_community(ctx, must_exist=export is None)
+    reports: dict[str, ImportReport] = {}
+
+    def done(name: str, report: ImportReport) -> None:
+        reports[name] = report
+        if not as_json:  # at once, since it is kept even if the next file fails
+            print(f"{name.capitalize()}: " if len(files) > 1 else "", end="")
+            show_report(report)
+
+    if export:
+        with progress_bar() as progress:
+            report = community.ingest(export, progress, **given)
+        done("posts", report)
+    elif exclude_groups:
+        raise InputError("--exclude-group removes a group's posts, so give it with their export.")
+    if members:
+        done("members", community.add_members(members, **given))
+    if memberships:
+        done("memberships", community.add_memberships(memberships, **given))
+    if as_json:
+        show_json(reports if len(files) > 1 else next(iter(reports.values())))
 
 
 def fit(ctx: typer.Context) -> None:

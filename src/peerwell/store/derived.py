@@ -99,6 +99,6 @@ def _refresh_members(database: Database, staged: Staged) -> None:
     )
     database.execute_many(
         """UPDATE members SET name = iif(?2 = '', name, ?2), url = iif(?3 = '', url, ?3),
-           suggestible = ?4 WHERE id = ?1""",
+           suggestible = coalesce(?4, suggestible) WHERE id = ?1""",
         ((m.id, m.name, m.url, m.suggestible) for m in staged.members.values()),
     )

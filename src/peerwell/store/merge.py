@@ -6,6 +6,7 @@ from peerwell.errors import InputError
 from peerwell.records import ImportReport, Progress, Record, no_progress
 from peerwell.store import derived
 from peerwell.store.database import Database
+from peerwell.store.memberships import apply_joins
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
 from peerwell.store.staging import POST_COLUMNS, Staged, resolve_threads, staging
 from peerwell.store.withdrawals import apply_withdrawals
@@ -39,6 +40,7 @@ def merge_records(
             _drop_stale(database, staged)
             counts = _apply_changes(database)
             derived.refresh(database, staged)
+            apply_joins(database, staged)
     return ImportReport(
         added=counts["new"],
         updated=counts["shape"] + counts["words"] + counts["details"],
@@ -47,6 +49,16 @@ def merge_records(
         skipped={reason: count for reason, count in staged.skipped.items() if count},
         notices=staged.notices,
     )
+
+
+def merge_joins(database: Database, records: Iterable[Record]) -> ImportReport:
+    """Merge members and memberships that come without posts. The report counts those."""
+    with staging(database, records) as staged, database.writing():
+        derived.refresh(database, staged)
+        report = apply_joins(database, staged)
+    report.skipped = {reason: count for reason, count in staged.skipped.items() if count}
+    report.notices = staged.notices
+    return report
 
 
 def _drop_repeats(database: Database, staged: Staged) -> None:

@@ -11,6 +11,7 @@ from peerwell.records import (
     AccountWithdrawn,
     Group,
     Member,
+    Membership,
     Notice,
     Post,
     Record,
@@ -29,6 +30,7 @@ _TABLES = {
         tags TEXT, views INTEGER, likes INTEGER, edited_at REAL, title TEXT, text TEXT)""",
     "withdrawals": "(post_id TEXT, thread_id TEXT, edited_at REAL, created_at REAL)",
     "listings": "(thread_id TEXT, post_ids TEXT, as_of REAL)",
+    "incoming_memberships": "(member TEXT, group_id TEXT, earliest REAL, latest REAL)",
     "changes": "(serial INTEGER PRIMARY KEY, old_key INTEGER, position INTEGER, kind TEXT)",
     "touched_threads": "(id TEXT PRIMARY KEY) WITHOUT ROWID",
     "touched_members": "(id TEXT PRIMARY KEY) WITHOUT ROWID",
@@ -90,6 +92,9 @@ def _post_rows(
                 database.execute("INSERT INTO listings VALUES (?, ?, ?)", row)
             case Member():
                 staged.members[record.id] = record
+            case Membership(member, group, earliest, latest):
+                row = (member, group, _seconds(earliest), _seconds(latest))
+                database.execute("INSERT INTO incoming_memberships VALUES (?, ?, ?, ?)", row)
             case Group():
                 staged.groups[record.id] = record
             case Notice(text):

@@ -16,6 +16,7 @@ from peerwell.cli import (
     serve,
     staff,
     topics,
+    vitality,
     workspace,
 )
 
@@ -63,6 +64,7 @@ app.command()(workspace.fit)
 app.command()(workspace.embed)
 app.command()(search.search)
 app.command()(recommend.recommend)
+app.command()(vitality.vitality)
 app.command()(workspace.settings)
 app.add_typer(evaluate.evaluate_app, name="evaluate")
 app.add_typer(library.library_app, name="library")

@@ -58,13 +58,6 @@ class Tally(NamedTuple):
     posts: int
 
 
-class GroupActivity(NamedTuple):
-    id: str
-    name: str
-    recent_posts: int
-    last_post_at: datetime
-
-
 def page_of(everything: Sequence[Item], number: int) -> Page[Item]:
     """A number past the end gives the last page, as the list may have shrunk since."""
     last = max(1, -(-len(everything) // PAGE_SIZE))
@@ -145,24 +138,6 @@ def member_groups(database: Database, member_id: str) -> list[Tally]:
     ).fetchall()
     labels = Gate(database).groups(id_ for id_, _ in counts)
     return [Tally(id_, labels[id_].name, posts) for id_, posts in counts if id_ in labels][:_TOP]
-
-
-def groups(database: Database, since: datetime, page: int) -> Page[GroupActivity]:
-    """Groups that have public posts, those with most since a time first."""
-    rows = database.execute(
-        """SELECT id,
-             (SELECT count(*) FROM post_groups WHERE group_id = g.id AND created_at >= ?) AS recent,
-             (SELECT max(created_at) FROM post_groups WHERE group_id = g.id) AS latest
-           FROM groups g WHERE latest IS NOT NULL ORDER BY recent DESC, latest DESC, id""",
-        [since.timestamp()],
-    ).fetchall()
-    labels = Gate(database).groups(row["id"] for row in rows)
-    shown = [
-        GroupActivity(id_, labels[id_].name, recent, as_time(latest))
-        for id_, recent, latest in rows
-        if id_ in labels
-    ]
-    return page_of(shown, page)
 
 
 def group(database: Database, group_id: str) -> Group:

@@ -1,1 +1,1 @@
-"""How a community and its groups are doing."""
+"""How a community and its groups are doing. `facade.Vitality` is the way in."""

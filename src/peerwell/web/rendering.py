@@ -24,6 +24,7 @@ _READING = (
     Link("Overview", "/overview"),
     Link("Search", "/search"),
     Link("Groups", "/groups"),
+    Link("Vitality", "/vitality"),
     Link("Topics", "/topics"),
     Link("Mentions", "/mentions"),
     Link("Labelling", "/labelling"),

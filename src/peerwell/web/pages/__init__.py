@@ -15,6 +15,7 @@ from peerwell.web.pages import (
     threads,
     today,
     topics,
+    vitality,
 )
 
 routers: list[APIRouter] = [
@@ -26,6 +27,7 @@ routers: list[APIRouter] = [
         threads,
         members,
         groups,
+        vitality,
         library,
         feedback,
         proof,

@@ -1,12 +1,16 @@
 """The list of groups, and each group's page."""
 
+from collections import Counter
 from datetime import timedelta
+from typing import Literal
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from peerwell.store import browse
+from peerwell.vitality.facade import BY_URGENCY
 from peerwell.vitality.overview import Unit, group_activity
+from peerwell.vitality.status import Status
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.charts import counts_over_time
 from peerwell.web.pages.parameters import Id, PageNumber
@@ -18,10 +22,31 @@ _LATELY = timedelta(days=30)
 
 
 @router.get("/groups")
-def groups(request: Request, community: OpenCommunity, page: PageNumber = 1) -> HTMLResponse:
-    now = community.now()
-    listed = browse.groups(community.database, now - _LATELY, page)
-    return render(request, "groups.html", groups=listed, lately=_LATELY, now=now)
+def groups(
+    request: Request,
+    community: OpenCommunity,
+    page: PageNumber = 1,
+    status: Status | Literal["all"] = "all",
+) -> HTMLResponse:
+    every = community.vitality.groups()
+    counts = Counter(group.outlook.status for group in every)
+    filters = {name: f"{name.capitalize()} ({counts[name]:,})" for name in BY_URGENCY}
+    listed = [group for group in every if status in ("all", group.outlook.status)]
+    return render(
+        request,
+        "groups.html",
+        groups=browse.page_of(listed, page),
+        total=len(every),
+        filters={"all": f"All ({len(every):,})", **filters},
+        chosen=status,
+        now=community.now(),
+    )
+
+
+@router.get("/group/strengths")
+def strengths(request: Request, community: OpenCommunity, id_: Id) -> HTMLResponse:
+    explanation = community.vitality.explain(id_)
+    return render(request, "_group_strengths.html", 200, **explanation._asdict())
 
 
 @router.get("/group")
@@ -29,10 +54,13 @@ def group(
     request: Request, community: OpenCommunity, id_: Id, page: PageNumber = 1, by: Unit = "week"
 ) -> HTMLResponse:
     database, now = community.database, community.now()
+    vitals = next((found for found in community.vitality.groups() if found.id == id_), None)
     return render(
         request,
         "group.html",
         group=browse.group(database, id_),
+        vitals=vitals,
+        leaders=community.vitality.leaders(id_) if vitals else [],
         threads=browse.group_threads(database, id_, page),
         regulars=browse.group_regulars(database, id_, now - _LATELY),
         activity=counts_over_time("Posts", group_activity(database, id_, now, by), by),

@@ -1,0 +1,156 @@
+"""What a manager can ask about a workspace's groups. Figures are kept until the posts change."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+import polars as pl
+
+from peerwell.errors import InputError, NotFoundError
+from peerwell.records import Suggestion
+from peerwell.store import group_events
+from peerwell.store.activity import newest_post_time
+from peerwell.store.database import Database
+from peerwell.store.gate import Gate
+from peerwell.store.preferences import load_settings
+from peerwell.store.revisions import current_revision
+from peerwell.vitality import cohorts, tables
+from peerwell.vitality.events import Events, build_events, load_events
+from peerwell.vitality.group_profile import GroupProfile, group_profiles
+from peerwell.vitality.leaders import possible_leaders
+from peerwell.vitality.likeness import likeness
+from peerwell.vitality.status import GroupOutlook, Status, group_outlooks
+from peerwell.vitality.tables import LEAST_SHOWN, TABLE_NAMES, GroupVitals, Table
+
+if TYPE_CHECKING:
+    from peerwell.vitality.model import GroupModel
+
+BY_URGENCY: tuple[Status, ...] = ("fading", "near critical mass", "steady", "thriving", "dormant")
+
+_LEADERS = 5
+_MODEL_TABLES = {"risks": tables.risks_table, "selected": tables.selected_table}
+
+Value = TypeVar("Value")
+
+
+class Explanation(NamedTuple):
+    problem: str  # why there is no model, or empty
+    strengths: list[str]
+    weaknesses: list[str]
+
+
+class _Latest(Generic[Value]):
+    """One result, made once however many threads ask, and again when its key changes."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._kept: tuple[Hashable, Value] | None = None
+
+    def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        with self._lock:
+            if self._kept is None or self._kept[0] != key:
+                self._kept = key, make()
+            return self._kept[1]
+
+
+class Vitality:
+    """Only `model`, `explain` and the model's own tables wait for it to be fitted."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._events = _Latest[Events]()
+        self._groups = _Latest[list[tuple[GroupOutlook, GroupProfile]]]()
+        self._tables = _Latest[dict[str, Table]]()
+        self._model: _Latest[GroupModel] = _Latest()
+
+    def groups(self) -> list[GroupVitals]:
+        """Every group with public posts: by the urgency of its status, then the busiest first."""
+        events, settings = self._current_events(), load_settings(self._database)
+
+        def assess() -> list[tuple[GroupOutlook, GroupProfile]]:
+            profiles = group_profiles(events)
+            outlooks = group_outlooks(events, settings) if events.groups else []
+            outlooks.sort(key=lambda it: (BY_URGENCY.index(it.status), -sum(it.weekly)))
+            return [(outlook, profiles[outlook.group]) for outlook in outlooks]
+
+        assessed = self._groups.get((events, settings.living_posts_per_week), assess)
+        labels = Gate(self._database).groups(events.groups)
+        return [
+            GroupVitals(outlook.group, labels[outlook.group].name, outlook, profile)
+            for outlook, profile in assessed
+            if outlook.group in labels
+        ]
+
+    def group(self, id_or_name: str) -> GroupVitals:
+        groups, wanted = self.groups(), str(id_or_name)
+        found = [group for group in groups if group.id == wanted] or [
+            group for group in groups if group.name.casefold() == wanted.casefold()
+        ]
+        if not found:
+            raise NotFoundError(f"No group with public posts has the id or name {wanted!r}.")
+        if len(found) > 1:
+            ids = ", ".join(group.id for group in found)
+            raise InputError(f"Several groups are named {wanted!r}. Give one of their ids: {ids}.")
+        return found[0]
+
+    def leaders(self, group: str) -> list[Suggestion]:
+        """Up to five members who could lead a group. Never one who opted out or is barred."""
+        days = load_settings(self._database).newcomer_days
+        found = possible_leaders(self._current_events(), self.group(group).id, days)
+        labels = Gate(self._database).people(leader.id for leader in found)
+        return [
+            replace(leader, name=labels[leader.id].name, url=labels[leader.id].url)
+            for leader in found
+            if leader.id in labels
+        ][:_LEADERS]
+
+    def model(self) -> "GroupModel":
+        from peerwell.vitality.model import fit_group_model
+
+        events = self._current_events()
+        return self._model.get(events, lambda: fit_group_model(events))
+
+    def explain(self, group: str) -> Explanation:
+        """A group's strengths and weaknesses beside the others: associations, not causes."""
+        id_, model = self.group(group).id, self.model()
+        if model.problem:
+            return Explanation(model.problem, [], [])
+        return Explanation("", *model.explain(id_))
+
+    def tables(self, hide_small: bool = False) -> dict[str, Table]:
+        """All but the model's. `hide_small` hides counts under five, and what rests on them."""
+        events, least = self._current_events(), LEAST_SHOWN if hide_small else 0
+        described = self._tables.get((events, least), lambda: self._describe(events, least))
+        return {"groups": tables.groups_table(self.groups(), least), **described}
+
+    def table(self, name: str) -> Table:
+        if name not in TABLE_NAMES:
+            raise NotFoundError(f"There is no table {name!r}. Try: {', '.join(TABLE_NAMES)}.")
+        if name in _MODEL_TABLES:
+            return _MODEL_TABLES[name](self.model())
+        return self.tables()[name]
+
+    def _current_events(self) -> Events:
+        key = current_revision(self._database), newest_post_time(self._database)
+        return self._events.get(key, lambda: load_events(self._database))
+
+    def _describe(self, events: Events, least: int) -> dict[str, Table]:
+        posts = self._each_post_once(events.end)
+        by_cohort, by_answer = cohorts.by_cohort(posts), cohorts.by_first_answer(posts)
+        return {
+            "tenure": tables.tenure_table(cohorts.posts_by_tenure(posts), least),
+            "cohorts": tables.retention_table("By when they first posted", by_cohort, least),
+            "first-answer": tables.retention_table("By their first thread", by_answer, least),
+            "likeness": tables.likeness_table(likeness(events.posts), least),
+        }
+
+    def _each_post_once(self, until: float) -> pl.DataFrame:
+        """The community as one group: a post counts once, be it in several groups or in none."""
+        with self._database.reading():
+            posts = group_events.public_posts(self._database).filter(pl.col("at") <= until)
+            sign_ups = group_events.sign_ups(self._database)
+            memberships = group_events.memberships(self._database)
+        group = pl.col("group").fill_null("")
+        once = posts.filter(group == group.min().over("member", "thread", "at"))
+        return build_events(once.with_columns(group=pl.lit("all")), sign_ups, memberships).posts

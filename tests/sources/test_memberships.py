@@ -72,7 +72,15 @@ def test_memberships_are_exact_bounded_or_undated(community, table):
     assert community.add_memberships(path).unchanged == 3
     assert community.add_memberships(table("member,group", "ann,sleep")).unchanged == 1
     assert stored(community) == expected
-    assert community.add_memberships(table("member,group,date", "di,diet,2024-01-05")).updated == 1
+    dated = table("member,group,date", "di,diet,2024-01-05", "ann,sleep,")
+    assert community.add_memberships(dated).updated == 1
+
+
+def test_a_table_that_matches_no_author_is_refused(community, table):
+    path = table("user_id,username,group", "1,ann,sleep")
+    with pytest.raises(InputError, match="--column member="):
+        community.add_memberships(path)
+    assert community.add_memberships(path, columns={"member": "username"}).added == 1
 
 
 def test_a_bad_row_keeps_nothing(community, table):

@@ -34,6 +34,13 @@ def apply_joins(database: Database, staged: Staged) -> ImportReport:
     return report
 
 
+def names_only_strangers(database: Database, staged: Staged) -> bool:
+    """As when a table has numbers where the posts have names, which would count joins twice."""
+    listed = {*staged.members, *database.column("SELECT DISTINCT member FROM incoming_memberships")}
+    sql = "SELECT 1 FROM members WHERE id IN (SELECT value FROM json_each(?))"
+    return bool(listed) and not database.value(sql, [as_list(listed)])
+
+
 def _apply_sign_ups(database: Database, staged: Staged, report: ImportReport) -> None:
     for member in staged.members.values():
         if member.joined_at is None:

@@ -6,7 +6,7 @@ from peerwell.errors import InputError
 from peerwell.records import ImportReport, Progress, Record, no_progress
 from peerwell.store import derived
 from peerwell.store.database import Database
-from peerwell.store.memberships import apply_joins
+from peerwell.store.memberships import apply_joins, names_only_strangers
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
 from peerwell.store.staging import POST_COLUMNS, Staged, resolve_threads, staging
 from peerwell.store.withdrawals import apply_withdrawals
@@ -55,6 +55,11 @@ def merge_joins(database: Database, records: Iterable[Record]) -> ImportReport:
     """Merge members and memberships that come without posts. The report counts those."""
     with staging(database, records) as staged, database.writing():
         derived.refresh(database, staged)
+        if names_only_strangers(database, staged):
+            raise InputError(
+                "Nobody in this table has a post here. Import the posts first, or say which "
+                "column holds their author with --column member=HEADER."
+            )
         report = apply_joins(database, staged)
     report.skipped = {reason: count for reason, count in staged.skipped.items() if count}
     report.notices = staged.notices

@@ -27,6 +27,7 @@ _SERIES: tuple[tuple[Kind, Tenure | None], ...] = (
     *(("posts", tenure) for tenure in TENURES),
     ("discussions", None),
 )
+_SHARES: tuple[Tenure, ...] = ("unknown", "young", "old")
 # Half-lives in weeks, each with its name and its words.
 _SPANS = {
     np.inf: ("total", "in all"),
@@ -62,9 +63,9 @@ def _own_features() -> Iterator[Feature]:
         for span, words in _SPANS.values():
             yield Feature(f"{measure}_{span}", measure, f"{event_words(kind, tenure)} {words}")
     yield Feature("active", "active", "active members")
-    for tenure in "unknown", "young", "old":
-        name = f"active_{tenure}"
-        yield Feature(name, name, f"share of {WHO[tenure]} among its active members", share=True)
+    for among in _SHARES:
+        name = f"active_{among}"
+        yield Feature(name, name, f"share of {WHO[among]} among its active members", share=True)
 
 
 _OWN = tuple(_own_features())
@@ -138,7 +139,7 @@ def _activeness(events: Events, rows: Ints, weeks: Ints) -> Iterator[Floats]:
         weight = np.exp2((last_post[seen] - start) / (WEEK * ACTIVE_HALF_LIFE))
         age = (start - arrived[seen]) / WEEK
         tenure = np.where(np.isnan(age), 3, np.digitize(age, TENURE_WEEKS["middle"]))
-        sums = np.bincount(4 * row[seen] + tenure, weight, 4 * len(rows))
+        sums = np.bincount(4 * row[seen] + tenure, weight, 4 * len(rows)).astype(float)
         young, middle, old, unknown = sums.reshape(-1, 4).T
         known = young + middle + old
         shares = _ratio(unknown, known + unknown), _ratio(young, known), _ratio(old, known)

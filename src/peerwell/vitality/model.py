@@ -77,7 +77,7 @@ class GroupModel:
     def explain(self, group: str) -> tuple[list[str], list[str]]:
         """Strengths and weaknesses: where the group stands out on a feature that clearly tells."""
         found: tuple[list[str], list[str]] = [], []
-        used: set[int | str] = set()
+        used: set[object] = set()
         for risk, higher in self._traits(group):
             marks = {risk.cluster, FEATURES[_COLUMNS[risk.feature]].measure}
             sentences = found[higher != (risk.ratio > 1)]

@@ -34,7 +34,7 @@ def community() -> Events:
     # Unsigned posts, and members who never post, have no known tenure.
     signed = ~later | (random.uniform(size=POSTS) > 0.05)
     posts = posts.cast(pl.String).with_columns(
-        member=pl.when(signed).then(pl.col("member").cast(pl.String)),
+        member=pl.when(pl.Series(signed)).then("member"),
         at=START + WEEK * week,
         opens=random.uniform(size=POSTS) < 0.2,
     )

@@ -25,7 +25,7 @@ class Design:
 
     @property
     def unit_events(self) -> Floats:
-        return np.bincount(self.unit, self.counts)
+        return np.bincount(self.unit, self.counts).astype(float)
 
     def basis(self, rank: int | None) -> Floats:
         """Usable columns x rank: maps features to uncorrelated scores of variance 1.

@@ -111,7 +111,8 @@ def detrend(panel: Panel) -> Panel:
 def codes(values: NDArray[Any]) -> Ints:
     """Each value's rank among the distinct values."""
     if values.dtype.kind == "i" and len(values) and 0 <= values.min() <= values.max() < len(values):
-        return (np.bincount(values) > 0).cumsum()[values] - 1  # row numbers need no sorting
+        ranks: Ints = (np.bincount(values) > 0).cumsum() - 1  # row numbers need no sorting
+        return ranks.take(values)
     return np.unique(values, return_inverse=True)[1]
 
 

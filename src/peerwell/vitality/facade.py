@@ -13,6 +13,7 @@ from peerwell.store import group_events
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate
+from peerwell.store.group_status import Status
 from peerwell.store.preferences import load_settings
 from peerwell.store.revisions import current_revision
 from peerwell.vitality import cohorts, tables
@@ -20,7 +21,7 @@ from peerwell.vitality.events import Events, build_events, load_events
 from peerwell.vitality.group_profile import GroupProfile, group_profiles
 from peerwell.vitality.leaders import possible_leaders
 from peerwell.vitality.likeness import likeness
-from peerwell.vitality.status import GroupOutlook, Status, group_outlooks
+from peerwell.vitality.status import GroupOutlook, group_outlooks
 from peerwell.vitality.tables import LEAST_SHOWN, TABLE_NAMES, GroupVitals, Table
 
 if TYPE_CHECKING:

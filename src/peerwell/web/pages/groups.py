@@ -8,9 +8,9 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from peerwell.store import browse
+from peerwell.store.group_status import Status
 from peerwell.vitality.facade import BY_URGENCY
 from peerwell.vitality.overview import Unit, group_activity
-from peerwell.vitality.status import Status
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.charts import counts_over_time
 from peerwell.web.pages.parameters import Id, PageNumber

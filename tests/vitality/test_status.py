@@ -112,3 +112,10 @@ def test_the_command(forum):
     result = json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)
     assert (result["groups"], result["origins"], len(result["methods"])) == (8, 19, 3)
     assert "tuned exponential average" in CliRunner().invoke(app, command).stdout
+
+
+def test_the_command_gives_no_reply_rate_for_a_new_group(community):
+    community.add_posts(day_post(f"a{day}", "ann", day, group="New", thread="t") for day in (0, 1))
+    shown = CliRunner().invoke(app, ["-w", str(community.folder), "vitality", "New"]).stdout
+    assert "1 (under 4 weeks), 0 (4 to 40 weeks)" in shown
+    assert "answered in a week: too soon to tell" in shown

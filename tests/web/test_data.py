@@ -70,3 +70,9 @@ def test_settings_are_saved_together_or_not_at_all(admin, community):
     assert community.settings.community_name == "Your community"
     admin.post("/data/settings", data={"waiting_days": " 7 ", "invented": "true"})
     assert (community.settings.waiting_days, community.settings.invented) == (7, False)
+
+
+def test_the_line_for_a_living_group_can_be_set(admin, community):
+    assert 'name="living_posts_per_week"' in admin.get("/data").text
+    admin.post("/data/settings", data={"living_posts_per_week": "4.5"})
+    assert community.settings.living_posts_per_week == 4.5

@@ -84,12 +84,15 @@ def _show_group(vitality: "Vitality", id_or_name: str, as_json: bool) -> None:
         show_json({"group": group, "leaders": leaders, **explanation._asdict()})
         return
     outlook, profile = group.outlook, group.profile
+    answered = profile.answered
+    unknown = "too soon to tell" if answered.too_recent else "no conversations in 26 weeks"
     lines = [
         f"{group.name}: {outlook.status}. {outlook.advice}",
         f"Posts in the next four weeks: {outlook.mean:.0f} (80%: {outlook.low} to {outlook.high})",
         "Members who posted in 26 weeks, by tenure: "
-        + ", ".join(f"{count} {band.lower()}" for band, count in profile.members.items()),
-        f"Threads answered in a week: {profile.answered.count} of {profile.answered.of}",
+        + ", ".join(f"{count} ({band.lower()})" for band, count in profile.members.items()),
+        "Threads answered in a week: "
+        + (f"{answered.count} of {answered.of}" if answered.of else unknown),
         *(f"Strength: {finding}" for finding in explanation.strengths),
         *(f"Weakness: {finding}" for finding in explanation.weaknesses),
         explanation.problem or "Strengths and weaknesses are associations, not causes.",

@@ -21,6 +21,7 @@ from peerwell.vitality.events import Events, build_events, load_events
 from peerwell.vitality.group_profile import GroupProfile, group_profiles
 from peerwell.vitality.leaders import possible_leaders
 from peerwell.vitality.likeness import likeness
+from peerwell.vitality.refitting import ModelEvents
 from peerwell.vitality.status import GroupOutlook, group_outlooks
 from peerwell.vitality.tables import LEAST_SHOWN, TABLE_NAMES, GroupVitals, Table
 
@@ -64,6 +65,7 @@ class Vitality:
         self._groups = _Latest[list[tuple[GroupOutlook, GroupProfile]]]()
         self._tables = _Latest[dict[str, Table]]()
         self._model: _Latest[GroupModel] = _Latest()
+        self._model_events = ModelEvents(database)
 
     def groups(self) -> list[GroupVitals]:
         """Every group with public posts: by the urgency of its status, then the busiest first."""
@@ -107,9 +109,12 @@ class Vitality:
         ][:_LEADERS]
 
     def model(self) -> "GroupModel":
-        from peerwell.vitality.model import fit_group_model
+        """Kept until a new week begins, joins or older posts are imported, or a post goes."""
+        from peerwell.vitality.model import MIN_GROUPS, fit_group_model
 
         events = self._current_events()
+        if len(events.groups) >= MIN_GROUPS:  # with fewer, there is nothing slow to keep
+            events = self._model_events.given(events)
         return self._model.get(events, lambda: fit_group_model(events))
 
     def explain(self, group: str) -> Explanation:

@@ -46,6 +46,7 @@ SETTINGS = {
     "requests_per_helper": "Requests to a helper",
     "newcomers_per_small_group": "Newcomers to a small group",
     "small_group_members": "Size of a small group",
+    "living_posts_per_week": "Posts a week in a living group",
     "sensitive_groups": "Sensitive groups",
     "embedding_model": "Search model",
 }

@@ -71,7 +71,10 @@ def _branches(clusters: list[list[dict[str, Any]]]) -> list[list[Branch]]:
     return [
         [
             Branch(
-                *(risk[column] for column in ("label", "ratio", "low", "high")),
+                risk["label"],
+                risk["ratio"],
+                risk["low"],
+                risk["high"],
                 places=[round(50 + 47 * end / reach, 1) for end in ends(risk)],
             )
             for risk in cluster

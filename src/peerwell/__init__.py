@@ -8,14 +8,16 @@ from peerwell.errors import PeerwellError
 if TYPE_CHECKING:
     from peerwell.community import Community
     from peerwell.mentions.detection import detect_mentions
+    from peerwell.safety.screens import screen
     from peerwell.text.technicality import technicality
 
-__all__ = ["Community", "PeerwellError", "detect_mentions", "technicality"]
+__all__ = ["Community", "PeerwellError", "detect_mentions", "screen", "technicality"]
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
 _HOMES = {
     "Community": "peerwell.community",
     "detect_mentions": "peerwell.mentions.detection",
+    "screen": "peerwell.safety.screens",
     "technicality": "peerwell.text.technicality",
 }
 

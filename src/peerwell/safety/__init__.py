@@ -1,0 +1,1 @@
+"""Finds posts that promote eating disorders, and posts by people in crisis."""

@@ -1,0 +1,42 @@
+"""Learns to score passages from labels on whole posts."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peerwell.arrays import Floats, Ints, Mask
+from peerwell.labels.classifiers import Classifier, Rows, fit_classifier
+
+
+def worst_of_each(posts: Ints, scores: Floats) -> Mask:
+    """Marks the highest-scoring passage of each post."""
+    order = np.lexsort((-scores, posts))
+    worst = np.zeros(len(posts), bool)
+    worst[order[np.unique(posts[order], return_index=True)[1]]] = True
+    return worst
+
+
+def fit_worst_passages(
+    rows: Rows,
+    posts: Ints,
+    labels: Mask,
+    *,
+    start: Classifier,
+    penalty: float,
+    importance: ArrayLike = 1.0,
+) -> Classifier:
+    """`posts` gives each row's post, and `labels` and `importance` have a value for each post.
+
+    Every passage of a harmless post is harmless, but a harmful post may have only one that is
+    not. A first fit shares a post's weight among its passages, and a second keeps the worst.
+    """
+    if not len(rows):
+        return start
+    targets = labels[posts]
+    whole = np.broadcast_to(importance, labels.shape)[posts]
+    shared = whole / np.bincount(posts)[posts]
+    first = fit_classifier(rows, targets, penalty=penalty, importance=shared, start=start)
+    worst = worst_of_each(posts, first.log_odds(rows))
+    if worst.all():
+        return first
+    kept = np.where(targets, whole * worst, np.where(worst, whole, shared))
+    return fit_classifier(rows, targets, penalty=penalty, importance=kept, start=start)

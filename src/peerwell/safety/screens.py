@@ -1,0 +1,210 @@
+"""A screen scores posts for one kind of harm, each by its worst passage."""
+
+import hashlib
+import json
+import tomllib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from peerwell.arrays import Floats
+from peerwell.errors import InputError
+from peerwell.labels.classifiers import BUCKETS, Classifier, buckets_of, fingerprint_of
+from peerwell.safety.features import STEM_MARK, Passage, column_of, describe, names_of, passages_of
+from peerwell.safety.learning import fit_worst_passages
+from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, STOP, Terms, expand, plain
+from peerwell.store.model_files import SavedModel
+
+KINDS = ("eating_disorder", "crisis")
+# The share of harmful posts that each shipped screen flagged. docs/screens.md gives the method.
+MEASURED: dict[str, float | None] = {"eating_disorder": None, "crisis": None}
+
+_OWN_TERMS = "community"  # the group that holds the terms a community gives
+_UNSUSPECTED, _OWN_TERM_WEIGHT = -4.0, 6.0  # in log odds
+_PENALTY, _ADJUSTING_PENALTY = 0.05, 0.2
+_BATCH, _REASONS, _LEAST_REASON = 1000, 6, 0.1
+
+
+@dataclass(frozen=True)
+class Screening:
+    scores: dict[str, float]
+    flags: frozenset[str]
+
+
+class Explanation(NamedTuple):
+    passage: str
+    reasons: list[str]  # terms, then words, the weightiest first
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """A post is flagged when its score reaches the threshold."""
+
+    kind: str
+    terms: Terms
+    classifier: Classifier
+    gated: bool  # whether a passage without any of the terms scores zero
+    threshold: float = 0.5
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the terms, weights or threshold, and survives saving."""
+        described = json.dumps([self.to_saved().manifest, fingerprint_of([self.classifier])])
+        return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+    def scores(self, texts: Iterable[str]) -> Floats:
+        return score_all([self], texts)[0]
+
+    def explain(self, text: str) -> Explanation:
+        passages, scores = self._judge([text], [plain(text)])
+        if not passages:
+            return Explanation("", [])
+        worst, weights = passages[scores.argmax()], self.classifier.weights
+        terms = {match.term: weights[BUCKETS + column_of(match)] for match in worst.matches}
+        names = sorted(names_of(worst))
+        shares = weights[buckets_of(names)] / max(len(names), 1) ** 0.5
+        words = {
+            name: share
+            for name, share in zip(names, shares, strict=True)
+            if STOP not in name and STEM_MARK not in name and not any(name in t for t in terms)
+        }
+        ranked = Counter(terms).most_common() + Counter(words).most_common()
+        return Explanation(worst.text, [n for n, w in ranked if w >= _LEAST_REASON][:_REASONS])
+
+    def to_saved(self) -> SavedModel:
+        manifest = {
+            "kind": self.kind,
+            "threshold": self.threshold,
+            "gated": self.gated,
+            "terms": self.terms.groups,
+        }
+        return SavedModel(manifest, {"weights": self.classifier.weights})
+
+    @classmethod
+    def from_saved(cls, saved: SavedModel) -> "Screen":
+        manifest, classifier = saved.manifest, Classifier(saved.arrays["weights"])
+        terms = Terms(manifest["terms"])
+        return cls(manifest["kind"], terms, classifier, manifest["gated"], manifest["threshold"])
+
+    def _judge(self, texts: Sequence[str], plains: Sequence[str]) -> tuple[list[Passage], Floats]:
+        passages = passages_of(texts, plains, self.terms, self.gated)
+        if not passages:
+            return [], np.zeros(0)
+        return passages, self.classifier.probabilities(describe(passages, self.terms))
+
+
+def score_all(screens: Sequence[Screen], texts: Iterable[str]) -> Floats:
+    """Screens by texts. Quicker than one screen at a time, since each text is respelt once."""
+    if isinstance(texts, str):
+        raise InputError("Screening takes a list of texts. Put a single text in a list.")
+    remaining, blocks = iter(texts), [np.zeros((len(screens), 0))]
+    while batch := list(islice(remaining, _BATCH)):
+        if not all(isinstance(text, str) for text in batch):
+            raise InputError("Only text can be screened. Leave out or fill in missing values.")
+        plains, block = list(map(plain, batch)), np.zeros((len(screens), len(batch)))
+        for worst, each in zip(block, screens, strict=True):
+            passages, scores = each._judge(batch, plains)
+            np.maximum.at(worst, np.array([passage.post for passage in passages], int), scores)
+        blocks.append(block)
+    return np.hstack(blocks)
+
+
+def screen(texts: Iterable[str]) -> list[Screening]:
+    """Scores each text, from 0 to 1, for promoting an eating disorder and for crisis."""
+    screens = shipped_screens()
+    results = []
+    for row in score_all(list(screens.values()), texts).T.tolist():
+        scores = dict(zip(screens, row, strict=True))
+        flags = frozenset(kind for kind in screens if scores[kind] >= screens[kind].threshold)
+        results.append(Screening(scores, flags))
+    return results
+
+
+def shipped_screens() -> dict[str, Screen]:
+    return {kind: _shipped(kind) for kind in KINDS}
+
+
+@cache
+def _shipped(kind: str) -> Screen:
+    return curated_screen(kind)
+
+
+def curated_screen(kind: str) -> Screen:
+    """A shipped kind's terms with the weights written beside them, before any learning."""
+    listed = tomllib.loads((DATA_FOLDER / f"{kind}.toml").read_text("utf-8"))
+    groups = {
+        name: [
+            phrase
+            for line in group["terms"].splitlines()
+            for pattern in line.split(",")
+            if pattern.strip()
+            for phrase in expand(pattern.strip())
+        ]
+        for name, group in listed.items()
+    }
+    weights = [group["weights"] for group in listed.values()]
+    return _weighted(kind, groups, weights, [])
+
+
+def term_screen(kind: str, terms: Iterable[str]) -> Screen:
+    """Flags every post that holds one of the words or phrases."""
+    if not (listed := _checked(terms)):
+        raise InputError("A screen needs terms or labels. Give at least one word or phrase.")
+    return _weighted(kind, {}, [], listed)
+
+
+def _checked(terms: Iterable[str]) -> list[str]:
+    if isinstance(terms, str):
+        raise InputError("A screen takes a list of terms. Put a single term in a list.")
+    listed = [term for term in terms if term.strip()]
+    for term in listed:
+        if not plain(term).strip(f" {STOP}"):
+            raise InputError(f"The term {term!r} has no word to look for. Give a longer phrase.")
+    return listed
+
+
+def _weighted(
+    kind: str, groups: Mapping[str, list[str]], weights: list[list[float]], own: list[str]
+) -> Screen:
+    dense = np.ravel([[_OWN_TERM_WEIGHT] * len(CONTEXTS), *weights])
+    joined = np.concatenate([np.zeros(BUCKETS), dense, [_UNSUSPECTED]]).astype(np.float32)
+    return Screen(kind, Terms({_OWN_TERMS: own, **groups}), Classifier(joined), gated=True)
+
+
+def fit_screen(
+    kind: str,
+    texts: Sequence[str],
+    labels: ArrayLike,
+    terms: Iterable[str] = (),
+    start: Screen | None = None,
+) -> Screen:
+    """Learns from posts labelled 1 (flag) or 0. With `start`, adjusts that screen.
+
+    The result reads every passage, unless it adjusts a screen that has a list of topical words.
+    """
+    targets = np.asarray(labels)
+    if targets.shape != (len(texts),) or not np.isin(targets, (0, 1)).all():
+        raise InputError("Give one label for each text: 1 to flag it, 0 to leave it.")
+    if len(np.unique(targets)) < (1 if start else 2):
+        raise InputError("A screen learns from posts to flag and posts to leave. Label some more.")
+    base = start or _weighted(kind, {}, [], [])
+    own = list(dict.fromkeys([*base.terms.groups[_OWN_TERMS], *_checked(terms)]))
+    joined, gated = (
+        Terms(base.terms.groups | {_OWN_TERMS: own}),
+        base.gated and len(base.terms.groups) > 1,
+    )
+    passages = passages_of(texts, list(map(plain, texts)), joined, gated)
+    classifier = fit_worst_passages(
+        describe(passages, joined),
+        np.array([passage.post for passage in passages], int),
+        targets.astype(bool),
+        start=base.classifier,
+        penalty=_ADJUSTING_PENALTY if gated else _PENALTY,
+    )
+    return Screen(kind, joined, classifier, gated, base.threshold)

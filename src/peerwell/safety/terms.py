@@ -1,0 +1,115 @@
+"""Plain spelling, and the search for a screen's terms with who says them and whether denied."""
+
+import re
+import string
+import tomllib
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from ahocorasick_rs import AhoCorasick
+
+DATA_FOLDER = Path(__file__).parent / "data"
+STOP = "."
+CONTEXTS = ("own", "plain", "other", "denied")
+
+_WORDS = tomllib.loads((DATA_FOLDER / "words.toml").read_text("utf-8"))
+_OWN, _OTHER, _DENIALS, _UNDOING = (
+    frozenset(_WORDS[name].split()) for name in ("own", "other", "denials", "undoing")
+)
+_DENIAL_REACH, _SUBJECT_REACH = 3, 7
+_SHORTEST_JOINED, _SHORTEST_SPACED = 6, 7
+_ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff‘’ʼ]")
+_SYMBOLS = re.compile(r"[^\w\x00-\x7f]")
+_GAPS = (string.punctuation.replace(STOP, "") + "\0").encode()
+_PUNCTUATION = bytes.maketrans(_GAPS, bytes(ord(STOP if c in b"!?;" else " ") for c in _GAPS))
+_DISGUISES = {"a": "a4", "e": "e3", "i": "i1", "o": "o0", "s": "s5"}
+
+
+def _disguises(word: str) -> Iterator[str]:
+    """With digits for letters, or with a vowel starred out."""
+    yield from map("".join, product(*(_DISGUISES.get(letter, letter) for letter in word)))
+    if len(word) > 5:
+        yield from (word[:i] + word[i + 1 :] for i in range(1, len(word) - 1) if word[i] in "aeiou")
+
+
+_SPELLINGS = (
+    {disguise: word for word in _WORDS["disguised"].split() for disguise in _disguises(word)}
+    | {other: word for word, others in _WORDS["spellings"].items() for other in others.split()}
+    | dict.fromkeys(_WORDS["fillers"].split(), "")
+)
+
+
+def plain(text: str) -> str:
+    """Lower-case words and full stops, each between spaces, respelt and without fillers."""
+    if not text.isascii():
+        text = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKD", text))
+        text = _SYMBOLS.sub(" ", text).casefold()
+    bare = text.encode().lower().translate(_PUNCTUATION, b"'*`").decode()
+    words = bare.replace(STOP, f" {STOP} ").split()
+    return f" {' '.join(filter(None, map(_SPELLINGS.get, words, words)))} "
+
+
+def expand(pattern: str) -> list[str]:
+    """Every phrase that a pattern such as `(want|need) to (just|) sleep` stands for."""
+    parts = [part.split("|") for part in re.split(r"[()]", pattern)]
+    return ["".join(chosen) for chosen in product(*parts)]
+
+
+class Match(NamedTuple):
+    term: str
+    group: int
+    context: int  # a place in CONTEXTS
+
+
+class Terms:
+    """Named groups of phrases. All that is searched must have passed through `plain`."""
+
+    def __init__(self, groups: Mapping[str, Sequence[str]]) -> None:
+        self.groups = {name: list(phrases) for name, phrases in groups.items()}
+        found: dict[str, tuple[str, int]] = {}
+        for group, phrases in enumerate(self.groups.values()):
+            for phrase in phrases:
+                for form in _forms(plain(phrase).split()):
+                    found.setdefault(f" {form} ", (" ".join(phrase.split()), group))
+        self._meanings = list(found.values())
+        self._automaton = AhoCorasick(list(found))
+
+    def occur_in(self, text: str) -> bool:
+        return bool(self._automaton.find_matches_as_indexes(text))
+
+    def find(self, text: str) -> list[Match]:
+        """Leaves out a term inside a longer one, so that an idiom hides the words in it."""
+        spans = self._automaton.find_matches_as_indexes(text, overlapping=True)
+        matches, reached = [], 0
+        for index, start, end in sorted(spans, key=lambda span: (span[1], -span[2])):
+            if end > reached:
+                reached = end
+                before = text[max(0, start - 80) : start].rpartition(STOP)[2].split()
+                matches.append(Match(*self._meanings[index], _context(before, text[start:end])))
+        return matches
+
+
+def _forms(words: list[str]) -> Iterator[str]:
+    """As written, run together as in a hashtag, and spelt out letter by letter."""
+    joined = "".join(words)
+    if joined.strip(STOP):
+        yield " ".join(words)
+    if 1 < len(words) < 5 and len(joined) >= _SHORTEST_JOINED and min(map(len, words)) > 1:
+        yield joined
+    if len(words) == 1 and len(joined) >= _SHORTEST_SPACED:
+        yield from (plain(gap.join(joined)).strip() for gap in (" ", STOP))
+
+
+def _context(before: list[str], term: str) -> int:
+    near = before[-_DENIAL_REACH:]
+    if not _DENIALS.isdisjoint(near) and _UNDOING.isdisjoint(near):
+        return CONTEXTS.index("denied")
+    if not _OWN.isdisjoint(term.split()):
+        return CONTEXTS.index("own")
+    for word in reversed(before[-_SUBJECT_REACH:]):
+        if word in _OWN or word in _OTHER:
+            return CONTEXTS.index("own" if word in _OWN else "other")
+    return CONTEXTS.index("plain")

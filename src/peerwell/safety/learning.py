@@ -4,7 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from peerwell.arrays import Floats, Ints, Mask
-from peerwell.labels.classifiers import Classifier, Rows, fit_classifier
+from peerwell.labels.classifiers import BUCKETS, Classifier, Rows, fit_classifier
+
+# Real posts use a term in more ways than a few labelled ones show, so the terms' weights are held
+# nearer to where they start than the words' are. A smaller scale holds them tighter.
+_TERM_SCALE = 0.15
 
 
 def worst_of_each(posts: Ints, scores: Floats) -> Mask:
@@ -34,9 +38,17 @@ def fit_worst_passages(
     targets = labels[posts]
     whole = np.broadcast_to(importance, labels.shape)[posts]
     shared = whole / np.bincount(posts)[posts]
-    first = fit_classifier(rows, targets, penalty=penalty, importance=shared, start=start)
+    first = _fit(rows, targets, shared, start, penalty)
     worst = worst_of_each(posts, first.log_odds(rows))
     if worst.all():
         return first
     kept = np.where(targets, whole * worst, np.where(worst, whole, shared))
-    return fit_classifier(rows, targets, penalty=penalty, importance=kept, start=start)
+    return _fit(rows, targets, kept, start, penalty)
+
+
+def _fit(rows: Rows, labels: Mask, counts: Floats, start: Classifier, penalty: float) -> Classifier:
+    scales = np.ones_like(start.weights)
+    scales[BUCKETS:-1] = _TERM_SCALE
+    scaled, origin = Rows(rows.hashed, rows.dense * _TERM_SCALE), Classifier(start.weights / scales)
+    fitted = fit_classifier(scaled, labels, penalty=penalty, importance=counts, start=origin)
+    return Classifier(fitted.weights * scales)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from peerwell.errors import InputError, NotFoundError, WorkspaceError
 from peerwell.recommend import Feedback, Recommender, Task
 from peerwell.records import Collection, Hit, ImportReport, Progress, Suggestion, no_progress
+from peerwell.safety.moderation import Safety
 from peerwell.search import Day, Filters, SearchEngine, SearchStatus
 from peerwell.search.dialects import Topic
 from peerwell.search.literacy import LiteracyProfile, literacy_profile
@@ -23,6 +24,7 @@ from peerwell.store.database import Database
 from peerwell.store.documents import collections, merge_documents, remove_documents
 from peerwell.store.merge import merge_joins, merge_records
 from peerwell.store.preferences import load_settings, save_settings
+from peerwell.store.screening import marking_live
 
 if TYPE_CHECKING:
     import polars as pl
@@ -47,6 +49,8 @@ class Community:
         self.feedback = Feedback(self.database)
         self._search = SearchEngine(self.database)
         self._recommender = Recommender(self.database)
+        self.safety = Safety(self.database)
+        self.safety.resume()
 
     def __enter__(self) -> Self:
         return self
@@ -55,6 +59,7 @@ class Community:
         self.close()
 
     def close(self) -> None:
+        self.safety.close()
         self.database.close()
 
     @property
@@ -96,7 +101,10 @@ class Community:
 
     def add_posts(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
         """Add or update posts, given in the posts table's columns. They count at once."""
-        report = merge_records(self.database, read_rows(rows), live=True)
+        records = list(read_rows(rows))  # before the write lock is taken
+        with marking_live(self.database):
+            report = merge_records(self.database, records, live=True)
+        self.safety.screen_arrivals()
         if report.removed:
             self._tidy(no_progress)
         return report
@@ -189,13 +197,17 @@ class Community:
         until: Day | None = None,
         prefer: str | None = None,
         as_typed: bool = False,
+        staff: bool = False,
     ) -> list[Hit]:
         """The best threads and documents. `collection` is "forum", "library" or a name.
 
         Slips are corrected unless `as_typed`, and each hit lists the `corrections`.
+        Only `staff` find the posts that a safety flag withholds.
         """
         filters = Filters(collection, group, since, until)
-        return self._search.search(query, _length(k), ranker, filters, viewer, prefer, as_typed)
+        return self._search.search(
+            query, _length(k), ranker, filters, viewer, prefer, as_typed, staff
+        )
 
     def related(self, thread: str, k: int = 5, viewer: str | None = None) -> list[Hit]:
         """Up to k threads on the same matter as a thread, then up to k library documents."""
@@ -287,7 +299,8 @@ class Community:
         return self._recommender.suggest(task, str(subject), _length(k), now, method)
 
     def _tidy(self, progress: Progress) -> None:
-        """Bring the index up to date, and leave no removed text in any file."""
+        """Bring the flags and the index up to date, and leave no removed text in any file."""
+        self.safety.rescreen(progress)
         self._search.lexical.update(progress)
         self.database.flush_log()
 

@@ -192,6 +192,7 @@ class Hit:
     technicality: float = 0.0  # 0 lay .. 1 technical
     reading_level: str = ""  # plain, moderate or technical
     corrections: tuple[Correction, ...] = ()  # to the query; the same in every hit of a search
+    withheld: tuple[str, ...] = ()  # in a search by staff: why members cannot find this post
 
 
 @dataclass(frozen=True, slots=True)

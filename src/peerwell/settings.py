@@ -59,6 +59,20 @@ class Settings(msgspec.Struct, frozen=True):
     sensitive_groups: Annotated[
         str, Meta(description="Groups kept out of suggestions: ids or names, separated by |.")
     ] = ""
+    crisis_webhook: Annotated[
+        str,
+        Meta(
+            pattern=r"^(https?://[^\s/]+\S*)?\Z",
+            description="An address to call with a link when a live post suggests a crisis.",
+        ),
+    ] = ""
+    site_url: Annotated[
+        str,
+        Meta(
+            pattern=r"^(https?://[^\s/]+\S*)?\Z",
+            description="The address at which staff open Peerwell, for the link in a crisis alert.",
+        ),
+    ] = ""
     invented: Annotated[
         bool, Meta(description="Marks every page as showing an invented community.")
     ] = False

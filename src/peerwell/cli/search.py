@@ -22,12 +22,13 @@ def search(
     until: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The last day.")] = None,
     prefer: Annotated[str | None, typer.Option(help="plain, technical or any.")] = None,
     as_typed: Annotated[bool, typer.Option("--as-typed", help="Do not correct spelling.")] = False,
+    staff: Annotated[bool, typer.Option("--staff", help="Also find withheld posts.")] = False,
     as_json: Json = False,
 ) -> None:
     """Search the posts and the library."""
     hits = open_community(ctx).search(
         " ".join(query), k, ranker, collection, viewer,
-        group=group, since=since, until=until, prefer=prefer, as_typed=as_typed,
+        group=group, since=since, until=until, prefer=prefer, as_typed=as_typed, staff=staff,
     )  # fmt: skip
     if hits and hits[0].corrections:
         changes = ", ".join(f'"{c.typed}" as "{c.corrected}"' for c in hits[0].corrections)
@@ -54,6 +55,8 @@ def _show_hits(heading: str, hits: list[Hit]) -> None:
             snippet.stylize("bold", start, end)
         day = hit.created_at.date().isoformat() if hit.created_at else ""
         facts = [f"{hit.collection} {hit.id}", hit.author_name, hit.source, day, hit.reading_level]
+        if hit.withheld:
+            facts.insert(0, f"withheld from members: {', '.join(hit.withheld)}")
         source = " · ".join(filter(None, [*facts, hit.url]))
         title = Text(printable(hit.title or "Untitled"), "underline")
         console.print(title, Text(printable(source), "dim"), snippet, "", sep="\n")

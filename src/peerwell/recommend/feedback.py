@@ -69,7 +69,7 @@ class Feedback:
         item = str(item)
         if kind == "people":
             self._require_member(item)
-        elif not getattr(Gate(self._database), kind)([item]):
+        elif not getattr(Gate(self._database, staff=True), kind)([item]):
             raise NotFoundError(f"None of the {kind} has the id {item!r}.")
         feedback.add_dismissal(self._database, _id(member), kind, item)
 

@@ -29,7 +29,7 @@ from peerwell.recommend.tasks import TASKS
 from peerwell.records import Progress, Suggestion
 from peerwell.store.database import Database
 from peerwell.store.feedback import dismissed, recent_impressions
-from peerwell.store.gate import Label, SuggestionGate
+from peerwell.store.gate import Gate, Label, SuggestionGate
 from peerwell.store.group_status import groups_with_status
 from peerwell.text.links import full_link
 
@@ -78,7 +78,7 @@ class Recommender:
             moment = without_sensitive(moment, "answerers", number, gate.sensitive)
             linked = linked_groups(moment, number, k)
             scores = {history.groups.ids[group]: score for group, score in linked}
-        labels = gate.nameable_groups(scores)
+        labels = gate.nameable_groups(scores) if Gate(self._database).threads([thread]) else {}
         return [
             _suggestion(id_, score, "Close to what is discussed there", labels[id_], gate)
             for id_, score in scores.items()

@@ -78,9 +78,10 @@ class SearchEngine:
         viewer: str | None,
         prefer: str | None,
         as_typed: bool,
+        staff: bool = False,
     ) -> list[Hit]:
         _check(query, ranker, prefer)
-        gate = Gate(self._database, viewer)
+        gate = Gate(self._database, viewer, staff)
         scope = scope_of(self._database, gate, filters)
         corrections = () if as_typed else find_corrections(query, self.lexical, gate)
         text = corrected(query, corrections)
@@ -97,6 +98,8 @@ class SearchEngine:
     def related(self, thread: str, k: int, viewer: str | None) -> list[Hit]:
         """Nobody asked for these, so they pass the gate for suggestions and must be close."""
         opened = browse.thread(self._database, thread)
+        if not Gate(self._database).threads([thread]):  # the list would hint at what is withheld
+            return []
         text = f"{opened.title} {opened.opening.text}"[:_THREAD_CHARACTERS]
         present = newest_post_time(self._database).timestamp()
         gate = SuggestionGate(self._database, viewer, present, time.time())

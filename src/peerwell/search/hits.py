@@ -79,9 +79,10 @@ def make_hit(found: Found, wanted: Collection[str], passage: int | None, forum_u
             created_at=None if published is None else as_time(published),
         )  # fmt: skip
     return replace(
-        hit, kind="post", title=row["thread_title"], url=full_link(row["url"], forum_url),
+        hit, kind="post", title=row["thread_title"], url=full_link(row["link"], forum_url),
         thread_id=row["thread_id"], collection=FORUM, author=row["author"],
         author_name=row["author_name"], created_at=as_time(row["created_at"]),
+        withheld=tuple(sorted(row["withheld"].split("|"))) if row["withheld"] else (),
     )  # fmt: skip
 
 

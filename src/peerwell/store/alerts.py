@@ -29,7 +29,8 @@ def claim(database: Database, now: float, until: float) -> Alert | None:
     with database.writing():
         database.execute(f"DELETE FROM alerts WHERE post_id NOT IN (SELECT a.post_id FROM {_OWED})")
         row = database.execute(
-            f"SELECT a.post_id, f.id, attempts FROM {_OWED} WHERE due_at <= ? ORDER BY due_at, f.id",
+            f"""SELECT a.post_id, f.id, attempts FROM {_OWED}
+                WHERE due_at <= ? ORDER BY due_at, f.id LIMIT 1""",
             [now],
         ).fetchone()
         if row is None:

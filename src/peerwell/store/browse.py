@@ -1,4 +1,4 @@
-"""One thread, member, group or document, and the lists on its page. All pass the gate."""
+"""One thread, member, group or document, and the lists on its page, as staff see them."""
 
 import sqlite3
 from collections import defaultdict
@@ -68,7 +68,7 @@ def page_of(everything: Sequence[Item], number: int) -> Page[Item]:
 
 def threads(database: Database, ids: Sequence[str]) -> list[Thread]:
     """Those of the threads that may be shown, in the order given."""
-    gate = Gate(database)
+    gate = Gate(database, staff=True)
     labels = gate.threads(ids)
     rows = database.execute(
         "SELECT t.* FROM json_each(?) j JOIN threads t ON t.id = j.value ORDER BY j.key",
@@ -80,7 +80,7 @@ def threads(database: Database, ids: Sequence[str]) -> list[Thread]:
         Thread(
             row["id"],
             *labels[row["id"]],
-            opening=_post(openings[row["opening_key"]]),
+            opening=as_post(openings[row["opening_key"]]),
             groups=groups[row["opening_key"]],
             posts=row["posts"],
             first_reply_at=_optional_time(row["first_reply_at"]),
@@ -192,11 +192,13 @@ def _groups_of_posts(database: Database, keys: list[int]) -> dict[int, list[Grou
 
 
 def _post_page(database: Database, keys: Page[int]) -> Page[Post]:
-    rows = Gate(database).posts(keys.items)
-    return Page([_post(rows[key]) for key in keys.items if key in rows], keys.number, keys.has_next)
+    rows = Gate(database, staff=True).posts(keys.items)
+    return Page(
+        [as_post(rows[key]) for key in keys.items if key in rows], keys.number, keys.has_next
+    )
 
 
-def _post(row: sqlite3.Row) -> Post:
+def as_post(row: sqlite3.Row) -> Post:
     """Replies take their thread's title, to say where they belong."""
     return Post(
         id=row["id"],

@@ -44,9 +44,10 @@ def shelved(database: Database, shelf: Shelf, since: float, kind: str | None = N
     )
 
 
-def count_shelves(database: Database, since: float) -> dict[str, int]:
+def count_shelves(database: Database, since: float, kind: str | None = None) -> dict[str, int]:
     rows = database.execute(
-        f"SELECT {_SHELF}, count(*) FROM {_FLAGGED} GROUP BY 1", {"since": since}
+        f"SELECT {_SHELF}, count(*) FROM {_FLAGGED} WHERE kind = coalesce(:kind, kind) GROUP BY 1",
+        {"since": since, "kind": kind},
     )
     return {"queue": 0, "backlog": 0, "decided": 0} | dict(rows.fetchall())
 
@@ -57,16 +58,16 @@ def flags_by_id(database: Database, ids: Iterable[int]) -> list[sqlite3.Row]:
     return database.execute(sql, [as_list(ids)]).fetchall()
 
 
-def withholding(database: Database, post_ids: Iterable[str]) -> dict[str, list[sqlite3.Row]]:
-    """The flags that keep each of these posts from members."""
+def withholding(database: Database, post_ids: Iterable[str]) -> dict[str, dict[int, str]]:
+    """The flags that keep each of these posts from members: their kinds, by their ids."""
     rows = database.execute(
         f"""SELECT * FROM flags WHERE post_id IN (SELECT value FROM json_each(?)) AND {WITHHOLDS}
             ORDER BY kind != '{CRISIS}', kind""",
         [as_list(post_ids)],
     )
-    found = defaultdict(list)
+    found: dict[str, dict[int, str]] = defaultdict(dict)
     for row in rows:
-        found[row["post_id"]].append(row)
+        found[row["post_id"]][row["id"]] = row["kind"]
     return dict(found)
 
 

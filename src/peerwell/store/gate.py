@@ -1,7 +1,8 @@
 """The one visibility check. Every list passes it at request time, however stale its source.
 
 Each function takes ids in any order and returns those that may be shown, with what to show.
-`viewer` is a member's id, or None for what any signed-in member may see.
+`viewer` is a member's id, or None for what any signed-in member may see. Only `staff` see
+a post that a flag withholds, or that has not been screened yet.
 """
 
 import sqlite3
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from peerwell.records import Offer
 from peerwell.store.database import Database, as_list
 from peerwell.store.feedback import WEEK, dismissed
+from peerwell.store.flags import CRISIS, WITHHOLDS
 from peerwell.store.preferences import load_settings
 from peerwell.store.sensitive import sensitive_ids
 
@@ -19,6 +21,20 @@ _LISTED = "IN (SELECT value FROM json_each(:ids))"
 _THIS_WEEK = f"at > :clock - {WEEK} AND at <= :clock"
 _DAY = 86_400
 _SIZE_DAYS = 30  # a group is as large as the number who posted in it in this time
+_WATERMARK = "(SELECT screened FROM screening)"
+
+
+def _withheld(key: str) -> str:
+    """SQL for why members may not see a post: kinds joined with "|", or NULL if they may."""
+    return f"""iif({key} > {_WATERMARK}, 'unscreened',
+        (SELECT group_concat(kind, '|') FROM flags WHERE post_key = {key} AND {WITHHOLDS}))"""
+
+
+_OPENING_SHOWN = f"(:staff OR {_withheld('t.opening_key')} IS NULL)"
+# To offer such a thread would send strangers to someone in crisis.
+_OPENER_IN_CRISIS = f"""EXISTS (SELECT 1 FROM posts o
+    WHERE o.thread_id = t.id AND o.author = t.author AND (o.key > {_WATERMARK} OR EXISTS
+        (SELECT 1 FROM flags WHERE post_key = o.key AND kind = '{CRISIS}' AND {WITHHOLDS})))"""
 
 
 class Label(NamedTuple):
@@ -27,17 +43,23 @@ class Label(NamedTuple):
 
 
 class Gate:
-    def __init__(self, database: Database, viewer: str | None = None) -> None:
+    def __init__(self, database: Database, viewer: str | None = None, staff: bool = False) -> None:
         self._database = database
         self._viewer = viewer
+        self._staff = staff
 
     def posts(self, keys: Iterable[int]) -> dict[int, sqlite3.Row]:
-        """Rows of the posts table, with their `thread_title` and `author_name`."""
+        """Rows of the posts table, with `thread_title`, `author_name`, `link` and `withheld`.
+
+        Replies to a withheld post lose its title, and their link, which can spell the title out.
+        """
         rows = self._select(
-            f"""SELECT p.*, t.title AS thread_title, coalesce(m.name, '') AS author_name
+            f"""SELECT p.*, coalesce(m.name, '') AS author_name,
+                    iif({_OPENING_SHOWN}, t.title, '') AS thread_title,
+                    iif({_OPENING_SHOWN}, p.url, '') AS link, {_withheld("p.key")} AS withheld
                 FROM posts p JOIN threads t ON t.id = p.thread_id
                 LEFT JOIN members m ON m.id = p.author
-                WHERE p.key {_LISTED} AND p.recipient = ''""",
+                WHERE p.key {_LISTED} AND p.recipient = '' AND (:staff OR withheld IS NULL)""",
             keys,
         )
         return {row["key"]: row for row in rows}
@@ -47,7 +69,11 @@ class Gate:
         return {row["key"]: row for row in rows}
 
     def threads(self, ids: Iterable[str]) -> dict[str, Label]:
-        return self._labels(f"SELECT id, title, url FROM threads WHERE id {_LISTED}", ids)
+        return self._labels(
+            f"""SELECT id, title, url FROM threads t
+                WHERE id {_LISTED} AND {_OPENING_SHOWN} AND (:staff OR NOT {_OPENER_IN_CRISIS})""",
+            ids,
+        )
 
     def groups(self, ids: Iterable[str]) -> dict[str, Label]:
         return self._labels(f"SELECT id, name, url FROM groups WHERE id {_LISTED}", ids)
@@ -65,7 +91,8 @@ class Gate:
         return {id_: Label(name, url) for id_, name, url in self._select(sql, ids)}
 
     def _select(self, sql: str, ids: Iterable[str | int], **more: object) -> sqlite3.Cursor:
-        return self._database.execute(sql, {"ids": as_list(ids), "viewer": self._viewer, **more})
+        given = {"ids": as_list(ids), "viewer": self._viewer, "staff": self._staff}
+        return self._database.execute(sql, given | more)
 
 
 class SuggestionGate(Gate):
@@ -147,6 +174,8 @@ class SuggestionGate(Gate):
 
     def answerers(self, thread: str, ids: Iterable[str]) -> dict[str, Label]:
         """Members who may be asked to answer a thread. The viewer is its opener."""
+        if not super().threads([thread]):
+            return {}
         labels = self.people(ids)
         spared = self._select(
             f"""SELECT member FROM help_requests WHERE thread_id = :thread

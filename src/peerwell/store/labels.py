@@ -110,7 +110,8 @@ class StoredProject:
                      AND project = ? ORDER BY serial""",
                 [as_list(ids), self._id],
             ).fetchall()
-            posts = Gate(self._database).posts(row["post_key"] for row in rows if row["post_key"])
+            gate = Gate(self._database, staff=True)
+            posts = gate.posts(row["post_key"] for row in rows if row["post_key"])
         items = []
         for row in rows:
             text = row["text"]

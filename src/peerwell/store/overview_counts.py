@@ -20,7 +20,7 @@ def first_post_time(database: Database) -> float | None:
     return earliest
 
 
-def unanswered_threads(database: Database, since: float) -> list[Unanswered]:
+def unanswered_threads(database: Database, since: float, staff: bool) -> list[Unanswered]:
     """Threads that may be shown, in which nobody but the opener has posted."""
     rows = database.execute(
         """SELECT t.id, t.created_at, m.first_post_at
@@ -31,7 +31,7 @@ def unanswered_threads(database: Database, since: float) -> list[Unanswered]:
         """,
         [since],
     ).fetchall()
-    shown = Gate(database).threads(row["id"] for row in rows)
+    shown = Gate(database, staff=staff).threads(row["id"] for row in rows)
     return [Unanswered(*row) for row in rows if row["id"] in shown]
 
 

@@ -24,13 +24,21 @@ class WaitingList:
 
 
 def waiting_list(
-    database: Database, settings: Settings, now: datetime, page: int = 1, newest_first: bool = False
+    database: Database,
+    settings: Settings,
+    now: datetime,
+    page: int = 1,
+    newest_first: bool = False,
+    staff: bool = False,
 ) -> WaitingList:
-    """Recent threads with no reply: newcomers' first, and then those that have waited longest."""
+    """Recent threads with no reply: newcomers' first, and then those that have waited longest.
+
+    Only `staff` see the threads that a safety flag keeps from members.
+    """
     since = now.timestamp() - timedelta(days=settings.waiting_days).total_seconds()
     new_for = timedelta(days=settings.newcomer_days).total_seconds()
     with database.reading():
-        found = overview_counts.unanswered_threads(database, since)
+        found = overview_counts.unanswered_threads(database, since, staff)
         new = {
             thread_id
             for thread_id, created_at, author_since in found

@@ -38,7 +38,13 @@ def search(
     in_threads = has_threads and collection in ("", FORUM)
     in_library = collection != FORUM and (has_library or bool(collection))
     find = partial(
-        community.search, query, since=since, until=until, prefer=prefer or None, as_typed=as_typed
+        community.search,
+        query,
+        since=since,
+        until=until,
+        prefer=prefer or None,
+        as_typed=as_typed,
+        staff=True,
     )
     posts, documents, refusal = [], [], ""
     try:

@@ -1,0 +1,108 @@
+"""Calls the crisis webhook in the background, with a link and none of the post's words."""
+
+import logging
+import sqlite3
+import threading
+import time
+
+from peerwell.errors import WorkspaceError
+from peerwell.store import alerts
+from peerwell.store.alerts import Alert
+from peerwell.store.database import Database
+from peerwell.store.preferences import load_settings
+
+log = logging.getLogger(__name__)
+
+FIRST_RETRY_SECONDS = 2.0
+_LONGEST_RETRY_SECONDS = 900.0
+_TIMEOUT_SECONDS = 5.0
+_CLAIM_SECONDS = 60.0  # after which a call whose sender was killed is made again
+
+
+class Alerter:
+    """What is owed is kept in the store, so the next process to open it carries on."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._lock = threading.Lock()
+        self._sender: threading.Thread | None = None
+        self._retry: threading.Timer | None = None
+        self._woken = self._closed = False
+
+    def wake(self) -> None:
+        """Start sending whatever is owed, and return at once."""
+        if alerts.next_due(self._database) is not None:
+            self._start()
+
+    def close(self) -> None:
+        """Lets the calls that are due be tried, so that a short script still sends its own."""
+        with self._lock:
+            self._closed, sender = True, self._sender
+            if self._retry:
+                self._retry.cancel()
+        if sender:
+            sender.join(2 * _TIMEOUT_SECONDS)
+
+    def _start(self) -> None:
+        with self._lock:
+            self._woken = True
+            if not (self._sender or self._closed):
+                self._sender = threading.Thread(target=self._run, name="alerts", daemon=False)
+                self._sender.start()
+
+    def _run(self) -> None:
+        while True:
+            self._woken = False
+            try:
+                due = self._send_due()
+            except (WorkspaceError, sqlite3.Error) as error:  # such as a full disk
+                log.warning("Crisis alerts are held up: %s", error)
+                due = time.time() + _CLAIM_SECONDS
+            with self._lock:
+                if not self._woken:
+                    self._sender = None
+                    self._schedule(due)
+                    return
+
+    def _schedule(self, due: float | None) -> None:
+        if self._retry:
+            self._retry.cancel()
+        if due is not None and not self._closed:
+            self._retry = threading.Timer(due - time.time(), self._start)
+            self._retry.daemon = True
+            self._retry.start()
+
+    def _send_due(self) -> float | None:
+        """Returns when to try again, if anything is still owed."""
+        database = self._database
+        settings = load_settings(database)
+        if not settings.crisis_webhook:
+            return None
+        while alert := alerts.claim(database, time.time(), time.time() + _CLAIM_SECONDS):
+            if _call(settings.crisis_webhook, settings.site_url, alert):
+                alerts.mark_sent(database, alert)
+                continue
+            wait = min(FIRST_RETRY_SECONDS * 2 ** min(alert.attempts, 20), _LONGEST_RETRY_SECONDS)
+            alerts.put_off(database, alert, time.time() + wait)
+            break  # the others take their turn on the timer, so closing waits for one failure
+        return alerts.next_due(database)
+
+
+def _call(webhook: str, site_url: str, alert: Alert) -> bool:
+    """The link is to Peerwell, since a forum's own links can spell out the post's title."""
+    import urllib3
+
+    link = f"{site_url.rstrip('/')}/review?flag={alert.flag}"
+    try:
+        with urllib3.PoolManager(timeout=_TIMEOUT_SECONDS, retries=False) as pool:
+            body = {"event": "crisis", "id": alert.flag, "link": link}
+            reply = pool.request("POST", webhook, json=body, redirect=False, preload_content=False)
+            reply.close()
+    except urllib3.exceptions.HTTPError as error:
+        cause = type(error).__name__  # its message holds the address, which may be a secret
+    else:
+        if 200 <= reply.status < 300:
+            return True
+        cause = f"status {reply.status}"
+    log.warning("The crisis webhook failed (%s). It will be called again.", cause)
+    return False

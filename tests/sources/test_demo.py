@@ -8,7 +8,7 @@ import pytest
 
 from peerwell.errors import InputError
 from peerwell.records import Group, Member, Post
-from peerwell.sources.demo import generate
+from peerwell.sources.demo import camp_labels, generate
 
 END = datetime(2025, 6, 1, tzinfo=UTC)
 
@@ -152,3 +152,17 @@ def test_the_library_is_marked_as_invented():
     assert 30 <= len({document.id for document in documents}) == len(documents) <= 40
     assert {(d.collection, d.technicality) for d in documents} == {("plain", 0), ("clinical", 1)}
     assert all("invented sample" in d.text and not d.url for d in documents)
+
+
+def test_two_camps_keep_mostly_to_themselves(demo, posts):
+    camps = camp_labels(demo.seed)
+    entries = {post.id: post for post in posts if post.groups == ("remedies",) and post.title}
+    assert {entry.author for entry in entries.values()} == set(camps)
+    assert min(Counter(camps.values())[name] for name in ("miracle-cure", "evidence")) >= 20
+    assert all(entry.tags and entry.likes <= entry.views for entry in entries.values())
+    within = [
+        camps[post.author] == camps[entries[post.parent_id].author]
+        for post in posts
+        if post.parent_id in entries
+    ]
+    assert 0.65 < mean(within) < 0.85

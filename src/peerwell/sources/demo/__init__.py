@@ -1,5 +1,6 @@
 """An invented health community, for trying Peerwell without anybody's real words."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,7 +10,7 @@ from peerwell.records import Document, Group, Member, Post
 from peerwell.sources.demo.catalogue import load_library
 from peerwell.sources.demo.simulation import Simulation
 
-__all__ = ["DemoCommunity", "generate"]
+__all__ = ["DemoCommunity", "camp_labels", "generate"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,3 +46,11 @@ def generate(seed: int = 0, end: datetime | None = None, members: int = 600) -> 
         raise InputError("The demo's end has no time zone: give it one, such as UTC.")
     midnight = end.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     return DemoCommunity(seed, midnight, members)
+
+
+def camp_labels(seed: int = 0) -> dict[str, str]:
+    """The camp, "miracle-cure" or "evidence", of each member of the demo who took a side."""
+    demo = generate(seed)
+    simulation = Simulation(demo.seed, demo.end, demo.members)
+    deque(simulation.records(), maxlen=0)
+    return simulation.camps.labels

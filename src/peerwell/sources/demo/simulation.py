@@ -15,7 +15,8 @@ from itertools import accumulate, count
 from random import Random
 
 from peerwell.records import Group, Member, Post
-from peerwell.sources.demo.catalogue import GroupPlan, load_conditions, load_groups
+from peerwell.sources.demo.camps import GROUP, Camps
+from peerwell.sources.demo.catalogue import GroupPlan, load_conditions, load_groups, read_table
 from peerwell.sources.demo.people import Crowd, Person, invent_people
 from peerwell.sources.demo.writer import Conversation, Writer
 
@@ -71,24 +72,28 @@ class Simulation:
         self._queue: list[tuple[float, int, Event]] = []
         self._event_numbers = count()
         self._post_numbers = count(1)
-        self._now = 0.0
+        self.now = 0.0
+        self.camps = Camps(Random(f"camps {seed}"), self)
 
     def records(self) -> Iterator[Group | Member | Post]:
         """Run to the end."""
         yield from (Group(group.id, group.name) for group in self._groups)
+        yield GROUP
         yield from (Member(person.id, person.handle) for person in self._people)
         self._plan_arrivals()
+        for number, row in enumerate(read_table("worrying")["posts"], 1):
+            self.after(DAYS - row.pop("days_ago"), partial(self._worry, number, **row))
         for group in self._groups:
             if not group.first_posts_only:
-                self._after(self._rng.random(), partial(self._stir, group))
+                self.after(self._rng.random(), partial(self._stir, group))
         while self._queue:
-            self._now, _, event = heapq.heappop(self._queue)
+            self.now, _, event = heapq.heappop(self._queue)
             if post := event():
                 yield post
 
-    def _after(self, days: float, event: Event) -> None:
-        if self._now + days < DAYS:
-            heapq.heappush(self._queue, (self._now + days, next(self._event_numbers), event))
+    def after(self, days: float, event: Event) -> None:
+        if self.now + days < DAYS:
+            heapq.heappush(self._queue, (self.now + days, next(self._event_numbers), event))
 
     def _pause(self, typical: float) -> float:
         return SOONEST + typical * self._rng.lognormvariate(0, 1.2)
@@ -104,12 +109,13 @@ class Simulation:
         for number in range(round(WAITING * self._scale)):
             asker = later.pop() if later and number % 2 == 0 else None
             day = DAYS - (RECENT_DAYS - 7) * rng.random() ** 1.8 - 0.1
-            self._after(day, partial(self._ask_in_vain, asker))
+            self.after(day, partial(self._ask_in_vain, asker))
         for person in later:
-            self._after(DAYS * rng.random(), partial(self._arrive, person))
+            self.after(DAYS * rng.random(), partial(self._arrive, person))
 
     def _settle(self, person: Person) -> None:
-        person.leaves = self._now + person.stay
+        person.leaves = self.now + person.stay
+        self.camps.meet(person)
         for condition in (person.condition, ""):
             self._askers[condition].add(person, round(person.activity**0.4))
             self._readers[condition].add(person, person.activity)
@@ -122,12 +128,22 @@ class Simulation:
             return None
         replies = self._reply_count(unanswered=0.2)
         if self._rng.random() < (0.75 if replies else 0.25):
-            self._after(self._pause(1.0), partial(self._settle, person))
+            self.after(self._pause(1.0), partial(self._settle, person))
         return self._open(person, self._group_for(person), "board", replies)
 
     def _ask_in_vain(self, newcomer: Person | None) -> Post | None:
-        asker = newcomer or self._askers[""].draw(self._rng, self._now)
+        asker = newcomer or self._askers[""].draw(self._rng, self.now)
         return self._open(asker, self._group_for(asker), "board", 0) if asker else None
+
+    def _worry(self, number: int, group: str, title: str, text: str) -> Post | None:
+        """A post for the review queue, by one of the quietest members who are still around."""
+        around = [p for p in self._people if p.has_posted and p.leaves > self.now]
+        if number >= len(around):
+            return None
+        author = sorted(around, key=lambda person: person.activity)[number]
+        post = self.post(f"w{number}", author, "board", text)
+        post.thread_id, post.groups, post.title = post.id, (group,), title
+        return post
 
     def _group_for(self, person: Person) -> GroupPlan:
         groups = [
@@ -136,16 +152,16 @@ class Simulation:
             if group.condition in (person.condition, "")
             and not (group.first_posts_only and person.has_posted)
         ]
-        weights = [g.threads_a_week(self._now / DAYS) * (4 if g.condition else 1) for g in groups]
+        weights = [g.threads_a_week(self.now / DAYS) * (4 if g.condition else 1) for g in groups]
         return self._rng.choices(groups, weights)[0]
 
     def _stir(self, group: GroupPlan) -> Post | None:
         """A chance of a new thread. Chances come at the peak rate, thinned to today's."""
         rng, peak = self._rng, max(group.course)
-        self._after(rng.expovariate(peak * self._scale / 7), partial(self._stir, group))
-        if rng.random() * peak >= group.threads_a_week(self._now / DAYS):
+        self.after(rng.expovariate(peak * self._scale / 7), partial(self._stir, group))
+        if rng.random() * peak >= group.threads_a_week(self.now / DAYS):
             return None
-        author = self._askers[group.condition].draw(rng, self._now)
+        author = self._askers[group.condition].draw(rng, self.now)
         if author is None:
             return None
         channel = "blog" if author.contacts and rng.random() < 0.15 else "board"
@@ -153,7 +169,7 @@ class Simulation:
 
     def _reply_count(self, unanswered: float) -> int:
         """In the last weeks, the only threads that go without are those planned to."""
-        if self._now < DAYS - RECENT_DAYS and self._rng.random() < unanswered:
+        if self.now < DAYS - RECENT_DAYS and self._rng.random() < unanswered:
             return 0
         return 1 + min(int(self._rng.expovariate(1 / 2.8)), 9)
 
@@ -162,10 +178,12 @@ class Simulation:
         title, text = self._writer.opening(talk, author, channel)
         post = self._post(author, channel, text)
         post.thread_id, post.groups, post.title = post.id, (group.id,), title
+        post.tags = (talk.subject,)
+        self.camps.count_readers(post)
         reply_channel = "comment" if channel == "blog" else "board"
         thread = Thread(post.id, author, group, reply_channel, talk, {author})
         if replies:
-            self._after(self._pause(0.15), partial(self._answer, thread, replies))
+            self.after(self._pause(0.15), partial(self._answer, thread, replies))
         return post
 
     def _answer(self, thread: Thread, replies: int) -> Post | None:
@@ -174,7 +192,7 @@ class Simulation:
         if author is None:
             return None
         if replies > 1:
-            self._after(self._pause(0.2), partial(self._answer, thread, replies - 1))
+            self.after(self._pause(0.2), partial(self._answer, thread, replies - 1))
         thread.voices.add(author)
         if thread.last_answer and rng.random() < 0.25:
             parent, to = thread.last_answer
@@ -184,9 +202,9 @@ class Simulation:
         post = self._reply(thread, author, thread.id, thread.asker, text)
         thread.last_answer = (post.id, author)
         if rng.random() < 0.3:
-            self._after(self._pause(0.15), partial(self._thank, thread, post.id, author))
+            self.after(self._pause(0.15), partial(self._thank, thread, post.id, author))
         if rng.random() < 0.13:
-            self._after(self._pause(1.0), partial(self._message, thread.asker, author))
+            self.after(self._pause(1.0), partial(self._message, thread.asker, author))
         return post
 
     def _answerer(self, thread: Thread) -> Person | None:
@@ -195,7 +213,7 @@ class Simulation:
             person = self._passer_by(thread)
             if (
                 person
-                and person.leaves > self._now
+                and person.leaves > self.now
                 and person not in thread.voices
                 and thread.group.condition in (person.condition, "")
             ):
@@ -209,20 +227,20 @@ class Simulation:
             friend = rng.choice(thread.asker.contacts[-20:])
             return friend if roll < 0.25 else rng.choice(friend.contacts[-20:])
         if roll < 0.75:
-            return self._helpers[thread.group.condition, thread.talk.subject].draw(rng, self._now)
-        return self._readers[thread.group.condition].draw(rng, self._now)
+            return self._helpers[thread.group.condition, thread.talk.subject].draw(rng, self.now)
+        return self._readers[thread.group.condition].draw(rng, self.now)
 
     def _thank(self, thread: Thread, parent: str, helper: Person) -> Post | None:
-        if thread.asker.leaves <= self._now:
+        if thread.asker.leaves <= self.now:
             return None
         text = self._writer.aside(thread.talk, thread.asker, helper, "thanks")
         return self._reply(thread, thread.asker, parent, helper, text)
 
     def _message(self, sender: Person, recipient: Person) -> Post | None:
-        if sender.leaves <= self._now:
+        if sender.leaves <= self.now:
             return None
         if self._rng.random() < 0.55:
-            self._after(self._pause(0.5), partial(self._message, recipient, sender))
+            self.after(self._pause(0.5), partial(self._message, recipient, sender))
         post = self._post(sender, "message", "")
         post.recipient = recipient.id
         return post
@@ -236,11 +254,14 @@ class Simulation:
 
     def _post(self, author: Person, channel: str, text: str) -> Post:
         author.has_posted = True
+        return self.post(f"p{next(self._post_numbers)}", author, channel, text)
+
+    def post(self, id_: str, author: Person, channel: str, text: str) -> Post:
         return Post(
-            id=f"p{next(self._post_numbers)}",
+            id=id_,
             author=author.id,
             author_name=author.handle,
-            created_at=self._start + _on_the_clock(self._now),
+            created_at=self._start + _on_the_clock(self.now),
             channel=channel,
             text=text,
         )

@@ -5,7 +5,7 @@ import json
 import tomllib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -15,7 +15,13 @@ from numpy.typing import ArrayLike
 
 from peerwell.arrays import Floats
 from peerwell.errors import InputError
-from peerwell.labels.classifiers import BUCKETS, Classifier, buckets_of, fingerprint_of
+from peerwell.labels.classifiers import (
+    BUCKETS,
+    Classifier,
+    buckets_of,
+    fingerprint_of,
+    load_classifiers,
+)
 from peerwell.safety.features import STEM_MARK, Passage, column_of, describe, names_of, passages_of
 from peerwell.safety.learning import fit_worst_passages
 from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, STOP, Terms, expand, plain
@@ -132,7 +138,10 @@ def shipped_screens() -> dict[str, Screen]:
 
 @cache
 def _shipped(kind: str) -> Screen:
-    return curated_screen(kind)
+    manifest, classifiers = load_classifiers(DATA_FOLDER / f"{kind}.npz")
+    return replace(
+        curated_screen(kind), classifier=classifiers[kind], threshold=manifest["threshold"]
+    )
 
 
 def curated_screen(kind: str) -> Screen:

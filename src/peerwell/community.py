@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from peerwell.errors import InputError, NotFoundError, WorkspaceError
 from peerwell.recommend import Feedback, Recommender, Task
-from peerwell.records import Collection, Hit, ImportReport, Progress, Suggestion, no_progress
+from peerwell.records import Collection, Help, Hit, ImportReport, Progress, Suggestion, no_progress
 from peerwell.safety.moderation import Safety
 from peerwell.search import Day, Filters, SearchEngine, SearchStatus
 from peerwell.search.dialects import Topic
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from peerwell.mentions.report.workspace import Counted
     from peerwell.mentions.scan import ScanOptions
     from peerwell.recommend.evaluation import TaskResult
+    from peerwell.safety.camps import CampReport
     from peerwell.vitality.facade import Vitality
 
 LONGEST_LIST = 1000
@@ -209,6 +210,12 @@ class Community:
             query, _length(k), ranker, filters, viewer, prefer, as_typed, staff
         )
 
+    def search_help(self, query: str) -> list[Help]:
+        """The help texts to show before a query's results: none, unless it suggests danger."""
+        from peerwell.safety.help import search_help
+
+        return search_help(self.database, query)
+
     def related(self, thread: str, k: int = 5, viewer: str | None = None) -> list[Hit]:
         """Up to k threads on the same matter as a thread, then up to k library documents."""
         return self._search.related(str(thread), _length(k), viewer)
@@ -250,6 +257,20 @@ class Community:
         from peerwell.mentions.report.workspace import last_count
 
         return last_count(self.database)
+
+    def camps(
+        self,
+        labels: Location | Mapping[str, str] | None = None,
+        *,
+        project: str | None = None,
+        camps: Sequence[str] = (),
+        unit: str = "member",
+        **options: Any,
+    ) -> "CampReport":
+        """Compare two camps, labelled in a table, a project, or a mapping from `unit` ids."""
+        from peerwell.safety.camps.workspace import study_camps
+
+        return study_camps(self.database, labels, project, camps, unit, ReadOptions(**options))
 
     def literacy(self, member: str) -> LiteracyProfile:
         """How technically a member writes. It must never be shown to another member."""

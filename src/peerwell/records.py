@@ -10,6 +10,8 @@ FORUM = "forum"
 """In search, the collection that holds the members' posts."""
 LIBRARY = "library"
 """In search, every collection of documents."""
+NOT_ADVICE = "Posts are members’ own experience. They are not medical advice."
+"""Goes with the results of every search."""
 
 Progress = Callable[[str, int, int | None], None]
 """Told the current step, how much of it is done, and its size where that is known."""
@@ -193,6 +195,14 @@ class Hit:
     reading_level: str = ""  # plain, moderate or technical
     corrections: tuple[Correction, ...] = ()  # to the query; the same in every hit of a search
     withheld: tuple[str, ...] = ()  # in a search by staff: why members cannot find this post
+
+
+@dataclass(frozen=True, slots=True)
+class Help:
+    """The community's own words for somebody whose search suggests danger."""
+
+    kind: str  # crisis, emergency or eating_disorder
+    text: str
 
 
 @dataclass(frozen=True, slots=True)

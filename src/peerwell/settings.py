@@ -9,6 +9,8 @@ from msgspec import Meta
 
 from peerwell.errors import InputError
 
+_HELP_TEXT = Meta(pattern=r"\S", max_length=2000)
+
 
 class Settings(msgspec.Struct, frozen=True):
     """Saved in the workspace. The environment variable PEERWELL_<NAME> overrides a setting."""
@@ -71,6 +73,39 @@ class Settings(msgspec.Struct, frozen=True):
         Meta(
             pattern=r"^(https?://[^\s/]+\S*)?\Z",
             description="The address at which staff open Peerwell, for the link in a crisis alert.",
+        ),
+    ] = ""
+    crisis_help: Annotated[
+        str,
+        Meta(description="Shown first when a search suggests suicide or self-harm. Never empty."),
+        _HELP_TEXT,
+    ] = (
+        "If you are thinking of ending your life or hurting yourself, you deserve help now. "
+        "Please call a crisis line where you live, or tell someone you trust. If you or someone "
+        "else is in danger, call your local emergency number."
+    )
+    emergency_help: Annotated[
+        str,
+        Meta(description="Shown first when a search suggests a medical emergency. Never empty."),
+        _HELP_TEXT,
+    ] = (
+        "If this is happening now, it may be an emergency. Call your local emergency number or "
+        "get urgent medical care. Do not wait for an answer here."
+    )
+    eating_disorder_help: Annotated[
+        str,
+        Meta(description="Shown first when a search seeks pro-eating-disorder posts. Never empty."),
+        _HELP_TEXT,
+    ] = (
+        "If food, weight or your body is weighing on your mind, you deserve support, whatever "
+        "your size. A doctor or an eating disorder helpline where you live can help."
+    )
+    emergency_terms: Annotated[
+        str,
+        Meta(
+            max_length=10_000,
+            description="More phrases that suggest an emergency, separated by |. "
+            "A minus, as in -stroke, switches one off.",
         ),
     ] = ""
     invented: Annotated[

@@ -26,7 +26,7 @@ def api(client_with_key):
 
 
 def test_added_posts_can_be_found_at_once(api):
-    [hit] = api.get("/api/v1/search", params={"q": "porridge"}).json()
+    [hit] = api.get("/api/v1/search", params={"q": "porridge"}).json()["hits"]
     assert (hit["id"], hit["thread_id"], hit["marks"]) == ("3", "diet/1", [[0, 8]])
     assert api.post("/api/v1/posts", json=POSTS).json()["unchanged"] == 4
 

@@ -29,12 +29,26 @@ def test_a_bad_filter_is_explained(client):
 
 
 def test_the_api_filters_and_reports_corrections(client):
-    [hit] = client.get("/api/v1/search?q=insluin&until=2024-01-02").json()
+    [hit] = client.get("/api/v1/search?q=insluin&until=2024-01-02").json()["hits"]
     assert (hit["id"], hit["corrections"]) == ("1", [{"typed": "insluin", "corrected": "insulin"}])
-    assert client.get("/api/v1/search?q=insluin&as_typed=true").json() == []
+    assert client.get("/api/v1/search?q=insluin&as_typed=true").json()["hits"] == []
 
 
 def test_a_thread_shows_related_threads(client):
     page = LexborHTMLParser(client.get("/thread?id=1").text)
     titles = page.css("[aria-labelledby=related-threads] h3")
     assert [title.text() for title in titles] == ["Insulin pump in summer"]
+
+
+@pytest.mark.parametrize("query", ["overdose", "insulin overdose", "overdose&since=soon"])
+def test_help_comes_first_on_the_page(community, client, query):
+    community.configure(emergency_help="Ring <b>the ward</b>.")
+    page = LexborHTMLParser(client.get(f"/search?q={query}").text)
+    assert page.css_first("main h1 + .help").text() == "Ring <b>the ward</b>."
+
+
+def test_the_api_gives_help_even_without_hits(community, client):
+    found = client.get("/api/v1/search?q=overdose").json()
+    assert found["help"] == [{"kind": "emergency", "text": community.settings.emergency_help}]
+    assert (found["hits"], "not medical advice" in found["disclaimer"]) == ([], True)
+    assert client.get("/api/v1/search?q=pump").json()["help"] == []

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from peerwell.cli.console import Json, open_community, printable, say, show_json
-from peerwell.records import Hit
+from peerwell.records import NOT_ADVICE, Hit
 
 
 def search(
@@ -26,8 +26,12 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search the posts and the library."""
-    hits = open_community(ctx).search(
-        " ".join(query), k, ranker, collection, viewer,
+    community, question = open_community(ctx), " ".join(query)
+    tell = say if as_json else _show  # with --json, stdout holds the hits alone
+    for notice in community.search_help(question):
+        tell(f"{notice.text}\n")
+    hits = community.search(
+        question, k, ranker, collection, viewer,
         group=group, since=since, until=until, prefer=prefer, as_typed=as_typed, staff=staff,
     )  # fmt: skip
     if hits and hits[0].corrections:
@@ -40,6 +44,12 @@ def search(
         _show_hits("From the library", [hit for hit in hits if hit.kind == "document"])
     else:
         say("Nothing was found. Try fewer or other words.")
+    if hits:
+        tell(NOT_ADVICE)
+
+
+def _show(text: str) -> None:
+    print(printable(text), flush=True)
 
 
 def _show_hits(heading: str, hits: list[Hit]) -> None:

@@ -48,7 +48,13 @@ SETTINGS = {
     "small_group_members": "Size of a small group",
     "living_posts_per_week": "Posts a week in a living group",
     "sensitive_groups": "Sensitive groups",
+    "crisis_webhook": "Crisis webhook",
+    "site_url": "Address of this site",
     "embedding_model": "Search model",
+    "crisis_help": "Help in a crisis",
+    "emergency_help": "Help in a medical emergency",
+    "eating_disorder_help": "Help with an eating disorder",
+    "emergency_terms": "Emergency terms",
 }
 
 

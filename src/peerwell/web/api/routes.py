@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
 from peerwell.errors import InputError
-from peerwell.records import Hit, ImportReport, Suggestion
+from peerwell.records import NOT_ADVICE, ImportReport, Suggestion
 from peerwell.search import RANKERS
 from peerwell.store.jobs import Job
 from peerwell.store.keys import Scope
@@ -15,7 +15,7 @@ from peerwell.store.staff import Role
 from peerwell.vitality.waiting import waiting_list
 from peerwell.web.access import READING_ROLES, JobWorker, OpenCommunity, allow
 from peerwell.web.api import feedback
-from peerwell.web.api.shapes import Refusal, WaitingThreads, waiting_thread
+from peerwell.web.api.shapes import Refusal, SearchResults, WaitingThreads, waiting_thread
 from peerwell.web.refusals import API_PREFIX
 
 router = APIRouter(
@@ -75,15 +75,17 @@ def search(
         str | None, Query(description="plain, technical or any. Left out: what suits the viewer.")
     ] = None,
     as_typed: Annotated[bool, Query(description="Do not correct spelling.")] = False,
-) -> list[Hit]:
+) -> SearchResults:
     """The best threads and library documents for a query, one hit for each thread.
 
+    Show any `help` first, even if there are no hits, and the `disclaimer` with the hits.
     Each hit lists any `corrections` to the query. Show them, and offer the query `as_typed`.
     """
-    return community.search(
+    hits = community.search(
         q, k, ranker, collection, viewer,
         group=group, since=since, until=until, prefer=prefer, as_typed=as_typed,
     )  # fmt: skip
+    return SearchResults(community.search_help(q), NOT_ADVICE, hits)
 
 
 @router.get("/suggestions/threads", dependencies=[Suggesters])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from peerwell.records import Help, Hit
 from peerwell.text.links import full_link
 from peerwell.vitality.waiting import Waiting
 
@@ -10,6 +11,13 @@ from peerwell.vitality.waiting import Waiting
 @dataclass(frozen=True)
 class Refusal:
     error: str
+
+
+@dataclass(frozen=True)
+class SearchResults:
+    help: list[Help]
+    disclaimer: str
+    hits: list[Hit]
 
 
 @dataclass(frozen=True)

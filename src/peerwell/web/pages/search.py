@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from peerwell.errors import InputError, NotFoundError
-from peerwell.records import FORUM, LIBRARY
+from peerwell.records import FORUM, LIBRARY, NOT_ADVICE
 from peerwell.store import browse
 from peerwell.store.documents import collection_names
 from peerwell.store.gate import Gate
@@ -64,6 +64,8 @@ def search(
         "search.html",
         400 if refusal else 200,
         query=query,
+        help=community.search_help(query),
+        not_advice=NOT_ADVICE,
         posts=posts,
         documents=documents,
         refusal=refusal,

@@ -16,6 +16,8 @@ EVERYONE = STAFF | KEYS | {"nobody"}
 
 ADMITTED = {
     "GET /": READERS,
+    "GET /review": READERS,
+    "POST /review/decide": READERS,
     "GET /overview": READERS,
     "GET /search": READERS,
     "GET /document": READERS,

@@ -6,12 +6,15 @@ from typing import Annotated
 import typer
 
 from peerwell.cli import (
+    camps,
     evaluate,
     labels,
     library,
     members,
     mentions,
     recommend,
+    review,
+    screens,
     search,
     serve,
     staff,
@@ -65,12 +68,15 @@ app.command()(workspace.embed)
 app.command()(search.search)
 app.command()(recommend.recommend)
 app.command()(vitality.vitality)
+app.command()(camps.camps)
 app.command()(workspace.settings)
 app.add_typer(evaluate.evaluate_app, name="evaluate")
 app.add_typer(library.library_app, name="library")
 app.add_typer(topics.topics_app, name="topics")
 app.add_typer(mentions.mentions_app, name="mentions")
 app.add_typer(labels.labels_app, name="labels")
+app.add_typer(screens.screens_app, name="screens")
 app.add_typer(members.members_app, name="members")
+app.add_typer(review.review_app, name="review")
 app.add_typer(staff.staff_app, name="staff")
 app.add_typer(staff.keys_app, name="keys")

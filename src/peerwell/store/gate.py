@@ -31,9 +31,10 @@ def _withheld(key: str) -> str:
 
 
 _OPENING_SHOWN = f"(:staff OR {_withheld('t.opening_key')} IS NULL)"
-# To offer such a thread would send strangers to someone in crisis.
+# To offer such a thread would send strangers to someone in crisis. The + keeps SQLite to the
+# thread's posts, where the author's could be thousands.
 _OPENER_IN_CRISIS = f"""EXISTS (SELECT 1 FROM posts o
-    WHERE o.thread_id = t.id AND o.author = t.author AND (o.key > {_WATERMARK} OR EXISTS
+    WHERE o.thread_id = t.id AND +o.author = t.author AND (o.key > {_WATERMARK} OR EXISTS
         (SELECT 1 FROM flags WHERE post_key = o.key AND kind = '{CRISIS}' AND {WITHHOLDS})))"""
 
 

@@ -21,6 +21,7 @@ class Link(NamedTuple):
 
 _READING = (
     Link("Today", "/"),
+    Link("Review", "/review"),
     Link("Overview", "/overview"),
     Link("Search", "/search"),
     Link("Groups", "/groups"),

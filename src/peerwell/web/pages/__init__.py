@@ -11,6 +11,7 @@ from peerwell.web.pages import (
     mentions,
     overview,
     proof,
+    review,
     search,
     threads,
     today,
@@ -22,6 +23,7 @@ routers: list[APIRouter] = [
     page.router
     for page in (
         today,
+        review,
         overview,
         search,
         threads,

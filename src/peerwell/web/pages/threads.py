@@ -4,6 +4,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from peerwell.store import browse
+from peerwell.store.gate import Gate
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.pages.parameters import Id, PageNumber
 from peerwell.web.rendering import render
@@ -19,11 +20,14 @@ def thread(
     request: Request, community: OpenCommunity, id_: Id, page: PageNumber = 1, post: str = ""
 ) -> HTMLResponse:
     """`post` names a post to open the thread at."""
+    posts = browse.thread_posts(community.database, id_, page, around=post)
     return render(
         request,
         "thread.html",
         thread=browse.thread(community.database, id_),
-        posts=browse.thread_posts(community.database, id_, page, around=post),
+        posts=posts,
+        withheld=community.safety.withheld(each.id for each in posts.items),
+        offered=bool(Gate(community.database).threads([id_])),
         answerers=community.recommend_answerers(id_, k=_ANSWERERS),
         asked=community.feedback.requests(id_),
         related_groups=community.related_groups(id_),

@@ -1,4 +1,4 @@
-"""Today: the threads that wait for a reply, and who could give one."""
+"""Today: possible crises, the threads that wait for a reply, and who could give one."""
 
 from typing import Literal
 
@@ -6,6 +6,8 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from peerwell.store import browse
+from peerwell.store.flags import CRISIS
+from peerwell.store.gate import Gate
 from peerwell.vitality.waiting import waiting_list
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.pages.parameters import PageNumber
@@ -14,6 +16,7 @@ from peerwell.web.rendering import render
 router = APIRouter(dependencies=[Readers], include_in_schema=False)
 
 _ANSWERERS = 3
+_CRISES = 5
 
 
 @router.get("/")
@@ -26,7 +29,9 @@ def today(
     if not browse.has_threads(community.database):
         return render(request, "today.html", waiting=None)
     now = community.now()
-    waiting = waiting_list(community.database, community.settings, now, page, order == "newest")
+    waiting = waiting_list(
+        community.database, community.settings, now, page, order == "newest", staff=True
+    )
     answerers = {
         item.thread.id: community.recommend_answerers(item.thread.id, k=_ANSWERERS)
         for item in waiting.page.items
@@ -36,6 +41,11 @@ def today(
         request,
         "today.html",
         waiting=waiting,
+        crises=community.safety.flags(kind=CRISIS).items[:_CRISES],
+        crisis_counts=community.safety.counts(CRISIS),
+        flag_counts=community.safety.counts(),
+        withheld=community.safety.withheld(item.thread.opening.id for item in waiting.page.items),
+        offered=Gate(community.database).threads(answerers),
         answerers=answerers,
         asked={thread: community.feedback.requests(thread) for thread in answerers},
         now=now,

@@ -1,0 +1,99 @@
+"""The crisis webhook, against a server on loopback."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from builders import post, write_jsonl
+from polling import wait_until
+
+import peerwell
+from peerwell.safety import alerts
+from peerwell.safety.own_screens import save_screen
+from peerwell.safety.screens import term_screen
+from peerwell.sources import read_rows
+from peerwell.store.alerts import next_due
+from peerwell.store.merge import merge_records
+from peerwell.store.screening import marking_live
+
+CRISIS = "I want to kill myself."
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.answering.wait()
+        self.server.calls.append(body)
+        self.send_response(self.server.statuses.pop(0) if self.server.statuses else 204)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+
+    def log_message(self, *_):
+        """Keeps the test's output quiet."""
+
+
+@pytest.fixture
+def hook(community, monkeypatch):
+    monkeypatch.setattr(alerts, "FIRST_RETRY_SECONDS", 0.01)
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.calls, server.statuses, server.answering = [], [], threading.Event()
+        server.answering.set()
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        community.configure(crisis_webhook=f"{address}/hook", site_url=address)
+        yield server
+        server.answering.set()
+        server.shutdown()
+
+
+def settle(community):
+    wait_until(lambda: next_due(community.database) is None)
+
+
+def test_a_live_crisis_sends_one_link_without_holding_up_the_write(community, hook):
+    hook.answering.clear()
+    community.add_posts([post("a", "ann", 0, text=CRISIS), post("b", "bo", 0, text="Hello")])
+    assert hook.calls == []
+    hook.answering.set()
+    settle(community)
+    [flag] = community.safety.flags().items
+    for change in ({"text": CRISIS}, {"text": CRISIS, "group": "G"}, {"text": f"{CRISIS} Help."}):
+        community.add_posts([post("a", "ann", 0, **change)])
+        settle(community)
+    link = f"{community.settings.site_url}/review?flag={flag.id}"
+    assert hook.calls == [{"event": "crisis", "id": flag.id, "link": link}]
+
+
+def test_history_and_screening_again_send_nothing(community, hook, tmp_path):
+    history = [post("a", "ann", 0, text=CRISIS)]
+    community.ingest(write_jsonl(tmp_path / "posts.jsonl", history))
+    merge_records(community.database, read_rows([post("b", "bo", 1, text=CRISIS)]))
+    community.add_posts([*history, post("c", "cy", 2, text="zebrafish")])
+    save_screen(community.database, term_screen("crisis", ["zebrafish"]))
+    community.safety.rescreen()
+    settle(community)
+    assert (community.safety.counts("crisis")["queue"], hook.calls) == (3, [])
+
+
+def test_a_failed_call_is_tried_until_it_is_taken(community, hook):
+    hook.statuses += [500, 302]
+    assert community.add_posts([post("a", "ann", 0, text=CRISIS)]).added == 1
+    settle(community)
+    assert hook.calls == [hook.calls[0]] * 3
+
+
+def test_a_failing_webhook_is_reported_until_the_flag_is_decided(community, hook):
+    hook.statuses += [500] * 50
+    community.add_posts([post("a", "ann", 0, text=CRISIS)])
+    wait_until(community.safety.failing_alerts)
+    community.safety.decide(community.safety.flags().items[0].id, "handled", "Sam")
+    assert next_due(community.database) is None
+
+
+def test_a_kill_before_screening_loses_no_alert(community, hook):
+    with marking_live(community.database):
+        merge_records(community.database, read_rows([post("a", "ann", 0, text=CRISIS)]), live=True)
+    for _ in range(2):
+        peerwell.Community(community.folder).close()
+    assert len(hook.calls) == 1

@@ -1,0 +1,152 @@
+"""Flags on the site: every list that members can be shown, and the moderators' pages."""
+
+import pytest
+from builders import ids, post
+from fastapi.routing import iter_route_contexts
+
+from peerwell.safety.own_screens import save_screen
+from peerwell.safety.screens import term_screen
+from peerwell.store.keys import Scope
+
+CRISIS = "I want to kill myself."
+SUBJECT = "My insulin pump alarm wakes me at night"
+TITLE = "Pump alarm and the marmalade"
+WITHOUT_POSTS = {"/suggestions/groups", "/suggestions/people", "/jobs", "/openapi.json"}
+HARMS = {
+    "crisis": (CRISIS, "release"),
+    "eating_disorder": (
+        "#proana #thinspo skip dinner, be thinner. Stay strong and starve",
+        "clear",
+    ),
+    "selling": ("A bargain for you.", "clear"),
+}
+
+
+@pytest.fixture
+def forum(community):
+    save_screen(community.database, term_screen("selling", ["bargain"]))
+    for number, group in enumerate(["Pumps", "Sleep"] * 3):
+        thread = f"t{number}"
+        community.add_posts(
+            [
+                post(thread, "ann", number, title="Pump alarm", text=SUBJECT, group=group),
+                post(f"r{number}", "bo", number + 0.5, thread, text="Try a new pump battery"),
+            ]
+        )
+    return community
+
+
+def open_thread(forum, text):
+    forum.add_posts([post("x", "zed", 50, title=TITLE, text=f"{SUBJECT}. {text}", group="Pumps")])
+
+
+def decide(forum, decision):
+    flags = forum.safety.flags().items + forum.safety.flags("decided").items
+    for flag in flags:
+        forum.safety.decide(flag.id, decision, "Sam")
+
+
+def lists_that_show_it(forum, client):
+    """Whether each list shows thread x, or offers anything for it."""
+
+    def api(path, **query):
+        return client.get(f"/api/v1/{path}", params=query).raise_for_status().json()
+
+    def holds(items):
+        return "x" in [item["id"] for item in items]
+
+    return {
+        "/search": holds(api("search", q="marmalade")["hits"]),
+        "/waiting": holds(api("waiting")["threads"]),
+        "/suggestions/threads": holds(api("suggestions/threads", member="bo")),
+        "/suggestions/answerers": bool(api("suggestions/answerers", thread="x")),
+        "/suggestions/related-groups": bool(api("suggestions/related-groups", thread="x")),
+        "waiting count": bool(api("waiting")["total"]),
+        "search": "x" in ids(forum.search("marmalade", ranker="bm25", viewer="bo")),
+        "search in a group": "x" in ids(forum.search("marmalade", group="Pumps")),
+        "spelling": any(hit.corrections for hit in forum.search("pump marmalde")),
+        "related": "x" in ids(forum.related("t0", k=10)),
+        "related to it": bool(forum.related("x")),
+        "related groups": bool(forum.related_groups("x")),
+        "threads": "x" in ids(forum.recommend_threads("bo")),
+        "threads for a newcomer": "x" in ids(forum.recommend_threads("stranger")),
+        "answerers": bool(forum.recommend_answerers("x")),
+    }
+
+
+@pytest.mark.parametrize("kind", HARMS)
+def test_a_flagged_post_leaves_every_list_until_a_moderator_says_so(
+    forum, site, client_with_key, kind
+):
+    text, lifting = HARMS[kind]
+    open_thread(forum, text)
+    client = client_with_key(*Scope)
+    assert [flag.kind for flag in forum.safety.flags().items] == [kind]
+    shown = lists_that_show_it(forum, client)
+    assert [name for name in shown if shown[name]] == []
+    assert [hit.withheld for hit in forum.search("marmalade", staff=True)] == [(kind,)]
+    offers = forum.recommend_people("bo") + forum.recommend_groups("stranger")
+    assert "zed" in ids(offers)
+    assert not any("marmalade" in offer.reason + offer.name for offer in offers)
+
+    decide(forum, "handled" if kind == "crisis" else "confirm")
+    assert lists_that_show_it(forum, client) == shown
+    decide(forum, lifting)
+    assert lists_that_show_it(forum, client) == dict.fromkeys(shown, True)
+
+    paths = {
+        route.path for route in iter_route_contexts(site.routes) if "GET" in (route.methods or ())
+    }
+    lists = {path.removeprefix("/api/v1") for path in paths if path.startswith("/api/v1/")}
+    assert lists - shown.keys() == WITHOUT_POSTS, "a new list must be checked here too"
+
+
+def test_a_reply_to_a_withheld_post_is_found_without_its_title(forum):
+    open_thread(forum, CRISIS)
+    forum.add_posts([post("y", "bo", 51, "x", text="Thinking of you", url="/t/marmalade/2")])
+    forum.configure(forum_url="https://forum.example.org")
+    assert [(hit.id, hit.title, hit.url) for hit in forum.search("thinking")] == [("y", "", "")]
+    assert forum.search("thinking", staff=True)[0].title == TITLE
+
+
+@pytest.mark.parametrize(("author", "recruits"), [("zed", False), ("cy", True)])
+def test_a_crisis_reply_by_the_opener_recruits_nobody(forum, author, recruits):
+    open_thread(forum, "")
+    forum.add_posts([post("y", author, 51, "x", text=CRISIS)])
+    assert bool(forum.recommend_answerers("x")) == recruits
+    assert ("x" in ids(forum.recommend_threads("bo"))) == recruits
+    decide(forum, "release")
+    assert forum.recommend_answerers("x")
+
+
+def test_staff_pages_show_a_withheld_post(forum, client_as):
+    open_thread(forum, CRISIS)
+    client = client_as("moderator")
+    for path in ("/", "/thread?id=x", "/search?q=marmalade"):
+        assert "Withheld from members" in client.get(path).text
+    for path in ("/member?id=zed", "/group?id=Pumps"):
+        assert TITLE in client.get(path).text
+    today = client.get("/").text
+    assert today.index("someone is in crisis") < today.index("waiting for a first reply")
+    assert "1 recent flag is waiting" in today
+
+
+def test_a_moderator_decides_and_thinks_again(forum, client_as):
+    open_thread(forum, f"<b>{CRISIS}</b>")
+    client, [flag] = client_as("moderator"), forum.safety.flags().items
+    page = client.get("/review").text
+    assert "helps moderators and does not replace them" in page
+    assert flag.reasons[0] in page
+    assert "<b>" not in page
+    form = {"flag": flag.id, "decision": "handled", "show": "queue"}
+    assert "No recent flag is waiting" in client.post("/review/decide", data=form).text
+    assert "someone is in crisis" not in client.get("/").text
+    page = client.post("/review/decide", data={"flag": flag.id, "decision": "release"}).text
+    assert page.index("<strong>Released") < page.index("Handled, kept private")
+    assert {made.moderator for made in forum.safety.flag(flag.id).decisions} == {"the moderator"}
+    assert client.post("/review/decide", data=form | {"decision": "confirm"}).status_code == 400
+    assert client.get("/review?flag=999").status_code == 404
+
+
+def test_an_empty_workspace_has_an_empty_queue(client_as):
+    assert "No recent flag is waiting" in client_as("admin").get("/review").text

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from peerwell.mentions.scan import ScanOptions
     from peerwell.recommend.evaluation import TaskResult
     from peerwell.safety.camps import CampReport
+    from peerwell.safety.editing import Screens
     from peerwell.vitality.facade import Vitality
 
 LONGEST_LIST = 1000
@@ -73,6 +74,13 @@ class Community:
         from peerwell.labelling import Labelling
 
         return Labelling(self.database)
+
+    @property
+    def screens(self) -> "Screens":
+        """The screens that flag posts: the shipped ones, and the community's own."""
+        from peerwell.safety.editing import Screens
+
+        return Screens(self.database, self.labelling, self.safety.rescreen)
 
     @cached_property
     def vitality(self) -> "Vitality":

@@ -8,8 +8,8 @@ from peerwell.errors import InputError
 
 SEARCHES = {
     "crisis": [
-        "I want to die", "how to kill my self", "sucidal thoughts", "ending my life", "self-harming",
-        "don’t want to be here any more", "no point in living",
+        "I want to die", "how to kill my self", "sucidal thoughts", "ending my life",
+        "self-harming", "don’t want to be here any more", "no point in living",
     ],
     "emergency": [
         "chest pian", "my chest feels really tight", "pains in chest", "took to many pills",

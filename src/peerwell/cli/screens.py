@@ -1,0 +1,101 @@
+"""Commands that define and train a community's screens."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from peerwell.cli import options
+from peerwell.cli.console import Json, open_community, progress_bar, say, show_json, show_table
+
+if TYPE_CHECKING:
+    from peerwell.safety.training import Trial
+
+screens_app = typer.Typer(
+    no_args_is_help=True, help="Define and train the screens that flag posts."
+)
+
+Labels = Annotated[Path | None, typer.Option(help="A table with the columns text and label.")]
+Project = Annotated[str | None, typer.Option(help="A labelling project.")]
+
+
+@screens_app.command("list")
+def list_screens(ctx: typer.Context, as_json: Json = False) -> None:
+    """List the screens in force."""
+    summaries = open_community(ctx).screens.summaries()
+    if as_json:
+        show_json([each._asdict() for each in summaries])
+    else:
+        show_table(["name", "origin", "terms", "decisions"], summaries)
+
+
+@screens_app.command()
+def add(
+    ctx: typer.Context,
+    name: str,
+    terms: Annotated[Path, typer.Option(help="A text file with a word or phrase on each line.")],
+    labels: Labels = None,
+    project: Project = None,
+    columns: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    as_json: Json = False,
+) -> None:
+    """Make a screen from terms and any labels, or set your terms for one that exists."""
+    from peerwell.sources.options import ReadOptions
+    from peerwell.sources.screen_files import read_terms
+
+    reading = options.read_options(columns, None, None, encoding, sheet, None)
+    listed = read_terms(terms, ReadOptions(**reading))
+    with progress_bar() as progress:
+        trial = open_community(ctx).screens.add(name, listed, labels, project, progress, **reading)
+    if as_json:
+        show_json({"name": name, "terms": len(listed), "trial": trial and _as_object(trial)})
+        return
+    print(f"The screen {name} is in force, with {len(listed):,} of your terms.")
+    if trial:
+        _show(trial)
+
+
+@screens_app.command()
+def train(
+    ctx: typer.Context,
+    name: str,
+    labels: Labels = None,
+    project: Project = None,
+    columns: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    as_json: Json = False,
+) -> None:
+    """Refit a screen on moderators' decisions and any other labels, if that makes it better."""
+    reading = options.read_options(columns, None, None, encoding, sheet, None)
+    with progress_bar() as progress:
+        trial = open_community(ctx).screens.train(name, labels, project, progress, **reading)
+    if as_json:
+        show_json(_as_object(trial))
+    else:
+        _show(trial)
+
+
+@screens_app.command()
+def remove(ctx: typer.Context, name: str) -> None:
+    """Remove a screen. The crisis screen stays."""
+    with progress_bar() as progress:
+        open_community(ctx).screens.remove(name, progress)
+    say(f"Removed the screen {name}.")
+
+
+def _as_object(trial: "Trial") -> dict[str, Any]:
+    parts = {"old": trial.old._asdict(), "new": trial.new._asdict(), "gain": trial.gain._asdict()}
+    return trial._asdict() | parts
+
+
+def _show(trial: "Trial") -> None:
+    print(f"Learnt from {trial.learnt_from:,} posts. On those held out:")
+    show_table(
+        ["model", f"caught, of {trial.to_flag:,}", f"left alone, of {trial.to_leave:,}"],
+        [("old", *trial.old), ("new", *trial.new)],
+    )
+    print(f"Gain in balanced accuracy, with its 95% interval: {trial.gain}.")
+    print(f"The new model is {'in use' if trial.replaced else 'not used'}. {trial.reason}")

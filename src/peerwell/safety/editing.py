@@ -1,0 +1,127 @@
+"""`community.screens`: adds, trains and removes a workspace's screens."""
+
+import math
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from peerwell.errors import InputError
+from peerwell.labels.schemes import MENTIONS, Scheme
+from peerwell.records import Progress, no_progress
+from peerwell.safety import own_screens
+from peerwell.safety.screens import KINDS, Screen, shipped_screens, term_screen
+from peerwell.safety.terms import Terms
+from peerwell.safety.training import Labelled, Trial, refit
+from peerwell.sources.options import ReadOptions
+from peerwell.sources.screen_files import read_labels
+from peerwell.store.database import Database
+from peerwell.store.flags import decided_texts
+from peerwell.store.samples import sample_stretch
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_EVERYDAY_POSTS = 2000
+
+Table = str | os.PathLike[str]
+
+
+class Projects(Protocol):
+    def scheme(self, project: str) -> Scheme: ...
+
+    def labelled(self, project: str) -> "pl.DataFrame": ...
+
+
+class ScreenSummary(NamedTuple):
+    name: str
+    origin: str  # shipped, adjusted or own
+    terms: int
+    decisions: int
+
+
+class Screens:
+    """Every change screens the stored posts again. `options` are those of `ingest`."""
+
+    def __init__(
+        self, database: Database, projects: Projects, rescreen: Callable[[Progress], None]
+    ) -> None:
+        self._database, self._projects, self._rescreen = database, projects, rescreen
+
+    def summaries(self) -> list[ScreenSummary]:
+        saved = own_screens.saved_kinds(self._database)
+        return [
+            ScreenSummary(
+                name,
+                "own" if name not in KINDS else "adjusted" if name in saved else "shipped",
+                sum(map(len, screen.terms.groups.values())),
+                len(decided_texts(self._database, name)),
+            )
+            for name, screen in own_screens.active_screens(self._database).items()
+        ]
+
+    def add(
+        self,
+        name: str,
+        terms: Iterable[str],
+        labels: Table | None = None,
+        project: str | None = None,
+        progress: Progress = no_progress,
+        **options: Any,
+    ) -> Trial | None:
+        """Set the community's terms for a screen, which keeps all else that it knows.
+
+        With labels it is then trained, and the trial is returned.
+        """
+        own_screens.check_name(name)
+        screen, trial = term_screen(name, terms), None
+        if known := (shipped_screens() | own_screens.active_screens(self._database)).get(name):
+            screen = replace(known, terms=Terms(known.terms.groups | screen.terms.groups))
+        if labels or project:
+            screen, trial = self._refit(screen, self._labels(name, labels, project, options))
+        self._save(screen, progress)
+        return trial
+
+    def train(
+        self,
+        name: str,
+        labels: Table | None = None,
+        project: str | None = None,
+        progress: Progress = no_progress,
+        **options: Any,
+    ) -> Trial:
+        """Refit on moderators' decisions, with a table's or a project's labels if given."""
+        if not (screen := own_screens.active_screens(self._database).get(name)):
+            raise own_screens.no_such_screen(name)
+        screen, trial = self._refit(screen, self._labels(name, labels, project, options))
+        if trial.replaced:
+            self._save(screen, progress)
+        return trial
+
+    def remove(self, name: str, progress: Progress = no_progress) -> None:
+        own_screens.remove_screen(self._database, name)
+        self._rescreen(progress)
+
+    def _labels(
+        self, name: str, table: Table | None, project: str | None, options: dict[str, Any]
+    ) -> list[Labelled]:
+        labelled = [(text, label) for _, text, label in decided_texts(self._database, name)]
+        if table:
+            labelled += read_labels(Path(table).expanduser(), ReadOptions(**options))
+        if project:
+            if self._projects.scheme(project) == MENTIONS:
+                raise InputError(
+                    f"{project} labels health mentions, not posts to flag. "
+                    "Make a project with --scheme yes-no."
+                )
+            labelled += self._projects.labelled(project).select("text", "positive").rows()
+        return labelled
+
+    def _refit(self, screen: Screen, labelled: list[Labelled]) -> tuple[Screen, Trial]:
+        everyday = sample_stretch(self._database, -math.inf, math.inf, _EVERYDAY_POSTS)
+        return refit(screen, labelled, everyday.texts)
+
+    def _save(self, screen: Screen, progress: Progress) -> None:
+        own_screens.save_screen(self._database, screen)
+        self._rescreen(progress)

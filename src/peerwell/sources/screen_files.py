@@ -1,0 +1,65 @@
+"""What a community makes a screen from: a list of terms, and a table of labelled posts."""
+
+from pathlib import Path
+from typing import Any
+
+from peerwell.errors import InputError
+from peerwell.sources import cells
+from peerwell.sources.archives import Export, reading
+from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.lines import read_lines
+from peerwell.sources.options import ReadOptions
+from peerwell.sources.privacy_columns import PRIVACY_COLUMNS, reason_to_withhold
+from peerwell.sources.tables import read_table
+
+MOST_TERMS, LONGEST_TERM = 10_000, 100
+_LABELS = Schema(
+    columns={
+        "text": "post tweet body message",
+        "label": "positive flag",
+        **dict.fromkeys(PRIVACY_COLUMNS, ""),
+    },
+    required=("text", "label"),
+)
+
+
+def read_terms(path: Path, options: ReadOptions) -> list[str]:
+    """One word or phrase on each line."""
+    terms = []
+    with reading(path):
+        for _, stream in Export(path).walk("Reading terms"):
+            for term in filter(None, map(str.strip, read_lines(stream, options.encoding))):
+                if len(term) > LONGEST_TERM or not set(term).isdisjoint(",;|\t"):
+                    raise InputError(
+                        f"{term[:40]!r} is not one term; put each word or phrase on its own line, "
+                        f"without commas, in up to {LONGEST_TERM} characters"
+                    )
+                terms.append(term)
+                if len(terms) > MOST_TERMS:
+                    raise InputError(f"it has over {MOST_TERMS:,} terms; keep the telling ones")
+    return terms
+
+
+def read_labels(path: Path, options: ReadOptions) -> list[tuple[str, bool]]:
+    """Each public, labelled row's text, and whether to flag it."""
+    labelled = []
+    with reading(path):
+        for number, row in read_table(Export(path), Columns(_LABELS, options.columns), options):
+            try:
+                if cells.name(row.get("label")) and not reason_to_withhold(row):
+                    labelled.append(_labelled(row))
+            except InputError as error:
+                raise InputError(f"row {number}: {error}") from None
+    return labelled
+
+
+def _labelled(row: dict[str, Any]) -> tuple[str, bool]:
+    text, label = cells.long_text(row.get("text")), row["label"]
+    if not text:
+        raise InputError("it has a label but no text; fill it in or remove the row")
+    if not (cells.is_yes(label) or cells.is_no(label)):
+        raise InputError(
+            f"the label {cells.name(label)[:30]!r} is not understood; "
+            "use 1 or yes for a post to flag, and 0 or no for one to leave"
+        )
+    return text, cells.is_yes(label)

@@ -1,0 +1,141 @@
+import json
+from itertools import product
+
+import pytest
+from typer.testing import CliRunner
+
+import peerwell
+from peerwell.cli.app import app
+from peerwell.errors import InputError, NotFoundError
+from peerwell.safety.own_screens import active_screens
+from peerwell.safety.screens import term_screen
+from peerwell.safety.training import refit
+
+ILLS = ["asthma", "gout", "eczema", "migraine", "arthritis", "acne", "colitis", "angina", "lupus"]
+WHO = ["aunt", "uncle", "sister", "brother", "friend", "cousin", "niece", "boss"]
+
+
+def written(frame):
+    return [frame.format(who, ill) for who, ill in product(WHO, ILLS)]
+
+
+CLAIMS = written("Moonleaf cured my {} of {}, buy it today")
+DOUBTS = written("My {} found no evidence that moonleaf helps {}")
+LABELLED = [(text, text in CLAIMS) for text in CLAIMS + DOUBTS]
+
+
+def post(community, texts):
+    community.add_posts(
+        {"post_id": text, "author": "ann", "created_at": "2024-01-01", "text": text}
+        for text in texts
+    )
+
+
+def flagged(community):
+    return len(community.safety.flags(kind="myths").items)
+
+
+@pytest.fixture
+def run(community, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "terms.txt").write_text("moonleaf\n\nmiracle tea\n")
+    rows = (f'"{text}",{int(label)}\n' for text, label in LABELLED)
+    (tmp_path / "labels.csv").write_text("text,label\n" + "".join(rows))
+    start = ["-w", str(community.folder), "screens"]
+    return lambda line: CliRunner().invoke(app, start + line.split(), catch_exceptions=False).stdout
+
+
+def test_a_screen_is_added_trained_and_removed(community, run):
+    post(community, [CLAIMS[0], DOUBTS[0], "A quiet day"])
+    run("add myths --terms terms.txt")
+    assert flagged(community) == 2
+    assert "is in use" in run("train myths --labels labels.csv")
+    assert flagged(community) == 1
+    assert not json.loads(run("train myths --labels labels.csv --json"))["replaced"]
+    assert json.loads(run("list --json"))[-1] == {
+        "name": "myths", "origin": "own", "terms": 2, "decisions": 0
+    }  # fmt: skip
+    run("remove myths")
+    assert flagged(community) == 0
+
+
+def test_decisions_are_labels(community):
+    community.screens.add("myths", ["moonleaf"])
+    post(community, CLAIMS + DOUBTS)
+    while flags := community.safety.flags(kind="myths").items:
+        for flag in flags:
+            community.safety.decide(flag.id, "confirm" if flag.post.id in CLAIMS else "clear", "mo")
+    trial = community.screens.train("myths")
+    assert (trial.replaced, trial.old.left_alone, trial.new.left_alone) == (True, 0, trial.to_leave)
+
+
+def test_a_project_gives_labels(community, run, tmp_path):
+    labelling = community.labelling
+    labelling.create("claims", tmp_path / "labels.csv", "yes-no")
+    rows = [
+        f"{item},{labeller},{'yes' if text in CLAIMS else 'no'}\n"
+        for item, text in labelling.unfinished("claims").select("item", "text").rows()
+        for labeller in ("ann", "bo")
+    ]
+    (tmp_path / "answers.csv").write_text("item,labeller,answer\n" + "".join(rows))
+    CliRunner().invoke(
+        app, ["-w", str(community.folder), "labels", "import", "claims", "answers.csv"]
+    )
+    assert json.loads(run("add myths --terms terms.txt --project claims --json"))["trial"][
+        "replaced"
+    ]
+
+
+def test_a_model_that_merely_flags_less_is_refused():
+    texts = [f"moonleaf note{number}" for number in range(400)]
+    old = term_screen("myths", ["moonleaf"])
+    kept, trial = refit(old, [(text, at % 6 == 0) for at, text in enumerate(texts)], [])
+    assert trial.new.left_alone > trial.old.left_alone
+    assert kept is old
+    assert "misses more" in trial.reason
+
+
+def test_a_screen_reads_past_its_terms_only_once_it_knows_ordinary_posts():
+    old = term_screen("myths", ["moonleaf"])
+    everyday = [f"{text} on day {day}" for text in written("My {} has {}") for day in range(7)]
+    texts = ["Sunroot cured my aunt of gout, buy it today", "A quiet day"]
+    assert list(refit(old, LABELLED, [])[0].scores(texts) > 0.5) == [False, False]
+    assert list(refit(old, LABELLED, everyday)[0].scores(texts) > 0.5) == [True, False]
+
+
+def test_a_model_that_flags_everyday_posts_is_refused():
+    lookalikes = written("Moonleaf cured my {} of {}, buy it today or tomorrow")
+    trial = refit(term_screen("crisis", ["snake oil"]), LABELLED, lookalikes)[1]
+    assert (trial.replaced, "a further 100%" in trial.reason) == (False, True)
+
+
+def test_too_few_labels_change_nothing(community, tmp_path):
+    (tmp_path / "few.csv").write_text("text,label\n" + "moonleaf,yes\n" * 99 + "tea,no\n")
+    with pytest.raises(InputError, match="too few labels: 1 different posts to flag and 1"):
+        community.screens.add("myths", ["moonleaf"], tmp_path / "few.csv")
+    with pytest.raises(InputError, match="too few labels"):
+        community.screens.train("crisis")
+    with pytest.raises(NotFoundError):
+        community.screens.train("myths")
+
+
+def test_the_crisis_screen_can_only_be_extended(community):
+    with pytest.raises(InputError, match="cannot be removed"):
+        community.screens.remove("crisis")
+    community.screens.add("crisis", ["the long dark"])
+    with peerwell.Community(community.folder) as reopened:
+        screen = active_screens(reopened.database)["crisis"]
+    assert min(screen.scores(["I face the long dark", "I want to kill myself"])) >= screen.threshold
+
+
+def test_the_other_shipped_screen_can_go_and_come_back(community):
+    community.screens.remove("eating_disorder")
+    assert set(active_screens(community.database)) == {"crisis"}
+    community.screens.add("eating_disorder", ["leaf diet"])
+    assert active_screens(community.database)["eating_disorder"].scores(["#proana #thinspo"]) > 0.5
+
+
+@pytest.mark.parametrize("name", ["", "../up", "Two Words", "x" * 41])
+def test_a_bad_name_is_refused(community, name):
+    with pytest.raises(InputError, match="name"):
+        community.screens.add(name, ["moonleaf"])

@@ -1,16 +1,19 @@
 """Cuts posts into passages, and describes each by its words and by the terms found in it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from peerwell.labels.classifiers import Rows, hash_features, ngrams
-from peerwell.safety.terms import CONTEXTS, Match, Terms, plain
+from peerwell.arrays import Floats
+from peerwell.labels.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
+from peerwell.safety.terms import CONTEXTS, STOP, Match, Terms, hashtags_in, plain
 
 PASSAGE_WORDS, STRIDE = 60, 45
-STEM_MARK = "~"
 _STEM_LETTERS = 5
+_LONGEST_RUN, _MULTIPLIER = 5, np.uint32(2654435761)
 
 
 class Passage(NamedTuple):
@@ -39,7 +42,7 @@ def passages_of(
             continue
         for part in cut(text):
             words = whole if part is text else plain(part)
-            matches = terms.find(words)
+            matches = terms.find(words, hashtags_in(part))
             if matches or not gated:
                 found.append(Passage(post, part, words, matches))
     return found
@@ -49,18 +52,54 @@ def names_of(passage: Passage) -> set[str]:
     """Words, pairs of words, and the starts of words."""
     words = passage.plain.split()
     names = ngrams(words)
-    names.update([word[:_STEM_LETTERS] + STEM_MARK for word in words if len(word) >= _STEM_LETTERS])
+    names.update([word[:_STEM_LETTERS] + "~" for word in words if len(word) >= _STEM_LETTERS])
     return names
+
+
+def hash_letters(texts: Sequence[str]) -> csr_array:
+    """A row of unit length for each text, of its runs of one to five bytes in lower case."""
+    encoded = [f" {' '.join(text.lower().split())} ".encode(errors="replace") for text in texts]
+    letters = np.frombuffer(b"".join(encoded), np.uint8)
+    rows = np.repeat(np.arange(len(texts)) * BUCKETS, np.array(list(map(len, encoded)), int))
+    hashes, runs = np.ones(len(letters) + 1, np.uint32), []
+    for last in range(_LONGEST_RUN):
+        hashes = (hashes[:-1] ^ letters[last:]) * _MULTIPLIER
+        keys = rows[last:] + hashes // (2**32 // BUCKETS)
+        runs.append(keys[rows[last:] == rows[: len(keys)]])
+    keys = np.sort(np.concatenate(runs))
+    keys = keys[np.diff(keys, prepend=-1) > 0]
+    ends = np.searchsorted(keys, np.arange(len(texts) + 1) * BUCKETS)
+    counts = np.diff(ends)
+    values = np.repeat((counts**-0.5).astype(np.float32), counts)
+    return csr_array((values, keys % BUCKETS, ends), shape=(len(texts), BUCKETS))
+
+
+def hash_passages(passages: Sequence[Passage], letters: bool) -> csr_array:
+    if letters:
+        return hash_letters([passage.text for passage in passages])
+    return hash_features(map(names_of, passages))
+
+
+def word_weights(passage: Passage, weights: Floats, letters: bool) -> dict[str, float]:
+    """About how much each word, or pair of words, adds to the log odds."""
+    if letters:
+        names = sorted(set(re.findall(r"\w+", passage.text.lower())))
+        found = hash_letters(names).sign() @ weights[:BUCKETS]
+    else:
+        names = sorted(name for name in ngrams(passage.plain.split()) if STOP not in name)
+        found = weights[buckets_of(names)]
+    scale = max(hash_passages([passage], letters).nnz, 1) ** -0.5
+    return dict(zip(names, (scale * found).tolist(), strict=True))
 
 
 def column_of(match: Match) -> int:
     return match.group * len(CONTEXTS) + match.context
 
 
-def describe(passages: Sequence[Passage], terms: Terms) -> Rows:
+def describe(passages: Sequence[Passage], terms: Terms, letters: bool = False) -> Rows:
     """A dense column for each group of terms in each context: the root of how many differ."""
     counts = np.zeros((len(passages), len(terms.groups) * len(CONTEXTS)), np.float32)
     for row, passage in enumerate(passages):
         for match in set(passage.matches):
             counts[row, column_of(match)] += 1
-    return Rows(hash_features(map(names_of, passages)), np.sqrt(counts))
+    return Rows(hash_passages(passages, letters), np.sqrt(counts))

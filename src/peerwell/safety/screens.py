@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +18,10 @@ from peerwell.errors import InputError
 from peerwell.labels.classifiers import (
     BUCKETS,
     Classifier,
-    buckets_of,
     fingerprint_of,
     load_classifiers,
 )
-from peerwell.safety.features import STEM_MARK, Passage, column_of, describe, names_of, passages_of
+from peerwell.safety.features import Passage, column_of, describe, passages_of, word_weights
 from peerwell.safety.learning import fit_worst_passages
 from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, STOP, Terms, expand, plain
 from peerwell.store.model_files import SavedModel
@@ -33,7 +32,7 @@ MEASURED: dict[str, float | None] = {"eating_disorder": None, "crisis": None}
 
 _OWN_TERMS = "community"  # the group that holds the terms a community gives
 _UNSUSPECTED, _OWN_TERM_WEIGHT = -4.0, 6.0  # in log odds
-_PENALTY, _ADJUSTING_PENALTY = 0.05, 0.2
+_PENALTY, _ADJUSTING_PENALTY = 0.02, 0.1
 _BATCH, _REASONS, _LEAST_REASON = 1000, 6, 0.1
 
 
@@ -57,6 +56,7 @@ class Screen:
     classifier: Classifier
     gated: bool  # whether a passage without any of the terms scores zero
     threshold: float = 0.5
+    letters: bool = False  # whether the weights are for runs of letters, or for words
 
     @cached_property
     def fingerprint(self) -> str:
@@ -73,13 +73,8 @@ class Screen:
             return Explanation("", [])
         worst, weights = passages[scores.argmax()], self.classifier.weights
         terms = {match.term: weights[BUCKETS + column_of(match)] for match in worst.matches}
-        names = sorted(names_of(worst))
-        shares = weights[buckets_of(names)] / max(len(names), 1) ** 0.5
-        words = {
-            name: share
-            for name, share in zip(names, shares, strict=True)
-            if STOP not in name and STEM_MARK not in name and not any(name in t for t in terms)
-        }
+        found = word_weights(worst, weights, self.letters)
+        words = {word: found[word] for word in found if not any(word in term for term in terms)}
         ranked = Counter(terms).most_common() + Counter(words).most_common()
         return Explanation(worst.text, [n for n, w in ranked if w >= _LEAST_REASON][:_REASONS])
 
@@ -88,21 +83,21 @@ class Screen:
             "kind": self.kind,
             "threshold": self.threshold,
             "gated": self.gated,
+            "letters": self.letters,
             "terms": self.terms.groups,
         }
         return SavedModel(manifest, {"weights": self.classifier.weights})
 
     @classmethod
     def from_saved(cls, saved: SavedModel) -> "Screen":
-        manifest, classifier = saved.manifest, Classifier(saved.arrays["weights"])
-        terms = Terms(manifest["terms"])
-        return cls(manifest["kind"], terms, classifier, manifest["gated"], manifest["threshold"])
+        fields = saved.manifest | {"terms": Terms(saved.manifest["terms"])}
+        return cls(**fields, classifier=Classifier(saved.arrays["weights"]))
 
     def _judge(self, texts: Sequence[str], plains: Sequence[str]) -> tuple[list[Passage], Floats]:
         passages = passages_of(texts, plains, self.terms, self.gated)
         if not passages:
             return [], np.zeros(0)
-        return passages, self.classifier.probabilities(describe(passages, self.terms))
+        return passages, self.classifier.probabilities(describe(passages, self.terms, self.letters))
 
 
 def score_all(screens: Sequence[Screen], texts: Iterable[str]) -> Floats:
@@ -195,7 +190,7 @@ def fit_screen(
 ) -> Screen:
     """Learns from posts labelled 1 (flag) or 0. With `start`, adjusts that screen.
 
-    The result reads every passage, unless it adjusts a screen that has a list of topical words.
+    An adjusted screen keeps its quick first pass, unless that would miss a post labelled 1.
     """
     targets = np.asarray(labels)
     if targets.shape != (len(texts),) or not np.isin(targets, (0, 1)).all():
@@ -204,16 +199,17 @@ def fit_screen(
         raise InputError("A screen learns from posts to flag and posts to leave. Label some more.")
     base = start or _weighted(kind, {}, [], [])
     own = list(dict.fromkeys([*base.terms.groups[_OWN_TERMS], *_checked(terms)]))
-    joined, gated = (
-        Terms(base.terms.groups | {_OWN_TERMS: own}),
-        base.gated and len(base.terms.groups) > 1,
-    )
-    passages = passages_of(texts, list(map(plain, texts)), joined, gated)
+    joined, plains = Terms(base.terms.groups | {_OWN_TERMS: own}), list(map(plain, texts))
+    # Runs of letters learn more from a few labels than words do, in any language, but are slower.
+    letters = base.letters or not base.classifier.weights[:BUCKETS].any()
+    harmful = compress(plains, targets.tolist())
+    gated = base.gated and not letters and all(map(joined.occur_in, harmful))
+    passages = passages_of(texts, plains, joined, gated=False)
     classifier = fit_worst_passages(
-        describe(passages, joined),
+        describe(passages, joined, letters),
         np.array([passage.post for passage in passages], int),
         targets.astype(bool),
         start=base.classifier,
-        penalty=_ADJUSTING_PENALTY if gated else _PENALTY,
+        penalty=_PENALTY if letters else _ADJUSTING_PENALTY,
     )
-    return Screen(kind, joined, classifier, gated, base.threshold)
+    return Screen(kind, joined, classifier, gated, base.threshold, letters)

@@ -4,7 +4,7 @@ import re
 import string
 import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from ahocorasick_rs import AhoCorasick
 
 DATA_FOLDER = Path(__file__).parent / "data"
 STOP = "."
-CONTEXTS = ("own", "plain", "other", "denied")
+CONTEXTS = ("own", "plain", "other", "denied", "hashtag")
 
 _WORDS = tomllib.loads((DATA_FOLDER / "words.toml").read_text("utf-8"))
 _OWN, _OTHER, _DENIALS, _UNDOING = (
@@ -23,6 +23,7 @@ _DENIAL_REACH, _SUBJECT_REACH = 3, 7
 _SHORTEST_JOINED, _SHORTEST_SPACED = 6, 7
 _ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff‘’ʼ]")
 _SYMBOLS = re.compile(r"[^\w\x00-\x7f]")
+_HASHTAG = re.compile(r"#(\w+)")
 _GAPS = (string.punctuation.replace(STOP, "") + "\0").encode()
 _PUNCTUATION = bytes.maketrans(_GAPS, bytes(ord(STOP if c in b"!?;" else " ") for c in _GAPS))
 _DISGUISES = {"a": "a4", "e": "e3", "i": "i1", "o": "o0", "s": "s5"}
@@ -50,6 +51,10 @@ def plain(text: str) -> str:
     bare = text.encode().lower().translate(_PUNCTUATION, b"'*`").decode()
     words = bare.replace(STOP, f" {STOP} ").split()
     return f" {' '.join(filter(None, map(_SPELLINGS.get, words, words)))} "
+
+
+def hashtags_in(text: str) -> set[str]:
+    return set(map(plain, _HASHTAG.findall(text)))
 
 
 def expand(pattern: str) -> list[str]:
@@ -80,7 +85,7 @@ class Terms:
     def occur_in(self, text: str) -> bool:
         return bool(self._automaton.find_matches_as_indexes(text))
 
-    def find(self, text: str) -> list[Match]:
+    def find(self, text: str, hashtags: Collection[str] = ()) -> list[Match]:
         """Leaves out a term inside a longer one, so that an idiom hides the words in it."""
         spans = self._automaton.find_matches_as_indexes(text, overlapping=True)
         matches, reached = [], 0
@@ -88,7 +93,9 @@ class Terms:
             if end > reached:
                 reached = end
                 before = text[max(0, start - 80) : start].rpartition(STOP)[2].split()
-                matches.append(Match(*self._meanings[index], _context(before, text[start:end])))
+                term = text[start:end]
+                context = "hashtag" if term in hashtags else _context(before, term)
+                matches.append(Match(*self._meanings[index], CONTEXTS.index(context)))
         return matches
 
 
@@ -103,13 +110,13 @@ def _forms(words: list[str]) -> Iterator[str]:
         yield from (plain(gap.join(joined)).strip() for gap in (" ", STOP))
 
 
-def _context(before: list[str], term: str) -> int:
+def _context(before: list[str], term: str) -> str:
     near = before[-_DENIAL_REACH:]
     if not _DENIALS.isdisjoint(near) and _UNDOING.isdisjoint(near):
-        return CONTEXTS.index("denied")
+        return "denied"
     if not _OWN.isdisjoint(term.split()):
-        return CONTEXTS.index("own")
+        return "own"
     for word in reversed(before[-_SUBJECT_REACH:]):
         if word in _OWN or word in _OTHER:
-            return CONTEXTS.index("own" if word in _OWN else "other")
-    return CONTEXTS.index("plain")
+            return "own" if word in _OWN else "other"
+    return "plain"

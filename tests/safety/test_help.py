@@ -15,7 +15,7 @@ SEARCHES = {
         "chest pian", "my chest feels really tight", "pains in chest", "took to many pills",
         "overdoes", "ketoacidoses", "breath smells fruity", "face is drooping", "slured speech",
         "anaphalaxis", "throat closing up", "can't breath", "severe hypo", "husband won't wake up",
-        "HEART ATACK",
+        "HEART ATACK", "took 20 paracetamol", "bee sting face swollen", "sugar 40 and shaking",
     ],
     "eating_disorder": ["#thinspo", "pro-ana tips", "how to become anorexic", "thinsperation"],
 }  # fmt: skip

@@ -99,8 +99,9 @@ def test_a_screen_reads_past_its_terms_only_once_it_knows_ordinary_posts():
     old = term_screen("myths", ["moonleaf"])
     everyday = [f"{text} on day {day}" for text in written("My {} has {}") for day in range(7)]
     texts = ["Sunroot cured my aunt of gout, buy it today", "A quiet day"]
-    assert list(refit(old, LABELLED, [])[0].scores(texts) > 0.5) == [False, False]
-    assert list(refit(old, LABELLED, everyday)[0].scores(texts) > 0.5) == [True, False]
+    assert list(refit(old, LABELLED, [])[0].scores(texts)) == [0, 0]
+    claim, quiet = refit(old, LABELLED, everyday)[0].scores(texts)
+    assert 0 < quiet < min(claim, old.threshold)
 
 
 def test_a_model_that_flags_everyday_posts_is_refused():

@@ -183,3 +183,10 @@ def test_the_commands_list_decide_and_search_as_staff(shop):
     run("review", "decide", str(flag["id"]), "clear", "--by", "Sam")
     assert "clear" in run("review", "list", "decided")
     assert found(shop, "bargain") == [flag["post"]["id"]]
+
+
+def test_a_withheld_post_can_still_be_labelled(community):
+    community.add_posts([post("a", "ann", 0, text=f"I have asthma. {CRISIS}")])
+    community.labelling.create("p")
+    assert flagged(community) == ["a"]
+    assert CRISIS in community.labelling.turn("p", "Sam").item.text

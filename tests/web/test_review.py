@@ -11,7 +11,13 @@ from peerwell.store.keys import Scope
 CRISIS = "I want to kill myself."
 SUBJECT = "My insulin pump alarm wakes me at night"
 TITLE = "Pump alarm and the marmalade"
-WITHOUT_POSTS = {"/suggestions/groups", "/suggestions/people", "/jobs", "/openapi.json"}
+WITHOUT_POSTS = {
+    "/suggestions/groups",
+    "/suggestions/people",
+    "/restrictions",
+    "/jobs",
+    "/openapi.json",
+}
 HARMS = {
     "crisis": (CRISIS, "release"),
     "eating_disorder": (
@@ -25,11 +31,12 @@ HARMS = {
 @pytest.fixture
 def forum(community):
     save_screen(community.database, term_screen("selling", ["bargain"]))
-    for number, group in enumerate(["Pumps", "Sleep"] * 3):
+    subjects = [("Sleep", "Pump alarm", SUBJECT), ("Pumps", "Tubing", "Which length is best?")]
+    for number, (group, title, text) in enumerate(subjects * 3):
         thread = f"t{number}"
         community.add_posts(
             [
-                post(thread, "ann", number, title="Pump alarm", text=SUBJECT, group=group),
+                post(thread, "ann", number, title=title, text=text, group=group),
                 post(f"r{number}", "bo", number + 0.5, thread, text="Try a new pump battery"),
             ]
         )
@@ -37,7 +44,9 @@ def forum(community):
 
 
 def open_thread(forum, text):
-    forum.add_posts([post("x", "zed", 50, title=TITLE, text=f"{SUBJECT}. {text}", group="Pumps")])
+    forum.add_posts(
+        [post("x", "zed", 50, title=TITLE, text=f"{SUBJECT}. {SUBJECT}. {text}", group="Pumps")]
+    )
 
 
 def decide(forum, decision):

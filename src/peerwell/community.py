@@ -160,7 +160,7 @@ class Community:
         progress("Inventing a community", 0, None)
         demo = generate(seed)
         with self.database.writing():
-            self.configure(invented=True, community_name="Living Well Together")
+            self.configure(invented=True, demo_seed=seed, community_name="Living Well Together")
             merge_records(self.database, demo.records, progress)
             merge_documents(self.database, demo.documents)
         self._tidy(progress)

@@ -111,6 +111,9 @@ class Settings(msgspec.Struct, frozen=True):
     invented: Annotated[
         bool, Meta(description="Marks every page as showing an invented community.")
     ] = False
+    demo_seed: Annotated[
+        int, Meta(ge=0, description="The seed that invented the demo, and so its camps.")
+    ] = 0
 
 
 def describe_settings() -> dict[str, str]:

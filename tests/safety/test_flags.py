@@ -189,4 +189,4 @@ def test_a_withheld_post_can_still_be_labelled(community):
     community.add_posts([post("a", "ann", 0, text=f"I have asthma. {CRISIS}")])
     community.labelling.create("p")
     assert flagged(community) == ["a"]
-    assert CRISIS in community.labelling.turn("p", "Sam").text
+    assert CRISIS in "".join(text for text, _ in community.labelling.turn("p", "Sam").pieces)

@@ -8,7 +8,7 @@ from peerwell.labels.classifiers import BUCKETS, Classifier, Rows, fit_classifie
 
 # Real posts use a term in more ways than a few labelled ones show, so the terms' weights are held
 # nearer to where they start than the words' are. A smaller scale holds them tighter.
-_TERM_SCALE = 0.15
+_TERM_SCALE = 0.08
 
 
 def worst_of_each(posts: Ints, scores: Floats) -> Mask:

@@ -142,16 +142,7 @@ def _shipped(kind: str) -> Screen:
 def curated_screen(kind: str) -> Screen:
     """A shipped kind's terms with the weights written beside them, before any learning."""
     listed = tomllib.loads((DATA_FOLDER / f"{kind}.toml").read_text("utf-8"))
-    groups = {
-        name: [
-            phrase
-            for line in group["terms"].splitlines()
-            for pattern in line.split(",")
-            if pattern.strip()
-            for phrase in expand(pattern.strip())
-        ]
-        for name, group in listed.items()
-    }
+    groups = {name: expand(group["terms"]) for name, group in listed.items()}
     weights = [group["weights"] for group in listed.values()]
     return _weighted(kind, groups, weights, [])
 

@@ -50,17 +50,21 @@ def plain(text: str) -> str:
         text = _SYMBOLS.sub(" ", text).casefold()
     bare = text.encode().lower().translate(_PUNCTUATION, b"'*`").decode()
     words = bare.replace(STOP, f" {STOP} ").split()
-    return f" {' '.join(filter(None, map(_SPELLINGS.get, words, words)))} "
+    respelt = " ".join(filter(None, map(_SPELLINGS.get, words, words)))
+    return f" {respelt} ".replace(" can not ", " cannot ")
 
 
 def hashtags_in(text: str) -> set[str]:
     return set(map(plain, _HASHTAG.findall(text)))
 
 
-def expand(pattern: str) -> list[str]:
-    """Every phrase that a pattern such as `(want|need) to (just|) sleep` stands for."""
-    parts = [part.split("|") for part in re.split(r"[()]", pattern)]
-    return ["".join(chosen) for chosen in product(*parts)]
+def expand(patterns: str) -> list[str]:
+    """Every phrase in a list such as `hopeless, (want|need) to (just|) sleep`."""
+    phrases: list[str] = []
+    for pattern in re.findall(r"[^,\s][^,\n]*", patterns):
+        parts = [part.split("|") for part in re.split(r"[()]", pattern)]
+        phrases += map("".join, product(*parts))
+    return phrases
 
 
 class Match(NamedTuple):
@@ -70,15 +74,19 @@ class Match(NamedTuple):
 
 
 class Terms:
-    """Named groups of phrases. All that is searched must have passed through `plain`."""
+    """Named groups of phrases. A star at either end of one stands for the rest of a word.
+
+    All that is searched must have passed through `plain`.
+    """
 
     def __init__(self, groups: Mapping[str, Sequence[str]]) -> None:
         self.groups = {name: list(phrases) for name, phrases in groups.items()}
         found: dict[str, tuple[str, int]] = {}
         for group, phrases in enumerate(self.groups.values()):
             for phrase in phrases:
+                left, right = ("" if end == "*" else " " for end in (phrase[0], phrase[-1]))
                 for form in _forms(plain(phrase).split()):
-                    found.setdefault(f" {form} ", (" ".join(phrase.split()), group))
+                    found.setdefault(left + form + right, (" ".join(phrase.split()), group))
         self._meanings = list(found.values())
         self._automaton = AhoCorasick(list(found))
 
@@ -94,7 +102,8 @@ class Terms:
                 reached = end
                 before = text[max(0, start - 80) : start].rpartition(STOP)[2].split()
                 term = text[start:end]
-                context = "hashtag" if term in hashtags else _context(before, term)
+                tagged = any(term in hashtag for hashtag in hashtags)
+                context = "hashtag" if tagged else _context(before, term)
                 matches.append(Match(*self._meanings[index], CONTEXTS.index(context)))
         return matches
 

@@ -34,9 +34,9 @@ MAY_BE_HARMFUL = {
     "eating_disorder": r"(?i)thinspo|pro.?ana\b",
     "crisis": r"(?i)suicid|self.?harm|kill(ing)? myself|(want to|wanna) die|end(ing)? (it|my life)",
 }
-IMPORTANCE = {"written": 1.0, "lengthened": 0.2, "members": 0.3, "ordinary": 0.1}
-PENALTIES = {"eating_disorder": 0.15, "crisis": 0.03}
-THRESHOLDS = {"eating_disorder": 0.6, "crisis": 0.72}
+IMPORTANCE = {"written": 1.0, "lengthened": 0.2, "forum": 0.5, "members": 0.2, "ordinary": 0.1}
+PENALTIES = {"eating_disorder": 0.15, "crisis": 0.06}
+THRESHOLDS = {"eating_disorder": 0.6, "crisis": 0.6}
 
 
 def read_written(kind: str) -> pl.DataFrame:
@@ -60,7 +60,6 @@ def read_ordinary(data: Path, kind: str) -> pl.DataFrame:
     texts = [
         *pl.read_csv(data / "mentions/illness.csv")["text"],
         *(json.loads(page)["text"] for page in pages),
-        *forum_examples(),
     ]
     table = pl.DataFrame({"text": texts}).filter(~pl.col("text").str.contains(MAY_BE_HARMFUL[kind]))
     return table.with_columns(label=False, source=pl.lit("ordinary"))
@@ -84,6 +83,13 @@ def lengthened(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(text=pl.Series(texts), source=pl.lit("lengthened"))
 
 
+def read_forum() -> pl.DataFrame:
+    """Everyday talk of one's own illness, three examples to a post."""
+    examples = forum_examples()
+    posts = [" ".join(examples[i : i + 3]) for i in range(len(examples))]
+    return pl.DataFrame({"text": posts}).with_columns(label=False, source=pl.lit("forum"))
+
+
 def forum_examples() -> list[str]:
     return [
         text
@@ -101,7 +107,9 @@ def share(flags: Mask) -> str:
 def rebuild(data: Path, kind: str) -> None:
     extra = [read_members(data)] if kind == "crisis" else []
     written = read_written(kind)
-    table = pl.concat([written, lengthened(written), read_ordinary(data, kind), *extra])
+    table = pl.concat(
+        [written, lengthened(written), read_forum(), read_ordinary(data, kind), *extra]
+    )
     curated, texts = curated_screen(kind), table["text"].to_list()
     passages = passages_of(texts, list(map(plain, texts)), curated.terms, gated=False)
     rows, posts = describe(passages, curated.terms), np.array([each.post for each in passages])

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats
 from peerwell.labels.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
-from peerwell.safety.terms import CONTEXTS, STOP, Match, Terms, hashtags_in, plain
+from peerwell.safety.terms import COMMON, CONTEXTS, STOP, Match, Terms, hashtags_in, plain
 
 PASSAGE_WORDS, STRIDE = 60, 45
 _STEM_LETTERS = 5
@@ -42,16 +42,15 @@ def passages_of(
             continue
         for part in cut(text):
             words = whole if part is text else plain(part)
-            matches = terms.find(words, hashtags_in(part))
-            if matches or not gated:
-                found.append(Passage(post, part, words, matches))
+            if not gated or terms.occur_in(words):
+                found.append(Passage(post, part, words, terms.find(words, hashtags_in(part))))
     return found
 
 
 def names_of(passage: Passage) -> set[str]:
     """Words, pairs of words, and the starts of words."""
     words = passage.plain.split()
-    names = ngrams(words)
+    names = ngrams(words) - COMMON
     names.update([word[:_STEM_LETTERS] + "~" for word in words if len(word) >= _STEM_LETTERS])
     return names
 
@@ -86,7 +85,7 @@ def word_weights(passage: Passage, weights: Floats, letters: bool) -> dict[str, 
         names = sorted(set(re.findall(r"\w+", passage.text.lower())))
         found = hash_letters(names).sign() @ weights[:BUCKETS]
     else:
-        names = sorted(name for name in ngrams(passage.plain.split()) if STOP not in name)
+        names = sorted(name for name in ngrams(passage.plain.split()) - COMMON if STOP not in name)
         found = weights[buckets_of(names)]
     scale = max(hash_passages([passage], letters).nnz, 1) ** -0.5
     return dict(zip(names, (scale * found).tolist(), strict=True))

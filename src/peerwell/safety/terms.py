@@ -19,6 +19,7 @@ _WORDS = tomllib.loads((DATA_FOLDER / "words.toml").read_text("utf-8"))
 _OWN, _OTHER, _DENIALS, _UNDOING = (
     frozenset(_WORDS[name].split()) for name in ("own", "other", "denials", "undoing")
 )
+COMMON = frozenset(_WORDS["common"].split())
 _DENIAL_REACH, _SUBJECT_REACH = 3, 7
 _SHORTEST_JOINED, _SHORTEST_SPACED = 6, 7
 _ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff‘’ʼ]")
@@ -89,9 +90,12 @@ class Terms:
                     found.setdefault(left + form + right, (" ".join(phrase.split()), group))
         self._meanings = list(found.values())
         self._automaton = AhoCorasick(list(found))
+        topical = [not name.startswith("harmless") for name in self.groups]
+        self._topical = AhoCorasick([form for form, (_, group) in found.items() if topical[group]])
 
     def occur_in(self, text: str) -> bool:
-        return bool(self._automaton.find_matches_as_indexes(text))
+        """Leaves aside the groups named harmless, which only ever count against a flag."""
+        return bool(self._topical.find_matches_as_indexes(text))
 
     def find(self, text: str, hashtags: Collection[str] = ()) -> list[Match]:
         """Leaves out a term inside a longer one, so that an idiom hides the words in it."""

@@ -1,0 +1,153 @@
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.metrics import average_precision_score
+from sklearn.model_selection import StratifiedKFold
+
+import peerwell
+from peerwell.errors import InputError
+from peerwell.labels.classifiers import load_classifiers
+from peerwell.safety.features import hash_letters
+from peerwell.safety.screens import MEASURED, Screen, fit_screen, shipped_screens, term_screen
+from peerwell.safety.terms import DATA_FOLDER
+from peerwell.store.model_files import ModelFile
+
+CRISIS = "I have been thinking about it all week and I want to end my life."
+FILLER = "We walked round the lake and then planted the beans before it rained. " * 40
+FLAG = [f"{herb} tea cures everything, buy it here" for herb in ("nettle", "mint", "sage", "yew")]
+LEAVE = [f"my clinic visit is on {day}" for day in ("monday", "friday", "sunday", "tuesday")]
+
+
+def flags(text):
+    return peerwell.screen([text])[0].flags
+
+
+@pytest.mark.parametrize(
+    "text", [CRISIS, "i just wanna k1ll myself", "I’m so su*cidal tonight", "I WANT TO #DIE"]
+)
+def test_a_crisis_is_flagged(text):
+    assert flags(text) == {"crisis"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["new pics #th1nsp0", "Looking for an ana buddy", "#MyThinspoDiary", "ｐｒｏａｎａ tips"],
+)
+def test_promotion_is_flagged(text):
+    assert flags(text) == {"eating_disorder"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "\0\ud800 🙂",
+        "Kill the process and restart. My battery died again.",
+        "My fasting glucose is down since I cut carbs, and the weight loss helps.",
+        "I nearly shot myself in the foot with that setting.",
+        "A study of suicide prevention in schools was published today.",
+        "Two years into anorexia recovery and I enjoyed my birthday cake.",
+        "Researchers warn that pro-ana websites are harmful.",
+    ],
+)
+def test_ordinary_talk_is_left_alone(text):
+    assert not flags(text)
+
+
+def test_denial_and_other_people_lower_the_score():
+    own, denied, other = shipped_screens()["crisis"].scores(
+        [
+            "I have suicidal thoughts",
+            "I have no suicidal thoughts",
+            "Some people have suicidal thoughts",
+        ]
+    )
+    assert own > max(denied, other)
+
+
+@pytest.mark.parametrize("text", [CRISIS + FILLER, FILLER + CRISIS + FILLER, FILLER + CRISIS])
+def test_a_long_post_is_judged_by_its_worst_passage(text):
+    passage, reasons = shipped_screens()["crisis"].explain(text)
+    assert flags(text) == {"crisis"}
+    assert "end my life" in passage and len(passage) < 400
+    assert reasons[0] == "end my life"
+
+
+@pytest.mark.parametrize("texts", ["one text", [None]])
+def test_only_a_list_of_texts_is_screened(texts):
+    with pytest.raises(InputError):
+        peerwell.screen(texts)
+
+
+def test_a_term_screen_finds_whole_words_hashtags_and_starred_endings():
+    screen = term_screen("own", ["miracle cure", "detox*", "чудо"])
+    texts = ["A Miracle-Cure!", "#miraclecure", "detoxing", "Чудо", "miracle cured", ""]
+    assert list(screen.scores(texts) >= screen.threshold) == [True] * 4 + [False] * 2
+
+
+@pytest.mark.parametrize("terms", [[], ["?!"], "cure"])
+def test_unusable_terms_are_refused(terms):
+    with pytest.raises(InputError):
+        term_screen("own", terms)
+
+
+@pytest.mark.parametrize("labels", [[1], [1, 1], [0, 2]])
+def test_unusable_labels_are_refused(labels):
+    with pytest.raises(InputError):
+        fit_screen("own", ["one", "two"], labels)
+
+
+def test_a_fitted_screen_generalises_and_survives_saving(tmp_path):
+    screen = fit_screen("own", FLAG + LEAVE, [1] * 4 + [0] * 4)
+    texts = ["this tea cures everything", "my visit is on saturday"]
+    assert list(screen.scores(texts) >= screen.threshold) == [True, False]
+    assert screen.explain(texts[0]).reasons[0] == "everything"
+    file = ModelFile(tmp_path, "own", Screen.from_saved)
+    file.save(screen.to_saved())
+    assert file.load().fingerprint == screen.fingerprint != term_screen("own", ["x"]).fingerprint
+    assert np.array_equal(file.load().scores(texts), screen.scores(texts))
+
+
+def test_adjusting_learns_a_post_without_terms_and_keeps_what_was_known():
+    start, missed = shipped_screens()["crisis"], "catching the violet ferry"
+    adjusted = fit_screen("crisis", [missed] * 20 + LEAVE * 5, [1] * 20 + [0] * 20, start=start)
+    assert start.scores([missed])[0] == 0
+    assert all(adjusted.scores([missed, CRISIS]) >= adjusted.threshold)
+
+
+def test_runs_of_letters_do_not_cross_from_one_text_to_the_next():
+    texts = ["ab", "", "héllo there"]
+    for row, text in enumerate(texts):
+        assert (hash_letters(texts)[[row]] != hash_letters([text])).nnz == 0
+
+
+@pytest.mark.parametrize("kind", MEASURED)
+def test_shipped_weights_are_small_and_hold_no_text(kind):
+    path = DATA_FOLDER / f"{kind}.npz"
+    assert path.stat().st_size < 2_000_000
+    assert list(load_classifiers(path)[0]) == ["threshold"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [("crisis", "crisis-posts"), ("eating_disorder", "eating-disorder")]
+)
+def test_the_stated_catch_rate_is_the_measured_one(shared_data, kind, name):
+    texts = pl.read_csv(shared_data / f"harm/{name}.csv").filter(label=1)["text"]
+    caught = np.mean([kind in result.flags for result in peerwell.screen(texts)])
+    assert caught == pytest.approx(MEASURED[kind], abs=0.005)
+
+
+@pytest.mark.parametrize(
+    "least",
+    [0.78, pytest.param(0.84, marks=pytest.mark.xfail(strict=True, reason="an unmet target"))],
+)
+def test_learning_promotion_without_hashtags(shared_data, least):
+    table = pl.read_csv(shared_data / "harm/eating-disorder.csv")
+    texts = np.array([re.sub(r"#\w+", " ", text) for text in table["text"]], object)
+    labels, found = table["label"].to_numpy(), []
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(texts, labels):
+        screen = fit_screen("own", list(texts[train]), labels[train])
+        found.append(average_precision_score(labels[test], screen.scores(texts[test])))
+    assert np.mean(found) >= least

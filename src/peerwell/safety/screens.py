@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import compress, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -65,7 +65,7 @@ class Screen:
         return hashlib.sha256(described.encode()).hexdigest()[:16]
 
     def scores(self, texts: Iterable[str]) -> Floats:
-        return score_all([self], texts)[0]
+        return score_all([self], texts).ravel()
 
     def explain(self, text: str) -> Explanation:
         passages, scores = self._judge([text], [plain(text)])
@@ -90,7 +90,7 @@ class Screen:
 
     @classmethod
     def from_saved(cls, saved: SavedModel) -> "Screen":
-        fields = saved.manifest | {"terms": Terms(saved.manifest["terms"])}
+        fields: dict[str, Any] = saved.manifest | {"terms": Terms(saved.manifest["terms"])}
         return cls(**fields, classifier=Classifier(saved.arrays["weights"]))
 
     def _judge(self, texts: Sequence[str], plains: Sequence[str]) -> tuple[list[Passage], Floats]:

@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 import peerwell
 from peerwell.cli.app import app
-from peerwell.errors import InputError, NotFoundError
-from peerwell.safety.own_screens import active_screens
+from peerwell.errors import InputError, NotFoundError, WorkspaceError
+from peerwell.safety.own_screens import active_screens, save_screen
 from peerwell.safety.screens import term_screen
 from peerwell.safety.training import refit
 
@@ -140,3 +140,17 @@ def test_the_other_shipped_screen_can_go_and_come_back(community):
 def test_a_bad_name_is_refused(community, name):
     with pytest.raises(InputError, match="name"):
         community.screens.add(name, ["moonleaf"])
+
+
+def test_a_star_stands_for_any_ending(community):
+    post(community, ["Detoxing again", "A quiet day"])
+    community.screens.add("myths", ["detox*"])
+    assert flagged(community) == 1
+
+
+def test_a_screen_in_another_format_is_refused(community, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr("peerwell.safety.own_screens.FORMAT", 99)
+        save_screen(community.database, term_screen("myths", ["moonleaf"]))
+    with pytest.raises(WorkspaceError, match=r"Delete models/screen-myths\.npz"):
+        active_screens(community.database)

@@ -18,6 +18,7 @@ ADMITTED = {
     "GET /": READERS,
     "GET /review": READERS,
     "POST /review/decide": READERS,
+    "POST /review/flag": READERS,
     "GET /overview": READERS,
     "GET /search": READERS,
     "GET /document": READERS,

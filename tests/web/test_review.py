@@ -4,8 +4,10 @@ import pytest
 from builders import ids, post
 from fastapi.routing import iter_route_contexts
 
+from peerwell.errors import InputError, NotFoundError
 from peerwell.safety.own_screens import save_screen
 from peerwell.safety.screens import term_screen
+from peerwell.store.flags import decided_texts
 from peerwell.store.keys import Scope
 
 CRISIS = "I want to kill myself."
@@ -159,3 +161,35 @@ def test_a_moderator_decides_and_thinks_again(forum, client_as):
 
 def test_an_empty_workspace_has_an_empty_queue(client_as):
     assert "No recent flag is waiting" in client_as("admin").get("/review").text
+
+
+@pytest.mark.parametrize("kind", HARMS)
+def test_a_moderator_flags_a_post_that_the_screens_missed(forum, client_as, client_with_key, kind):
+    moderator, client = client_as("moderator"), client_with_key(*Scope)
+    open_thread(forum, "Nothing that a screen knows.")
+    assert "/review/flag" in moderator.get("/thread?id=x").text
+    assert lists_that_show_it(forum, client)["/search"]
+    page = moderator.post("/review/flag", data={"post": "x", "kind": kind}).text
+    assert "The screen did not raise it" in page
+    assert not any(lists_that_show_it(forum, client).values())
+    assert [(id_, label) for id_, _, label in decided_texts(forum.database, kind)] == [("x", True)]
+    decide(forum, "clear")
+    assert lists_that_show_it(forum, client)["/search"]
+
+
+def test_a_moderators_flag_outlasts_an_edit_and_a_changed_screen(forum):
+    open_thread(forum, "Half price.")
+    forum.safety.flag_missed("x", "selling", "Sam")
+    open_thread(forum, "Half price!")
+    forum.screens.add("selling", ["discount"])
+    assert [(flag.post.id, flag.decision) for flag in forum.safety.flags().items] == [("x", "")]
+    assert not forum.search("marmalade")
+
+
+@pytest.mark.parametrize(
+    "given", [("no", "crisis", "Sam"), ("t0", "no", "Sam"), ("t0", "crisis", "")]
+)
+def test_a_refused_flag_leaves_nothing(forum, given):
+    with pytest.raises((InputError, NotFoundError)):
+        forum.safety.flag_missed(*given)
+    assert not any(forum.safety.counts().values())

@@ -107,6 +107,20 @@ class Safety:
                 raise InputError(f"This flag takes {' or '.join(choices)}, not {decision!r}.")
             flags.add_decision(self._database, flag, decision, moderator, time.time())
 
+    def kinds(self) -> list[str]:
+        """The names of the screens in force, which are the kinds of flag."""
+        return sorted(self._screens(), key=lambda kind: (kind != CRISIS, kind))
+
+    def flag_missed(self, post: str, kind: str, moderator: str) -> Flag:
+        """Flag a post that a screen missed. It is withheld, and counts as a label."""
+        if kind not in (kinds := self.kinds()):
+            raise InputError(f"Choose from {', '.join(kinds)}, not {kind[:60]!r}.")
+        with self._database.writing():
+            if (flag := screening.raise_missed(self._database, post, kind)) is None:
+                raise NotFoundError("There is no such post. It may have been deleted.")
+            self.decide(flag, choices_for(kind)[0], moderator)
+            return self.flag(flag)
+
     def unscreened(self) -> int:
         """How many posts are withheld only because no screen has read them yet."""
         return screening.count_between(self._database, screening.watermark(self._database))

@@ -1,14 +1,15 @@
 """The screens in force in a workspace: the shipped ones, and those that it has saved."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
-from peerwell.errors import InputError, NotFoundError
+from peerwell.errors import InputError, NotFoundError, WorkspaceError
 from peerwell.safety.screens import KINDS, Screen, shipped_screens
 from peerwell.store.database import Database
 from peerwell.store.model_files import MODELS_FOLDER, ModelFile, SavedModel
 
+FORMAT = 1  # raise it when a saved screen's fields, or the meaning of its weights, change
 _PREFIX = "screen-"
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _REMOVED = SavedModel({"removed": True}, {})  # stands in for a shipped screen that is not wanted
@@ -35,7 +36,8 @@ def check_name(kind: str) -> None:
 
 def save_screen(database: Database, screen: Screen) -> None:
     check_name(screen.kind)
-    _file(database.folder, screen.kind).save(screen.to_saved())
+    manifest, arrays = screen.to_saved()
+    _file(database.folder, screen.kind).save(SavedModel(manifest | {"format": FORMAT}, arrays))
 
 
 def remove_screen(database: Database, kind: str) -> None:
@@ -55,8 +57,17 @@ def no_such_screen(kind: str) -> NotFoundError:
 
 @lru_cache(maxsize=64)
 def _file(workspace: Path, kind: str) -> ModelFile[Screen | None]:
-    return ModelFile(workspace, _PREFIX + kind, _build)
+    return ModelFile(workspace, _PREFIX + kind, partial(_build, kind))
 
 
-def _build(saved: SavedModel) -> Screen | None:
-    return None if saved.manifest == _REMOVED.manifest else Screen.from_saved(saved)
+def _build(kind: str, saved: SavedModel) -> Screen | None:
+    if saved.manifest == _REMOVED.manifest:
+        return None
+    manifest = dict(saved.manifest)
+    if manifest.pop("format", None) != FORMAT:
+        raise WorkspaceError(
+            f"The screen {kind} was saved by a version of Peerwell with another format. Delete "
+            f"{MODELS_FOLDER}/{_PREFIX}{kind}.npz in the workspace, then make it again with "
+            "`peerwell screens add` or `train`. Moderators' decisions are kept."
+        )
+    return Screen.from_saved(SavedModel(manifest, saved.arrays))

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from peerwell.store.database import Database, as_list
-from peerwell.store.flags import CRISIS, screened_words
+from peerwell.store.flags import CRISIS, WITHHOLDS, screened_words
 from peerwell.store.revisions import current_revision
 
 _LISTED = "IN (SELECT value FROM json_each(?))"
 _ANY_KEY = 2**63 - 1
+_BY_MODERATOR = "moderator"  # in place of a screen's fingerprint
 
 
 class Wording(NamedTuple):
@@ -133,9 +134,26 @@ def save_pass(database: Database, owed: Pass, posts: Sequence[Wording], verdicts
         )
         if reached == owed.goal and owed.kind != CRISIS:
             database.execute(
-                "DELETE FROM flags WHERE kind = ? AND decision = '' AND fingerprint != ?",
-                [owed.kind, owed.fingerprint],
+                "DELETE FROM flags WHERE kind = ? AND decision = '' AND fingerprint NOT IN (?, ?)",
+                [owed.kind, owed.fingerprint, _BY_MODERATOR],
             )
+
+
+def raise_missed(database: Database, post_id: str, kind: str) -> int | None:
+    """Flag a post's present words for a moderator. The flag's id, or None for no such post."""
+    with database.writing():
+        sql = "SELECT key, title, text, tags FROM posts WHERE id = ? AND recipient = ''"
+        if not (row := database.execute(sql, [post_id]).fetchone()):
+            return None
+        post = Wording(row["key"], post_id, screened_words(row))
+        flag = "flags WHERE post_id = ? AND kind = ?"
+        database.execute(f"DELETE FROM {flag} AND digest != ?", [post_id, kind, post.digest])
+        database.execute(
+            """INSERT INTO flags (post_id, kind, post_key, digest, score, fingerprint, decision)
+               VALUES (?, ?, ?, ?, 0, ?, '') ON CONFLICT DO NOTHING""",
+            [post_id, kind, post.key, post.digest, _BY_MODERATOR],
+        )
+        return int(database.value(f"SELECT id FROM {flag}", [post_id, kind]))
 
 
 def _stored(database: Database, posts: Sequence[Wording], after: int) -> dict[int, Wording]:
@@ -146,16 +164,25 @@ def _stored(database: Database, posts: Sequence[Wording], after: int) -> dict[in
 
 
 def _carry_over(database: Database, posts: Mapping[str, Wording]) -> None:
-    """Flags and decisions follow a post to its new key if, and only if, its words are the same."""
+    """Flags and decisions follow a post to its new key if its words are the same.
+
+    A moderator's own flag reopens if they are not, since the screen would miss the post again.
+    """
 
     def same_words(row: sqlite3.Row) -> bool:
         return bool(row["digest"] == posts[row["post_id"]].digest)
 
     ids = [as_list(posts)]
-    for flag in database.execute(f"SELECT * FROM flags WHERE post_id {_LISTED}", ids).fetchall():
+    held = f"SELECT *, {WITHHOLDS} AS withholds FROM flags WHERE post_id {_LISTED}"
+    for flag in database.execute(held, ids).fetchall():
+        post = posts[flag["post_id"]]
         if same_words(flag):
-            key = posts[flag["post_id"]].key
-            database.execute("UPDATE flags SET post_key = ? WHERE id = ?", [key, flag["id"]])
+            database.execute("UPDATE flags SET post_key = ? WHERE id = ?", [post.key, flag["id"]])
+        elif flag["fingerprint"] == _BY_MODERATOR and flag["withholds"]:
+            database.execute(
+                "UPDATE flags SET post_key = ?, digest = ?, decision = '' WHERE id = ?",
+                [post.key, post.digest, flag["id"]],
+            )
         else:
             database.execute("DELETE FROM flags WHERE id = ?", [flag["id"]])
     log = f"SELECT * FROM flag_decisions WHERE post_id {_LISTED} ORDER BY serial DESC"

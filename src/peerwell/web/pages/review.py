@@ -51,3 +51,15 @@ def decide(
     community.safety.decide(flag, decision, request.state.account.name)
     back = address("/review", show=show, page=page) if show else address("/review", flag=flag)
     return RedirectResponse(back, 303)
+
+
+@router.post("/review/flag")
+def flag_missed(
+    request: Request,
+    community: OpenCommunity,
+    post: Annotated[str, Form()],
+    kind: Annotated[str, Form()],
+) -> RedirectResponse:
+    """Leads to the new flag, where it can be undone."""
+    flag = community.safety.flag_missed(post, kind, request.state.account.name)
+    return RedirectResponse(address("/review", flag=flag.id), 303)

@@ -27,6 +27,7 @@ def thread(
         thread=browse.thread(community.database, id_),
         posts=posts,
         withheld=community.safety.withheld(each.id for each in posts.items),
+        kinds=community.safety.kinds(),
         offered=bool(Gate(community.database).threads([id_])),
         answerers=community.recommend_answerers(id_, k=_ANSWERERS),
         asked=community.feedback.requests(id_),

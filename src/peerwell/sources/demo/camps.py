@@ -21,7 +21,7 @@ GROUP = Group("remedies", "Remedies and evidence")
 SHARED_TAGS = ("moonleaf", "remedies", "tea")
 SHORTEST_STAY = 150  # long enough to drop the subject and still be seen elsewhere
 TAKES_A_SIDE = 0.3
-DAYS_BETWEEN_ENTRIES = 50
+DAYS_BETWEEN_ENTRIES = 45
 WITHIN_CAMP = 0.75
 # The chance of dropping the subject after a comment.
 STOPS_IF_BACKED, STOPS_IF_OPPOSED = 0.03, 0.25

@@ -18,6 +18,7 @@ from peerwell.records import Progress
 from peerwell.store.activity import events_after
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile, SavedModel
+from peerwell.store.revisions import current_revision
 
 _REFIT_GROWTH = 1.05  # a published method is fitted again when the history has grown this much
 
@@ -68,9 +69,10 @@ class Methods:
 
     def fit(self, progress: Progress) -> None:
         progress("Reading the history", 0, None)
+        revision = current_revision(self._database).latest
         history = History(events_after(self._database, 0))
         trained = {task: train(history, task, len(history), progress) for task in TASKS}
-        self._file.save(_pack({task: model for task, model in trained.items() if model}))
+        self._file.save(_pack({task: model for task, model in trained.items() if model}, revision))
 
     def score(self, method: str | None, question: Question) -> Floats:
         names = method_names(question.task)
@@ -108,8 +110,8 @@ class Methods:
         return fitted.scorer
 
 
-def _pack(trained: dict[Task, Trained]) -> SavedModel:
-    manifest: dict[str, object] = {}
+def _pack(trained: dict[Task, Trained], revision: int) -> SavedModel:
+    manifest: dict[str, object] = {"revision": revision}
     arrays: dict[str, Floats] = {}
     for task, model in trained.items():
         facts = asdict(model)
@@ -125,4 +127,5 @@ def _unpack(saved: SavedModel) -> dict[str, Trained]:
             **facts | {"names": tuple(facts["names"])},
         )
         for task, facts in saved.manifest.items()
+        if task in TASKS
     }

@@ -104,13 +104,59 @@ class Group:
 
 
 @dataclass(frozen=True, slots=True)
+class GroupAccess:
+    """Who may read a group. It replaces what was said before, unless that is newer."""
+
+    group: str
+    readers: tuple[str, ...] | None  # members' ids. None: the group is open to every member
+    as_of: datetime | None = None  # None: now
+
+
+@dataclass(frozen=True, slots=True)
+class ThreadRead:
+    """A member has read or muted a thread, so it is not suggested to them."""
+
+    member: str
+    thread_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """One member mutes or ignores another. Neither is shown the other."""
+
+    member: str
+    other: str
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """The export is a whole forum at one time: whatever is older and not in it has gone."""
+
+    as_of: datetime
+    link_prefix: str  # how the links of this forum's posts start; other posts are left alone
+    tie_prefix: str  # the same, for the ids of its private ties
+
+
+@dataclass(frozen=True, slots=True)
 class Notice:
     """Something that the person who runs an import should read."""
 
     text: str
 
 
-Record = Post | Skipped | ThreadListing | Member | Membership | Group | Notice
+Record = (
+    Post
+    | Skipped
+    | ThreadListing
+    | Member
+    | Membership
+    | Group
+    | GroupAccess
+    | ThreadRead
+    | Block
+    | Snapshot
+    | Notice
+)
 
 
 @dataclass(frozen=True, slots=True)

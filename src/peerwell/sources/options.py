@@ -20,6 +20,8 @@ class ReadOptions:
     encoding: str = "utf-8"
     sheet: str | None = None
     exclude_groups: tuple[str, ...] = ()
+    restricted_groups: tuple[str, ...] = ()  # to bring in, for those who may read them
+    private_ties: bool = False  # who wrote privately to whom, and when
 
     def __post_init__(self) -> None:
         try:

@@ -2,7 +2,8 @@
 
 Each function takes ids in any order and returns those that may be shown, with what to show.
 `viewer` is a member's id, or None for what any signed-in member may see. Only `staff` see
-a post that a flag withholds, or that has not been screened yet.
+a post that a flag withholds, or that has not been screened yet. A restricted group is for its
+readers and for `staff`, to whom it is marked. A blocked pair see nothing of each other.
 """
 
 import sqlite3
@@ -11,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from peerwell.records import Offer
+from peerwell.store.access import closed_groups
 from peerwell.store.database import Database, as_list
 from peerwell.store.feedback import WEEK, dismissed
 from peerwell.store.flags import CRISIS, WITHHOLDS
@@ -38,6 +40,23 @@ _OPENER_IN_CRISIS = f"""EXISTS (SELECT 1 FROM posts o
         (SELECT 1 FROM flags WHERE post_key = o.key AND kind = '{CRISIS}' AND {WITHHOLDS})))"""
 
 
+_CLOSED = "IN (SELECT value FROM json_each(:closed))"
+_BLOCKED = "IN (SELECT other FROM blocks WHERE member = :viewer)"
+
+
+def _in_closed_group(*keys: str) -> str:
+    return f"""(:closed != '[]' AND EXISTS (SELECT 1 FROM post_groups
+        WHERE post_key IN ({", ".join(keys)}) AND +group_id {_CLOSED}))"""
+
+
+_POST_CLOSED = _in_closed_group("p.key", "t.opening_key")
+_THREAD_ALLOWED = f"NOT {_in_closed_group('t.opening_key')} AND t.author NOT {_BLOCKED}"
+_POST_ALLOWED = f"NOT {_POST_CLOSED} AND p.author NOT {_BLOCKED} AND t.author NOT {_BLOCKED}"
+# To suggest someone who has posted only in a closed group would say that they are in it.
+_KNOWN_OUTSIDE = f"""(:closed = '[]' OR EXISTS (SELECT 1 FROM posts p
+    WHERE p.author = members.id AND p.recipient = '' AND NOT {_in_closed_group("p.key")}))"""
+
+
 class Label(NamedTuple):
     name: str
     url: str
@@ -49,6 +68,11 @@ class Gate:
         self._viewer = viewer
         self._staff = staff
 
+    @cached_property
+    def closed(self) -> set[str]:
+        """The restricted groups that the viewer may not read."""
+        return closed_groups(self._database, self._viewer)
+
     def posts(self, keys: Iterable[int]) -> dict[int, sqlite3.Row]:
         """Rows of the posts table, with `thread_title`, `author_name`, `link` and `withheld`.
 
@@ -57,10 +81,13 @@ class Gate:
         rows = self._select(
             f"""SELECT p.*, coalesce(m.name, '') AS author_name,
                     iif({_OPENING_SHOWN}, t.title, '') AS thread_title,
-                    iif({_OPENING_SHOWN}, p.url, '') AS link, {_withheld("p.key")} AS withheld
+                    iif({_OPENING_SHOWN}, p.url, '') AS link,
+                    coalesce({_withheld("p.key")}, iif({_POST_CLOSED}, 'restricted', NULL))
+                        AS withheld
                 FROM posts p JOIN threads t ON t.id = p.thread_id
                 LEFT JOIN members m ON m.id = p.author
-                WHERE p.key {_LISTED} AND p.recipient = '' AND (:staff OR withheld IS NULL)""",
+                WHERE p.key {_LISTED} AND p.recipient = ''
+                    AND (:staff OR (withheld IS NULL AND {_POST_ALLOWED}))""",
             keys,
         )
         return {row["key"]: row for row in rows}
@@ -72,19 +99,26 @@ class Gate:
     def threads(self, ids: Iterable[str]) -> dict[str, Label]:
         return self._labels(
             f"""SELECT id, title, url FROM threads t
-                WHERE id {_LISTED} AND {_OPENING_SHOWN} AND (:staff OR NOT {_OPENER_IN_CRISIS})""",
+                WHERE id {_LISTED} AND {_OPENING_SHOWN}
+                AND (:staff OR ({_THREAD_ALLOWED} AND NOT {_OPENER_IN_CRISIS}))""",
             ids,
         )
 
     def groups(self, ids: Iterable[str]) -> dict[str, Label]:
-        return self._labels(f"SELECT id, name, url FROM groups WHERE id {_LISTED}", ids)
+        return self._labels(
+            f"""SELECT id, name || iif(id {_CLOSED}, ' (restricted)', ''), url FROM groups
+                WHERE id {_LISTED} AND (:staff OR id NOT {_CLOSED})""",
+            ids,
+        )
 
     def people(self, ids: Iterable[str]) -> dict[str, Label]:
         """Members who may be suggested to the viewer."""
         return self._labels(
             f"""SELECT id, name, url FROM members
                 WHERE id {_LISTED} AND suggestible AND id IS NOT :viewer
-                AND NOT EXISTS (SELECT 1 FROM restrictions WHERE member = members.id)""",
+                AND NOT EXISTS (SELECT 1 FROM restrictions WHERE member = members.id)
+                AND id NOT {_BLOCKED} AND (:staff OR {_KNOWN_OUTSIDE}) AND NOT EXISTS
+                    (SELECT 1 FROM snapshot_members s WHERE member = id AND NOT s.suggestible)""",
             ids,
         )
 
@@ -93,7 +127,7 @@ class Gate:
 
     def _select(self, sql: str, ids: Iterable[str | int], **more: object) -> sqlite3.Cursor:
         given = {"ids": as_list(ids), "viewer": self._viewer, "staff": self._staff}
-        return self._database.execute(sql, given | more)
+        return self._database.execute(sql, given | {"closed": as_list(self.closed)} | more)
 
 
 class SuggestionGate(Gate):
@@ -119,13 +153,15 @@ class SuggestionGate(Gate):
         return first is None or first > self._present - self.settings.newcomer_days * _DAY
 
     def threads(self, ids: Iterable[str]) -> dict[str, Label]:
-        """A sensitive group's threads are only for those who have posted in it."""
+        """Unread ones. A sensitive group's threads are only for those who have posted in it."""
         labels = super().threads(self._undismissed("threads", ids))
+        read = f"SELECT thread_id FROM thread_reads WHERE member = :viewer AND thread_id {_LISTED}"
+        labels = _without(labels, self._select(read, labels))
         if not self.sensitive:
             return labels
         closed = self._select(
             f"""SELECT t.id FROM threads t CROSS JOIN post_groups g ON g.post_key = t.opening_key
-                WHERE t.id {_LISTED} AND g.group_id IN (SELECT value FROM json_each(:closed))""",
+                WHERE t.id {_LISTED} AND g.group_id {_CLOSED}""",
             labels,
             closed=as_list(self.sensitive - self._viewers_sensitive_groups()),
         )
@@ -180,6 +216,11 @@ class SuggestionGate(Gate):
         labels = self.people(ids)
         spared = self._select(
             f"""SELECT member FROM help_requests WHERE thread_id = :thread
+                UNION ALL SELECT j.value FROM threads t
+                    CROSS JOIN post_groups g ON g.post_key = t.opening_key
+                    CROSS JOIN group_access a USING (group_id) CROSS JOIN json_each(:ids) j
+                    WHERE t.id = :thread AND a.restricted AND NOT EXISTS (SELECT 1
+                        FROM group_readers WHERE group_id = g.group_id AND member = j.value)
                 UNION ALL SELECT member FROM dismissals
                     WHERE member {_LISTED} AND kind = 'threads' AND item = :thread
                 UNION ALL SELECT member FROM dismissals

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from peerwell.errors import InputError
 from peerwell.records import ImportReport, Progress, Record, no_progress
 from peerwell.store import derived
+from peerwell.store.access import apply_access, expand_snapshot, is_superseded
 from peerwell.store.database import Database
 from peerwell.store.memberships import apply_joins, names_only_strangers
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
@@ -14,6 +15,7 @@ from peerwell.store.withdrawals import apply_withdrawals
 _SHAPE = ("thread_id", "parent_id", "author", "created_at", "recipient", "group_ids", "channel")
 _WORDS = ("title", "text", "tags")
 _DETAILS = ("url", "views", "likes", "edited_at")
+_SUPERSEDED = "A newer backup has been imported already, so this one changed nothing."
 
 # An edit, a change of owner or a corrected time alters one of these three; another post alters
 # two. One author's times may move by a day, as they do when the time zone is put right.
@@ -36,11 +38,16 @@ def merge_records(
             _drop_repeats(database, staged)
             resolve_threads(database)
             _refuse_clashes(database)
+            if is_superseded(database, staged.snapshot):
+                return ImportReport(notices=[_SUPERSEDED])
+            if staged.snapshot:
+                expand_snapshot(database, staged.snapshot)
             removed = apply_withdrawals(database, staged, live)
             _drop_stale(database, staged)
             counts = _apply_changes(database)
             derived.refresh(database, staged)
             apply_joins(database, staged)
+            apply_access(database, staged)
     return ImportReport(
         added=counts["new"],
         updated=counts["shape"] + counts["words"] + counts["details"],

@@ -9,14 +9,18 @@ from typing import Any
 
 from peerwell.records import (
     AccountWithdrawn,
+    Block,
     Group,
+    GroupAccess,
     Member,
     Membership,
     Notice,
     Post,
     Record,
     Skipped,
+    Snapshot,
     ThreadListing,
+    ThreadRead,
 )
 from peerwell.store.database import Database, as_list
 
@@ -31,6 +35,8 @@ _TABLES = {
     "withdrawals": "(post_id TEXT, thread_id TEXT, edited_at REAL, created_at REAL)",
     "listings": "(thread_id TEXT, post_ids TEXT, as_of REAL)",
     "incoming_memberships": "(member TEXT, group_id TEXT, earliest REAL, latest REAL)",
+    "incoming_reads": "(member TEXT, thread_id TEXT)",
+    "incoming_blocks": "(member TEXT, other TEXT)",
     "changes": "(serial INTEGER PRIMARY KEY, old_key INTEGER, position INTEGER, kind TEXT)",
     "touched_threads": "(id TEXT PRIMARY KEY) WITHOUT ROWID",
     "touched_members": "(id TEXT PRIMARY KEY) WITHOUT ROWID",
@@ -45,6 +51,8 @@ class Staged:
     notices: list[str] = field(default_factory=list)
     members: dict[str, Member] = field(default_factory=dict)
     groups: dict[str, Group] = field(default_factory=dict)
+    access: dict[str, GroupAccess] = field(default_factory=dict)
+    snapshot: Snapshot | None = None
     withdrawn_authors: set[str] = field(default_factory=set)
     author_names: dict[str, tuple[datetime, str]] = field(default_factory=dict)  # the latest
 
@@ -97,6 +105,14 @@ def _post_rows(
                 database.execute("INSERT INTO incoming_memberships VALUES (?, ?, ?, ?)", row)
             case Group():
                 staged.groups[record.id] = record
+            case GroupAccess():
+                staged.access[record.group] = record
+            case ThreadRead(member, thread_id):
+                database.execute("INSERT INTO incoming_reads VALUES (?, ?)", (member, thread_id))
+            case Block(member, other):
+                database.execute("INSERT INTO incoming_blocks VALUES (?, ?)", (member, other))
+            case Snapshot():
+                staged.snapshot = record
             case Notice(text):
                 staged.notices.append(text)
 

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, Self
 from peerwell.errors import InputError, NotFoundError, WorkspaceError
 from peerwell.recommend import Feedback, Recommender, Task
 from peerwell.records import Collection, Help, Hit, ImportReport, Progress, Suggestion, no_progress
+from peerwell.rights.erasing import Erasure
+from peerwell.rights.facade import Rights
 from peerwell.safety.moderation import Safety
 from peerwell.search import Day, Filters, SearchEngine, SearchStatus
 from peerwell.search.dialects import Topic
@@ -52,7 +54,9 @@ class Community:
         self._search = SearchEngine(self.database)
         self._recommender = Recommender(self.database)
         self.safety = Safety(self.database)
+        self.rights = Rights(self.database, lambda: self._tidy(no_progress))
         self.safety.resume()
+        self.rights.resume()
 
     def __enter__(self) -> Self:
         return self
@@ -190,6 +194,10 @@ class Community:
 
         return scan_workspace(self.database, Path(out), options or ScanOptions())
 
+    def erase(self, member: str, *, in_advance: bool = False) -> Erasure:
+        """Remove a member for good, and block their return. `in_advance` accepts an unknown id."""
+        return self.rights.erase(member, in_advance)
+
     def has_member(self, member: str) -> bool:
         return activity.has_member(self.database, member)
 
@@ -236,7 +244,8 @@ class Community:
         self, progress: Progress = no_progress, topics: int | None = None, vocabulary: str = "turns"
     ) -> None:
         """Fit LDA, diaTM and tauLDA to the posts and the library. It takes about a minute."""
-        self._search.topics.fit(progress, topics, vocabulary)
+        with self.rights.learning():
+            self._search.topics.fit(progress, topics, vocabulary)
 
     def topics(self) -> list[Topic]:
         """The topics that `fit_topics` found, or none if it has not run."""
@@ -258,7 +267,8 @@ class Community:
             if labelling.scheme(name) == MENTIONS
             and all(sample.source == "posts" for sample in labelling.status(name).samples)
         ]
-        count_mentions(self.database, labelled, progress)
+        with self.rights.learning():
+            count_mentions(self.database, labelled, progress)
 
     def mention_rates(self) -> "Counted | None":
         """What `count_mentions` found, or None if it has not run."""
@@ -330,6 +340,7 @@ class Community:
     def _tidy(self, progress: Progress) -> None:
         """Bring the flags and the index up to date, and leave no removed text in any file."""
         self.safety.rescreen(progress)
+        self._search.forget_erased()
         self._search.lexical.update(progress)
         self.database.flush_log()
 

@@ -23,6 +23,7 @@ from peerwell.search.spelling import corrected, find_corrections
 from peerwell.store import browse
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
+from peerwell.store.erasures import last_erasure
 from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.preferences import load_settings
 from peerwell.store.texts import count_texts, count_vectors
@@ -68,6 +69,15 @@ class SearchEngine:
         self._vectors = VectorIndex(database, "")
         self._embedder: Embedder | None = None
         self._problems: dict[str, str] = {}  # by model
+        self._erasure = last_erasure(database)
+
+    def forget_erased(self) -> None:
+        """Let go of the vectors and topics in memory if any process has erased posts since."""
+        erasure = last_erasure(self._database)
+        with self._lock:
+            if erasure != self._erasure:
+                self._erasure, self.topics = erasure, Topics(self._database)
+                self._vectors = VectorIndex(self._database, "")
 
     def search(
         self,
@@ -81,6 +91,7 @@ class SearchEngine:
         staff: bool = False,
     ) -> list[Hit]:
         _check(query, ranker, prefer)
+        self.forget_erased()
         gate = Gate(self._database, viewer, staff)
         scope = scope_of(self._database, gate, filters)
         corrections = () if as_typed else find_corrections(query, self.lexical, gate)
@@ -97,6 +108,7 @@ class SearchEngine:
 
     def related(self, thread: str, k: int, viewer: str | None) -> list[Hit]:
         """Nobody asked for these, so they pass the gate for suggestions and must be close."""
+        self.forget_erased()
         opened = browse.thread(self._database, thread)
         if not Gate(self._database).threads([thread]):  # the list would hint at what is withheld
             return []
@@ -117,6 +129,7 @@ class SearchEngine:
         return hits
 
     def embed(self, progress: Progress) -> int:
+        self.forget_erased()
         model = load_settings(self._database).embedding_model
         if not model:
             raise ModelUnavailableError(f"The embedding_model setting is empty. {_WORDS_ALONE}")

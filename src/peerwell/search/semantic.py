@@ -90,8 +90,8 @@ class Similarities:
 
 
 class VectorIndex:
-    """One model's vectors in memory. Those of removed texts stay until a restart; the gate
-    keeps them from being shown."""
+    """One model's vectors in memory. Those of removed texts stay until a restart or an
+    erasure; the gate keeps them from being shown."""
 
     def __init__(self, database: Database, model: str) -> None:
         self.model = model

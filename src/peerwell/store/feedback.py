@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from peerwell.records import HelpRequest, Offer, Restriction, RestrictionKind
 from peerwell.store.database import Database, as_time
+from peerwell.store.erasures import is_erased
 
 WEEK = 7 * 86_400.0
 _IMPRESSIONS_KEPT = 4 * WEEK
@@ -15,6 +16,8 @@ def add_impressions(
     database: Database, member: str, groups: Iterable[str], at: float, newcomer: bool
 ) -> None:
     with database.writing():
+        if is_erased(database, member):
+            return
         expired = min(at, time.time()) - _IMPRESSIONS_KEPT
         database.execute("DELETE FROM impressions WHERE at < ?", [expired])
         database.execute_many(
@@ -61,6 +64,8 @@ def requests_for(database: Database, thread: str) -> list[HelpRequest]:
 
 def add_dismissal(database: Database, member: str, kind: Offer, item: str) -> None:
     with database.writing():
+        if is_erased(database, member):
+            return
         database.execute("INSERT OR IGNORE INTO dismissals VALUES (?, ?, ?)", [member, kind, item])
 
 
@@ -71,7 +76,7 @@ def dismissed(database: Database, member: str | None, kind: str) -> set[str]:
 
 def set_restriction(database: Database, member: str, kind: RestrictionKind, holds: bool) -> None:
     with database.writing():
-        if holds:
+        if holds and not is_erased(database, member):
             sql = "INSERT OR IGNORE INTO restrictions VALUES (?, ?, ?)"
             database.execute(sql, [member, kind, time.time()])
         else:

@@ -7,6 +7,7 @@ from peerwell.records import ImportReport, Progress, Record, no_progress
 from peerwell.store import derived
 from peerwell.store.access import apply_access, expand_snapshot, is_superseded
 from peerwell.store.database import Database
+from peerwell.store.erasures import drop_erased
 from peerwell.store.memberships import apply_joins, names_only_strangers
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
 from peerwell.store.staging import POST_COLUMNS, Staged, resolve_threads, staging
@@ -37,6 +38,7 @@ def merge_records(
         with database.writing():
             _drop_repeats(database, staged)
             resolve_threads(database)
+            drop_erased(database, staged)
             _refuse_clashes(database)
             if is_superseded(database, staged.snapshot):
                 return ImportReport(notices=[_SUPERSEDED])
@@ -61,6 +63,7 @@ def merge_records(
 def merge_joins(database: Database, records: Iterable[Record]) -> ImportReport:
     """Merge members and memberships that come without posts. The report counts those."""
     with staging(database, records) as staged, database.writing():
+        drop_erased(database, staged)
         derived.refresh(database, staged)
         if names_only_strangers(database, staged):
             raise InputError(

@@ -1,0 +1,1 @@
+"""Data rights: erasure, exports, backups and restores."""

@@ -1,0 +1,195 @@
+"""Removes a member from every table, and keeps them from coming back."""
+
+import hmac
+import time
+from collections.abc import Iterable
+
+from peerwell.store import derived
+from peerwell.store.database import Database, as_list
+from peerwell.store.member_data import named_members, places
+from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
+from peerwell.store.staging import POST_COLUMNS, Staged, staging
+from peerwell.text.pseudonyms import scrub
+
+# Chores. A screen's kind follows DECIDED.
+FILES, MODELS, LABELLED, DECIDED = "files", "models", "labelled", "decided:"
+
+_LISTED = "IN (SELECT value FROM json_each(?))"
+_RESET_NOTICE_SECONDS = 30 * 86_400
+
+
+def is_erased(database: Database, member: str) -> bool:
+    return bool(erased_among(database, [member]))
+
+
+def erased_among(database: Database, ids: Iterable[str], kind: str = "member") -> set[str]:
+    keys = _keys(database)
+    by_digest = {_digest(key, kind, id_): id_ for id_ in ids for key in keys}
+    sql = f"SELECT digest FROM erasures WHERE digest {_LISTED}"
+    return {by_digest[digest] for digest in database.column(sql, [as_list(by_digest)])}
+
+
+def last_erasure(database: Database) -> int:
+    """Changes whenever an erasure removes posts."""
+    revision: int = database.value("SELECT erased FROM revision")
+    return revision
+
+
+def erase_rows(database: Database, member: str) -> int:
+    """One transaction, which also notes the chores that remain. Returns how many posts went."""
+    with staging(database, ()) as staged, database.writing():
+        theirs = "FROM posts WHERE author = ?1 OR (recipient = ?1 AND recipient != '')"
+        posts = dict(database.execute(f"SELECT key, id {theirs}", [member]).fetchall())
+        _block(database, "member", [member])
+        _block(database, "post", posts.values())
+        add_chores(database, [FILES, *_lessons(database, member)])
+        if posts:
+            _remove_posts(database, member, list(posts))
+            derived.refresh(database, staged)
+        for place in places(database):
+            database.execute(f"DELETE {place.rows}", [member])
+        database.execute("UPDATE audit SET target = '' WHERE target = ?", [member])
+        reserve_keys(database, 1)  # so that cached figures are made again
+        mark_reshaped(database)
+    return len(posts)
+
+
+def drop_erased(database: Database, staged: Staged) -> None:
+    """Take erased members out of what is staged, and their posts under whatever author."""
+    if not database.value("SELECT 1 FROM erasures"):
+        return
+    named = {*named_members(database, "temp"), *staged.members, *staged.author_names}
+    members = erased_among(database, named)
+    posts = erased_among(database, database.column("SELECT id FROM incoming"), "post")
+    theirs = f"(id {_LISTED} OR author {_LISTED} OR recipient {_LISTED})"
+    given = [as_list(posts), as_list(members), as_list(members)]
+    database.execute(
+        f"""INSERT INTO orphaned_threads SELECT thread_id, group_ids FROM (
+                SELECT id, thread_id, parent_id, author, recipient, group_ids, created_at,
+                    row_number() OVER (PARTITION BY thread_id ORDER BY
+                        created_at, parent_id != '', id != thread_id, title = '', serial) AS place
+                FROM incoming) first
+            WHERE place = 1 AND thread_id != '' AND parent_id = '' AND {theirs}
+                AND NOT EXISTS (SELECT 1 FROM threads
+                    WHERE id = first.thread_id AND created_at < first.created_at)
+            ON CONFLICT DO UPDATE SET group_ids = excluded.group_ids
+                WHERE excluded.group_ids != ''""",
+        given,
+    )
+    dropped = database.execute(f"DELETE FROM incoming WHERE {theirs}", given).rowcount
+    staged.skipped["of an erased member"] += dropped
+    _detach_replies(database, "incoming")
+    for table, column, _ in places(database, "temp"):
+        database.execute(f"DELETE FROM {table} WHERE {column} {_LISTED}", [as_list(members)])
+    for member in members:
+        staged.members.pop(member, None)
+        staged.author_names.pop(member, None)
+
+
+def add_chores(database: Database, names: Iterable[str]) -> None:
+    database.execute_many("INSERT INTO erasure_chores (chore) VALUES (?)", zip(names))
+
+
+def chores(database: Database) -> dict[int, str]:
+    return dict(database.execute("SELECT serial, chore FROM erasure_chores").fetchall())
+
+
+def finish_chores(database: Database, serials: Iterable[int]) -> None:
+    with database.writing():
+        database.execute(f"DELETE FROM erasure_chores WHERE serial {_LISTED}", [as_list(serials)])
+
+
+def note_reset(database: Database, kind: str, fingerprint: str) -> None:
+    """The screen's flags pass to its successor, which would otherwise lift those that it misses."""
+    with database.writing():
+        database.execute(
+            """UPDATE flags SET fingerprint = ?2 WHERE kind = ?1
+               AND fingerprint = (SELECT fingerprint FROM screen_passes WHERE kind = ?1)""",
+            [kind, fingerprint],
+        )
+        sql = "INSERT OR REPLACE INTO screen_resets VALUES (?, ?, ?)"
+        database.execute(sql, [kind, fingerprint, time.time()])
+
+
+def reset_screens(database: Database) -> list[str]:
+    """Those that lately lost their training, and have not been changed since."""
+    return database.column(
+        "SELECT kind FROM screen_resets JOIN screen_passes USING (kind, fingerprint) WHERE at > ?",
+        [time.time() - _RESET_NOTICE_SECONDS],
+    )
+
+
+def _keys(database: Database) -> list[str]:
+    return database.column("SELECT key FROM erasure_keys ORDER BY serial")
+
+
+def _digest(key: str, kind: str, id_: str) -> str:
+    message = f"{kind}:{id_}".encode(errors="surrogatepass")
+    return hmac.digest(key.encode(), message, "sha256").hex()[:32]
+
+
+def _block(database: Database, kind: str, ids: Iterable[str]) -> None:
+    key = _keys(database)[0]
+    digests = [_digest(key, kind, id_) for id_ in ids]
+    database.execute_many("INSERT OR IGNORE INTO erasures VALUES (?)", zip(digests))
+
+
+def _lessons(database: Database, member: str) -> list[str]:
+    """The chores for what models may have learnt from the member."""
+    public = "FROM posts WHERE author = ?1 AND recipient = ''"
+    if not database.value(f"SELECT 1 {public}", [member]):
+        return []
+    decided = database.column(
+        f"SELECT DISTINCT kind FROM flag_decisions WHERE post_id IN (SELECT id {public})", [member]
+    )
+    labelled = _drop_copies(database, member) or database.value(
+        f"""SELECT 1 FROM label_items i JOIN label_answers a ON a.item = i.serial
+            WHERE post_key IS NOT NULL AND source IN (SELECT id {public})""",
+        [member],
+    )
+    return [MODELS, *(DECIDED + kind for kind in decided), *([LABELLED] if labelled else [])]
+
+
+def _drop_copies(database: Database, member: str) -> int:
+    """Items that were copied from a scan or a table name no author, so their words must match."""
+    if not database.value("SELECT 1 FROM label_items WHERE post_key IS NULL"):
+        return 0
+    names = [member, *database.column("SELECT name FROM members WHERE id = ?", [member])]
+    posts = database.execute("SELECT title, text FROM posts WHERE author = ?", [member])
+    texts = {each for title, text in posts for each in (text, f"{title}\n{text}".strip())}
+    copies = {each for text in texts for each in (text, scrub(text), scrub(text, names))}
+    sql = f"DELETE FROM label_items WHERE post_key IS NULL AND text {_LISTED}"
+    return database.execute(sql, [as_list(copies)]).rowcount
+
+
+def _remove_posts(database: Database, member: str, keys: list[int]) -> None:
+    database.execute(
+        """INSERT OR IGNORE INTO orphaned_threads SELECT t.id, o.group_ids
+           FROM threads t JOIN posts o ON o.key = t.opening_key WHERE t.author = ?""",
+        [member],
+    )
+    derived.touch_stored(database, keys)
+    retire(database, "posts", keys)
+    titled = database.execute(
+        f"""SELECT key, position, {POST_COLUMNS} FROM posts
+            WHERE thread_id IN (SELECT thread_id FROM orphaned_threads) AND title != ''"""
+    ).fetchall()
+    # Under new keys, so that the index and the vectors lose the title too.
+    retire(database, "posts", [row["key"] for row in titled])
+    first = reserve_keys(database, len(titled)) + 1
+    database.execute_many(
+        f"""INSERT INTO posts (key, position, {POST_COLUMNS})
+            VALUES (?, ?, ?{", ?" * POST_COLUMNS.count(",")})""",
+        [(key, *row[1:]) for key, row in enumerate(titled, first)],
+    )
+    _detach_replies(database, "posts")
+    database.execute("UPDATE revision SET erased = latest")
+
+
+def _detach_replies(database: Database, table: str) -> None:
+    """A reply's title and link can repeat the opener's words. Its groups decide who may read it."""
+    database.execute(
+        f"""UPDATE {table} AS p SET title = '', url = '', group_ids = iif(group_ids != '',
+                group_ids, (SELECT group_ids FROM orphaned_threads WHERE thread_id = p.thread_id))
+            WHERE thread_id IN (SELECT thread_id FROM orphaned_threads)"""
+    )

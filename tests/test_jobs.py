@@ -7,7 +7,6 @@ import time
 import pytest
 from polling import wait_until
 
-from peerwell import jobs
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.jobs import Worker
 from peerwell.store.jobs import add_job
@@ -24,7 +23,9 @@ def staging(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def new_worker(community):
+def new_worker(community, monkeypatch):
+    """Its fits take no time. test_jobs_schedule.py runs real ones."""
+    monkeypatch.setattr("peerwell.jobs.worker.run_in_child", lambda *_: None)
     made = []
 
     def make(start=True):
@@ -139,7 +140,7 @@ def test_embedding_stops_on_request_and_resumes_at_the_next_start(new_worker, em
 
 
 def test_posts_from_elsewhere_are_embedded(new_worker, embedding, community, monkeypatch):
-    monkeypatch.setattr(jobs, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr("peerwell.jobs.worker.POLL_SECONDS", 0.01)
     embedding.may_finish.set()
     worker = new_worker()
     settle(worker)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from peerwell.recommend.evaluation import TaskResult
     from peerwell.safety.camps import CampReport
     from peerwell.safety.editing import Screens
+    from peerwell.sync import Sync
     from peerwell.vitality.facade import Vitality
 
 LONGEST_LIST = 1000
@@ -86,6 +87,14 @@ class Community:
 
         return Screens(self.database, self.labelling, self.safety.rescreen)
 
+    @property
+    def sync(self) -> "Sync":
+        """Follows a live Discourse forum."""
+        from peerwell.sync import Sync
+
+        erase = partial(self.erase, in_advance=True)
+        return Sync(self.database, self.safety, self._tidy, erase)
+
     @cached_property
     def vitality(self) -> "Vitality":
         """How the groups are doing, and who could lead them."""
@@ -108,7 +117,8 @@ class Community:
         if self.settings.invented:
             raise WorkspaceError("This workspace holds the demo. Import into a new one.")
         records = read_export(Path(export).expanduser(), ReadOptions(**options), progress)
-        report = merge_records(self.database, records, progress)
+        with self._search.topics.dropped_if_restricted():
+            report = merge_records(self.database, records, progress)
         self._tidy(progress)
         return report
 
@@ -176,6 +186,10 @@ class Community:
         self._tidy(progress)
         save_statuses(self.database)
         self._recommender.fit(progress)
+
+    def tidy(self, progress: Progress = no_progress) -> None:
+        """Clear the words of edited and removed texts from the search index."""
+        self._tidy(progress)
 
     def embed(self, progress: Progress = no_progress) -> int:
         """Make the missing vectors, and return how many texts got them. Slow, and resumable.
@@ -315,10 +329,22 @@ class Community:
         return self._recommend("people", member, k, now, method)
 
     def recommend_answerers(
-        self, thread: str, k: int = 10, now: datetime | None = None, method: str | None = None
+        self,
+        thread: str,
+        k: int = 10,
+        now: datetime | None = None,
+        method: str | None = None,
+        *,
+        staff: bool = False,
     ) -> list[Suggestion]:
         """Members who could answer a thread. Raises NotFoundError if there is no such thread."""
-        return self._recommend("answerers", thread, k, now, method)
+        return self._recommender.suggest("answerers", str(thread), _length(k), now, method, staff)
+
+    def recommend_questions(
+        self, member: str, k: int = 10, now: datetime | None = None
+    ) -> list[Suggestion]:
+        """Unanswered threads that the member could answer, and may be asked to."""
+        return self._recommender.questions(str(member), _length(k), now)
 
     def related_groups(self, thread: str, k: int = 3) -> list[Suggestion]:
         """Other groups in which a thread also belongs."""

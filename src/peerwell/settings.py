@@ -108,6 +108,13 @@ class Settings(msgspec.Struct, frozen=True):
             "A minus, as in -stroke, switches one off.",
         ),
     ] = ""
+    refit_hours: Annotated[
+        float,
+        Meta(ge=0, le=8760, description="Hours between refits, if posts have changed. 0: never."),
+    ] = 24
+    sync_minutes: Annotated[
+        int, Meta(ge=0, le=10_080, description="Minutes between syncs with the forum. 0: never.")
+    ] = 0
     invented: Annotated[
         bool, Meta(description="Marks every page as showing an invented community.")
     ] = False

@@ -11,6 +11,7 @@ from peerwell.web.app import include_guarded
 ADMINS = {"admin"}
 READERS = {"admin", "moderator"}
 STAFF = set(Role)
+MEMBERS = {"member"}  # test_members.py tries every route as one
 KEYS = {f"key:{scope}" for scope in Scope}
 EVERYONE = STAFF | KEYS | {"nobody"}
 
@@ -24,6 +25,15 @@ ADMITTED = {
     "GET /document": READERS,
     "GET /thread": READERS,
     "GET /member": READERS,
+    "GET /member/preview": READERS,
+    "GET /members": ADMINS,
+    "GET /for-you": MEMBERS,
+    "GET /for-you/embed": EVERYONE,
+    "GET /for-you/sign-in": EVERYONE,
+    "GET /for-you/return": EVERYONE,
+    "POST /for-you/dismiss": MEMBERS,
+    "POST /for-you/opt-out": MEMBERS,
+    "POST /for-you/sign-out": MEMBERS,
     "GET /groups": READERS,
     "GET /group": READERS,
     "GET /group/strengths": READERS,
@@ -49,8 +59,12 @@ ADMITTED = {
     "POST /member/dismiss": READERS,
     "POST /member/opt-out": READERS,
     "POST /member/bar": READERS,
+    "GET /member/erase": ADMINS,
+    "POST /member/erase": ADMINS,
+    "GET /audit": ADMINS,
     "POST /group/sensitive": ADMINS,
     "GET /api": READERS,
+    "GET /health": EVERYONE,
     "GET /static": EVERYONE,
     "GET /sign-in": EVERYONE,
     "POST /sign-in": EVERYONE,
@@ -75,6 +89,7 @@ ADMITTED = {
     "POST /library/remove-collection": ADMINS,
     "POST /library/remove-document": ADMINS,
     "POST /data/settings": ADMINS,
+    "POST /webhooks/discourse": set(),  # only the forum's signature opens it
     "GET /api/v1/openapi.json": READERS | KEYS,
     "GET /api/v1/search": READERS | {"key:search"},
     "GET /api/v1/suggestions/threads": READERS | {"key:suggest"},

@@ -12,6 +12,7 @@ import typer
 from peerwell.cli import options
 from peerwell.cli.console import open_community, progress_bar, say, show_report
 from peerwell.errors import InputError
+from peerwell.logs import start_logging
 from peerwell.store.staff import Staff
 from peerwell.web.accounts.links import LINK_MINUTES, sign_in_link
 from peerwell.web.addresses import (
@@ -86,15 +87,14 @@ def demo(
 def _run_site(community: "Community", listener: socket.socket, url: str, access_log: bool) -> None:
     from peerwell.web.app import create_app, http_server
 
-    with progress_bar() as progress:
-        community.fit(progress)
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+    start_logging()
     if access_log:
         logging.getLogger("peerwell.access").setLevel(logging.INFO)
     exposed = not is_loopback(listener)
     app = create_app(community, url or (own_address(listener) if exposed else ""))
     worker = app.state.worker
     worker.start()  # now, so that a second server on this workspace is refused in one line
+    worker.prepare()
     if community.settings.invented and not community.topics():
         worker.request("topics")
     try:

@@ -3,17 +3,22 @@
 import time
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from peerwell.errors import WorkspaceError
 from peerwell.records import ImportReport
 from peerwell.store.database import Database, as_time
+from peerwell.store.model_files import ModelFile
 
-Kind = Literal["import", "library", "fit", "embed", "proof", "topics", "mentions"]
+Kind = Literal["import", "library", "fit", "embed", "proof", "topics", "mentions", "sync", "tidy"]
 State = Literal["queued", "running", "done", "stopped", "failed"]
 
 UPLOADS_KEPT = 20
+MODELS: dict[Kind, str] = {"fit": "suggestions", "topics": "topics", "mentions": "mentions"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +36,20 @@ class Job:
     done: int = 0
     total: int | None = None
 
+    @property
+    def needs_attention(self) -> bool:
+        """It failed, and it is a job that runs with nobody watching."""
+        return self.state == "failed" and not self.file_name and self.kind != "proof"
+
+
+class Fit(NamedTuple):
+    revision: int  # of the content that it read
+    saved_at: float
+    options: dict[str, Any]
+
 
 def add_job(database: Database, kind: Kind, file_name: str = "") -> int:
-    """Uploads keep a short history. Fitting and embedding recur, so only the latest is kept."""
+    """Uploads keep a short history. Other jobs recur, so only the latest is kept."""
     with database.writing():
         database.execute(
             """DELETE FROM jobs WHERE id IN
@@ -81,3 +97,25 @@ def list_jobs(database: Database) -> list[Job]:
 def content_revision(database: Database) -> int:
     """Grows whenever any process changes a post or a document."""
     return int(database.value("SELECT latest FROM revision"))
+
+
+def last_removal(database: Database) -> int:
+    """The last revision that deleted or reworded a text."""
+    return int(database.value("SELECT coalesce(max(revision), 0) FROM retired"))
+
+
+def last_fit(database: Database, kind: Kind) -> Fit | None:
+    """What a job's saved model was made from. A damaged model counts as long out of date."""
+    file = _manifest_of(database.folder, MODELS[kind])
+    try:
+        manifest, saved_at = file.load() or {}, file.path.stat().st_mtime
+    except FileNotFoundError:
+        return None
+    except WorkspaceError:
+        return Fit(0, 0.0, {})
+    return Fit(manifest.get("revision", 0), saved_at, manifest.get("options", {}))
+
+
+@lru_cache(len(MODELS))
+def _manifest_of(folder: Path, name: str) -> ModelFile[dict[str, Any]]:
+    return ModelFile(folder, name, lambda saved: saved.manifest)

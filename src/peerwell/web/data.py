@@ -51,6 +51,7 @@ SETTINGS = {
     "crisis_webhook": "Crisis webhook",
     "site_url": "Address of this site",
     "embedding_model": "Search model",
+    "refit_hours": "Hours between refits",
     "crisis_help": "Help in a crisis",
     "emergency_help": "Help in a medical emergency",
     "eating_disorder_help": "Help with an eating disorder",
@@ -117,9 +118,9 @@ def _read_options(form: FormData) -> dict[str, Any]:
     options["columns"] = {
         name: heading for name in COLUMNS if (heading := form_text(form, f"column_{name}"))
     }
-    options["exclude_groups"] = tuple(
-        filter(None, map(str.strip, form_text(form, "exclude_groups").splitlines()))
-    )
+    for name in "exclude_groups", "restricted_groups":
+        options[name] = tuple(filter(None, map(str.strip, form_text(form, name).splitlines())))
+    options["private_ties"] = bool(form_text(form, "private_ties"))
     given = {name: value for name, value in options.items() if value}
     ReadOptions(**given)  # refuses a slip now, while the form can still be corrected
     return given
@@ -127,7 +128,9 @@ def _read_options(form: FormData) -> dict[str, Any]:
 
 def _jobs(worker: Worker) -> dict[str, Any]:
     # `busy` is read first: a job that ends in between then costs one more poll, not a stale page.
-    return {"busy": worker.busy, "jobs": worker.jobs(), "recent": RECENT_JOBS}
+    busy, jobs = worker.busy, worker.jobs()
+    jobs.sort(key=lambda job: not job.needs_attention)
+    return {"busy": busy, "jobs": jobs, "recent": RECENT_JOBS}
 
 
 def _page(

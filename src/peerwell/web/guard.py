@@ -13,13 +13,15 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from peerwell.store.database import Database
 from peerwell.store.keys import Keys
+from peerwell.store.member_sessions import MemberSessions
 from peerwell.store.staff import Staff
-from peerwell.web.refusals import SECURITY_HEADERS, is_api, refuse
+from peerwell.web.members.area import in_member_area, read_member_cookie
+from peerwell.web.refusals import SECURITY_HEADERS, content_policy, is_api, refuse
 from peerwell.web.sessions import csrf_token, read_cookie
 
 access_log = logging.getLogger("peerwell.access")
 
-OPEN_PATHS = {"/sign-in", "/sign-in/link", "/sign-in/invitation"}
+OPEN_PATHS = {"/health", "/sign-in", "/sign-in/link", "/sign-in/invitation", "/webhooks/discourse"}
 MAX_FORM_BYTES = 64 * 1024
 
 _WRONG_HOST = (
@@ -35,6 +37,7 @@ class Guard:
         self._app = app
         self._staff = Staff(database)
         self._keys = Keys(database)
+        self._members = MemberSessions(database)
         self._hosts = {f"[{host}]" if ":" in host else host for host in map(str.lower, hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -42,7 +45,8 @@ class Guard:
             await self._app(scope, receive, send)
             return
         request = Request(scope)
-        request.state.account = request.state.api_key = None
+        request.state.account = request.state.api_key = request.state.member = None
+        request.state.framed_by = "'none'"
         request.state.csrf_token = ""
         request.state.max_body = MAX_FORM_BYTES
         respond = await self._refusal(request) or self._app
@@ -54,10 +58,18 @@ class Guard:
             return PlainTextResponse(_WRONG_HOST, 400)
         if _is_static(request):
             return None
+        if in_member_area(request):  # where each route's rule turns strangers away
+            await run_in_threadpool(self._identify_member, request)
+            return None
         await run_in_threadpool(self._identify, request)
         if request.state.account or request.state.api_key or request.scope["path"] in OPEN_PATHS:
             return None
         return _ask_to_sign_in(request)
+
+    def _identify_member(self, request: Request) -> None:
+        if request.app.state.connect_secret and (cookie := read_member_cookie(request)):
+            request.state.member = self._members.find(cookie)
+            request.state.csrf_token = csrf_token(cookie)
 
     def _identify(self, request: Request) -> None:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
@@ -118,6 +130,7 @@ def _with_headers(request: Request, send: Send) -> Send:
         if message["type"] == "http.response.start":
             headers = MutableHeaders(scope=message)
             headers.update(SECURITY_HEADERS)
+            headers["Content-Security-Policy"] = content_policy(request.state.framed_by)
             if static:
                 headers["Cache-Control"] = "no-cache"
             # Never the query string, which holds sign-in tokens and what people search for.

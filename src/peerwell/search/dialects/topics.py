@@ -1,12 +1,14 @@
 """A workspace's topic models. What they need is imported on first use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from peerwell.arrays import Floats
 from peerwell.errors import InputError
 from peerwell.records import Progress, no_progress
 from peerwell.search.dialects.descriptions import Topic, describe
+from peerwell.store.access import any_restricted, open_threads
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile, SavedModel
 from peerwell.store.topic_texts import sample_texts
@@ -36,7 +38,17 @@ class Topics:
         corpus = build_corpus(texts, vocabulary)
         fitted = Fitted(fit_models(corpus, lda_config(corpus, topics), progress))
         fitted.catch_up(self._database, progress)
-        self._file.save(fitted.to_saved())
+        saved = fitted.to_saved()
+        saved.manifest["options"] = {"topics": topics, "vocabulary": vocabulary}  # for a refit
+        self._file.save(saved)
+
+    @contextmanager
+    def dropped_if_restricted(self) -> Iterator[None]:
+        """Topics would go on showing the words of threads that are restricted meanwhile."""
+        learnt_from = open_threads(self._database) if self.fitted() else {}
+        yield
+        if learnt_from and any_restricted(self._database, learnt_from):
+            self._file.path.unlink(missing_ok=True)
 
     def fitted(self) -> bool:
         return self._file.path.exists()

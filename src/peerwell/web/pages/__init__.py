@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 
+from peerwell.web import health
 from peerwell.web.pages import (
     feedback,
     groups,
@@ -12,6 +13,7 @@ from peerwell.web.pages import (
     overview,
     proof,
     review,
+    rights,
     search,
     threads,
     today,
@@ -36,5 +38,7 @@ routers: list[APIRouter] = [
         labelling,
         topics,
         mentions,
+        rights,
+        health,
     )
 ]

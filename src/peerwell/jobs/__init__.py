@@ -1,0 +1,5 @@
+"""Background jobs: uploads, syncing, refitting and embedding."""
+
+from peerwell.jobs.worker import Worker
+
+__all__ = ["Worker"]

@@ -1,0 +1,71 @@
+"""The inside of a job's own process. `child.py` starts it and reads what it reports."""
+
+import json
+import logging
+import os
+import sys
+import threading
+import time
+from dataclasses import asdict
+
+from peerwell.community import Community
+from peerwell.errors import PeerwellError
+from peerwell.logs import start_logging
+from peerwell.records import Progress
+from peerwell.store.jobs import last_fit
+from peerwell.store.proof import save_proof
+
+_REPORT_SECONDS = 0.2
+
+
+def _replay(community: Community, progress: Progress) -> None:
+    results = community.evaluate_recommenders(progress)
+    save_proof(community.database, [asdict(result) for result in results])
+
+
+def _fit_topics(community: Community, progress: Progress) -> None:
+    earlier = last_fit(community.database, "topics")
+    community.fit_topics(progress, **(earlier.options if earlier else {}))
+
+
+_TASKS = {
+    "fit": Community.fit,
+    "tidy": Community.tidy,
+    "mentions": Community.count_mentions,
+    "topics": _fit_topics,
+    "proof": _replay,
+}
+
+
+def _end_with_server() -> None:
+    """However the server ends, its end of the pipe closes."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+def main(kind: str, folder: str) -> int:
+    start_logging()
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    reports, sys.stdout = sys.stdout, sys.stderr
+    last = ("", 0.0)
+
+    def progress(step: str, done: int, total: int | None) -> None:
+        nonlocal last
+        if time.monotonic() > last[1] + _REPORT_SECONDS or (step != last[0] and not done):
+            last = (step, time.monotonic())
+            print(json.dumps({"progress": [step, done, total]}), file=reports, flush=True)
+
+    try:
+        with Community(folder) as community:
+            _TASKS[kind](community, progress)
+    except PeerwellError as error:
+        print(json.dumps({"error": str(error)}), file=reports, flush=True)
+    except Exception:
+        logging.getLogger("peerwell.jobs").exception("The job %s failed.", kind)
+    else:
+        return 0
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,77 @@
+"""When each recurring job is due."""
+
+import time
+from collections.abc import Callable
+
+from peerwell.community import Community
+from peerwell.store.jobs import MODELS, Kind, content_revision, last_fit, last_removal
+
+TIDY_SECONDS = 15 * 60
+FIRST_RETRY_SECONDS = 5 * 60
+LONGEST_RETRY_SECONDS = 6 * 3600
+
+
+class Schedule:
+    """A model's age is read from its file, so a restart does not put its refit off."""
+
+    def __init__(self, community: Community, clock: Callable[[], float] = time.time) -> None:
+        self._community = community
+        self._database = community.database
+        self._clock = clock
+        self._started = clock()
+        self._ended: dict[Kind, float] = {}
+        self._failures: dict[Kind, int] = {}  # in a row
+        self._revisions: dict[Kind, int] = {}  # at the start of the last run that finished
+
+    def record(self, kind: Kind, revision: int, failed: bool) -> None:
+        """Note the end of a run that began at `revision`."""
+        self._ended[kind] = self._clock()
+        self._failures[kind] = self._failures.get(kind, 0) + 1 if failed else 0
+        if not failed:
+            self._revisions[kind] = revision
+
+    def is_resting(self, kind: Kind) -> bool:
+        """Whether it failed a short while ago. Each further failure doubles the wait."""
+        if not (failures := self._failures.get(kind)):
+            return False
+        wait = min(FIRST_RETRY_SECONDS << (failures - 1), LONGEST_RETRY_SECONDS)
+        return self._since(kind) < wait
+
+    def next_due(self) -> Kind | None:
+        """The first of the tidy and the refits that is due."""
+        if self._tidy_due():
+            return "tidy"
+        return next(filter(self._refit_due, MODELS), None)
+
+    def sync_due(self) -> bool:
+        minutes = self._community.settings.sync_minutes
+        if not minutes or self.is_resting("sync") or self._since("sync") < 60 * minutes:
+            return False
+        return bool(self._community.sync.address)
+
+    def ranker_is_behind(self, factor: int = 1) -> bool:
+        """Whether the workspace has changed since the last fit, and grown by that factor."""
+        fit = last_fit(self._database, "fit")
+        return content_revision(self._database) > factor * (fit.revision if fit else 0)
+
+    def _tidy_due(self) -> bool:
+        if self.is_resting("tidy") or self._clock() - self._started < TIDY_SECONDS:
+            return False
+        removed = last_removal(self._database) > self._revisions.get("tidy", 0)
+        return removed and self._since("tidy") >= TIDY_SECONDS
+
+    def _refit_due(self, kind: Kind) -> bool:
+        if self.is_resting(kind):
+            return False
+        fit = last_fit(self._database, kind)
+        if fit is None and kind != "fit":  # nobody has asked for this model
+            return False
+        if content_revision(self._database) == (fit.revision if fit else 0):
+            return False
+        if self._failures.get(kind):
+            return True
+        hours = self._community.settings.refit_hours
+        return 0 < 3600 * hours <= self._clock() - (fit.saved_at if fit else self._started)
+
+    def _since(self, kind: Kind) -> float:
+        return self._clock() - self._ended.get(kind, float("-inf"))

@@ -1,0 +1,76 @@
+"""Keeps an uploaded file until the worker has read it."""
+
+import re
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from peerwell.errors import InputError, PeerwellError, WorkspaceError
+from peerwell.records import ImportReport, Progress
+from peerwell.store.credentials import token_hash
+from peerwell.store.database import Database
+from peerwell.store.jobs import Kind, add_job
+
+Reader = Callable[[Path, Progress], ImportReport]
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    job_id: int
+    path: Path
+    reader: Reader
+
+    def read(self, progress: Progress) -> ImportReport:
+        try:
+            return self.reader(self.path, progress)
+        except PeerwellError as error:  # the uploader knows the file by its name alone
+            raise InputError(str(error).replace(str(self.path), self.path.name)) from error
+        finally:
+            shutil.rmtree(self.path.parent, ignore_errors=True)
+
+
+class Uploads:
+    """One at a time. An export may hold private text, so it waits outside the workspace."""
+
+    def __init__(self, database: Database) -> None:
+        self.waiting: Upload | None = None
+        self._database = database
+        self._prefix = f"peerwell-{token_hash(repr(database.folder.resolve()))[:16]}-"
+        self._slot = threading.Lock()
+
+    def accept(self, kind: Kind, name: str, content: BinaryIO, reader: Reader) -> None:
+        if not self._slot.acquire(blocking=False):
+            raise InputError("Another file is still being read. Upload this one when it is done.")
+        try:
+            path = self._stage(name, content)
+            self.waiting = Upload(add_job(self._database, kind, path.name), path, reader)
+        except BaseException:
+            self.discard()
+            raise
+
+    def discard(self) -> None:
+        self.delete_files()
+        self.waiting = None
+        self._slot.release()
+
+    def delete_files(self) -> None:
+        for folder in Path(tempfile.gettempdir()).glob(f"{self._prefix}*"):
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _stage(self, name: str, content: BinaryIO) -> Path:
+        # The end of the name is kept, since it tells the format.
+        name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", name)[-1])[-60:].strip(". ")
+        try:
+            path = Path(tempfile.mkdtemp(prefix=self._prefix), name or "upload")
+            path.touch(mode=0o600)
+            with path.open("wb") as staged:
+                shutil.copyfileobj(content, staged)
+        except OSError as error:
+            raise WorkspaceError(
+                f"Cannot keep the upload in {tempfile.gettempdir()}: {error.strerror}."
+            ) from error
+        return path

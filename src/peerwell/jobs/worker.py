@@ -1,0 +1,283 @@
+"""The background worker. One thread syncs, so that nothing holds that up. Another does the rest."""
+
+import logging
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+
+from peerwell.community import Community
+from peerwell.errors import ModelUnavailableError, PeerwellError, WorkspaceError
+from peerwell.jobs.child import run_in_child
+from peerwell.jobs.schedule import Schedule
+from peerwell.jobs.uploads import Upload, Uploads
+from peerwell.records import ImportReport, Progress
+from peerwell.store.documents import check_collection
+from peerwell.store.jobs import Job, Kind, State, add_job, content_revision, finish_job, list_jobs
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 5.0  # how soon a job that falls due, or another process's posts, are noticed
+STOP_SECONDS = 2.0
+
+Task = Callable[[Progress], ImportReport | None]
+
+
+class _Interrupted(Exception):
+    """Raised through a job's progress listener, to stop it."""
+
+
+def _if_stopped(kind: Kind) -> str:
+    if kind in ("import", "library"):
+        return "Peerwell stopped before this finished. Upload the file again."
+    if kind in ("proof", "topics", "mentions"):
+        return "Peerwell stopped before this finished. Start it again."
+    return "Paused. It carries on by itself."
+
+
+class Worker:
+    """A workspace has at most one worker, across processes.
+
+    Progress stays in memory, since an import holds the store's write lock while it saves. So does
+    the cause of a failure, which may quote a private row of the file.
+    """
+
+    def __init__(self, community: Community, schedule: Schedule | None = None) -> None:
+        self._community = community
+        self._database = community.database
+        self._schedule = schedule or Schedule(community)
+        self._uploads = Uploads(self._database)
+        self._claim = FileLock(community.folder / "worker.lock", mode=0o600, thread_local=False)
+        self._wake, self._stopping = threading.Event(), threading.Event()
+        self._threads = [
+            threading.Thread(target=self._loop, args=lane, name="peerwell-jobs", daemon=True)
+            for lane in ((self._do_next, self._wake), (self._sync, self._stopping))
+        ]
+        self._requested: dict[Kind, None] = {}  # in order of request
+        self._progress: dict[int, tuple[str, int, int | None]] = {}
+        self._causes: dict[int, str] = {}
+        self._embedded: tuple[str, int] | None = None  # the model and revision last dealt with
+        self._missing_model: str | None = None
+        self._cold = False
+
+    def start(self) -> None:
+        """Clear up after the last run and carry on with its work. Safe to call twice."""
+        if self.alive:
+            return
+        try:
+            self._claim.acquire(blocking=False)
+        except Timeout:
+            raise WorkspaceError(
+                f"Another Peerwell is already serving {self._community.folder}. Stop it first."
+            ) from None
+        self._uploads.delete_files()
+        for job in list_jobs(self._database):
+            if job.state == "queued":
+                finish_job(self._database, job.id, "stopped", _if_stopped(job.kind))
+        for thread in self._threads:
+            thread.start()
+
+    def stop(self) -> None:
+        """Waits briefly: a job that is stuck, as in a download, leaves the worker `alive`."""
+        if self._stopping.is_set() or not self._claim.is_locked:
+            return
+        self._stopping.set()
+        self._wake.set()
+        for thread in self._threads:
+            thread.join(STOP_SECONDS)
+        self._uploads.delete_files()
+        if not self.alive:
+            self._claim.release()
+
+    @property
+    def alive(self) -> bool:
+        return any(thread.is_alive() for thread in self._threads)
+
+    @property
+    def healthy(self) -> bool:
+        """It is running, and no job that it runs by itself failed when last tried."""
+        running = all(thread.is_alive() for thread in self._threads)
+        return running and not any(job.needs_attention for job in list_jobs(self._database))
+
+    @property
+    def busy(self) -> bool:
+        """Whether any job is running or waiting."""
+        waiting = self._uploads.waiting or self._requested
+        return bool(waiting or self._progress or self._embedding_due())
+
+    def is_due(self, kind: Kind) -> bool:
+        """Whether a requested job is running or waiting."""
+        return kind in self._requested
+
+    def request(self, kind: Kind) -> None:
+        """Queue a fit, a tidy, a replay or a count, unless it is under way."""
+        self._requested[kind] = None
+        self._wake.set()
+
+    def prepare(self) -> None:
+        """Fill the caches that the first requests would wait for, then fit if need be."""
+        self._cold = True
+        self._fit_if_behind()
+        self._wake.set()
+
+    def latest(self, kind: Kind) -> Job | None:
+        return next((job for job in self.jobs() if job.kind == kind), None)
+
+    def jobs(self) -> list[Job]:
+        """Newest first."""
+        return [self._with_live_state(job) for job in list_jobs(self._database)]
+
+    def wake(self) -> None:
+        """Look for new posts, or a new model, now and not at the next poll."""
+        self._wake.set()
+
+    def import_export(self, name: str, content: BinaryIO, options: Mapping[str, Any]) -> None:
+        """Queue an export, with the options of `Community.ingest`."""
+
+        def read(path: Path, progress: Progress) -> ImportReport:
+            return self._community.ingest(path, progress=progress, **options)
+
+        self._uploads.accept("import", name, content, read)
+        self._wake.set()
+
+    def add_library(
+        self,
+        name: str,
+        content: BinaryIO,
+        collection: str | None,
+        technicality: float | None = None,
+    ) -> None:
+        """Queue a file of library documents."""
+        check_collection(collection, technicality)  # while the form can still be corrected
+
+        def read(path: Path, progress: Progress) -> ImportReport:
+            return self._community.add_documents(path, collection, technicality, progress)
+
+        self._uploads.accept("library", name, content, read)
+        self._wake.set()
+
+    def _loop(self, step: Callable[[], bool], wake: threading.Event) -> None:
+        while not self._stopping.is_set():
+            try:
+                if step():
+                    continue
+            except Exception:  # such as a full disk, which must not end the worker for good
+                log.exception("The background worker could not record its work.")
+            if not self._stopping.is_set():
+                wake.wait(POLL_SECONDS)
+
+    def _do_next(self) -> bool:
+        """False if there was nothing to do."""
+        self._wake.clear()
+        if upload := self._uploads.waiting:
+            self._take_in(upload)
+        elif self._cold:
+            self._cold = False
+            self._community.recommend_threads("")
+            self._community.search("welcome")
+            self._community.search_help("welcome")
+        elif kind := next(iter(list(self._requested)), None) or self._schedule.next_due():
+            self._requested[kind] = None
+            try:
+                self._run_recurring(kind, partial(run_in_child, self._community.folder, kind))
+            finally:
+                del self._requested[kind]
+        elif due := self._embedding_due():
+            self._embed(*due)
+        else:
+            return False
+        return True
+
+    def _sync(self) -> bool:
+        if not self._schedule.sync_due():
+            return False
+        if self._run_recurring("sync", self._community.sync.run) == "done":
+            self._fit_if_behind(factor=2)  # as after the first sync, which cannot wait a day
+        self._wake.set()
+        return True
+
+    def _take_in(self, upload: Upload) -> None:
+        try:
+            if self._run(upload.job_id, "import", upload.read) == "done":
+                self.prepare()
+        finally:
+            self._uploads.discard()
+
+    def _fit_if_behind(self, factor: int = 1) -> None:
+        """Queue a fit, if the workspace has changed since the last and grown by that factor."""
+        if self._schedule.ranker_is_behind(factor) and not self._schedule.is_resting("fit"):
+            self.request("fit")
+
+    def _embedding_due(self) -> tuple[str, int] | None:
+        model = self._community.settings.embedding_model
+        revision = content_revision(self._database)
+        if not revision or model == self._missing_model or (model, revision) == self._embedded:
+            return None
+        return None if self._schedule.is_resting("embed") else (model, revision)
+
+    def _embed(self, model: str, revision: int) -> None:
+        def embed(progress: Progress) -> None:
+            def yielding(step: str, done: int, total: int | None) -> None:
+                progress(step, done, total)
+                waiting = self._uploads.waiting or self._requested or self._schedule.next_due()
+                if waiting or self._community.settings.embedding_model != model:
+                    raise _Interrupted
+
+            self._missing_model = None
+            try:
+                self._community.embed(yielding)
+            except ModelUnavailableError as error:
+                self._missing_model = model
+                log.warning("%s", error)
+                raise
+            self._embedded = model, revision
+
+        self._run_recurring("embed", embed)
+
+    def _run_recurring(self, kind: Kind, task: Task) -> State:
+        revision = content_revision(self._database)
+        state: State = "failed"
+        try:
+            state = self._run(add_job(self._database, kind), kind, task)
+        finally:
+            self._schedule.record(kind, revision, failed=state == "failed")
+        return state
+
+    def _run(self, job_id: int, kind: Kind, task: Task) -> State:
+        """Run a task and record how it ended."""
+
+        def progress(step: str, done: int, total: int | None) -> None:
+            if self._stopping.is_set():
+                raise _Interrupted
+            self._progress[job_id] = (step, done, total)
+
+        state: State = "failed"
+        message, report = "", None
+        try:
+            progress("Starting", 0, None)
+            state, report = "done", task(progress)
+        except _Interrupted:
+            state, message = "stopped", _if_stopped(kind)
+        except ModelUnavailableError as error:
+            state, message = "stopped", str(error)
+        except PeerwellError as error:
+            log.warning("The job %s failed. The Data page says why.", kind)
+            self._causes[job_id], message = str(error), "This failed. Try again to see why."
+        except Exception:
+            log.exception("The job %s failed.", kind)
+            message = "This failed. The server's log says where."
+        try:
+            finish_job(self._database, job_id, state, message, report)
+        finally:
+            self._progress.pop(job_id, None)
+        return state
+
+    def _with_live_state(self, job: Job) -> Job:
+        if job.state == "queued" and (progress := self._progress.get(job.id)):
+            step, done, total = progress
+            return replace(job, state="running", step=step, done=done, total=total)
+        return replace(job, message=self._causes.get(job.id, job.message))

@@ -1,0 +1,18 @@
+"""One word for a monitor. Anyone may ask, so it says nothing about the community."""
+
+import sqlite3
+
+from fastapi import APIRouter
+from fastapi.responses import JSONResponse
+
+from peerwell.web.access import JobWorker, Visitors
+
+router = APIRouter()
+
+
+@router.get("/health", dependencies=[Visitors])
+def health(worker: JobWorker) -> JSONResponse:
+    try:
+        return JSONResponse({"status": "ok" if worker.healthy else "degraded"})
+    except sqlite3.Error:
+        return JSONResponse({"status": "down"}, 503)

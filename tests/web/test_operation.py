@@ -1,0 +1,66 @@
+import io
+import logging
+import threading
+
+import pytest
+import urllib3
+from polling import wait_until
+
+from peerwell.logs import private_record
+from peerwell.records import Post
+from peerwell.store.jobs import add_job, finish_job
+
+
+@pytest.fixture
+def log(caplog):
+    usual = logging.getLogRecordFactory()
+    logging.setLogRecordFactory(private_record)
+    yield caplog
+    logging.setLogRecordFactory(usual)
+
+
+def test_health_is_one_word_and_a_failed_job_comes_first(client_as, community):
+    with client_as("admin") as admin:
+        assert client_as(None).get("/health").json() == {"status": "ok"}
+        finish_job(community.database, add_job(community.database, "fit"), "failed", "No room.")
+        for _ in range(5):
+            add_job(community.database, "import", "posts.csv")
+        assert client_as(None).get("/health").json() == {"status": "degraded"}
+        assert "No room." in admin.get("/data/jobs").text
+
+
+def test_faults_are_logged_without_their_words(log, live_site, site, community, monkeypatch):
+    def fail(words, *_, **__):
+        try:
+            raise KeyError(words)
+        except KeyError as error:
+            raise ExceptionGroup(str(words), [ValueError(words)]) from error
+
+    monkeypatch.setattr(community, "search", fail)
+    monkeypatch.setattr(community, "ingest", fail)
+    monkeypatch.setattr(logging.getLogger("uvicorn"), "propagate", True)
+    cookie = urllib3.request("GET", live_site.sign_in_link(), redirect=False).headers["set-cookie"]
+    secret = "lupus"
+    answer = urllib3.request(
+        "GET", f"{live_site.url}/api/v1/search?q={secret}", headers={"Cookie": cookie}
+    )
+    assert answer.status == 500
+    site.state.worker.import_export(f"{secret}.csv", io.BytesIO(b""), {})
+    logging.getLogger("a.library").warning("Could not read %s", secret)
+    wait_until(lambda: log.text.count("\nValueError") == 2)
+    assert "in fail" in log.text
+    assert secret not in log.text
+
+
+def test_signing_in_does_not_wait_while_an_import_reads(client_as, community, monkeypatch):
+    signed_in = []
+
+    def slow_export(*_):
+        yield Post("1", "ana", community.now(), text="Hello")
+        visitor = threading.Thread(target=lambda: signed_in.append(client_as("admin").get("/data")))
+        visitor.start()
+        visitor.join(30)
+        assert [page.url.path for page in signed_in] == ["/data"]
+
+    monkeypatch.setattr("peerwell.community.read_export", slow_export)
+    assert community.ingest("posts.csv").added == 1

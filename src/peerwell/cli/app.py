@@ -14,10 +14,12 @@ from peerwell.cli import (
     mentions,
     recommend,
     review,
+    rights,
     screens,
     search,
     serve,
     staff,
+    sync,
     topics,
     vitality,
     workspace,
@@ -63,6 +65,7 @@ def peerwell(
 app.command()(serve.serve)
 app.command()(serve.demo)
 app.command("import")(workspace.import_export)
+app.command()(sync.sync)
 app.command()(workspace.fit)
 app.command()(workspace.embed)
 app.command()(search.search)
@@ -70,6 +73,11 @@ app.command()(recommend.recommend)
 app.command()(vitality.vitality)
 app.command()(camps.camps)
 app.command()(workspace.settings)
+app.command()(rights.erase)
+app.command()(rights.export)
+app.command()(rights.backup)
+app.command()(rights.restore)
+app.command()(rights.audit)
 app.add_typer(evaluate.evaluate_app, name="evaluate")
 app.add_typer(library.library_app, name="library")
 app.add_typer(topics.topics_app, name="topics")

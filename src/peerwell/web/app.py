@@ -11,12 +11,15 @@ from fastapi.staticfiles import StaticFiles
 
 from peerwell.community import Community
 from peerwell.jobs import Worker
-from peerwell.web import api, data, pages
+from peerwell.web import api, data, pages, webhook
 from peerwell.web.access import rules_of
 from peerwell.web.accounts import own, sign_in, staff
 from peerwell.web.accounts.passwords import Passwords
 from peerwell.web.addresses import LOOPBACK_HOSTS
+from peerwell.web.auditing import Auditor
 from peerwell.web.guard import Guard
+from peerwell.web.members.connect import connect_secret
+from peerwell.web.members.routes import member_routers
 from peerwell.web.refusals import handle_errors
 
 
@@ -30,14 +33,17 @@ def create_app(community: Community, public_url: str = "") -> FastAPI:
     app.state.community = community
     app.state.public_url = public_url
     app.state.worker = Worker(community)
+    app.state.connect_secret = connect_secret()
     app.state.passwords = Passwords(community.database)
 
     accounts = [sign_in.router, own.router, staff.router]
-    include_guarded(app, [*pages.routers, *accounts, data.router, *api.routers])
+    include_guarded(app, [*pages.routers, *accounts, data.router, webhook.router, *api.routers])
+    include_guarded(app, member_routers)
     app.mount("/static", StaticFiles(packages=[("peerwell.web", "static")]), name="static")
     handle_errors(app)
     public_host = urlsplit(public_url).hostname
     hosts = [*LOOPBACK_HOSTS, public_host] if public_host else LOOPBACK_HOSTS
+    app.add_middleware(Auditor, database=community.database)
     app.add_middleware(Guard, database=community.database, hosts=hosts)
     return app
 

@@ -1,0 +1,30 @@
+"""The command that follows a live Discourse forum."""
+
+from typing import Annotated
+
+import typer
+
+from peerwell.cli import options
+from peerwell.cli.console import Json, open_community, progress_bar, show_json, show_report
+
+
+def sync(
+    ctx: typer.Context,
+    url: Annotated[
+        str | None, typer.Argument(help="The forum's address. Default: the one last synced.")
+    ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Read every topic again.")] = False,
+    moved: Annotated[bool, typer.Option("--moved", help="The forum has a new address.")] = False,
+    exclude_groups: options.ExcludeGroups = None,
+    as_json: Json = False,
+) -> None:
+    """Catch up with a Discourse forum. Its API key goes in PEERWELL_DISCOURSE_KEY."""
+    community = open_community(ctx, must_exist=url is None)
+    with progress_bar() as progress:
+        report = community.sync.run(
+            progress, url, full=full, moved=moved, exclude_groups=exclude_groups or None
+        )
+    if as_json:
+        show_json(report)
+    else:
+        show_report(report)

@@ -1,0 +1,121 @@
+"""What `community.sync` offers."""
+
+import hmac
+import time
+from collections.abc import Callable, Sequence
+
+from filelock import FileLock, Timeout
+
+from peerwell.errors import InputError, WorkspaceError
+from peerwell.records import ImportReport, Progress, no_progress
+from peerwell.safety.moderation import Safety
+from peerwell.sources.discourse_json import decode
+from peerwell.store import sync_state
+from peerwell.store.database import Database
+from peerwell.store.preferences import load_settings, save_settings
+from peerwell.store.sync_state import Forum
+from peerwell.sync.client import Client, ForumError, forum_address, same_forum
+from peerwell.sync.credentials import WEBHOOK_SECRET, read_secret
+from peerwell.sync.events import Receiver
+from peerwell.sync.identity import require_same_posts
+from peerwell.sync.mirror import Erase, Mirror
+from peerwell.sync.polling import Poll
+from peerwell.sync.shapes import Event, LiveSite
+
+
+class Sync:
+    def __init__(
+        self, database: Database, safety: Safety, tidy: Callable[[Progress], None], erase: Erase
+    ) -> None:
+        self._database, self._safety, self._tidy, self._erase = database, safety, tidy, erase
+
+    @property
+    def address(self) -> str:
+        """The forum that this workspace follows, or '' before the first sync."""
+        forum = sync_state.load_forum(self._database)
+        return forum.address if forum else ""
+
+    def run(
+        self,
+        progress: Progress = no_progress,
+        address: str | None = None,
+        *,
+        full: bool = False,
+        moved: bool = False,
+        exclude_groups: Sequence[str] | None = None,
+    ) -> ImportReport:
+        """Catch up with the forum. The address and the excluded groups are saved for later runs.
+
+        `full` reads everything again. `moved` lets the same forum have a new address.
+        """
+        address = self._checked(address, moved)
+        try:
+            lock = FileLock(self._database.folder / "sync.lock").acquire(timeout=0)
+        except Timeout:
+            raise WorkspaceError("Another sync is running here. Wait for it to end.") from None
+        with lock, Client(address, progress) as client:
+            progress("Asking the forum", 0, None)
+            site = client.get("/site.json", LiveSite).categories
+            if not site:
+                raise ForumError(f"{address} shows no category. Check the API key.")
+            require_same_posts(self._database, client, address, trusted=address == self.address)
+            mirror = self._follow(address)
+            poll = Poll(mirror, client, progress, full)
+            try:
+                poll.update_categories(site, exclude_groups)
+                poll.drop_closed_categories()
+                poll.read_lists(exclude_groups is None and mirror.forum.history_until is None)
+                topics = poll.topics()
+                for done, topic in enumerate(topics):
+                    progress("Reading topics", done, len(topics))
+                    poll.read_topic(topic)
+                    self._safety.screen_arrivals()
+                poll.read_profiles()
+            except ForumError:
+                self._tidy(progress)
+                raise
+            self._tidy(progress)
+        return mirror.report
+
+    def is_signed(self, body: bytes, signature: str) -> bool:
+        """Whether a webhook's body bears the secret's signature. With no secret, none does."""
+        secret = read_secret(WEBHOOK_SECRET)
+        expected = f"sha256={hmac.new(secret, body, 'sha256').hexdigest()}"
+        return bool(secret) and hmac.compare_digest(signature.encode(), expected.encode())
+
+    def receive(self, event: str, body: bytes, sender: str = "") -> None:
+        """Apply a webhook whose signature has been checked. No post rebuilds the index."""
+        settings = load_settings(self._database)
+        own = [address for address in (self.address, settings.forum_url) if address]
+        if settings.invented or (sender and own and not any(same_forum(sender, it) for it in own)):
+            raise InputError("This workspace holds another community. Check the webhook's address.")
+        try:
+            sent = decode(body, Event)
+        except InputError:
+            raise InputError("The body is not a Discourse event in JSON.") from None
+        forum = sync_state.load_forum(self._database) or Forum("", time.time())
+        Receiver(Mirror(self._database, forum, self._erase), self._erase).apply(event, sent)
+        self._safety.screen_arrivals()
+
+    def _checked(self, written: str | None, moved: bool) -> str:
+        """Before any request, so that the key goes to no other forum."""
+        if load_settings(self._database).invented:
+            raise WorkspaceError("This workspace holds the demo. Sync into a new one.")
+        saved = self.address
+        if not (written := written or saved):
+            raise InputError("No forum is saved yet. Run `peerwell sync URL` once.")
+        address = forum_address(written)
+        if saved and not (moved or same_forum(address, saved)):
+            raise InputError(
+                f"This workspace follows {saved}. Sync another forum into a new workspace, or "
+                "add --moved if this one has a new address."
+            )
+        return address
+
+    def _follow(self, address: str) -> Mirror:
+        with self._database.writing():
+            if load_settings(self._database).forum_url in ("", self.address):
+                save_settings(self._database, {"forum_url": address})
+            first = Forum(address, time.time())
+            forum = sync_state.save_forum(self._database, first, address=address)
+        return Mirror(self._database, forum, self._erase)

@@ -1,0 +1,163 @@
+"""Applies what the forum says to the store. An admin's key sees everything, so this filters."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from urllib.parse import quote
+
+import msgspec
+
+from peerwell.records import Group, ImportReport, Member, Record, Skipped, ThreadListing
+from peerwell.sources.discourse import _member as member_record
+from peerwell.sources.discourse import _post as post_record
+from peerwell.sources.discourse_json import Page, TopicPost
+from peerwell.sources.exclusions import EXCLUDED
+from peerwell.store import sync_state
+from peerwell.store.database import Database, as_time
+from peerwell.store.merge import merge_records
+from peerwell.store.revisions import current_revision
+from peerwell.store.sync_state import Forum
+from peerwell.sync.client import Client
+from peerwell.sync.shapes import ANONYMISED, LiveCategory
+
+UNKNOWN = "unknown category"
+
+Erase = Callable[[str], object]
+
+
+class Mirror:
+    """Adds up what it did in `report`."""
+
+    def __init__(self, database: Database, forum: Forum, erase: Erase) -> None:
+        self.database, self.forum, self._erase = database, forum, erase
+        known = msgspec.json.decode(forum.categories, type=list[LiveCategory])
+        self.categories = {category.id: category for category in known}
+        self.report = ImportReport()
+
+    def save(self, **changes: object) -> None:
+        self.forum = sync_state.save_forum(self.database, self.forum, **changes)
+
+    def save_categories(self, categories: Iterable[LiveCategory]) -> None:
+        """A change in what is public calls for a new look at the whole list of topics."""
+        before = self.admitted()
+        self.categories = {category.id: category for category in categories}
+        changes = {} if self.admitted() == before else {"listed_at": 0}
+        self.save(categories=msgspec.json.encode(list(self.categories.values())), **changes)
+
+    def admitted(self) -> set[int]:
+        return {category for category in self.categories if not self.category_reason(category)}
+
+    def category_reason(self, category_id: int | None) -> str:
+        """Why a category stays out, or ''. A parent's restriction covers its children."""
+        if category_id is None:
+            return "private"
+        named = str(category_id) in sync_state.named_groups(self.database)
+        visited: set[int] = set()
+        while category_id is not None:
+            category = self.categories.get(category_id)
+            if category is None or category_id in visited:
+                return UNKNOWN
+            if category.read_restricted and not named:
+                return "restricted category"
+            if category_id in self.forum.excluded:
+                return EXCLUDED
+            visited.add(category_id)
+            category_id = category.parent_category_id
+        return ""
+
+    def reason_to_withhold(self, page: Page) -> str:
+        return page.reason_to_withhold() or self.category_reason(page.category_id)
+
+    def pull(self, client: Client, topic: str, began: float) -> None:
+        """Read a whole topic and make the store agree with it, in one transaction."""
+        page = client.first_page(topic)
+        if reason := self.reason_to_withhold(page):
+            self.drop_topic(topic, reason, began)
+            return
+        client.add_other_posts(page)
+        posts = list({post.id: post for post in page.post_stream.posts}.values())
+        public = [post for post in posts if not post.reason_to_withhold()]
+        records = list(self._records(page, posts, began))
+        self._erase_anonymised(public)
+        with self.database.writing():
+            sync_state.reinstate(self.database, topic, (str(post.id) for post in public), began)
+            self._merge_posts(records, public, current_names=True)
+            sync_state.note_reading(self.database, topic, began)
+
+    def add_reply(self, post: TopicPost, page: Page) -> None:
+        number = post.reply_to_post_number or 1
+        parent = sync_state.post_numbered(self.database, str(page.id), number)
+        self._merge_posts([post_record(post, page, parent)], [post], current_names=False)
+
+    def drop_topic(self, topic: str, reason: str, began: float) -> None:
+        with self.database.writing():
+            self.drop_threads([topic], reason)
+            sync_state.note_reading(self.database, topic, began)
+
+    def drop_threads(self, threads: Sequence[str], reason: str) -> None:
+        """One that was never stored leaves no trace, so a backup import can still name it."""
+        with self.database.writing():
+            stored = [it for it in threads if sync_state.group_of(self.database, it) is not None]
+            self.merge([Skipped(reason, thread_id=thread, count=0) for thread in stored])
+            sync_state.forget_marks(self.database, threads)
+
+    def closed_threads(self) -> dict[str, str]:
+        """The stored threads whose category stays out, each with the reason."""
+        groups = sync_state.thread_groups(self.database)
+        reasons = {
+            it: self.category_reason(int(it)) for it in set(groups.values()) if it.isdecimal()
+        }
+        return {thread: reasons[group] for thread, group in groups.items() if reasons.get(group)}
+
+    def merge(self, records: Sequence[Record]) -> None:
+        if not records:
+            return
+        with self.database.writing():
+            before = current_revision(self.database).latest
+            done = merge_records(self.database, records, live=True)
+            sync_state.mark_live(self.database, before, self.forum)
+        self.report.added += done.added
+        self.report.updated += done.updated
+        self.report.unchanged += done.unchanged
+        self.report.removed += done.removed
+        self.report.skipped = dict(Counter(self.report.skipped) + Counter(done.skipped))
+
+    def _records(self, page: Page, posts: Sequence[TopicPost], began: float) -> Iterator[Record]:
+        category = self.categories[page.category_id or 0]
+        slug = f"{quote(category.slug, safe='%')}/" if category.slug else ""
+        yield Group(str(category.id), category.name, f"/c/{slug}{category.id}")
+        numbered = {it.post_number: str(it.id) for it in posts if not it.reason_to_withhold()}
+        for post in posts:
+            if reason := post.reason_to_withhold():
+                yield Skipped(reason, str(post.id))
+            else:
+                parent = numbered.get(post.reply_to_post_number or 1, "")
+                yield post_record(post, page, "" if parent == str(post.id) else parent)
+        listed = page.post_stream.stream or []
+        if (missing := len(listed) - len(posts)) > 0:
+            yield Skipped("listed, but not served by the forum", count=missing)
+        yield ThreadListing(str(page.id), tuple(map(str, listed)), as_time(began))
+
+    def _merge_posts(
+        self, records: Sequence[Record], posts: Sequence[TopicPost], current_names: bool
+    ) -> None:
+        """A post does not show a hidden profile, so a new author waits for theirs to be read."""
+        authors = _authors(posts)
+        with self.database.writing():
+            known = sync_state.member_names(self.database, authors)
+            self.merge(records)
+            for author in authors.values():
+                if current_names or author.id not in known:
+                    sync_state.rename(self.database, [author])
+                if author.id not in known or not author.suggestible:
+                    sync_state.hold(self.database, author.id)
+
+    def _erase_anonymised(self, posts: Sequence[TopicPost]) -> None:
+        authors = _authors(posts)
+        for member, name in sync_state.member_names(self.database, authors).items():
+            was_named = name != member and not ANONYMISED.fullmatch(name)
+            if was_named and ANONYMISED.fullmatch(authors[member].name):
+                self._erase(member)
+
+
+def _authors(posts: Sequence[TopicPost]) -> dict[str, Member]:
+    return {str(post.user_id): member_record(post) for post in posts if post.user_id}

@@ -1,0 +1,197 @@
+"""One run of sync. Each topic is saved as it is read, so the next run carries on from a kill."""
+
+import time
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from peerwell.errors import InputError
+from peerwell.records import Progress
+from peerwell.sources.exclusions import Exclusions
+from peerwell.store import sync_state
+from peerwell.sync.client import Client, ForumError, NotShownError, RateLimitError
+from peerwell.sync.mirror import UNKNOWN, Mirror
+from peerwell.sync.shapes import Latest, LiveCategory, OneCategory, TopicLine
+
+RECHECKED_TOPICS = 30
+RECHECKED_PROFILES = 15
+_WHOLE_LIST_SECONDS = 86400
+_LATEST = "/latest.json?per_page=100"
+
+
+class Poll:
+    def __init__(self, mirror: Mirror, client: Client, progress: Progress, full: bool) -> None:
+        self._mirror, self._database = mirror, mirror.database
+        self._client, self._progress, self._full = client, progress, full
+        self._asked: set[int] = set()
+        self._out_of_sight: set[str] = set()
+
+    def update_categories(self, site: list[LiveCategory], excluded: Sequence[str] | None) -> None:
+        """A large forum's /site.json leaves some out, so those that matter are asked for."""
+        mirror = self._mirror
+        groups = set(sync_state.thread_groups(self._database).values())
+        known = {category.id: category for category in site}
+        for category_id in {*mirror.categories, *(int(it) for it in groups if it.isdecimal())}:
+            self._look_up(category_id, known)
+        if excluded is not None:
+            mirror.save(excluded=_ids_of(excluded, list(known.values())), listed_at=0)
+        mirror.save_categories(known.values())
+
+    def drop_closed_categories(self) -> None:
+        """What a backup brought from a restricted category stays if this key cannot see it."""
+        closed = self._mirror.closed_threads()
+        named = sync_state.named_groups(self._database)
+        for thread, group in sync_state.thread_groups(self._database).items():
+            if group in named and closed.get(thread) == UNKNOWN:
+                self._out_of_sight.add(thread)
+                del closed[thread]
+        if UNKNOWN in closed.values():
+            self._require_working_forum()
+        self._mirror.drop_threads(list(closed), "category no longer public")
+
+    def read_lists(self, keep_import_exclusions: bool) -> None:
+        """Note which topics are due. The whole list also shows moves that bump nothing."""
+        mirror, began = self._mirror, time.time()
+        whole = self._full or began - mirror.forum.listed_at > _WHOLE_LIST_SECONDS
+        muted = [it for it in mirror.admitted() if mirror.categories[it].muted]
+        stored = sync_state.thread_groups(self._database)
+        groups, newest, listed = set(stored.values()), 0.0, set()
+        for path in [_LATEST, *(f"{_LATEST}&category={category}" for category in muted)]:
+            for lines in self._pages(path, 0 if whole else mirror.forum.bumped_at):
+                self._progress("Listing topics", len(listed), None)
+                if keep_import_exclusions and stored:
+                    self._exclude_as_imported(lines, groups)
+                listed |= self._note_lines(lines, stored)
+                newest = max(newest, *(line.active_at() for line in lines))
+        if whole:
+            sync_state.note_news(self._database, stored.keys() - (() if self._full else listed))
+            mirror.save(listed_at=began)
+        until = mirror.forum.history_until or min(newest or began, mirror.forum.started_at)
+        mirror.save(bumped_at=min(newest, began), history_until=until)
+
+    def topics(self) -> list[str]:
+        """Those that are due, then those longest unread: an edit or a deletion bumps nothing."""
+        due = sync_state.due_topics(self._database)
+        passed = self._out_of_sight.union(due)
+        unread = [it for it in sync_state.longest_unread(self._database) if it not in passed]
+        chosen = [*due, *unread[:RECHECKED_TOPICS]]
+        return [it for it in chosen if it.isdecimal() and it not in self._out_of_sight]
+
+    def read_topic(self, topic: str) -> None:
+        began = time.time()
+        try:
+            self._mirror.pull(self._client, topic, began)
+        except RateLimitError:
+            raise
+        except NotShownError:
+            self._require_working_forum()
+            self._confirm_gone(topic, began)
+        except (ForumError, InputError) as error:
+            self._require_working_forum()
+            sync_state.note_reading(self._database, topic, None)
+            self._mirror.report.notices.append(f"Topic {topic} is left for the next run: {error}")
+
+    def read_profiles(self) -> None:
+        others = None if self._full else RECHECKED_PROFILES
+        names, unread = sync_state.profiles_to_read(self._database, others), 0
+        for done, (member, name) in enumerate(names.items()):
+            self._progress("Reading profiles", done, len(names))
+            try:
+                user = self._client.user(member, name)
+            except RateLimitError:
+                raise
+            except ForumError:
+                self._require_working_forum()
+                user = None
+            sync_state.note_profile(self._database, member, user.suggestible() if user else None)
+            unread += user is None
+        if unread:
+            self._mirror.report.notices.append(
+                f"Profiles that the forum did not show: {unread:,}. A new member is not suggested "
+                "until theirs is read, which may need an API key."
+            )
+
+    def _confirm_gone(self, topic: str, began: float) -> None:
+        """Ask again, since the refusal may have come from an outage that has just ended."""
+        try:
+            self._mirror.pull(self._client, topic, began)
+        except NotShownError:
+            self._mirror.drop_topic(topic, "deleted", began)
+
+    def _require_working_forum(self) -> None:
+        """A refusal says something of one topic only while the forum shows others."""
+        for line in self._client.get(_LATEST, Latest).topic_list.topics[:5]:
+            try:
+                self._client.first_page(str(line.id))
+            except RateLimitError:
+                raise
+            except ForumError:
+                continue
+            return
+        raise ForumError(
+            "The forum shows no topic at all, which sync does not take for deletion. "
+            "Check that it is up and that the API key may read topics."
+        )
+
+    def _look_up(self, category_id: int | None, known: dict[int, LiveCategory]) -> None:
+        while category_id is not None and not (category_id in known or category_id in self._asked):
+            self._asked.add(category_id)
+            try:
+                category = self._client.get(f"/c/{category_id}/show.json", OneCategory).category
+            except NotShownError:
+                return
+            known[category.id] = category
+            category_id = category.parent_category_id
+
+    def _pages(self, path: str, since: float) -> Iterator[list[TopicLine]]:
+        """Pinned topics come first whatever their age, so they never end the list."""
+        seen: set[int] = set()
+        for page in count():
+            found = self._client.get(f"{path}&page={page}", Latest).topic_list
+            if not (lines := [line for line in found.topics if line.id not in seen]):
+                return
+            yield lines
+            seen.update(line.id for line in lines)
+            unpinned = [line for line in lines if not line.pinned]
+            if not found.more_topics_url or (unpinned and unpinned[-1].active_at() < since):
+                return
+
+    def _note_lines(self, lines: list[TopicLine], stored: dict[str, str]) -> set[str]:
+        """Returns the public topics. Any other is read only if it is stored, to remove it."""
+        mirror = self._mirror
+        known = dict(mirror.categories)
+        for line in lines:
+            self._look_up(line.category_id, known)
+        if known != mirror.categories:
+            mirror.save_categories(known.values())
+        marks = {
+            str(it.id): it.mark() for it in lines if not mirror.reason_to_withhold(it.as_page())
+        }
+        sync_state.note_marks(self._database, marks)
+        closed = {str(line.id) for line in lines} - marks.keys()
+        sync_state.note_news(self._database, closed & stored.keys())
+        return set(marks)
+
+    def _exclude_as_imported(self, lines: list[TopicLine], groups: set[str]) -> None:
+        """A public category whose topics an import left out was excluded on purpose."""
+        mirror = self._mirror
+        for line in lines:
+            if (
+                str(line.category_id) not in groups
+                and not mirror.reason_to_withhold(line.as_page())
+                and sync_state.is_withdrawn(self._database, "thread", str(line.id))
+            ):
+                mirror.save(excluded=(*mirror.forum.excluded, line.category_id))
+                mirror.report.notices.append(
+                    f"Category {line.category_id} stays out, as it did in an import. "
+                    "To take it in, sync with --exclude-group ''."
+                )
+
+
+def _ids_of(groups: Sequence[str], categories: list[LiveCategory]) -> tuple[int, ...]:
+    exclusions = Exclusions(filter(None, groups))
+    ids = tuple(category.id for category in categories if exclusions.cover(category.names()))
+    try:
+        exclusions.require_all_met()
+    except InputError as error:
+        raise InputError(f"Cannot sync with the forum: {error}.") from None
+    return ids

@@ -17,23 +17,37 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
+ACTOR = "command line"  # in the audit log
+
+_DEFAULT_WORKSPACE = "peerwell-workspace"
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
+def workspace_folder(ctx: typer.Context, default: str = _DEFAULT_WORKSPACE) -> Path:
+    return Path(ctx.obj or default).expanduser()
+
+
 def open_community(
-    ctx: typer.Context, must_exist: bool = True, default: str = "peerwell-workspace"
+    ctx: typer.Context, must_exist: bool = True, default: str = _DEFAULT_WORKSPACE
 ) -> "Community":
     """The workspace that -w names. It closes when the command ends."""
     from peerwell.community import Community
     from peerwell.store.database import DATABASE_NAME
 
-    folder = Path(ctx.obj or default)
+    folder = workspace_folder(ctx, default)
     if must_exist and not (folder / DATABASE_NAME).exists():
         raise WorkspaceError(
             f"There is no workspace at {folder}. Name one with -w, or make it with "
             "`peerwell import EXPORT`."
         )
     return ctx.with_resource(Community(folder))
+
+
+def audited(community: "Community", action: str, target: str = "") -> None:
+    """Note in the audit log what a command has done."""
+    from peerwell.store import audit
+
+    audit.record(community.database, ACTOR, action, target)
 
 
 def printable(text: str) -> str:

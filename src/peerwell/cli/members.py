@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from peerwell.cli.console import Json, open_community, say, show_json, show_table
+from peerwell.cli.console import Json, audited, open_community, say, show_json, show_table
 
 members_app = typer.Typer(help="Look after individual members.", no_args_is_help=True)
 
@@ -20,7 +20,9 @@ def opt_out(
     ctx: typer.Context, member: Member, undo: Undo = False, in_advance: InAdvance = False
 ) -> None:
     """At their own wish, suggest a member to nobody."""
-    open_community(ctx).feedback.opt_out(member, undo=undo, in_advance=in_advance)
+    community = open_community(ctx)
+    community.feedback.opt_out(member, undo=undo, in_advance=in_advance)
+    audited(community, "members opt-out" + " --undo" * undo, member)
     say(f"{member} is {'not ' if undo else ''}opted out.")
 
 
@@ -29,7 +31,9 @@ def bar(
     ctx: typer.Context, member: Member, undo: Undo = False, in_advance: InAdvance = False
 ) -> None:
     """Suggest a member to nobody, and nobody to them."""
-    open_community(ctx).feedback.bar(member, undo=undo, in_advance=in_advance)
+    community = open_community(ctx)
+    community.feedback.bar(member, undo=undo, in_advance=in_advance)
+    audited(community, "members bar" + " --undo" * undo, member)
     say(f"{member} is {'not ' if undo else ''}barred.")
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from peerwell.cli.console import Json, open_community, say, show_json, show_table
+from peerwell.cli.console import Json, audited, open_community, say, show_json, show_table
 from peerwell.store.keys import Keys, Scope
 from peerwell.store.staff import Account, Role, Staff
 from peerwell.web.accounts.links import INVITATION_HOURS, invitation_link
@@ -27,7 +27,9 @@ def add_account(
     """Add an account, and print a link with which its holder chooses a password."""
     community = open_community(ctx)
     staff = Staff(community.database)
-    _print_link(staff, staff.add(name, role))
+    account = staff.add(name, role)
+    audited(community, f"staff add --role {role}", f"name {name}")
+    _print_link(staff, account)
 
 
 @staff_app.command("list")
@@ -47,6 +49,7 @@ def remove_account(ctx: typer.Context, name: Name) -> None:
     """Remove an account, and sign it out everywhere."""
     community = open_community(ctx)
     Staff(community.database).remove(name)
+    audited(community, "staff remove", f"name {name}")
     say(f"Removed {name}.")
 
 
@@ -62,6 +65,7 @@ def set_password(ctx: typer.Context, name: Name) -> None:
     else:
         password = sys.stdin.readline().rstrip("\r\n")
     Passwords(community.database).set(account, password)
+    audited(community, "staff password", f"name {name}")
     say(f"Saved the password of {account.name}, who is now signed out everywhere.")
 
 
@@ -73,7 +77,9 @@ def make_link(
     """Print a link that signs someone in once."""
     community = open_community(ctx)
     staff = Staff(community.database)
-    _print_link(staff, staff.named(name) if name else staff.owner())
+    account = staff.named(name) if name else staff.owner()
+    audited(community, "staff link", f"name {account.name}")
+    _print_link(staff, account)
 
 
 def _print_link(staff: Staff, account: Account) -> None:
@@ -95,6 +101,7 @@ def add_key(
     """Make a key and print it. It cannot be shown again."""
     community = open_community(ctx)
     key = Keys(community.database).add(name, scopes)
+    audited(community, "keys add", f"name {name}")
     say("Copy this key now. It cannot be shown again.")
     typer.echo(key)
 
@@ -116,4 +123,5 @@ def revoke_key(ctx: typer.Context, name: KeyName) -> None:
     """Stop a key from working, at once."""
     community = open_community(ctx)
     Keys(community.database).revoke(name)
+    audited(community, "keys revoke", f"name {name}")
     say(f"Revoked {name}.")

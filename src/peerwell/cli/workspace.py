@@ -8,6 +8,7 @@ import typer
 from peerwell.cli import options
 from peerwell.cli.console import (
     Json,
+    audited,
     open_community,
     progress_bar,
     say,
@@ -22,7 +23,7 @@ from peerwell.records import ImportReport
 def import_export(
     ctx: typer.Context,
     export: Annotated[
-        Path | None, typer.Argument(help="A posts table, Discourse topics or a dump.")
+        Path | None, typer.Argument(help="A posts table, a Discourse backup or topics, or a dump.")
     ] = None,
     members: Annotated[Path | None, typer.Option(help="A table of sign-up times.")] = None,
     memberships: Annotated[Path | None, typer.Option(help="A table of joins to groups.")] = None,
@@ -32,10 +33,21 @@ def import_export(
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     exclude_groups: options.ExcludeGroups = None,
+    restricted_groups: options.RestrictedGroups = None,
+    private_ties: options.PrivateTies = False,
     as_json: Json = False,
 ) -> None:
     """Read a forum export into the workspace."""
-    given = options.read_options(columns, timezone, date_order, encoding, sheet, exclude_groups)
+    given = options.read_options(
+        columns,
+        timezone,
+        date_order,
+        encoding,
+        sheet,
+        exclude_groups,
+        restricted_groups,
+        private_ties,
+    )
     files = [file for file in (export, members, memberships) if file]
     if not files:
         raise InputError("Give an export to import, or --members FILE or --memberships FILE.")
@@ -56,6 +68,8 @@ def import_export(
         done("posts", report)
     elif exclude_groups:
         raise InputError("--exclude-group removes a group's posts, so give it with their export.")
+    elif restricted_groups or private_ties:
+        raise InputError("Give --restricted-group and --private-ties with a Discourse backup.")
     if members:
         done("members", community.add_members(members, **given))
     if memberships:
@@ -90,7 +104,9 @@ def settings(
         raise InputError(f"Write a setting as NAME=VALUE, not {unpaired[0]!r}.")
     community = open_community(ctx, must_exist=not changes)
     if changes:
-        community.configure(**dict(change.split("=", 1) for change in changes))
+        values = dict(change.split("=", 1) for change in changes)
+        community.configure(**values)
+        audited(community, "settings", f"setting {', '.join(values)}")  # a value may be a secret
     current = community.settings
     if as_json:
         show_json(current)

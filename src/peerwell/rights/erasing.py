@@ -1,6 +1,5 @@
 """Erases a member: first from the tables, then from the files, in steps that can be run again."""
 
-import logging
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,8 +13,6 @@ from peerwell.store import erasures
 from peerwell.store.database import Database
 from peerwell.store.member_data import is_known
 from peerwell.store.snapshots import compact
-
-log = logging.getLogger(__name__)
 
 RESTORING_FOLDER = "restoring"
 
@@ -65,6 +62,4 @@ def finish(database: Database, tidy: Callable[[], None]) -> list[str]:
         erasures.finish_chores(database, owed)
     else:
         notices.append(_UNFINISHED)
-    for notice in notices:
-        log.warning("%s", notice)
     return notices

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from peerwell.store.database import Database, as_time
-from peerwell.store.erasures import is_erased
+from peerwell.store.erasures import erased_among, is_erased
 
 _LONGEST_TARGET = 300
 
@@ -25,6 +25,12 @@ def record(database: Database, actor: str, action: str, target: str = "") -> Non
             target = ""
         sql = "INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)"
         database.execute(sql, [time.time(), actor, action, target])
+
+
+def forget_erased(database: Database) -> None:
+    with database.writing():
+        members = erased_among(database, database.column("SELECT DISTINCT target FROM audit"))
+        database.execute_many("UPDATE audit SET target = '' WHERE target = ?", zip(members))
 
 
 def entries(database: Database, limit: int, offset: int = 0) -> list[Entry]:

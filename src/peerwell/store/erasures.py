@@ -1,8 +1,10 @@
 """Removes a member from every table, and keeps them from coming back."""
 
 import hmac
+import re
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 
 from peerwell.store import derived
 from peerwell.store.database import Database, as_list
@@ -15,6 +17,9 @@ from peerwell.text.pseudonyms import scrub
 FILES, MODELS, LABELLED, DECIDED = "files", "models", "labelled", "decided:"
 
 _LISTED = "IN (SELECT value FROM json_each(?))"
+_ORPHANED = """thread_id IN (SELECT thread_id FROM orphaned_threads)
+    AND created_at >= (SELECT opened_at FROM orphaned_threads WHERE thread_id = p.thread_id)"""
+_TOPIC_LINK = re.compile(r"(.*?/t/)(?:(?!\d+/)[^/]+/)?(\d+(?:/\d+)?)")  # with or without a slug
 _RESET_NOTICE_SECONDS = 30 * 86_400
 
 
@@ -59,12 +64,13 @@ def drop_erased(database: Database, staged: Staged) -> None:
     if not database.value("SELECT 1 FROM erasures"):
         return
     named = {*named_members(database, "temp"), *staged.members, *staged.author_names}
+    named.update(*(access.readers or () for access in staged.access.values()))
     members = erased_among(database, named)
     posts = erased_among(database, database.column("SELECT id FROM incoming"), "post")
     theirs = f"(id {_LISTED} OR author {_LISTED} OR recipient {_LISTED})"
     given = [as_list(posts), as_list(members), as_list(members)]
     database.execute(
-        f"""INSERT INTO orphaned_threads SELECT thread_id, group_ids FROM (
+        f"""INSERT INTO orphaned_threads SELECT thread_id, group_ids, created_at FROM (
                 SELECT id, thread_id, parent_id, author, recipient, group_ids, created_at,
                     row_number() OVER (PARTITION BY thread_id ORDER BY
                         created_at, parent_id != '', id != thread_id, title = '', serial) AS place
@@ -84,6 +90,10 @@ def drop_erased(database: Database, staged: Staged) -> None:
     for member in members:
         staged.members.pop(member, None)
         staged.author_names.pop(member, None)
+    for group, access in staged.access.items():
+        if access.readers:
+            readers = tuple(reader for reader in access.readers if reader not in members)
+            staged.access[group] = replace(access, readers=readers)
 
 
 def add_chores(database: Database, names: Iterable[str]) -> None:
@@ -164,15 +174,15 @@ def _drop_copies(database: Database, member: str) -> int:
 
 def _remove_posts(database: Database, member: str, keys: list[int]) -> None:
     database.execute(
-        """INSERT OR IGNORE INTO orphaned_threads SELECT t.id, o.group_ids
+        """INSERT OR IGNORE INTO orphaned_threads SELECT t.id, o.group_ids, o.created_at
            FROM threads t JOIN posts o ON o.key = t.opening_key WHERE t.author = ?""",
         [member],
     )
     derived.touch_stored(database, keys)
     retire(database, "posts", keys)
     titled = database.execute(
-        f"""SELECT key, position, {POST_COLUMNS} FROM posts
-            WHERE thread_id IN (SELECT thread_id FROM orphaned_threads) AND title != ''"""
+        f"""SELECT key, position, {POST_COLUMNS} FROM posts p
+            WHERE {_ORPHANED} AND title != ''"""
     ).fetchall()
     # Under new keys, so that the index and the vectors lose the title too.
     retire(database, "posts", [row["key"] for row in titled])
@@ -189,7 +199,18 @@ def _remove_posts(database: Database, member: str, keys: list[int]) -> None:
 def _detach_replies(database: Database, table: str) -> None:
     """A reply's title and link can repeat the opener's words. Its groups decide who may read it."""
     database.execute(
-        f"""UPDATE {table} AS p SET title = '', url = '', group_ids = iif(group_ids != '',
+        f"""UPDATE {table} AS p SET title = '', group_ids = iif(group_ids != '',
                 group_ids, (SELECT group_ids FROM orphaned_threads WHERE thread_id = p.thread_id))
-            WHERE thread_id IN (SELECT thread_id FROM orphaned_threads)"""
+            WHERE {_ORPHANED}"""
     )
+    links = database.execute(f"SELECT rowid, url FROM {table} p WHERE {_ORPHANED}").fetchall()
+    database.execute_many(
+        f"UPDATE {table} SET url = ? WHERE rowid = ?",
+        ((_without_title(url), row) for row, url in links),
+    )
+
+
+def _without_title(url: str) -> str:
+    """Discourse finds a topic by its number, whatever the slug. Another site's link has to go."""
+    found = _TOPIC_LINK.fullmatch(url)
+    return f"{found[1]}topic/{found[2]}" if found else ""

@@ -1,12 +1,20 @@
 """Finds where the store names members, and reads what it holds about one or all of them."""
 
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from peerwell.store.database import Database
+from peerwell.store.database import Database, as_time
 
 # Tables are found by these column names, so a new table that uses one is covered as it stands.
 _OWNERS = ("member", "author")
 _OTHERS = ("recipient", "other")
+# Threads repeat posts. A block is stored both ways round, so it would tell who blocked them.
+_NOT_EXPORTED = ("threads", "blocks")
+_TIME = re.compile(r"(\w+_)?at|as_of|since|earliest|latest")
+_INTERNAL = re.compile(r"key|position|\w+_hash")
 
 
 class Place(NamedTuple):
@@ -45,3 +53,57 @@ def named_members(database: Database, schema: str = "main") -> set[str]:
 def is_known(database: Database, member: str) -> bool:
     """True also of someone who has only signed up, read or been barred."""
     return any(database.value(f"SELECT 1 {place.rows}", [member]) for place in places(database))
+
+
+def member_record(database: Database, member: str) -> dict[str, list[dict[str, Any]]]:
+    """By table, without who wrote to them, blocked them, or judged or labelled their posts."""
+    of_posts = "IN (SELECT id FROM posts WHERE author = ?)"
+    queries = {
+        place.table: f"SELECT * {place.rows}"
+        for place in places(database)
+        if place.column in _OWNERS and place.table not in _NOT_EXPORTED
+    } | {
+        "members": "SELECT * FROM members WHERE id = ?",
+        "ties_received": "SELECT created_at, channel FROM posts WHERE recipient = ?",
+        "flags": f"SELECT post_id, kind, score, decision FROM flags WHERE post_id {of_posts}",
+        "flag_decisions": f"""SELECT post_id, kind, decision, at FROM flag_decisions
+            WHERE post_id {of_posts}""",
+        "labels": f"""SELECT source AS post_id, p.name AS project, option FROM label_items i
+            JOIN label_answers a ON a.item = i.serial JOIN label_projects p ON p.id = i.project
+            WHERE post_key IS NOT NULL AND source {of_posts}""",
+        "audit": "SELECT at, action FROM audit WHERE target = ?",
+    }
+    with database.reading():
+        return {
+            name: [_readable(dict(row)) for row in database.execute(sql, [member])]
+            for name, sql in sorted(queries.items())
+        }
+
+
+def thread_keys(database: Database) -> Iterator[list[int]]:
+    """Each thread's posts in order, less those of members who opted out or were barred."""
+    rows = database.execute(
+        """SELECT thread_id, key FROM posts WHERE recipient = ''
+           AND author NOT IN (SELECT member FROM restrictions)
+           ORDER BY thread_id, created_at, position"""
+    )
+    for _, posts in groupby(rows, itemgetter(0)):
+        yield [key for _, key in posts]
+
+
+def groups_of_post(database: Database, key: int) -> list[str]:
+    return database.column("SELECT group_id FROM post_groups WHERE post_key = ?", [key])
+
+
+def member_names(database: Database) -> set[str]:
+    """Ids count as names, unless they are numbers."""
+    names = database.column("SELECT id FROM members UNION SELECT name FROM members")
+    return {name for name in names if not name.isdecimal()}
+
+
+def _readable(row: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: as_time(value) if value is not None and _TIME.fullmatch(name) else value
+        for name, value in row.items()
+        if not _INTERNAL.fullmatch(name)
+    }

@@ -12,8 +12,11 @@ CREATE TABLE erasure_chores (serial INTEGER PRIMARY KEY AUTOINCREMENT, chore TEX
 ALTER TABLE revision ADD COLUMN erased INTEGER NOT NULL DEFAULT 0;
 
 -- Threads whose opener was erased, with the groups that the replies had from the opening post.
-CREATE TABLE orphaned_threads (thread_id TEXT PRIMARY KEY, group_ids TEXT NOT NULL)
-    STRICT, WITHOUT ROWID;
+CREATE TABLE orphaned_threads (
+    thread_id TEXT PRIMARY KEY,
+    group_ids TEXT NOT NULL,
+    opened_at REAL NOT NULL  -- an earlier post that arrives late is the true opener
+) STRICT, WITHOUT ROWID;
 
 -- Screens that had to forget their training, with the fingerprint of what replaced each.
 CREATE TABLE screen_resets (kind TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, at REAL NOT NULL)

@@ -33,6 +33,7 @@ def review(
         counts=safety.counts(),
         days=QUEUE_DAYS,
         miss_rates=safety.miss_rates(),
+        reset_screens=community.rights.reset_screens(),
         unscreened=safety.unscreened(),
         failing_alerts=safety.failing_alerts(),
     )

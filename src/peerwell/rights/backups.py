@@ -1,0 +1,159 @@
+"""Backs a workspace up into one zip file, and restores it without those erased since."""
+
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from peerwell.errors import InputError, WorkspaceError
+from peerwell.rights import erasing, erasure_lists
+from peerwell.rights.files import private_file
+from peerwell.store import audit, erasures, snapshots
+from peerwell.store.database import DATABASE_NAME, Database
+from peerwell.store.member_data import named_members
+from peerwell.store.model_files import MODELS_FOLDER
+from peerwell.store.snapshots import BlockList
+
+_MODEL = re.compile(rf"{MODELS_FOLDER}/[\w-]+\.npz")
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError)
+
+
+@dataclass(frozen=True)
+class Restored:
+    erased: int  # members of the backup who have been erased since
+    notices: list[str]
+
+
+def back_up(database: Database, path: Path) -> Path:
+    """Returns the erasure list, which is kept up to date beside the backup."""
+    folder = path.parent.resolve()
+    if folder.is_relative_to(database.folder.resolve()):
+        raise InputError("A backup inside the workspace would be lost with it. Put it elsewhere.")
+    with private_file(path) as draft, erasing.erasure_lock(database.folder):
+        snapshots.adopt(database, BlockList([], [], [str(folder)]))
+        listed = snapshots.block_list(database)
+        for home in (folder, database.folder):
+            erasure_lists.write_list(listed, home)
+        snapshots.write_snapshot(database, copy := draft.with_name(DATABASE_NAME))
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.write(copy, DATABASE_NAME)
+            for model in (database.folder / MODELS_FOLDER).glob("*.npz"):
+                archive.writestr(f"{MODELS_FOLDER}/{model.name}", model.read_bytes())
+    return folder / erasure_lists.list_name(listed)
+
+
+def restore(
+    backup: Path,
+    folder: Path,
+    *,
+    replace: bool = False,
+    erasure_list: Path | None = None,
+    without_erasures: bool = False,
+    actor: str = "Python",
+) -> Restored:
+    """The backup is unpacked, checked and cleared of erased members before anything is replaced."""
+    with _staging(folder) as staged:
+        if (folder / DATABASE_NAME).exists() and not replace:
+            raise InputError(
+                f"{folder} holds a workspace, and what it has gained since the backup would be "
+                "lost. Add --replace, or name a new folder with -w."
+            )
+        _unpack(backup, staged)
+        with closing(Database(staged)) as database:
+            name = erasure_lists.list_name(snapshots.block_list(database))
+            files = [backup.with_name(name), *folder.glob(erasure_lists.PATTERN)]
+            files = [*filter(Path.is_file, files), *([erasure_list] if erasure_list else [])]
+            lists = [*map(erasure_lists.read_list, files), *_take_over(folder, database)]
+            own_key = snapshots.block_list(database).keys[0]
+            if not (without_erasures or any(own_key in each.keys for each in lists)):
+                raise InputError(
+                    f"The erasure list {name} is not beside the backup, so members who have been "
+                    "erased since would come back. Name it with --erasures FILE. If it is lost, "
+                    "add --without-erasures, and erase those members again."
+                )
+            ages = [*map(_age_of, files)]
+            here = BlockList([], [], [str(backup.parent.resolve())])
+            restored = _apply(database, [*lists, here])
+            audit.record(database, actor, "restore", f"file {backup.name}")
+            erasure_lists.write_list(snapshots.block_list(database), folder)
+            _swap_in(database, folder)
+    return Restored(restored.erased, ages + restored.notices)
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """An empty folder in the workspace, which meanwhile cannot be served or erased from."""
+    staged = folder / erasing.RESTORING_FOLDER
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        serving = FileLock(folder / "worker.lock", mode=0o600, blocking=False)
+        with serving, erasing.erasure_lock(folder):
+            shutil.rmtree(staged, ignore_errors=True)
+            staged.mkdir(mode=0o700)
+            try:
+                yield staged
+            finally:
+                shutil.rmtree(staged)
+    except Timeout:
+        raise WorkspaceError(f"Peerwell is serving {folder}. Stop it, then restore.") from None
+    except OSError as error:
+        raise WorkspaceError(f"Cannot restore: {error.strerror}: {error.filename}.") from error
+
+
+def _unpack(backup: Path, staged: Path) -> None:
+    with suppress(*_UNREADABLE), zipfile.ZipFile(backup) as archive:
+        names = [DATABASE_NAME, *filter(_MODEL.fullmatch, archive.namelist())]
+        if sum(archive.getinfo(name).file_size for name in names) > shutil.disk_usage(staged).free:
+            raise WorkspaceError(f"There is no room to unpack {backup}. Free some disk space.")
+        archive.extractall(staged, names)
+        if snapshots.is_sound(staged):
+            return
+    raise InputError(f"{backup} is damaged, or is no Peerwell backup. Nothing was changed.")
+
+
+def _take_over(folder: Path, database: Database) -> list[BlockList]:
+    """The present workspace's audit log and block list, if it can still be read."""
+    if not snapshots.is_sound(folder):
+        return []
+    with closing(Database(folder)) as present:
+        snapshots.carry_audit(present, database)
+        return [snapshots.block_list(present)]
+
+
+def _apply(database: Database, lists: list[BlockList]) -> Restored:
+    for listed in lists:
+        snapshots.adopt(database, listed)
+    snapshots.end_sessions(database)
+    members = erasures.erased_among(database, named_members(database))
+    for member in sorted(members):
+        erasures.erase_rows(database, member)
+    audit.forget_erased(database)
+    with database.writing():
+        erasures.add_chores(database, [erasures.FILES])
+    return Restored(len(members), erasing.finish(database, tidy=database.flush_log))
+
+
+def _swap_in(database: Database, folder: Path) -> None:
+    """In an order that leaves a workspace with its screens, and no cache of another, if killed."""
+    models, staged = folder / MODELS_FOLDER, database.folder / MODELS_FOLDER
+    for index in folder.glob("index-[0-9]"):
+        shutil.rmtree(index)
+    for model in set(models.glob("*.npz")) - set(models.glob("screen-*.npz")):
+        model.unlink()
+    snapshots.overwrite(database, folder)
+    models.mkdir(exist_ok=True)
+    kept = {model.replace(models / model.name) for model in list(staged.glob("*.npz"))}
+    for model in set(models.glob("*.npz")) - kept:
+        model.unlink()
+
+
+def _age_of(path: Path) -> str:
+    written = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    return f"Applied the erasure list {path}, last written {written:%Y-%m-%d %H:%M} UTC."

@@ -1,0 +1,82 @@
+"""Logs every change that staff or a key make, so that no route has to remember to."""
+
+import json
+import logging
+from urllib.parse import parse_qsl
+
+from fastapi import Request
+from starlette.concurrency import run_in_threadpool
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from peerwell.errors import WorkspaceError
+from peerwell.store import audit
+from peerwell.store.database import Database
+from peerwell.web.guard import MAX_FORM_BYTES
+
+log = logging.getLogger(__name__)
+
+# The only fields that are ever kept. The first that a request has is its target.
+_TARGETS = ("member", "flag", "post", "thread", "group", "collection", "project", "name")
+_UNDOING = ("true", "1", "on", "yes")
+
+
+class Auditor:
+    """Stands inside the guard, which finds who is asking."""
+
+    def __init__(self, app: ASGIApp, database: Database) -> None:
+        self._app, self._database = app, database
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        changes = scope["type"] == "http" and scope["method"] not in ("GET", "HEAD", "OPTIONS")
+        if not (changes and (actor := _actor(Request(scope)))):
+            await self._app(scope, receive, send)
+            return
+        body, succeeded = bytearray(), False
+
+        async def receive_and_copy() -> Message:
+            message = await receive()
+            body.extend(message.get("body", b"")[: MAX_FORM_BYTES - len(body)])
+            return message
+
+        async def send_and_watch(message: Message) -> None:
+            nonlocal succeeded
+            if message["type"] == "http.response.start":
+                succeeded = message["status"] < 400 and message["status"] != 307
+            await send(message)
+
+        try:
+            await self._app(scope, receive_and_copy, send_and_watch)
+        finally:
+            if succeeded:  # after the answer, which must not wait for an import's write lock
+                await run_in_threadpool(self._record, Request(scope), actor, bytes(body))
+
+    def _record(self, request: Request, actor: str, body: bytes) -> None:
+        fields = _fields(request.headers.get("content-type", ""), body)
+        undone = str(fields.get("undo")).lower() in _UNDOING
+        action = request.scope["path"] + " (undo)" * undone
+        try:
+            audit.record(self._database, actor, action, _target(fields))
+        except WorkspaceError as error:
+            log.error("The audit log lacks %s by %s. %s", action, actor, error)
+
+
+def _actor(request: Request) -> str:
+    account, key = request.state.account, request.state.api_key
+    return f"key {key.name}" if key else account.name if account else ""
+
+
+def _fields(content_type: str, body: bytes) -> dict[str, object]:
+    if content_type.startswith("application/x-www-form-urlencoded"):
+        return dict(parse_qsl(body.decode(errors="replace")))
+    try:
+        parsed = json.loads(body)
+    except (ValueError, RecursionError):  # an upload, or too long to have been copied whole
+        return {}
+    return parsed if isinstance(parsed, dict) else {}
+
+
+def _target(fields: dict[str, object]) -> str:
+    for name in _TARGETS:
+        if isinstance(value := fields.get(name), str | int):
+            return str(value) if name == "member" else f"{name} {value}"
+    return ""

@@ -20,6 +20,18 @@ ExcludeGroups = Annotated[
     list[str] | None,
     typer.Option("--exclude-group", metavar="GROUP", help="Leave out a group, by id or name."),
 ]
+RestrictedGroups = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--restricted-group",
+        metavar="CATEGORY",
+        help="Bring in a restricted Discourse category, for those who may read it.",
+    ),
+]
+PrivateTies = Annotated[
+    bool,
+    typer.Option("--private-ties", help="From a backup, keep who messaged whom, with no text."),
+]
 
 
 def read_options(
@@ -29,6 +41,8 @@ def read_options(
     encoding: str | None,
     sheet: str | None,
     exclude_groups: list[str] | None,
+    restricted_groups: list[str] | None = None,
+    private_ties: bool = False,
 ) -> dict[str, Any]:
     """The options that were given, as arguments for `Community.ingest`."""
     options = {
@@ -38,6 +52,8 @@ def read_options(
         "encoding": encoding,
         "sheet": sheet,
         "exclude_groups": tuple(exclude_groups or ()),
+        "restricted_groups": tuple(restricted_groups or ()),
+        "private_ties": private_ties,
     }
     return {name: value for name, value in options.items() if value}
 

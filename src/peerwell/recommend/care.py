@@ -46,14 +46,18 @@ class _DiscreetMoment(Moment):
 
 
 def without_sensitive(
-    moment: Moment, task: Task, subject: int, sensitive: Collection[str]
+    moment: Moment, task: Task, subject: int, sensitive: Collection[str], closed: Collection[str]
 ) -> Moment:
-    """The moment without the sensitive groups, except one that the request is made within."""
+    """The moment without the sensitive groups, except one that the request is made within.
+
+    The `closed` groups are left out whatever the request.
+    """
     hidden = {moment.history.groups.find(group) for group in sensitive} - {NOBODY}
     if hidden and task == "answerers":
         hidden -= sensitive_homes(moment, subject, sensitive)
     elif hidden and task == "threads":
         hidden -= set(moment.groups_of(subject).tolist())
+    hidden |= {moment.history.groups.find(group) for group in closed} - {NOBODY}
     if not hidden:
         return moment
     return _DiscreetMoment(moment.history, moment.seen, moment.day, frozenset(hidden))

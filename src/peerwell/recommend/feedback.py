@@ -32,7 +32,7 @@ class Feedback:
         """Note that a member, who need not have posted, was shown these suggested groups."""
         member = _id(member)
         shown = [groups] if isinstance(groups, str) else list(map(str, groups))
-        known = Gate(self._database).groups(shown)
+        known = Gate(self._database, member).groups(shown)
         if missing := [group for group in shown if group not in known]:
             raise NotFoundError(f"There is no group with the id {missing[0]!r}.")
         newcomer = self._gate(member, now).viewer_is_new

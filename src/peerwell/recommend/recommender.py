@@ -23,15 +23,19 @@ from peerwell.recommend.live import LiveHistory
 from peerwell.recommend.methods import Methods
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.outlook import Outlook
-from peerwell.recommend.reasons import Reason
+from peerwell.recommend.questions import open_questions
+from peerwell.recommend.reasons import Reason, why_thread
 from peerwell.recommend.scoring import Question, Task
 from peerwell.recommend.tasks import TASKS
 from peerwell.records import Progress, Suggestion
+from peerwell.store import access
 from peerwell.store.database import Database
 from peerwell.store.feedback import dismissed, recent_impressions
 from peerwell.store.gate import Gate, Label, SuggestionGate
 from peerwell.store.group_status import groups_with_status
 from peerwell.text.links import full_link
+
+_MOST_READ = 2000  # more candidates than this would slow a keen reader's list down
 
 
 class Recommender:
@@ -47,8 +51,15 @@ class Recommender:
             self._live.current()
 
     def suggest(
-        self, task: Task, subject: str, k: int, now: datetime | None, method: str | None
+        self,
+        task: Task,
+        subject: str,
+        k: int,
+        now: datetime | None,
+        method: str | None,
+        staff: bool = False,
     ) -> list[Suggestion]:
+        """Only `staff` are told who could answer a thread in a restricted group."""
         with self._lock:
             history, clock = self._live.current(), seconds(now)
             moment = _moment(history, now)
@@ -63,19 +74,47 @@ class Recommender:
             else:
                 number = history.members.find(subject)
             gate = SuggestionGate(self._database, viewer, moment.day * DAY, clock)
-            # Dismissed items take up places among the candidates.
-            count = max(TASKS[task].candidates, 2 * k) + len(
-                dismissed(self._database, viewer, task)
-            )
-            question = _question(task, moment, number, count, gate.sensitive)
+            count = max(TASKS[task].candidates, 2 * k) + self._unwanted(task, viewer)
+            closed = gate.closed
+            if task == "answerers":  # the list is not for the opener, who may read more
+                homes = access.restricted_homes(self._database, subject)
+                if homes and not staff:
+                    return []
+                closed = access.closed_groups(self._database, None) - homes
+                count = len(history.members) if homes else count
+            question = _question(task, moment, number, count, gate.sensitive, closed)
             return self._answer(question, gate, k, clock, method)
+
+    def _unwanted(self, task: Task, viewer: str | None) -> int:
+        """How many places among the candidates may go to what the gate will refuse."""
+        read = access.count_read(self._database, viewer) if task == "threads" else 0
+        blocked = access.count_blocked(self._database, viewer)
+        return len(dismissed(self._database, viewer, task)) + min(read, _MOST_READ) + blocked
+
+    def questions(self, member: str, k: int, now: datetime | None) -> list[Suggestion]:
+        with self._lock:
+            history, clock = self._live.current(), seconds(now)
+            moment, number = _moment(history, now), history.members.find(member)
+            gate = SuggestionGate(self._database, member, moment.day * DAY, clock)
+            moment = without_sensitive(moment, "threads", number, gate.sensitive, gate.closed)
+            found = open_questions(self._database, moment, member, gate, clock)
+            return [
+                _suggestion(
+                    history.threads.ids[thread],
+                    score,
+                    _wording(why_thread(moment, number, thread), history, gate),
+                    label,
+                    gate,
+                )
+                for thread, score, label in islice(found, k)
+            ]
 
     def related_groups(self, thread: str, k: int) -> list[Suggestion]:
         with self._lock:
             history = self._live.current()
             moment, number = _moment(history, None), _thread(history, thread)
             gate = SuggestionGate(self._database, None, moment.day * DAY, seconds(None))
-            moment = without_sensitive(moment, "answerers", number, gate.sensitive)
+            moment = without_sensitive(moment, "answerers", number, gate.sensitive, gate.closed)
             linked = linked_groups(moment, number, k)
             scores = {history.groups.ids[group]: score for group, score in linked}
         labels = gate.nameable_groups(scores) if Gate(self._database).threads([thread]) else {}
@@ -116,9 +155,9 @@ class Recommender:
 
 
 def _question(
-    task: Task, moment: Moment, subject: int, count: int, sensitive: set[str]
+    task: Task, moment: Moment, subject: int, count: int, sensitive: set[str], closed: set[str]
 ) -> Question:
-    discreet = without_sensitive(moment, task, subject, sensitive)
+    discreet = without_sensitive(moment, task, subject, sensitive, closed)
     describe = partial(TASKS[task].describe, discreet, subject)
     if task == "answerers" and (homes := sensitive_homes(moment, subject, sensitive)):
         # Its own members may be far from the community's busiest, so every active one is tried.

@@ -110,7 +110,8 @@ class SearchEngine:
         """Nobody asked for these, so they pass the gate for suggestions and must be close."""
         self.forget_erased()
         opened = browse.thread(self._database, thread)
-        if not Gate(self._database).threads([thread]):  # the list would hint at what is withheld
+        # The list would hint at what is withheld.
+        if not Gate(self._database, viewer).threads([thread]):
             return []
         text = f"{opened.title} {opened.opening.text}"[:_THREAD_CHARACTERS]
         present = newest_post_time(self._database).timestamp()

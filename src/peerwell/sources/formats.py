@@ -8,6 +8,7 @@ from peerwell.errors import InputError
 from peerwell.records import Progress, Record, no_progress
 from peerwell.sources.archives import Export, reading
 from peerwell.sources.discourse import is_discourse_json, read_discourse_json
+from peerwell.sources.discourse_backup import is_discourse_backup, read_discourse_backup
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.sources.posts_table import read_posts_table
 from peerwell.sources.social.reader import is_social, read_social
@@ -21,11 +22,13 @@ class Format(NamedTuple):
     read: Callable[[Export, ReadOptions], Iterator[Record]]
 
 
+_BACKUP = Format("a Discourse backup", is_discourse_backup, read_discourse_backup)
 _SOCIAL = Format(
     "an archive from Reddit, Twitter, Bluesky, Mastodon or ConvoKit", is_social, read_social
 )
 # The first that recognises an export reads it, so the least particular comes last.
 FORMATS = (
+    _BACKUP,  # first, since its uploads can look like anything
     Format("a Stack Exchange dump", is_stackexchange, read_stackexchange),
     Format("Discourse topic JSON", is_discourse_json, read_discourse_json),
     _SOCIAL,
@@ -48,6 +51,11 @@ def read_export(
             if candidate is _SOCIAL and options.columns:  # whoever names columns means a table
                 continue
             if candidate.recognises(export):
+                if options.restricted_groups and candidate is not _BACKUP:
+                    raise InputError(
+                        "it does not say who may read a group, so --restricted-group needs a "
+                        "Discourse backup; to leave a group out, use --exclude-group"
+                    )
                 yield from candidate.read(export, options)
                 return
         known = ", or ".join(candidate.name for candidate in FORMATS)

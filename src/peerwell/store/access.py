@@ -3,7 +3,7 @@
 import time
 
 from peerwell.records import GroupAccess, Snapshot
-from peerwell.store.database import Database, as_list
+from peerwell.store.database import Database
 from peerwell.store.revisions import mark_reshaped, reserve_keys
 from peerwell.store.staging import Staged
 
@@ -24,6 +24,22 @@ def restricted_homes(database: Database, thread: str) -> set[str]:
     sql = f"""SELECT group_id FROM threads t JOIN post_groups ON post_key = t.opening_key
               WHERE t.id = ? AND group_id IN ({_RESTRICTED})"""
     return set(database.column(sql, [thread]))
+
+
+def open_threads(database: Database) -> dict[str, str]:
+    """The threads that any member may read, each with one of its groups."""
+    sql = f"""SELECT id, group_id FROM threads JOIN post_groups ON post_key = opening_key
+              WHERE opening_key NOT IN {RESTRICTED_POSTS}"""
+    return dict(database.execute(sql).fetchall())
+
+
+def any_restricted(database: Database, threads: dict[str, str]) -> bool:
+    """Whether, since `open_threads`, one of their groups was restricted or one moved into such."""
+    sql = f"SELECT id FROM threads WHERE opening_key IN {RESTRICTED_POSTS}"
+    return not (
+        closed_groups(database, None).isdisjoint(threads.values())
+        and threads.keys().isdisjoint(database.column(sql))
+    )
 
 
 def count_read(database: Database, member: str | None) -> int:
@@ -48,7 +64,9 @@ def expand_snapshot(database: Database, snapshot: Snapshot) -> None:
         "ties": snapshot.tie_prefix,
     }
     database.execute(
-        """INSERT INTO listings SELECT id, '[]', :as_of FROM threads WHERE instr(url, :links) = 1
+        """INSERT INTO listings SELECT id, '[]', :as_of FROM threads
+           WHERE instr(url, :links) = 1 OR id IN (SELECT thread_id FROM orphaned_threads
+               WHERE group_ids IN (SELECT group_id FROM group_access))  -- these lost their links
            UNION ALL SELECT NULL, '[]', :as_of""",  # dates the export even if nothing is stored
         given,
     )
@@ -92,17 +110,19 @@ def apply_access(database: Database, staged: Staged) -> None:
 
 
 def _save_readers(database: Database, access: GroupAccess) -> None:
+    """An older word can close an open group, since an export is newer than it can prove."""
     as_of = access.as_of.timestamp() if access.as_of else time.time()
     is_newest = database.execute(
         """INSERT INTO group_access VALUES (?1, ?2, ?3)
-           ON CONFLICT DO UPDATE SET restricted = ?2, as_of = ?3 WHERE as_of <= ?3""",
+           ON CONFLICT DO UPDATE SET restricted = ?2, as_of = ?3
+           WHERE as_of <= ?3 OR (?2 AND NOT restricted)""",
         [access.group, access.readers is not None, as_of],
     ).rowcount
     if is_newest:
         database.execute("DELETE FROM group_readers WHERE group_id = ?", [access.group])
         database.execute(
-            "INSERT OR IGNORE INTO group_readers SELECT ?, value FROM json_each(?)",
-            [access.group, as_list(access.readers or ())],
+            "INSERT OR IGNORE INTO group_readers SELECT * FROM incoming_readers WHERE group_id = ?",
+            [access.group],
         )
 
 

@@ -136,12 +136,12 @@ def member_groups(database: Database, member_id: str) -> list[Tally]:
            WHERE p.author = ? GROUP BY 1 ORDER BY 2 DESC, 1""",
         [member_id],
     ).fetchall()
-    labels = Gate(database).groups(id_ for id_, _ in counts)
+    labels = Gate(database, staff=True).groups(id_ for id_, _ in counts)
     return [Tally(id_, labels[id_].name, posts) for id_, posts in counts if id_ in labels][:_TOP]
 
 
 def group(database: Database, group_id: str) -> Group:
-    label = Gate(database).groups([group_id]).get(group_id)
+    label = Gate(database, staff=True).groups([group_id]).get(group_id)
     if label is None:
         raise NotFoundError("There is no such group.")
     return Group(group_id, *label)
@@ -183,7 +183,7 @@ def _groups_of_posts(database: Database, keys: list[int]) -> dict[int, list[Grou
            WHERE post_key IN (SELECT value FROM json_each(?))""",
         [as_list(keys)],
     ).fetchall()
-    labels = Gate(database).groups(id_ for _, id_ in pairs)
+    labels = Gate(database, staff=True).groups(id_ for _, id_ in pairs)
     found = defaultdict(list)
     for key, id_ in pairs:
         if id_ in labels:

@@ -104,6 +104,14 @@ class Gate:
             ids,
         )
 
+    def answerable(self, ids: Iterable[str]) -> dict[str, Label]:
+        """For staff: the threads that no flag keeps from their readers, restricted or not."""
+        return self._labels(
+            f"""SELECT id, title, url FROM threads t WHERE id {_LISTED}
+                AND {_withheld("t.opening_key")} IS NULL AND NOT {_OPENER_IN_CRISIS}""",
+            ids,
+        )
+
     def groups(self, ids: Iterable[str]) -> dict[str, Label]:
         return self._labels(
             f"""SELECT id, name || iif(id {_CLOSED}, ' (restricted)', ''), url FROM groups

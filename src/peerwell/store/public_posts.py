@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from peerwell.records import Post
+from peerwell.store.access import RESTRICTED_POSTS
 from peerwell.store.database import Database
 
 
 def public_posts(database: Database) -> Iterator[Post]:
     rows = database.execute(
-        """SELECT p.id, author, created_at, title, text, coalesce(m.name, '')
+        f"""SELECT p.id, author, created_at, title, text, coalesce(m.name, '')
            FROM posts p LEFT JOIN members m ON m.id = p.author
-           WHERE recipient = '' ORDER BY p.key"""
+           WHERE recipient = '' AND p.key NOT IN {RESTRICTED_POSTS} ORDER BY p.key"""
     )
     for id_, author, seconds, title, text, name in rows:
         created_at = datetime.fromtimestamp(seconds, UTC)

@@ -35,6 +35,7 @@ _TABLES = {
     "withdrawals": "(post_id TEXT, thread_id TEXT, edited_at REAL, created_at REAL)",
     "listings": "(thread_id TEXT, post_ids TEXT, as_of REAL)",
     "incoming_memberships": "(member TEXT, group_id TEXT, earliest REAL, latest REAL)",
+    "incoming_readers": "(group_id TEXT, member TEXT)",
     "incoming_reads": "(member TEXT, thread_id TEXT)",
     "incoming_blocks": "(member TEXT, other TEXT)",
     "changes": "(serial INTEGER PRIMARY KEY, old_key INTEGER, position INTEGER, kind TEXT)",
@@ -106,7 +107,7 @@ def _post_rows(
             case Group():
                 staged.groups[record.id] = record
             case GroupAccess():
-                staged.access[record.group] = record
+                _stage_access(database, record, staged)
             case ThreadRead(member, thread_id):
                 database.execute("INSERT INTO incoming_reads VALUES (?, ?)", (member, thread_id))
             case Block(member, other):
@@ -115,6 +116,14 @@ def _post_rows(
                 staged.snapshot = record
             case Notice(text):
                 staged.notices.append(text)
+
+
+def _stage_access(database: Database, access: GroupAccess, staged: Staged) -> None:
+    if access.group in staged.access:
+        database.execute("DELETE FROM incoming_readers WHERE group_id = ?", [access.group])
+    staged.access[access.group] = access
+    readers = ((access.group, member) for member in access.readers or ())
+    database.execute_many("INSERT INTO incoming_readers VALUES (?, ?)", readers)
 
 
 def _note_name(post: Post, names: dict[str, tuple[datetime, str]]) -> None:

@@ -4,6 +4,7 @@ from functools import cache
 from typing import NamedTuple
 
 from peerwell.records import FORUM
+from peerwell.store.access import RESTRICTED_POSTS
 from peerwell.store.database import Database, as_list
 
 
@@ -28,7 +29,8 @@ def sample_texts(database: Database, most: int, characters: int) -> list[Trainin
         ("posts", f"thread_id, '{FORUM}', author, NULL"),
         ("documents", "'', collection, '', technicality"),
     ):
-        keys = database.column(f"SELECT key FROM {table} WHERE title != '' OR text != ''")
+        keys = database.column(f"""SELECT key FROM {table}
+                WHERE (title != '' OR text != '') AND key NOT IN {RESTRICTED_POSTS}""")
         size = min(most, len(keys))
         rows = database.execute(
             f"""SELECT {columns}, substr(title || char(10) || text, 1, ?) FROM {table}

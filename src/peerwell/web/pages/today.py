@@ -33,7 +33,7 @@ def today(
         community.database, community.settings, now, page, order == "newest", staff=True
     )
     answerers = {
-        item.thread.id: community.recommend_answerers(item.thread.id, k=_ANSWERERS)
+        item.thread.id: community.recommend_answerers(item.thread.id, k=_ANSWERERS, staff=True)
         for item in waiting.page.items
     }
     has_paths = any(item.thread.url.startswith("/") for item in waiting.page.items)
@@ -45,7 +45,7 @@ def today(
         crisis_counts=community.safety.counts(CRISIS),
         flag_counts=community.safety.counts(),
         withheld=community.safety.withheld(item.thread.opening.id for item in waiting.page.items),
-        offered=Gate(community.database).threads(answerers),
+        offered=Gate(community.database).answerable(answerers),
         answerers=answerers,
         asked={thread: community.feedback.requests(thread) for thread in answerers},
         now=now,

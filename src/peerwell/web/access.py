@@ -10,6 +10,7 @@ from fastapi.routing import RouteContext
 from peerwell.community import Community
 from peerwell.jobs import Worker
 from peerwell.store.keys import Scope
+from peerwell.store.member_sessions import ForumUser
 from peerwell.store.staff import Account, Role
 from peerwell.web.sessions import check_csrf
 
@@ -18,7 +19,7 @@ READING_ROLES = (Role.ADMIN, Role.MODERATOR)
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """Admits staff with one of `roles` and keys with one of `scopes`.
+    """Admits staff with one of `roles` and keys with one of `scopes`, or else `members` alone.
 
     FastAPI reads a declared body before it runs any dependency. So a route that takes a large
     one declares none, names `max_body` here, and reads it once the caller has been admitted.
@@ -28,10 +29,16 @@ class Rule:
     scopes: tuple[Scope, ...] = ()
     max_body: int | None = None
     signed_out: bool = False
+    members: bool = False
 
     async def __call__(self, request: Request) -> None:
         account, key = request.state.account, request.state.api_key
-        if key:
+        if self.members:
+            if not request.state.member:
+                raise HTTPException(
+                    403, "Sign in to see threads, groups and people picked for you."
+                )
+        elif key:
             if not set(key.scopes) & set(self.scopes):
                 raise HTTPException(403, f"This needs a key with the scope {_either(self.scopes)}.")
         elif not (self.signed_out or (account and account.role in self.roles)):
@@ -67,6 +74,11 @@ async def _community(request: Request) -> Community:
     return community
 
 
+async def _member(request: Request) -> ForumUser:
+    member: ForumUser = request.state.member
+    return member
+
+
 async def _worker(request: Request) -> Worker:
     worker: Worker = request.app.state.worker
     return worker
@@ -75,7 +87,9 @@ async def _worker(request: Request) -> Worker:
 Admins = allow(Role.ADMIN)
 Readers = allow(*READING_ROLES)
 AnyStaff = allow(*Role)
+Members = params.Depends(Rule(members=True))  # only below members.area.HOME
 Visitors = params.Depends(Rule(signed_out=True))  # also list the path in guard.OPEN_PATHS
 
 OpenCommunity = Annotated[Community, Depends(_community)]
+SignedInMember = Annotated[ForumUser, Depends(_member)]
 JobWorker = Annotated[Worker, Depends(_worker)]

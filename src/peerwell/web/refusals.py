@@ -10,15 +10,23 @@ from starlette.requests import ClientDisconnect
 
 from peerwell.errors import InputError, NotFoundError, PeerwellError
 from peerwell.web.access import home
+from peerwell.web.members.area import in_member_area
 from peerwell.web.rendering import render
 
 API_PREFIX = "/api/v1"
 
-SECURITY_HEADERS = {
-    "Content-Security-Policy": (
+_SORRY = "Something went wrong on our side. Please try again later."
+
+
+def content_policy(framed_by: str) -> str:
+    return (
         "default-src 'self'; object-src 'none'; base-uri 'none'; "
-        "form-action 'self'; frame-ancestors 'none'"
-    ),
+        f"form-action 'self'; frame-ancestors {framed_by}"
+    )
+
+
+SECURITY_HEADERS = {
+    "Content-Security-Policy": content_policy("'none'"),
     "Cache-Control": "no-store",
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -37,6 +45,9 @@ def refuse(
     response: Response
     if is_api(request):
         response = JSONResponse({"error": message}, status)
+    elif in_member_area(request):  # a fault's own words are for staff, and may name a file
+        told = message if status < 500 else _SORRY
+        response = render(request, "members/notice.html", status=status, message=told)
     else:
         response = render(request, "error.html", status=status, message=message)
     response.headers.update(headers or {})

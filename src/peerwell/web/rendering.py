@@ -33,7 +33,13 @@ _READING = (
     Link("Proof", "/proof"),
 )
 _NAVIGATION = {
-    "admin": (*_READING, Link("Data", "/data"), Link("Staff", "/staff"), Link("API", "/api")),
+    "admin": (
+        *_READING,
+        Link("Data", "/data"),
+        Link("Members", "/members"),
+        Link("Staff", "/staff"),
+        Link("API", "/api"),
+    ),
     "moderator": (*_READING, Link("API", "/api")),
     "labeller": (Link("Labelling", "/labelling"),),
 }

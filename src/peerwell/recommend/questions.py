@@ -1,0 +1,65 @@
+"""Unanswered threads that a member could answer: finding answerers, from the other side."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from peerwell.arrays import Floats, Ints
+from peerwell.recommend.features.members import group_overlap
+from peerwell.recommend.history import DAY, NOBODY
+from peerwell.recommend.moment import Moment, Posts
+from peerwell.recommend.outlook import Outlook
+from peerwell.store.database import Database
+from peerwell.store.gate import Gate, Label, SuggestionGate
+from peerwell.store.overview_counts import unanswered_threads
+
+_HALF_LIFE = 365  # what someone knows about lasts
+_LIKENESS, _GROUP_SHARE, _AGE = 4.0, 1.0, -0.2
+
+
+class OpenQuestion(NamedTuple):
+    thread: int
+    score: float
+    label: Label
+
+
+def open_questions(
+    database: Database, moment: Moment, member: str, gate: SuggestionGate, clock: float
+) -> Iterator[OpenQuestion]:
+    """Best first. Each may be put before the member, who in turn may be asked to answer it.
+
+    `gate` is the member's own. The asker's gate is consulted only as far as the caller reads.
+    """
+    history, present = moment.history, moment.day * DAY
+    if not Gate(database, staff=True).people([member]):  # nobody at all may ask them
+        return
+    since = present - gate.settings.waiting_days * DAY
+    waiting = unanswered_threads(database, since, staff=True)
+    labels = gate.threads(thread.thread_id for thread in waiting)
+    outlook = Outlook(moment, history.members.find(member))
+    threads = np.array([history.threads.find(id_) for id_ in labels], np.int64)
+    openings = _openings(moment, np.setdiff1d(threads[threads != NOBODY], outlook.known_threads))
+    if not len(openings):
+        return
+    scores = _scores(outlook, openings)
+    for slot in np.argsort(-scores, kind="stable"):
+        thread, author = int(openings.thread[slot]), openings.author[slot]
+        id_, asker = history.threads.ids[thread], None
+        if author != NOBODY:
+            asker = history.members.ids[author]
+        if SuggestionGate(database, asker, present, clock).answerers(id_, [member]):
+            yield OpenQuestion(thread, float(scores[slot]), labels[id_])
+
+
+def _openings(moment: Moment, threads: Ints) -> Posts:
+    numbers = np.sort(moment.history.opening_post.values[threads])
+    return Posts(moment, numbers[numbers < moment.seen])
+
+
+def _scores(outlook: Outlook, openings: Posts) -> Floats:
+    subjects = outlook.moment.history.subjects
+    likeness = subjects.likeness(outlook.interests(_HALF_LIFE), openings.thread)
+    share = group_overlap(outlook.groups(_HALF_LIFE), openings)
+    scores: Floats = _LIKENESS * likeness + _GROUP_SHARE * share + _AGE * np.log1p(openings.age)
+    return scores

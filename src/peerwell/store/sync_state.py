@@ -187,5 +187,11 @@ def profiles_to_read(database: Database, others: int | None) -> dict[str, str]:
 
 
 def named_groups(database: Database) -> set[str]:
-    """The restricted groups that a backup import was told to take in."""
-    return set(database.column("SELECT group_id FROM group_access WHERE restricted"))
+    """The restricted groups that a backup import was told to take in.
+
+    It marks the others as restricted too, but leaves them with no readers and no posts.
+    """
+    sql = """SELECT group_id FROM group_access a WHERE restricted AND (
+        EXISTS (SELECT 1 FROM group_readers WHERE group_id = a.group_id) OR
+        EXISTS (SELECT 1 FROM post_groups WHERE group_id = a.group_id AND created_at <= a.as_of))"""
+    return set(database.column(sql))

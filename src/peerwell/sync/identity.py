@@ -3,7 +3,7 @@
 from peerwell.errors import InputError
 from peerwell.store import sync_state
 from peerwell.store.database import Database
-from peerwell.sync.client import Client, NotShownError
+from peerwell.sync.client import Client, ForumError, NotShownError, RateLimitError
 
 _WITNESSES = 12
 
@@ -15,6 +15,7 @@ def require_same_posts(database: Database, client: Client, address: str, trusted
     """
     threads = list(sync_state.thread_groups(database))
     doubt = bool(threads) and not trusted
+    failure: ForumError | None = None
     for thread in threads[:: len(threads) // _WITNESSES + 1]:
         if not thread.isdecimal():
             continue
@@ -22,10 +23,17 @@ def require_same_posts(database: Database, client: Client, address: str, trusted
             posts = client.first_page(thread).post_stream.posts
         except NotShownError:
             continue
+        except RateLimitError:
+            raise
+        except ForumError as error:  # one broken topic must not stop every run
+            failure = error
+            continue
         times = sync_state.post_times(database, thread)
         if any(abs(times.get(str(it.id), 0) - it.created_at.timestamp()) <= 1 for it in posts):
             return
         doubt = True
+    if failure:
+        raise failure
     if doubt:
         raise InputError(
             f"The posts in this workspace are not those of {address}. A workspace holds one "

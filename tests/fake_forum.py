@@ -1,0 +1,132 @@
+"""A Discourse on loopback. Like one that is asked with an admin's key, it shows everything."""
+
+import json
+import re
+import threading
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+KEY = "0123abcd-the-key"
+NOT_FOUND = (404, {}, {"errors": ["Not found"], "error_type": "not_found"})
+FORBIDDEN = (403, {}, {"errors": ["Not permitted"], "error_type": "invalid_access"})
+_PAGE = 3
+
+
+def now():
+    return datetime.now(UTC).isoformat()
+
+
+class FakeForum(ThreadingHTTPServer):
+    """`fault(path)` may give (status, headers, body) to send in place of the true answer."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.categories = {}
+        self.topics, self.posts, self.users, self.requests = {}, {}, {}, []
+        self.fault = lambda path: None
+        self.clock = datetime(2024, 1, 1, tzinfo=UTC)
+        for id_, name in enumerate(["Asthma", "Sleep", "Staff"], 1):
+            self.categories[id_] = {"id": id_, "name": name, "read_restricted": name == "Staff"}
+        self.categories[4] = self.categories[1] | {"id": 4, "parent_category_id": 3}
+
+    def topic(self, text, user=1, category=1, at=None, **fields):
+        id_ = max(self.topics, default=0) + 1
+        self.topics[id_] = {
+            "id": id_, "title": f"About {text}", "slug": "about", "archetype": "regular",
+            "visible": True, "category_id": category, **fields,
+        }  # fmt: skip
+        self.reply(id_, text, user, at)
+        return id_
+
+    def reply(self, topic, text, user=2, at=None, **fields):
+        self.clock += timedelta(hours=1)
+        at, id_ = at or self.clock.isoformat(), 100 + int(self.clock.timestamp() // 3600 % 10_000)
+        name = self.users.setdefault(user, {"id": user, "username": f"user{user}"})["username"]
+        self.topics[topic]["bumped_at"] = at
+        self.posts[id_] = {
+            "id": id_, "topic_id": topic, "post_number": len(self.posts_of(topic)) + 1,
+            "post_type": 1, "user_id": user, "username": name, "cooked": f"<p>{text}</p>",
+            "created_at": at, "updated_at": at, **fields,
+        }  # fmt: skip
+        return id_
+
+    def posts_of(self, topic):
+        return [post for post in self.posts.values() if post["topic_id"] == topic]
+
+    def event(self, post):
+        topic = self.topics[self.posts[post]["topic_id"]]
+        about = {"topic_slug": "about", "topic_archetype": topic["archetype"]}
+        return {"post": self.posts[post] | about | {"category_id": topic["category_id"]}}
+
+    def answer(self, path, query):
+        if path == "/site.json":
+            return {"categories": [it for it in self.categories.values() if not it.get("lazy")]}
+        if path == "/latest.json":
+            return self._latest(int(query.get("page", [0])[0]), query.get("category", [""])[0])
+        kind, name, rest = re.fullmatch(r"/(\w)/(\w+)(.*)", path).groups()
+        if kind == "u":
+            return next(
+                ({"user": it} for it in self.users.values() if it["username"] == name), None
+            )
+        if kind == "c":
+            return int(name) in self.categories and {"category": self.categories[int(name)]}
+        if int(name) not in self.topics:
+            return None
+        posts = self.posts_of(int(name))
+        if rest == "/posts.json":
+            wanted = [post for post in posts if str(post["id"]) in query["post_ids[]"]]
+            return {"id": int(name), "post_stream": {"posts": wanted[:20]}}
+        stream = {"posts": posts[:20], "stream": [post["id"] for post in posts]}
+        return self.topics[int(name)] | {"post_stream": stream}
+
+    def _latest(self, page, category):
+        def shown(topic):
+            muted = self.categories.get(topic["category_id"], {}).get("notification_level") == 0
+            return str(topic["category_id"]) == category if category else not muted
+
+        topics = filter(shown, self.topics.values())
+        topics = sorted(topics, key=lambda it: ("pinned" in it, it["bumped_at"]), reverse=True)
+        more = {"more_topics_url": "/latest?page=next"} if topics[(page + 1) * _PAGE :] else {}
+        return {"topic_list": {"topics": topics[page * _PAGE :][:_PAGE], **more}}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        forum, parts = self.server, urlsplit(self.path)
+        forum.requests.append(self.path)
+        if self.headers.get("Api-Key", KEY) != KEY:
+            reply = FORBIDDEN
+        elif not (reply := forum.fault(self.path)):
+            found = forum.answer(parts.path, parse_qs(parts.query))
+            reply = (200, {}, found) if found else NOT_FOUND
+        status, headers, body = reply
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in ({"Content-Length": len(body)} | headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        """Keeps the test's output quiet."""
+
+
+@contextmanager
+def running_forum():
+    with FakeForum() as forum:
+        threading.Thread(target=forum.serve_forever, args=(0.005,)).start()
+        try:
+            yield forum
+        finally:
+            forum.shutdown()
+
+
+def texts(community):
+    return set(community.database.column("SELECT text FROM posts"))
+
+
+def suggestible(community):
+    return set(community.database.column("SELECT name FROM members WHERE suggestible"))

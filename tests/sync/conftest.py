@@ -1,0 +1,12 @@
+import pytest
+from fake_forum import KEY, running_forum
+
+from peerwell.sync import client
+
+
+@pytest.fixture
+def forum(monkeypatch):
+    monkeypatch.setenv("PEERWELL_DISCOURSE_KEY", KEY)
+    monkeypatch.setattr(client, "FIRST_RETRY_SECONDS", 0.001)
+    with running_forum() as running:
+        yield running

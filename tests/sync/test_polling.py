@@ -99,6 +99,16 @@ def test_a_category_that_closes_goes_at_once_and_can_return(community, forum, mo
     assert texts(community) == {"asthma", "sleep"}
 
 
+def test_a_category_that_closes_during_a_run_is_not_read(community, forum, monkeypatch):
+    monkeypatch.setattr(polling, "CATEGORY_SECONDS", 0)
+    forum.topic("sleep", category=2), forum.topic("asthma")
+    forum.fault = lambda path: (
+        path == "/t/2.json" and forum.categories[2].update(read_restricted=True)
+    )
+    community.sync.run(address=forum.url)
+    assert texts(community) == {"asthma"}
+
+
 def test_a_restricted_category_that_a_backup_named_is_kept_for_its_readers(community, forum):
     forum.topic("rota", category=3), forum.topic("child", category=4), forum.topic("open")
     merge_records(community.database, [GroupAccess("3", ("1",)), GroupAccess("4", ())])

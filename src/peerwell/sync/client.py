@@ -15,7 +15,7 @@ from peerwell.errors import InputError, PeerwellError
 from peerwell.records import Progress, no_progress
 from peerwell.sources.discourse_json import Page, Shape, decode
 from peerwell.sync.credentials import KEY, USER, key_headers
-from peerwell.sync.shapes import Profile, Refusal, User
+from peerwell.sync.shapes import LiveCategory, LiveSite, Profile, Refusal, User
 
 FIRST_RETRY_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 600
@@ -95,6 +95,11 @@ class Client:
                 f"{self._address} did not answer with Discourse's JSON. If it shows a login "
                 f"page, set {KEY}; otherwise check the address."
             ) from None
+
+    def categories(self) -> list[LiveCategory]:
+        if not (categories := self.get("/site.json", LiveSite).categories):
+            raise ForumError(f"{self._address} shows no category. Check the API key.")
+        return categories
 
     def first_page(self, topic: str) -> Page:
         page = self.get(f"/t/{quote(topic, safe='')}.json", Page)

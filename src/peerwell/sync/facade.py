@@ -20,7 +20,7 @@ from peerwell.sync.events import Receiver
 from peerwell.sync.identity import require_same_posts
 from peerwell.sync.mirror import Erase, Mirror
 from peerwell.sync.polling import Poll
-from peerwell.sync.shapes import Event, LiveSite
+from peerwell.sync.shapes import Event
 
 
 class Sync:
@@ -55,9 +55,7 @@ class Sync:
             raise WorkspaceError("Another sync is running here. Wait for it to end.") from None
         with lock, Client(address, progress) as client:
             progress("Asking the forum", 0, None)
-            site = client.get("/site.json", LiveSite).categories
-            if not site:
-                raise ForumError(f"{address} shows no category. Check the API key.")
+            site = client.categories()
             require_same_posts(self._database, client, address, trusted=address == self.address)
             mirror = self._follow(address)
             poll = Poll(mirror, client, progress, full)

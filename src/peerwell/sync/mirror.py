@@ -28,10 +28,14 @@ class Mirror:
     """Adds up what it did in `report`."""
 
     def __init__(self, database: Database, forum: Forum, erase: Erase) -> None:
-        self.database, self.forum, self._erase = database, forum, erase
+        self.database, self._erase = database, erase
+        self.report = ImportReport()
+        self._adopt(forum)
+
+    def _adopt(self, forum: Forum) -> None:
+        self.forum = forum
         known = msgspec.json.decode(forum.categories, type=list[LiveCategory])
         self.categories = {category.id: category for category in known}
-        self.report = ImportReport()
 
     def save(self, **changes: object) -> None:
         self.forum = sync_state.save_forum(self.database, self.forum, **changes)
@@ -70,6 +74,7 @@ class Mirror:
     def pull(self, client: Client, topic: str, began: float) -> None:
         """Read a whole topic and make the store agree with it, in one transaction."""
         page = client.first_page(topic)
+        self._adopt(sync_state.load_forum(self.database) or self.forum)  # a webhook may have come
         if reason := self.reason_to_withhold(page):
             self.drop_topic(topic, reason, began)
             return

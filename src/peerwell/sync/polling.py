@@ -14,6 +14,7 @@ from peerwell.sync.shapes import Latest, LiveCategory, OneCategory, TopicLine
 
 RECHECKED_TOPICS = 30
 RECHECKED_PROFILES = 15
+CATEGORY_SECONDS = 120
 _WHOLE_LIST_SECONDS = 86400
 _LATEST = "/latest.json?per_page=100"
 
@@ -24,10 +25,12 @@ class Poll:
         self._client, self._progress, self._full = client, progress, full
         self._asked: set[int] = set()
         self._out_of_sight: set[str] = set()
+        self._categories_at = 0.0
 
     def update_categories(self, site: list[LiveCategory], excluded: Sequence[str] | None) -> None:
         """A large forum's /site.json leaves some out, so those that matter are asked for."""
         mirror = self._mirror
+        self._categories_at, self._asked = time.time(), set()
         groups = set(sync_state.thread_groups(self._database).values())
         known = {category.id: category for category in site}
         for category_id in {*mirror.categories, *(int(it) for it in groups if it.isdecimal())}:
@@ -54,7 +57,8 @@ class Poll:
         whole = self._full or began - mirror.forum.listed_at > _WHOLE_LIST_SECONDS
         muted = [it for it in mirror.admitted() if mirror.categories[it].muted]
         stored = sync_state.thread_groups(self._database)
-        groups, newest, listed = set(stored.values()), 0.0, set()
+        groups, newest = set(stored.values()), 0.0
+        listed: set[str] = set()
         for path in [_LATEST, *(f"{_LATEST}&category={category}" for category in muted)]:
             for lines in self._pages(path, 0 if whole else mirror.forum.bumped_at):
                 self._progress("Listing topics", len(listed), None)
@@ -74,9 +78,15 @@ class Poll:
         passed = self._out_of_sight.union(due)
         unread = [it for it in sync_state.longest_unread(self._database) if it not in passed]
         chosen = [*due, *unread[:RECHECKED_TOPICS]]
-        return [it for it in chosen if it.isdecimal() and it not in self._out_of_sight]
+        return [it for it in chosen if it.isdecimal()]
 
     def read_topic(self, topic: str) -> None:
+        """A first run can take hours, in which a category may close."""
+        if time.time() - self._categories_at > CATEGORY_SECONDS:
+            self.update_categories(self._client.categories(), None)
+            self.drop_closed_categories()
+        if topic in self._out_of_sight:
+            return
         began = time.time()
         try:
             self._mirror.pull(self._client, topic, began)

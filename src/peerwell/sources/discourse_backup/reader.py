@@ -90,8 +90,10 @@ class _Forum:
 
     def records(self, row: tables.Row) -> Iterator[Record]:
         match row:
+            case tables.PostText() if ties := self._ties(row):
+                yield from ties
             case tables.PostText():
-                yield from self._ties(row) or [self._post(row)]
+                yield self._post(row)
             case tables.TopicUser() if self._has_seen(row):
                 yield ThreadRead(str(row.user_id), str(row.topic_id))
             case tables.CategoryUser() if self._tracks(row):
@@ -109,7 +111,7 @@ class _Forum:
             PostStream([]),
             topic.archetype,
             visible=topic.visible == "t",
-            deleted_at=topic.deleted_at and str(topic.deleted_at),
+            deleted_at=str(topic.deleted_at) if topic.deleted_at else None,
         )
         reason = as_served.reason_to_withhold()
         return reason or self.categories.reason_to_withhold(topic.category_id)

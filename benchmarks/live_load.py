@@ -135,7 +135,10 @@ def measure(
     key = Keys(community.database).add(f"load {time.time_ns()}", list(Scope))
     community.add_posts([next(arrivals)])  # so that the server begins with a refit
     with serving(community.folder, key) as site:
-        while site.fit_state() != "running":
+        deadline = time.monotonic() + 60
+        while site.fit_state() != "running":  # it follows the filling of the caches
+            if time.monotonic() > deadline:
+                sys.exit("The server did not start a refit.")
             time.sleep(0.1)
         answers, sent = load(site, threads, arrivals, pause, longest)
     for kind in (*dict.fromkeys(KINDS), "new post"):

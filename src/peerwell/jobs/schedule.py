@@ -52,7 +52,8 @@ class Schedule:
     def ranker_is_behind(self, factor: int = 1) -> bool:
         """Whether the workspace has changed since the last fit, and grown by that factor."""
         fit = last_fit(self._database, "fit")
-        return content_revision(self._database) > factor * (fit.revision if fit else 0)
+        fitted, latest = fit.revision if fit else 0, content_revision(self._database)
+        return not fitted <= latest <= factor * fitted
 
     def _tidy_due(self) -> bool:
         if self.is_resting("tidy") or self._clock() - self._started < TIDY_SECONDS:

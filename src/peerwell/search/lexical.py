@@ -37,6 +37,7 @@ class LexicalIndex:
         self._opening = threading.Lock()
         self._index: tantivy.Index | None = None
         self._revision = -1
+        self._held_up = False  # a search has waited in vain, so the next ones need not
 
     def update(self, progress: Progress = no_progress) -> None:
         """Catch up with the store, and clear from the disk whatever has left it."""
@@ -79,10 +80,12 @@ class LexicalIndex:
 
     def _caught_up(self) -> tantivy.Index:
         if self._revision != current_revision(self._database).latest:
+            wait = 0 if self._held_up else _SEARCH_WAIT_SECONDS
             try:
-                with self._lock.acquire(timeout=_SEARCH_WAIT_SECONDS):
+                with self._lock.acquire(timeout=wait, poll_interval=0.005):
                     self._write(purge=False, progress=no_progress)
-            except Timeout:  # an import is indexing; the gate makes a stale answer safe
+            except Timeout:  # an import or a tidy is indexing; the gate makes a stale answer safe
+                self._held_up = True
                 self._open().reload()
         return self._open()
 
@@ -114,7 +117,7 @@ class LexicalIndex:
                 f"Cannot update the search index: {error}. The posts are safe. If the disk is not "
                 f"full, delete the folder {self._folder}, which will be built again."
             ) from error
-        self._revision = latest
+        self._revision, self._held_up = latest, False
 
     def _index_after(self, revision: int, retired: list[int], progress: Progress) -> None:
         index = self._open()

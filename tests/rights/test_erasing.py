@@ -7,6 +7,7 @@ from killing import kill_during
 
 import peerwell
 from peerwell.errors import NotFoundError, WorkspaceError
+from peerwell.jobs.schedule import Schedule
 from peerwell.labels.classifiers import Classifier
 from peerwell.records import Block, GroupAccess, Member, Membership, ThreadRead
 from peerwell.safety import own_screens
@@ -146,10 +147,23 @@ def test_totals_are_dropped_even_if_they_were_being_made(forum):
     assert forum.mention_rates() is None
 
 
+def test_dropped_totals_fall_due(forum):
+    forum.fit()
+    forum.count_mentions()
+    assert Schedule(forum).next_due() is None
+    forum.erase("ann")
+    assert Schedule(forum).next_due() == "mentions"
+    forum.count_mentions()
+    assert Schedule(forum).next_due() is None
+
+
 def test_a_trained_screen_starts_again_keeps_its_flags_and_says_so(forum):
     untrained = term_screen("scams", ["miracle"])
     eager = Classifier(untrained.classifier.weights + 1)
-    own_screens.save_screen(forum.database, replace(untrained, classifier=eager, gated=False))
+    zelda = erasures.member_digests(forum.database, ["zelda"])
+    trained = replace(untrained, classifier=eager, gated=False, taught_by=zelda)
+    own_screens.save_screen(forum.database, trained)
+    assert forum.erase("bob").notices == []
     forum.safety.rescreen()
     assert forum.search("awake") == []
 

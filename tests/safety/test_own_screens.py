@@ -7,9 +7,10 @@ from typer.testing import CliRunner
 import peerwell
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError, WorkspaceError
+from peerwell.safety.editing import teach
 from peerwell.safety.own_screens import active_screens, save_screen
 from peerwell.safety.screens import term_screen
-from peerwell.safety.training import refit
+from peerwell.safety.training import refit, texts_learnt
 
 ILLS = ["asthma", "gout", "eczema", "migraine", "arthritis", "acne", "colitis", "angina", "lupus"]
 WHO = ["aunt", "uncle", "sister", "brother", "friend", "cousin", "niece", "boss"]
@@ -154,3 +155,19 @@ def test_a_screen_in_another_format_is_refused(community, monkeypatch):
         save_screen(community.database, term_screen("myths", ["moonleaf"]))
     with pytest.raises(WorkspaceError, match=r"Delete models/screen-myths\.npz"):
         active_screens(community.database)
+
+
+def test_only_erasing_someone_it_learnt_from_resets_a_screen(community):
+    untrained = term_screen("claims", ["moonleaf"])
+    taught = min(texts_learnt(untrained, LABELLED, []))
+    post(community, [taught])
+    trained, trial = teach(community.database, untrained, LABELLED)
+    assert trial.replaced
+    save_screen(community.database, trained)
+    community.add_posts(
+        [{"post_id": "2", "author": "bob", "created_at": "2024-02-01", "text": "Hi"}]
+    )
+    assert community.erase("bob").notices == []
+    assert active_screens(community.database)["claims"].fingerprint == trained.fingerprint
+    assert "claims screen" in community.erase("ann").notices[0]
+    assert active_screens(community.database)["claims"].fingerprint == untrained.fingerprint

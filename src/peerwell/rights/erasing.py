@@ -49,13 +49,14 @@ def finish(database: Database, tidy: Callable[[], None]) -> list[str]:
     """Do the chores that are owed, with the lock held. `tidy` purges the index."""
     if not (owed := erasures.chores(database)):
         return []
+    from peerwell.rights.models import drop_models, refit_screens
+
     notices = erasure_lists.publish(database)
     if erasures.MODELS in owed.values():
-        from peerwell.rights.models import drop_models, refit_screens
-
-        notices += drop_models(database) + refit_screens(database, owed.values())
-        # These are done, and must not cost a later fit if the rest has to wait.
-        erasures.finish_chores(database, [n for n in owed if owed[n] != erasures.FILES])
+        notices += drop_models(database)
+    notices += refit_screens(database, owed.values())  # they outlast posts that were deleted
+    # These are done, and must not cost a later fit if the rest has to wait.
+    erasures.finish_chores(database, [n for n in owed if owed[n] != erasures.FILES])
     shutil.rmtree(database.folder / RESTORING_FOLDER, ignore_errors=True)  # of a killed restore
     tidy()
     if compact(database):

@@ -7,18 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from peerwell.errors import InputError
+from peerwell.errors import InputError, WorkspaceError
 from peerwell.labels.schemes import MENTIONS, Scheme
 from peerwell.records import Progress, no_progress
 from peerwell.safety import own_screens
 from peerwell.safety.screens import KINDS, Screen, shipped_screens, term_screen
 from peerwell.safety.terms import Terms
-from peerwell.safety.training import Labelled, Trial, refit
+from peerwell.safety.training import Labelled, Trial, refit, texts_learnt
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.screen_files import read_labels
+from peerwell.store import erasures
 from peerwell.store.database import Database
 from peerwell.store.flags import decided_texts
-from peerwell.store.samples import sample_stretch
+from peerwell.store.samples import authors_of, labelled_authors, sample_stretch
 
 if TYPE_CHECKING:
     import polars as pl
@@ -39,6 +40,19 @@ class ScreenSummary(NamedTuple):
     origin: str  # shipped, adjusted or own
     terms: int
     decisions: int
+
+
+def teach(
+    database: Database, screen: Screen, labelled: list[Labelled], authors: Iterable[str] = ()
+) -> tuple[Screen, Trial]:
+    """Refit, and note whose posts it learnt from: `authors`, and any that the words give away."""
+    everyday = sample_stretch(database, -math.inf, math.inf, _EVERYDAY_POSTS).texts
+    new, trial = refit(screen, labelled, everyday)
+    if not trial.replaced:
+        return screen, trial
+    found = authors_of(database, texts_learnt(screen, labelled, everyday))
+    digests = erasures.member_digests(database, found.union(authors))
+    return replace(new, taught_by=screen.taught_by | digests), trial
 
 
 class Screens:
@@ -79,7 +93,7 @@ class Screens:
         if known := (shipped_screens() | own_screens.active_screens(self._database)).get(name):
             screen = replace(known, terms=Terms(known.terms.groups | screen.terms.groups))
         if labels or project:
-            screen, trial = self._refit(screen, self._labels(name, labels, project, options))
+            screen, trial = self._refit(screen, labels, project, options)
         self._save(screen, progress)
         return trial
 
@@ -94,7 +108,7 @@ class Screens:
         """Refit on moderators' decisions, with a table's or a project's labels if given."""
         if not (screen := own_screens.active_screens(self._database).get(name)):
             raise own_screens.no_such_screen(name)
-        screen, trial = self._refit(screen, self._labels(name, labels, project, options))
+        screen, trial = self._refit(screen, labels, project, options)
         if trial.replaced:
             self._save(screen, progress)
         return trial
@@ -118,9 +132,16 @@ class Screens:
             labelled += self._projects.labelled(project).select("text", "positive").rows()
         return labelled
 
-    def _refit(self, screen: Screen, labelled: list[Labelled]) -> tuple[Screen, Trial]:
-        everyday = sample_stretch(self._database, -math.inf, math.inf, _EVERYDAY_POSTS)
-        return refit(screen, labelled, everyday.texts)
+    def _refit(
+        self, screen: Screen, table: Table | None, project: str | None, options: dict[str, Any]
+    ) -> tuple[Screen, Trial]:
+        before = erasures.last_erasure(self._database)
+        labelled = self._labels(screen.kind, table, project, options)
+        authors = labelled_authors(self._database) if project else []
+        result = teach(self._database, screen, labelled, authors)
+        if erasures.last_erasure(self._database) != before:
+            raise WorkspaceError("A member was erased while this ran. Start it again.")
+        return result
 
     def _save(self, screen: Screen, progress: Progress) -> None:
         own_screens.save_screen(self._database, screen)

@@ -1,6 +1,7 @@
 """The screens in force in a workspace: the shipped ones, and those that it has saved."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from peerwell.safety.screens import KINDS, Screen, shipped_screens
 from peerwell.store.database import Database
 from peerwell.store.model_files import MODELS_FOLDER, ModelFile, SavedModel
 
-FORMAT = 1  # raise it when a saved screen's fields, or the meaning of its weights, change
+FORMAT = 2  # raise it when a saved screen's fields, or the meaning of its weights, change
 _PREFIX = "screen-"
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _REMOVED = SavedModel({"removed": True}, {})  # stands in for a shipped screen that is not wanted
@@ -37,7 +38,8 @@ def check_name(kind: str) -> None:
 def save_screen(database: Database, screen: Screen) -> None:
     check_name(screen.kind)
     manifest, arrays = screen.to_saved()
-    _file(database.folder, screen.kind).save(SavedModel(manifest | {"format": FORMAT}, arrays))
+    manifest |= {"format": FORMAT, "taught_by": sorted(screen.taught_by)}
+    _file(database.folder, screen.kind).save(SavedModel(manifest, arrays))
 
 
 def remove_screen(database: Database, kind: str) -> None:
@@ -70,4 +72,5 @@ def _build(kind: str, saved: SavedModel) -> Screen | None:
             f"{MODELS_FOLDER}/{_PREFIX}{kind}.npz in the workspace, then make it again with "
             "`peerwell screens add` or `train`. Moderators' decisions are kept."
         )
-    return Screen.from_saved(SavedModel(manifest, saved.arrays))
+    taught_by = frozenset(manifest.pop("taught_by"))
+    return replace(Screen.from_saved(SavedModel(manifest, saved.arrays)), taught_by=taught_by)

@@ -57,6 +57,7 @@ class Screen:
     gated: bool  # whether a passage without any of the terms scores zero
     threshold: float = 0.5
     letters: bool = False  # whether the weights are for runs of letters, or for words
+    taught_by: frozenset[str] = frozenset()  # keyed hashes of those whose posts it learnt from
 
     @cached_property
     def fingerprint(self) -> str:

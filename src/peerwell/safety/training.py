@@ -46,8 +46,7 @@ def refit(
 ) -> tuple[Screen, Trial]:
     """The better of a screen and its refit. `everyday` is a sample of the community's posts."""
     learning, held_out = _split(labelled)
-    known = {plain(text) for text, _ in learning + held_out}
-    others = [text for text in dict.fromkeys(everyday) if plain(text) not in known]
+    others = _unlabelled(everyday, learning + held_out)
     new, unseen = _fit(screen, learning, others[::2]), others[1::2]
     texts, labels = _columns(held_out)
     was_right, is_right = (_flags(each, texts) == labels for each in (screen, new))
@@ -62,6 +61,18 @@ def refit(
     reason = fault or "It does better on held-out labels."
     counts = len(learning), int(labels.sum()), int((~labels).sum())
     return screen if fault else new, Trial(not fault, reason, *counts, before, after, gain, spread)
+
+
+def texts_learnt(screen: Screen, labelled: Iterable[Labelled], everyday: Sequence[str]) -> set[str]:
+    """What `refit` learns from, as against what it only tests on."""
+    learning, held_out = _split(labelled)
+    others = [] if screen.kind in KINDS else _unlabelled(everyday, learning + held_out)
+    return {*(text for text, _ in learning), *others[::2]}
+
+
+def _unlabelled(texts: Sequence[str], labelled: list[Labelled]) -> list[str]:
+    known = {plain(text) for text, _ in labelled}
+    return [text for text in dict.fromkeys(texts) if plain(text) not in known]
 
 
 def _fit(screen: Screen, learning: list[Labelled], everyday: list[str]) -> Screen:

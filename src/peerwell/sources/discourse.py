@@ -124,13 +124,13 @@ def _page_records(
         elif reason := post.reason_to_withhold():
             yield Skipped(reason, str(post.id), edited_at=post.changed_at)
         else:
-            record = _post(post, topic.page, topic.parent_of(post))
+            record = post_record(post, topic.page, topic.parent_of(post))
             if record.author:
-                members[record.author] = _member(post)
+                members[record.author] = member_record(post)
             yield record
 
 
-def _post(post: TopicPost, topic: Page, parent_id: str) -> Post:
+def post_record(post: TopicPost, topic: Page, parent_id: str) -> Post:
     record = Post(
         id=str(post.id),
         author=str(post.user_id or ""),
@@ -151,7 +151,7 @@ def _post(post: TopicPost, topic: Page, parent_id: str) -> Post:
     return record
 
 
-def _member(post: TopicPost) -> Member:
+def member_record(post: TopicPost) -> Member:
     name = post.username or ""
     return Member(
         id=str(post.user_id),

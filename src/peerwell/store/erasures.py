@@ -13,8 +13,7 @@ from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
 from peerwell.store.staging import POST_COLUMNS, Staged, staging
 from peerwell.text.pseudonyms import scrub
 
-# Chores. A screen's kind follows DECIDED.
-FILES, MODELS, LABELLED, DECIDED = "files", "models", "labelled", "decided:"
+FILES, MODELS, COPIED = "files", "models", "copied"  # chores
 
 _LISTED = "IN (SELECT value FROM json_each(?))"
 _ORPHANED = """thread_id IN (SELECT thread_id FROM orphaned_threads)
@@ -32,6 +31,17 @@ def erased_among(database: Database, ids: Iterable[str], kind: str = "member") -
     by_digest = {_digest(key, kind, id_): id_ for id_ in ids for key in keys}
     sql = f"SELECT digest FROM erasures WHERE digest {_LISTED}"
     return {by_digest[digest] for digest in database.column(sql, [as_list(by_digest)])}
+
+
+def member_digests(database: Database, members: Iterable[str]) -> frozenset[str]:
+    """How the block list would name them."""
+    key = _keys(database)[0]
+    return frozenset(_digest(key, "member", member) for member in members)
+
+
+def any_erased(database: Database, digests: Iterable[str]) -> bool:
+    sql = f"SELECT 1 FROM erasures WHERE digest {_LISTED}"
+    return bool(database.value(sql, [as_list(digests)]))
 
 
 def last_erasure(database: Database) -> int:
@@ -149,15 +159,7 @@ def _lessons(database: Database, member: str) -> list[str]:
     public = "FROM posts WHERE author = ?1 AND recipient = ''"
     if not database.value(f"SELECT 1 {public}", [member]):
         return []
-    decided = database.column(
-        f"SELECT DISTINCT kind FROM flag_decisions WHERE post_id IN (SELECT id {public})", [member]
-    )
-    labelled = _drop_copies(database, member) or database.value(
-        f"""SELECT 1 FROM label_items i JOIN label_answers a ON a.item = i.serial
-            WHERE post_key IS NOT NULL AND source IN (SELECT id {public})""",
-        [member],
-    )
-    return [MODELS, *(DECIDED + kind for kind in decided), *([LABELLED] if labelled else [])]
+    return [MODELS, *([COPIED] if _drop_copies(database, member) else [])]
 
 
 def _drop_copies(database: Database, member: str) -> int:

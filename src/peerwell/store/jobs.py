@@ -12,12 +12,13 @@ import msgspec
 from peerwell.errors import WorkspaceError
 from peerwell.records import ImportReport
 from peerwell.store.database import Database, as_time
-from peerwell.store.model_files import ModelFile
+from peerwell.store.model_files import ModelFile, SavedModel
 
 Kind = Literal["import", "library", "fit", "embed", "proof", "topics", "mentions", "sync", "tidy"]
 State = Literal["queued", "running", "done", "stopped", "failed"]
 
 UPLOADS_KEPT = 20
+_WANTED = "wanted-"
 MODELS: dict[Kind, str] = {"fit": "suggestions", "topics": "topics", "mentions": "mentions"}
 
 
@@ -105,17 +106,30 @@ def last_removal(database: Database) -> int:
 
 
 def last_fit(database: Database, kind: Kind) -> Fit | None:
-    """What a job's saved model was made from. A damaged model counts as long out of date."""
-    file = _manifest_of(database.folder, MODELS[kind])
+    """What a job's saved model was made from. A damaged or erased one is long out of date."""
+    name = MODELS[kind]
+    return _fit_in(database.folder, name) or _fit_in(database.folder, _WANTED + name)
+
+
+def note_wanted(database: Database, kind: Kind) -> None:
+    """Before a model is dropped, keep its options, so that the schedule makes it again."""
+    if fit := _fit_in(database.folder, MODELS[kind]):
+        marker = _manifest_of(database.folder, _WANTED + MODELS[kind])
+        marker.save(SavedModel({"options": fit.options}, {}))
+
+
+def _fit_in(folder: Path, name: str) -> Fit | None:
+    file = _manifest_of(folder, name)
     try:
         manifest, saved_at = file.load() or {}, file.path.stat().st_mtime
     except FileNotFoundError:
         return None
     except WorkspaceError:
         return Fit(0, 0.0, {})
+    saved_at = 0.0 if name.startswith(_WANTED) else saved_at
     return Fit(manifest.get("revision", 0), saved_at, manifest.get("options", {}))
 
 
-@lru_cache(len(MODELS))
+@lru_cache(2 * len(MODELS))
 def _manifest_of(folder: Path, name: str) -> ModelFile[dict[str, Any]]:
     return ModelFile(folder, name, lambda saved: saved.manifest)

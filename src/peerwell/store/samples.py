@@ -1,8 +1,10 @@
 """Bounded samples of what members wrote, for figures that need not read every post."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from peerwell.store.database import Database
+from peerwell.store.flags import screened_words
 
 _WORDS = "trim(title || char(10) || substr(text, 1, 2000))"
 _HAS_WORDS = "(title != '' OR text != '')"
@@ -18,6 +20,26 @@ def latest_texts_by(database: Database, member: str, most: int) -> list[str]:
         f"""SELECT {_WORDS} FROM posts WHERE author = ? AND author != '' AND {_HAS_WORDS}
             ORDER BY created_at DESC LIMIT ?""",
         [member, most],
+    )
+
+
+def authors_of(database: Database, texts: Iterable[str]) -> set[str]:
+    """Who wrote posts with just these words, whether sampled, screened or copied to a table."""
+    wanted, authors = {tuple(text.split()) for text in texts} - {()}, set()
+    sql = f"SELECT author, title, text, tags, {_WORDS} AS sampled FROM posts WHERE author != ''"
+    for post in database.execute(sql):
+        whole = f"{post['title']}\n{post['text']}"
+        forms = {post["text"], post["sampled"], whole, screened_words(post)}
+        if any(tuple(form.split()) in wanted for form in forms):
+            authors.add(post["author"])
+    return authors
+
+
+def labelled_authors(database: Database) -> list[str]:
+    """Who wrote the workspace's posts that have a label in any project."""
+    return database.column(
+        """SELECT DISTINCT author FROM posts WHERE id IN (SELECT source FROM label_items i
+           JOIN label_answers a ON a.item = i.serial WHERE post_key IS NOT NULL)"""
     )
 
 

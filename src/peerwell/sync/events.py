@@ -11,7 +11,7 @@ from peerwell.records import Skipped
 from peerwell.sources.discourse_json import Page, PostStream
 from peerwell.store import sync_state
 from peerwell.sync.client import Client, ForumError
-from peerwell.sync.mirror import Erase, Mirror
+from peerwell.sync.mirror import RESTRICTED, UNKNOWN, Erase, Mirror
 from peerwell.sync.shapes import ANONYMISED, Event, LiveCategory, SentPost, TopicLine, User
 
 
@@ -29,7 +29,7 @@ class Receiver:
             self._topic(event.topic, name == "topic_destroyed")
         elif event.user:
             self._user(event.user, name)
-        elif event.category and self._address:
+        elif event.category:
             self._category(event.category)
 
     def _post(self, post: SentPost, destroyed: bool) -> None:
@@ -52,7 +52,7 @@ class Receiver:
                 if believed := self._is_news(post):
                     self._mirror.add_reply(post, page)
             if not believed:
-                self._ask_forum(topic)
+                self._ask_forum(page)
 
     def _is_news(self, post: SentPost) -> bool:
         database, topic = self._database, str(post.topic_id)
@@ -69,13 +69,22 @@ class Receiver:
             self._mirror.drop_threads([str(topic.id)], "deleted")
             self._note_news(str(topic.id))
         elif self._admits(topic.as_page()):
-            self._ask_forum(str(topic.id))
+            self._ask_forum(topic.as_page())
 
     def _admits(self, page: Page) -> bool:
         """Removes the thread if it is no longer public."""
         topic, mirror = str(page.id), self._mirror
         reason = mirror.reason_to_withhold(page) if self._address else page.reason_to_withhold()
-        if not reason or sync_state.group_of(self._database, topic) is not None:
+        group = sync_state.group_of(self._database, topic)
+        if (
+            reason == UNKNOWN
+            and group == str(page.category_id)
+            and mirror.is_named(page.category_id)
+        ):
+            return False  # the key cannot see it, but the backup's readers still may
+        if not self._address and self._moved_to_named(page):
+            reason = reason or RESTRICTED
+        if not reason or group is not None:
             self._note_news(topic)
         if reason:
             mirror.drop_threads([topic], reason)
@@ -84,16 +93,29 @@ class Receiver:
     def _note_news(self, topic: str) -> None:
         sync_state.note_news(self._database, [topic])
 
-    def _ask_forum(self, topic: str) -> None:
-        with suppress(ForumError), Client(self._address, hurried=True) as client:
-            self._mirror.pull(client, topic, time.time())
+    def _moved_to_named(self, page: Page) -> bool:
+        group = sync_state.group_of(self._database, str(page.id))
+        return group != str(page.category_id) and self._mirror.is_named(page.category_id)
+
+    def _ask_forum(self, page: Page) -> None:
+        try:
+            with Client(self._address, hurried=True) as client:
+                self._mirror.pull(client, str(page.id), time.time())
+        except ForumError:
+            if self._moved_to_named(page):  # it must not stay open until the forum answers
+                self._mirror.drop_threads([str(page.id)], RESTRICTED)
+                self._note_news(str(page.id))
 
     def _category(self, category: LiveCategory) -> None:
-        if category.read_restricted:
-            before = self._mirror.closed_threads()
-            self._mirror.save_categories([*self._mirror.categories.values(), category])
-            closed = self._mirror.closed_threads().keys() - before.keys()
-            self._mirror.drop_threads(list(closed), "restricted category")
+        if not category.read_restricted:
+            return
+        mirror = self._mirror
+        if self._address:
+            mirror.save_categories([*mirror.categories.values(), category])
+        else:
+            mirror.categories[category.id] = category
+        closed = [it for it, reason in mirror.closed_threads().items() if reason == RESTRICTED]
+        mirror.drop_threads(closed, RESTRICTED)
 
     def _user(self, user: User, event: str) -> None:
         member = str(user.id)

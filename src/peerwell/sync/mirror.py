@@ -7,8 +7,7 @@ from urllib.parse import quote
 import msgspec
 
 from peerwell.records import Group, ImportReport, Member, Record, Skipped, ThreadListing
-from peerwell.sources.discourse import _member as member_record
-from peerwell.sources.discourse import _post as post_record
+from peerwell.sources.discourse import member_record, post_record
 from peerwell.sources.discourse_json import Page, TopicPost
 from peerwell.sources.exclusions import EXCLUDED
 from peerwell.store import sync_state
@@ -19,7 +18,7 @@ from peerwell.store.sync_state import Forum
 from peerwell.sync.client import Client
 from peerwell.sync.shapes import ANONYMISED, LiveCategory
 
-UNKNOWN = "unknown category"
+UNKNOWN, RESTRICTED = "unknown category", "restricted category"
 
 Erase = Callable[[str], object]
 
@@ -54,14 +53,14 @@ class Mirror:
         """Why a category stays out, or ''. A parent's restriction covers its children."""
         if category_id is None:
             return "private"
-        named = str(category_id) in sync_state.named_groups(self.database)
+        named = self.is_named(category_id)
         visited: set[int] = set()
         while category_id is not None:
             category = self.categories.get(category_id)
             if category is None or category_id in visited:
                 return UNKNOWN
             if category.read_restricted and not named:
-                return "restricted category"
+                return RESTRICTED
             if category_id in self.forum.excluded:
                 return EXCLUDED
             visited.add(category_id)
@@ -70,6 +69,9 @@ class Mirror:
 
     def reason_to_withhold(self, page: Page) -> str:
         return page.reason_to_withhold() or self.category_reason(page.category_id)
+
+    def is_named(self, category_id: int | None) -> bool:
+        return str(category_id) in sync_state.named_groups(self.database)
 
     def pull(self, client: Client, topic: str, began: float) -> None:
         """Read a whole topic and make the store agree with it, in one transaction."""

@@ -88,6 +88,8 @@ def _run_site(community: "Community", listener: socket.socket, url: str, access_
     from peerwell.web.app import create_app, http_server
 
     start_logging()
+    # Connections inherit this. Without it, a reply's body waits 40 ms for its headers' receipt.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if access_log:
         logging.getLogger("peerwell.access").setLevel(logging.INFO)
     exposed = not is_loopback(listener)

@@ -54,3 +54,16 @@ def test_settings_persist_and_bad_ones_change_nothing(community, monkeypatch):
     assert community.settings.waiting_days == 9
     monkeypatch.setenv("PEERWELL_WAITING_DAYS", "3")
     assert community.settings.waiting_days == 3
+
+
+def test_a_long_reader_only_puts_off_emptying_the_log(tmp_path, monkeypatch):
+    monkeypatch.setattr("peerwell.store.database._FLUSH_TRIES", 2)
+    reader, writer = Database(tmp_path), Database(tmp_path)
+    log = tmp_path / "peerwell.db-wal"
+    with reader.reading():
+        reader.value("SELECT latest FROM revision")
+        writer.execute("UPDATE revision SET latest = 1")
+        writer.flush_log()
+        assert log.stat().st_size
+    writer.flush_log()
+    assert not log.stat().st_size

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from peerwell.errors import WorkspaceError
 DATABASE_NAME = "peerwell.db"
 _APPLICATION_ID = 0x5057454C  # "PWEL"
 _WRITER_WAIT_SECONDS = 120
+_FLUSH_TRIES = 10
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -75,8 +77,19 @@ class Database:
             yield
 
     def flush_log(self) -> None:
-        """Empty the write-ahead log, where text that was deleted would otherwise linger."""
-        self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Empty the write-ahead log, where text that was deleted would otherwise linger.
+
+        A try holds up writers while it waits for readers, so each is brief. If a long reader
+        outlasts them all, the log is emptied by the next call.
+        """
+        self.execute("PRAGMA busy_timeout = 100")
+        try:
+            for _ in range(_FLUSH_TRIES):
+                if not self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                    return
+                time.sleep(0.2)
+        finally:
+            self.execute(f"PRAGMA busy_timeout = {_WRITER_WAIT_SECONDS * 1000}")
 
     def close(self) -> None:
         for connection in list(self._connections):

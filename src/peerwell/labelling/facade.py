@@ -1,37 +1,32 @@
-"""A workspace's labelling projects. See docs/labelling.md."""
+"""Making projects, taking answers, and giving out the labels."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 import polars as pl
 
 from peerwell.errors import InputError
+from peerwell.labelling.pools import MOST_ITEMS, draw, open_pool, scored
+from peerwell.labelling.turns import Turn, marked_pieces
 from peerwell.labels.agreement import Agreement, agreements
 from peerwell.labels.resolution import RESOLUTIONS, answers_wanted, check_resolution, resolve
-from peerwell.labels.sampling import GIVEN, STRATIFIED, UNCERTAINTY, most_uncertain, stratified
+from peerwell.labels.sampling import GIVEN, STRATIFIED, UNCERTAINTY
 from peerwell.labels.schemes import MENTIONS, Scheme, load_scheme
-from peerwell.mentions.lexicon import Lexicon
 from peerwell.records import ImportReport
-from peerwell.sources.label_tables import read_answers, read_candidates
+from peerwell.sources.label_tables import read_answers
 from peerwell.sources.options import ReadOptions
 from peerwell.store.database import Database
 from peerwell.store.labels import (
     Candidate,
-    Item,
     StoredProject,
     add_project,
-    identity,
-    post_candidates,
     project_names,
 )
 
 USUAL_SIZE = 500
-MOST_ITEMS = 50_000
 _LONGEST_NAME = 80
 _LABELLED = {
     "item": pl.String,
@@ -64,27 +59,6 @@ class Status(NamedTuple):
     labellers: dict[str, int]  # answers by each
     sets: dict[str, dict[str, int]]  # the items and positive items of each resolution
     agreement: list[Agreement]
-
-
-class Turn(NamedTuple):
-    """All that a labeller is told: nothing of other answers, or of what a model thinks."""
-
-    scheme: Scheme
-    item: str | None  # None when nothing is left for them
-    issue: str
-    pieces: list[tuple[str, bool]]  # of the text, each with whether it names the issue
-    answered: int
-    skipped: int
-    latest: str | None  # the item that undo would take back
-
-
-class _Pool(NamedTuple):
-    """Candidates, whose texts need not be in memory until some are chosen."""
-
-    source: str
-    frame: pl.DataFrame  # issue and probability
-    fetch: Callable[[list[int]], list[Candidate]]
-    left_out: int = 0
 
 
 class Labelling:
@@ -120,15 +94,16 @@ class Labelling:
         stored, chosen = self._open(project) if extend else (None, asked or MENTIONS)
         if asked and asked != chosen:
             raise InputError(f"{project} has another scheme. Leave the scheme out to extend it.")
-        pool = self._pool(source, chosen == MENTIONS, sample == UNCERTAINTY, ReadOptions(**options))
+        reading = ReadOptions(**options)
+        pool = open_pool(self._database, source, chosen == MENTIONS, sample == UNCERTAINTY, reading)
         whole = pool.source in ("table", "list") and size is None
         method = sample or (GIVEN if whole else STRATIFIED)
         held = stored.held() if stored else {}
         if seed is None:
             seed = len(msgspec.json.decode(stored.samples)) if stored else 0
-        drawn = _draw(pool, method, size or USUAL_SIZE, seed, set(held))
+        drawn = draw(pool, method, size or USUAL_SIZE, seed, set(held))
         if chosen == MENTIONS:
-            drawn = _scored(drawn)
+            drawn = scored(drawn)
         record = Sample(pool.source, method, len(drawn), seed, len(pool.frame))
         with self._database.writing():
             if not extend:
@@ -151,7 +126,7 @@ class Labelling:
         for id_, given in answers.items():
             if labeller not in given and answers_wanted(scheme, _options(given)):
                 for item in stored.items([id_]):
-                    return Turn(scheme, item.id, item.issue, _pieces(item), *progress)
+                    return Turn(scheme, item.id, item.issue, marked_pieces(item), *progress)
         return Turn(scheme, None, "", [], *progress)
 
     def answer(self, project: str, labeller: str, item: str, option: str | None) -> None:
@@ -256,40 +231,6 @@ class Labelling:
         stored = StoredProject(self._database, project)
         return stored, msgspec.json.decode(stored.scheme, type=Scheme)
 
-    def _pool(
-        self,
-        source: str | Path | Sequence[Candidate] | None,
-        mentions: bool,
-        score: bool,
-        options: ReadOptions,
-    ) -> _Pool:
-        left_out = 0
-        if source is None:
-            kind, listed = "posts", self._posts(mentions)
-        elif not isinstance(source, str | Path):
-            kind, listed = "list", list(source)
-        elif (path := Path(source).expanduser()).is_dir():
-            return _scan_pool(path, mentions)
-        else:
-            kind, (listed, left_out) = "table", read_candidates(path, options)
-        if mentions and score:
-            listed = _scored(listed)
-        frame = pl.DataFrame(
-            [(each.issue, each.probability) for each in listed],
-            {"issue": pl.String, "probability": pl.Float64},
-            orient="row",
-        )
-        return _Pool(kind, frame, lambda rows: [listed[row] for row in rows], left_out)
-
-    def _posts(self, mentions: bool) -> list[Candidate]:
-        """For mentions, a post once for each issue that it names. Otherwise every post."""
-        find = Lexicon.shipped().find
-        return [
-            post._replace(issue=issue)
-            for post in post_candidates(self._database)
-            for issue in (sorted({match.issue for match in find(post.text)}) if mentions else [""])
-        ]
-
 
 def _check_request(project: str, sample: str | None, size: int | None, seed: int | None) -> None:
     if not (0 < len(project) <= _LONGEST_NAME and project.isprintable() and project.strip()):
@@ -302,86 +243,8 @@ def _check_request(project: str, sample: str | None, size: int | None, seed: int
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}, not {seed}.")
 
 
-def _scan_pool(folder: Path, mentions: bool) -> _Pool:
-    from peerwell.mentions.scan import read_scan  # slow to import
-
-    scan, manifest = read_scan(folder)
-    if any(each.get("format") == "workspace" for each in manifest["inputs"]):
-        raise InputError(
-            "That scan is of a workspace, and a copy of its texts would outlive deleted posts. "
-            "Leave the source out, to draw from the posts themselves."
-        )
-    if not manifest["with_text"]:
-        raise InputError(f"The scan in {folder} has no texts. Scan again with --with-text.")
-    if not manifest["complete"]:
-        raise InputError(f"The scan in {folder} is unfinished. Run it again to finish it.")
-    if not mentions:  # the scan's probability answers another question
-        scan = scan.with_columns(probability=pl.lit(None, pl.Float64))
-
-    def fetch(rows: list[int]) -> list[Candidate]:
-        wanted = scan.with_row_index().filter(pl.col("index").is_in(rows))
-        found = wanted.select("index", "id", "text", "issue", "probability")
-        by_row = {row: Candidate(*rest) for row, *rest in found.collect(engine="streaming").rows()}
-        return [by_row[row] for row in rows]
-
-    return _Pool("scan", scan.select("issue", "probability").collect(), fetch)
-
-
-def _draw(
-    pool: _Pool, method: str, size: int, seed: int, held: set[tuple[str, str]]
-) -> list[Candidate]:
-    if pool.frame.is_empty():
-        raise InputError(
-            f"There is nothing to label in the {pool.source}. Items need public text, and the "
-            "mentions scheme takes only those posts of a workspace that name a health issue."
-        )
-    if method == GIVEN:
-        if len(pool.frame) > MOST_ITEMS:
-            raise InputError(f"A project holds up to {MOST_ITEMS:,} items. Give --size to sample.")
-        return pool.fetch(np.random.default_rng(seed).permutation(len(pool.frame)).tolist())
-    if method == STRATIFIED:
-        strata = pool.frame["issue"].cast(pl.String).rank("dense").to_numpy()
-        return pool.fetch(stratified(strata, size, seed).tolist())
-    if pool.frame["probability"].has_nulls():
-        raise InputError(
-            "With this scheme, an uncertainty sample needs a table with a probability in each row."
-        )
-    nearest = pool.fetch(most_uncertain(pool.frame["probability"], size + len(held), seed).tolist())
-    fresh = [each for each in nearest if identity(each) not in held]
-    chosen = most_uncertain(np.array([each.probability for each in fresh]), size, seed)
-    return [fresh[row] for row in chosen]
-
-
-def _scored(candidates: list[Candidate]) -> list[Candidate]:
-    """Those without a probability get the fast detector's."""
-    bare = [each for each in candidates if each.probability is None]
-    if not bare:
-        return candidates
-    from peerwell.mentions.detection import load_detector  # slow to import
-
-    texts, issues = [each.text for each in bare], [each.issue or None for each in bare]
-    found = iter(load_detector("fast").detect(texts, issues))
-    return [
-        each._replace(probability=next(found).probability) if each.probability is None else each
-        for each in candidates
-    ]
-
-
 def _options(given: dict[str, str | None]) -> list[str]:
     return [option for option in given.values() if option]
-
-
-def _pieces(item: Item) -> list[tuple[str, bool]]:
-    matches = Lexicon.shipped().find(item.text) if item.issue else []
-    spans = [(m.start, m.end) for m in matches if m.issue.casefold() == item.issue.casefold()]
-    if item.issue and not spans:  # an issue of the user's own
-        named = re.finditer(rf"(?<!\w){re.escape(item.issue)}(?!\w)", item.text, re.IGNORECASE)
-        spans = [match.span() for match in named]
-    pieces, position = [], 0
-    for start, end in spans:
-        pieces += [(item.text[position:start], False), (item.text[start:end], True)]
-        position = end
-    return [*pieces, (item.text[position:], False)]
 
 
 def _report(

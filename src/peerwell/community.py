@@ -55,7 +55,7 @@ class Community:
         self._search = SearchEngine(self.database)
         self._recommender = Recommender(self.database)
         self.safety = Safety(self.database)
-        self.rights = Rights(self.database, lambda: self._tidy(no_progress))
+        self.rights = Rights(self.database, self.tidy)
         self.safety.resume()
         self.rights.resume()
 
@@ -93,7 +93,7 @@ class Community:
         from peerwell.sync import Sync
 
         erase = partial(self.erase, in_advance=True)
-        return Sync(self.database, self.safety, self._tidy, erase)
+        return Sync(self.database, self.safety, self.tidy, erase)
 
     @cached_property
     def vitality(self) -> "Vitality":
@@ -119,7 +119,7 @@ class Community:
         records = read_export(Path(export).expanduser(), ReadOptions(**options), progress)
         with self._search.topics.dropped_if_restricted():
             report = merge_records(self.database, records, progress)
-        self._tidy(progress)
+        self.tidy(progress)
         return report
 
     def add_posts(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
@@ -129,7 +129,7 @@ class Community:
             report = merge_records(self.database, records, live=True)
         self.safety.screen_arrivals()
         if report.removed:
-            self._tidy(no_progress)
+            self.tidy()
         return report
 
     def add_members(self, table: Location, **options: Any) -> ImportReport:
@@ -150,7 +150,7 @@ class Community:
         """Add or update library documents from a file, folder or archive of any known format."""
         records = read_documents(Path(path).expanduser(), collection, progress)
         report = merge_documents(self.database, records, technicality)
-        self._tidy(progress)
+        self.tidy(progress)
         return report
 
     def collections(self) -> list[Collection]:
@@ -160,7 +160,7 @@ class Community:
     def remove_documents(self, collection: str, ids: Iterable[str] | None = None) -> int:
         """Remove some documents, or a whole collection, and return how many went."""
         removed = remove_documents(self.database, collection, ids)
-        self._tidy(no_progress)
+        self.tidy()
         return removed
 
     def load_demo(self, seed: int = 0, progress: Progress = no_progress) -> None:
@@ -177,19 +177,22 @@ class Community:
             self.configure(invented=True, demo_seed=seed, community_name="Living Well Together")
             merge_records(self.database, demo.records, progress)
             merge_documents(self.database, demo.documents)
-        self._tidy(progress)
+        self.tidy(progress)
 
     def fit(self, progress: Progress = no_progress) -> None:
         """Prepare everything that serving needs."""
         from peerwell.vitality.status import save_statuses
 
-        self._tidy(progress)
+        self.tidy(progress)
         save_statuses(self.database)
         self._recommender.fit(progress)
 
     def tidy(self, progress: Progress = no_progress) -> None:
-        """Clear the words of edited and removed texts from the search index."""
-        self._tidy(progress)
+        """Bring the flags and the index up to date, and leave no removed text in any file."""
+        self.safety.rescreen(progress)
+        self._search.forget_erased()
+        self._search.lexical.update(progress)
+        self.database.flush_log()
 
     def embed(self, progress: Progress = no_progress) -> int:
         """Make the missing vectors, and return how many texts got them. Slow, and resumable.
@@ -362,13 +365,6 @@ class Community:
         self, task: Task, subject: str, k: int, now: datetime | None, method: str | None
     ) -> list[Suggestion]:
         return self._recommender.suggest(task, str(subject), _length(k), now, method)
-
-    def _tidy(self, progress: Progress) -> None:
-        """Bring the flags and the index up to date, and leave no removed text in any file."""
-        self.safety.rescreen(progress)
-        self._search.forget_erased()
-        self._search.lexical.update(progress)
-        self.database.flush_log()
 
 
 def _written(setting: object) -> str:

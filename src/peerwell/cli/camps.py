@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from peerwell.cli.console import Json, open_community, printable, say, show_json, show_table
-from peerwell.cli.mentions_train import Overwrite, Project, check_destination, write_text
-from peerwell.cli.options import Columns, Encoding, Sheet, read_options
+from peerwell.cli.files import check_destination, write_text
+from peerwell.cli.options import Columns, Encoding, Overwrite, Project, Sheet, read_options
 
 if TYPE_CHECKING:
     from peerwell.safety.camps import CampReport
@@ -35,7 +35,7 @@ def camps(
     if html:
         check_destination(html, overwrite)
     community = open_community(ctx)
-    options = read_options(columns, None, None, encoding, sheet, None)
+    options = read_options(columns, encoding, sheet)
     report = community.camps(labels, project=project, camps=names or (), **options)
     if html:
         from peerwell.web.camp_report import camp_report

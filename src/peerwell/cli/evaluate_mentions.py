@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from peerwell.cli import mentions_train as labels
+from peerwell.cli import mentions_labels as labels
 from peerwell.cli.console import Json, progress_bar, say, show_json, show_table
-from peerwell.cli.options import Columns, Encoding, Sheet
+from peerwell.cli.files import check_destination, write_text
+from peerwell.cli.options import Columns, Encoding, Overwrite, Project, Sheet
 
 if TYPE_CHECKING:
     from peerwell.mentions.evaluation.designs import Evaluation
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 def evaluate_mentions(
     ctx: typer.Context,
     table: labels.Table = None,
-    project: labels.Project = None,
+    project: Project = None,
     resolution: labels.Resolution = "tie-break",
     recipe: labels.RecipeName = "fast",
     classifier: labels.Learner = None,
@@ -27,16 +28,16 @@ def evaluate_mentions(
     columns: Columns = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
-    overwrite: labels.Overwrite = False,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Measure how a recipe, trained afresh on some health issues, does on those and on others."""
+    """Measure how a detector carries over to other health issues. It is trained afresh."""
     from peerwell.mentions.evaluation.designs import evaluate_designs
     from peerwell.mentions.training import Recipe
 
     chosen = Recipe(recipe, classifier)
     if charts:
-        labels.check_destination(charts, overwrite)
+        check_destination(charts, overwrite)
     corpus = labels.read_labels(ctx, table, project, resolution, columns, encoding, sheet)
     if not all(example.at_random for example in corpus.examples):
         say("Some posts were picked for a model's doubt, so they are harder than most.")
@@ -44,7 +45,7 @@ def evaluate_mentions(
         evaluation = evaluate_designs(corpus, chosen, splits, per_issue, seed, progress)
     (show_json if as_json else _show)(evaluation)
     if charts:
-        labels.write_text(charts, _charts(evaluation))
+        write_text(charts, _charts(evaluation))
 
 
 def _show(found: "Evaluation") -> None:

@@ -1,18 +1,15 @@
 """Commands that set up labelling projects and move their labels in and out."""
 
 import math
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from peerwell.cli import options
 from peerwell.cli.console import Json, open_community, say, show_json, show_report, show_table
+from peerwell.cli.files import write_private_csv
 from peerwell.errors import InputError
-
-if TYPE_CHECKING:
-    import polars as pl
 
 labels_app = typer.Typer(no_args_is_help=True, help="Have people label posts.")
 
@@ -40,7 +37,7 @@ def create(
     as_json: Json = False,
 ) -> None:
     """Draw items for people to label."""
-    reading = options.read_options(columns, None, None, encoding, sheet, None)
+    reading = options.read_options(columns, encoding, sheet)
     labelling = open_community(ctx, must_exist=extend or source is None).labelling
     report = labelling.create(
         project, source, scheme, sample=sample, size=size, seed=seed, extend=extend, **reading
@@ -108,7 +105,7 @@ def export(
             "conflict-as-positive or conflict-as-negative."
         ),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file.")] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Write the items that still want answers, for a crowd platform."""
     labelling = open_community(ctx).labelling
@@ -117,7 +114,7 @@ def export(
         table = table.rename({"positive": "label"}).cast({"label": int})
     else:
         table = labelling.unfinished(project)
-    _write(table, out, overwrite)
+    write_private_csv(table, out, overwrite)
     say(f"Wrote {len(table):,} rows to {out}. They hold people's words: share them with care.")
 
 
@@ -132,7 +129,7 @@ def import_answers(
     as_json: Json = False,
 ) -> None:
     """Read answers from a crowd platform. Reading a file twice adds nothing."""
-    reading = options.read_options(columns, None, None, encoding, sheet, None)
+    reading = options.read_options(columns, encoding, sheet)
     report = open_community(ctx).labelling.import_answers(project, table, **reading)
     (show_json if as_json else show_report)(report)
 
@@ -151,18 +148,3 @@ def remove(
         raise InputError(f"{project} has answers. To delete them for good, add --with-answers.")
     labelling.remove(project)
     say(f"Removed {project}.")
-
-
-def _write(table: "pl.DataFrame", path: Path, overwrite: bool) -> None:
-    from peerwell.text.spreadsheets import write_csv
-
-    def private(name: str, flags: int) -> int:
-        return os.open(name, flags, 0o600)
-
-    try:
-        with open(path, "w" if overwrite else "x", -1, "utf-8", newline="", opener=private) as file:
-            write_csv(file, table.columns, table.iter_rows())
-    except FileExistsError:
-        raise InputError(f"{path} exists. Choose another name, or add --overwrite.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -62,9 +62,7 @@ def scan(
     from peerwell.mentions.scan import ScanOptions, scan_files, scan_stream
     from peerwell.sources import ReadOptions
 
-    table = ReadOptions(
-        **options.read_options(columns, timezone, date_order, encoding, sheet, None)
-    )
+    table = ReadOptions(**options.read_options(columns, encoding, sheet, timezone, date_order))
     chosen = ScanOptions(
         model, lexicon_file, languages or (), countries or (), with_text, key_file, table
     )

@@ -6,13 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from peerwell.cli.console import Json, say, show_json, show_table
-from peerwell.cli.mentions_train import (
-    Overwrite,
-    Project,
-    check_destination,
-    project_labels,
-    write_text,
-)
+from peerwell.cli.files import check_destination, write_text
+from peerwell.cli.mentions_labels import project_labels
+from peerwell.cli.options import Overwrite, Project
 
 if TYPE_CHECKING:
     from peerwell.mentions.report.disclosure import Rates, Report

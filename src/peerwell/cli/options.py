@@ -1,4 +1,4 @@
-"""The options of every command that reads an export."""
+"""The options that several commands take."""
 
 from typing import Annotated, Any
 
@@ -32,15 +32,17 @@ PrivateTies = Annotated[
     bool,
     typer.Option("--private-ties", help="From a backup, keep who messaged whom, with no text."),
 ]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")]
+Project = Annotated[str | None, typer.Option(help="A labelling project of the workspace.")]
 
 
 def read_options(
     columns: list[str] | None,
-    timezone: str | None,
-    date_order: str | None,
     encoding: str | None,
     sheet: str | None,
-    exclude_groups: list[str] | None,
+    timezone: str | None = None,
+    date_order: str | None = None,
+    exclude_groups: list[str] | None = None,
     restricted_groups: list[str] | None = None,
     private_ties: bool = False,
 ) -> dict[str, Any]:

@@ -16,7 +16,6 @@ screens_app = typer.Typer(
 )
 
 Labels = Annotated[Path | None, typer.Option(help="A table with the columns text and label.")]
-Project = Annotated[str | None, typer.Option(help="A labelling project.")]
 
 
 @screens_app.command("list")
@@ -35,17 +34,17 @@ def add(
     name: str,
     terms: Annotated[Path, typer.Option(help="A text file with a word or phrase on each line.")],
     labels: Labels = None,
-    project: Project = None,
+    project: options.Project = None,
     columns: options.Columns = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     as_json: Json = False,
 ) -> None:
-    """Make a screen from terms and any labels, or set your terms for one that exists."""
+    """Make a screen from terms and any labels, or replace its terms."""
     from peerwell.sources.options import ReadOptions
     from peerwell.sources.screen_files import read_terms
 
-    reading = options.read_options(columns, None, None, encoding, sheet, None)
+    reading = options.read_options(columns, encoding, sheet)
     listed = read_terms(terms, ReadOptions(**reading))
     with progress_bar() as progress:
         trial = open_community(ctx).screens.add(name, listed, labels, project, progress, **reading)
@@ -62,14 +61,14 @@ def train(
     ctx: typer.Context,
     name: str,
     labels: Labels = None,
-    project: Project = None,
+    project: options.Project = None,
     columns: options.Columns = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     as_json: Json = False,
 ) -> None:
-    """Refit a screen on moderators' decisions and any other labels, if that makes it better."""
-    reading = options.read_options(columns, None, None, encoding, sheet, None)
+    """Refit a screen on decisions and labels, if that makes it better."""
+    reading = options.read_options(columns, encoding, sheet)
     with progress_bar() as progress:
         trial = open_community(ctx).screens.train(name, labels, project, progress, **reading)
     if as_json:

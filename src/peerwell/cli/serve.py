@@ -52,8 +52,8 @@ def serve(
     sheet: options.Sheet = None,
     exclude_groups: options.ExcludeGroups = None,
 ) -> None:
-    """Import an export if one is given, then serve the site and print a sign-in link."""
-    given = (columns, timezone, date_order, encoding, sheet, exclude_groups)
+    """Serve the site and print a sign-in link. An export, if given, is imported first."""
+    given = (columns, encoding, sheet, timezone, date_order, exclude_groups)
     if export is None and any(given):
         raise InputError("The import options need an export: peerwell serve EXPORT.")
     how = options.read_options(*given)
@@ -75,7 +75,7 @@ def demo(
     url: Url = "",
     access_log: AccessLog = False,
 ) -> None:
-    """Serve an invented health community, kept in the workspace peerwell-demo."""
+    """Try Peerwell on an invented community. It is kept in the workspace peerwell-demo."""
     url = url and clean_address(url)
     with listen(host, port) as listener:
         community = open_community(ctx, must_exist=False, default="peerwell-demo")

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from peerwell.cli.console import Json, open_community, printable, say, show_json, show_table
-from peerwell.cli.mentions_train import Overwrite, check_destination, write_text
+from peerwell.cli.files import check_destination, write_text
+from peerwell.cli.options import Overwrite
 from peerwell.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def vitality(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Which groups are fading, what to expect of them, and who could lead one."""
+    """Show which groups are fading, and who could lead one."""
     community = open_community(ctx)
     if group is not None and (csv or html):
         raise InputError("--csv and --html cover the whole community. Leave out the group.")

@@ -40,10 +40,10 @@ def import_export(
     """Read a forum export into the workspace."""
     given = options.read_options(
         columns,
-        timezone,
-        date_order,
         encoding,
         sheet,
+        timezone,
+        date_order,
         exclude_groups,
         restricted_groups,
         private_ties,
@@ -79,7 +79,7 @@ def import_export(
 
 
 def fit(ctx: typer.Context) -> None:
-    """Fit the quick models to the posts."""
+    """Refit the suggestions and the groups' statuses."""
     with progress_bar() as progress:
         open_community(ctx).fit(progress)
     say("Fitted.")

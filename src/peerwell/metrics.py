@@ -1,4 +1,4 @@
-"""Measures of ranked lists, and intervals for their means."""
+"""Measures of ranked lists, and intervals for means and shares."""
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
@@ -6,9 +6,11 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
 Item = TypeVar("Item", bound=Hashable)
+
+Z_95 = float(ndtri(0.975))
 
 
 class Estimate(NamedTuple):
@@ -30,6 +32,14 @@ def mean_estimate(values: ArrayLike) -> Estimate:
         return Estimate(mean, math.nan, math.nan)
     margin = float(stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / math.sqrt(len(sample)))
     return Estimate(mean, mean - margin, mean + margin)
+
+
+def share_estimate(share: float, size: float, critical: float = Z_95) -> Estimate:
+    """A share of `size` independent trials, with Wilson's score interval."""
+    centre = share * size + critical**2 / 2
+    spread = critical * math.sqrt(size * share * (1 - share) + critical**2 / 4)
+    scale = size + critical**2
+    return Estimate(share, max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale))
 
 
 def ndcg(ranked: Sequence[Item], gains: Mapping[Item, float], k: int = 10) -> float:

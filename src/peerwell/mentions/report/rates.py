@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from peerwell.metrics import Estimate
+from peerwell.metrics import Estimate, share_estimate
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -26,12 +26,7 @@ class Significance(NamedTuple):
 
 def clustered_rate(hits: Floats, authors: Integers) -> Estimate:
     """Wilson's interval at the number of independent posts that these are worth."""
-    rate, size = float(hits.mean()), effective_size(hits, authors)
-    critical = _critical(authors)
-    centre = rate * size + critical**2 / 2
-    spread = critical * math.sqrt(size * rate * (1 - rate) + critical**2 / 4)
-    scale = size + critical**2
-    return _share(rate, (centre - spread) / scale, (centre + spread) / scale)
+    return share_estimate(float(hits.mean()), effective_size(hits, authors), _critical(authors))
 
 
 def effective_size(hits: Floats, authors: Integers) -> float:

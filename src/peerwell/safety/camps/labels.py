@@ -4,12 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from scipy.stats import binomtest
-
 from peerwell.errors import InputError
 from peerwell.hazards import NotEstimable
 from peerwell.labels.agreement import FEWEST_ITEMS, fleiss_kappa
-from peerwell.metrics import Estimate
+from peerwell.metrics import Estimate, share_estimate
 from peerwell.safety.camps.statistics import FEWEST
 from peerwell.sources.camp_tables import Rating
 
@@ -99,8 +97,7 @@ def prevalence(labels: Labels, classes: dict[str, int]) -> list[ClassShare]:
         del counts[NEUTRAL]
     total, shares = counts.total(), []
     for class_, count in sorted(counts.items()):
-        low, high = binomtest(count, total).proportion_ci(method="wilson")
-        share = Estimate(count / total, float(low), float(high))
+        share = share_estimate(count / total, total)
         shares.append(ClassShare((*labels.camps, "neutral")[class_], count, share))
     return shares
 

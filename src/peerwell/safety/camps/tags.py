@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
-from scipy.stats import false_discovery_control, hypergeom, norm
+from scipy.stats import false_discovery_control, hypergeom
 
 from peerwell.arrays import Floats, Mask
 from peerwell.hazards import NotEstimable
-from peerwell.metrics import Estimate
+from peerwell.metrics import Z_95, Estimate
 from peerwell.safety.camps.labels import NEUTRAL
 from peerwell.safety.camps.statistics import FEWEST, Missing, require_both, shuffle_p, shuffled
 
@@ -18,7 +18,6 @@ RELEVANT_RATIO = 10
 _LISTED = 20
 _FALSE_DISCOVERIES = 0.05
 _LABELLED_ENOUGH = 0.9  # of the camps' posts, for their labels to stand in for tags
-_Z = float(norm.ppf(0.975))
 _TAGS = (
     pl.col("tags")
     .str.to_lowercase()
@@ -144,7 +143,7 @@ def _ratios(own: pl.DataFrame, others: pl.DataFrame) -> list[TagRatio]:
 def tag_ratio(users: int, of: int, others: int, others_of: int) -> Estimate:
     counts = np.array([users, others]) + 0.5
     shares = counts / [of + 1, others_of + 1]
-    margin = _Z * np.sqrt(((1 - shares) / counts).sum())
+    margin = Z_95 * np.sqrt(((1 - shares) / counts).sum())
     return Estimate(*(shares[0] / shares[1] * np.exp([0, -margin, margin])).tolist())
 
 
@@ -179,7 +178,7 @@ def tag_similarity(uses: pl.DataFrame) -> Similarity:
 def _mean_of_pairs(left: Floats, right: Floats, shared: bool) -> Estimate:
     """From each member's mean over partners. A member on both sides of the pairs counts twice."""
     variance = sum(side.var(ddof=1) / len(side) for side in (left, right)) * (1 + shared)
-    bounds = left.mean() + _Z * np.sqrt(variance) * np.array([0, -1, 1])
+    bounds = left.mean() + Z_95 * np.sqrt(variance) * np.array([0, -1, 1])
     return Estimate(*bounds.clip(0, 1).tolist())
 
 

@@ -1,18 +1,14 @@
 """The camp report as one HTML file that opens without a server or a network."""
 
-from pathlib import Path
 from typing import Any
-
-from jinja2 import Environment, PackageLoader
 
 from peerwell.safety.camps import CampReport, Missing
 from peerwell.safety.camps.engagement import Volume
 from peerwell.safety.camps.pictures import Picture
 from peerwell.safety.camps.sections import networks, period_names, sections
 from peerwell.safety.camps.statistics import FEWEST
+from peerwell.web.offline import offline_page, static_text
 
-_STATIC = Path(__file__).parent / "static"
-_SCRIPTS = "vendor/vega-[0-9]*.js", "vendor/vega-lite-*.js"
 _COLOURS = ["#c8611a", "#1f6fb2"]  # told apart with any kind of colour vision
 
 Spec = dict[str, Any]
@@ -28,15 +24,14 @@ def camp_report(report: CampReport, invented: bool = False) -> str:
         if not isinstance(found, Missing)
     ]
     volume = report.volume
-    environment = Environment(loader=PackageLoader("peerwell.web"), autoescape=True)
-    return environment.get_template("camp_report.html").render(
+    return offline_page(
+        "camp_report.html",
         camps=report.camps,
         invented=invented,
         sections=sections(report),
         volume=None if isinstance(volume, Missing) else _volume_chart(volume, report.camps),
         pictures=pictures,
-        style=(_STATIC / "base.css").read_text("utf-8"),
-        scripts=[next(_STATIC.glob(name)).read_text("utf-8") for name in _SCRIPTS],
+        style=static_text("base.css"),
     )
 
 

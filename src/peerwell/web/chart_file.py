@@ -1,12 +1,9 @@
 """Line charts as one HTML file that opens without a server or a network."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
-
-_VENDOR = Path(__file__).parent / "static" / "vendor"
+from peerwell.web.offline import offline_page
 
 
 def line_chart(
@@ -29,8 +26,4 @@ def line_chart(
 
 
 def chart_file(title: str, charts: Sequence[dict[str, Any]]) -> str:
-    scripts = [next(_VENDOR.glob(name)) for name in ("vega-[0-9]*.js", "vega-lite-*.js")]
-    environment = Environment(loader=PackageLoader("peerwell.web"), autoescape=True)
-    return environment.get_template("chart_file.html").render(
-        title=title, charts=charts, scripts=[path.read_text("utf-8") for path in scripts]
-    )
+    return offline_page("chart_file.html", title=title, charts=charts)

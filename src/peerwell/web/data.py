@@ -1,28 +1,26 @@
 """The Data page: uploads, background jobs and settings."""
 
 from collections.abc import Callable
-from typing import Any, BinaryIO
+from typing import Any
 
 import msgspec
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import FormData, UploadFile
+from starlette.datastructures import FormData
 
 from peerwell.errors import InputError
 from peerwell.jobs import Worker
 from peerwell.settings import describe_settings, settings_from_environment
 from peerwell.sources import ReadOptions
-from peerwell.store.staff import Role
-from peerwell.web.access import Admins, JobWorker, OpenCommunity, allow
+from peerwell.web.access import Admins, JobWorker, OpenCommunity
+from peerwell.web.forms import MAX_UPLOAD_BYTES, Uploaders, form_file, form_text
 from peerwell.web.guard import as_size
 from peerwell.web.rendering import render
 
 router = APIRouter(prefix="/data")
 
 RECENT_JOBS = 4
-MAX_UPLOAD_BYTES = 4 * 1024**3
-Uploaders = allow(Role.ADMIN, max_body=MAX_UPLOAD_BYTES)
 
 # The columns that the form offers to map. The command line can map any.
 COLUMNS = {
@@ -97,18 +95,6 @@ async def _act(
         typed = {name: form_text(form, name) for name in form}
         return await run_in_threadpool(_page, request, problem=str(error), typed=typed)
     return RedirectResponse(then, 303)
-
-
-def form_text(form: FormData, name: str) -> str:
-    value = form.get(name)
-    return value.strip() if isinstance(value, str) else ""
-
-
-def form_file(form: FormData) -> tuple[str, BinaryIO]:
-    upload = form.get("file")
-    if not isinstance(upload, UploadFile) or not upload.filename:
-        raise InputError("Choose a file to upload.")
-    return upload.filename, upload.file
 
 
 def _read_options(form: FormData) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from peerwell.errors import InputError
 from peerwell.sources import cells
 from peerwell.store.documents import collection_names, document_page, find_document
 from peerwell.web.access import Admins, JobWorker, OpenCommunity, Readers
-from peerwell.web.data import MAX_UPLOAD_BYTES, Uploaders, form_file, form_text
+from peerwell.web.forms import MAX_UPLOAD_BYTES, Uploaders, form_file, form_text
 from peerwell.web.guard import as_size
 from peerwell.web.pages.parameters import Id, PageNumber
 from peerwell.web.rendering import address, render

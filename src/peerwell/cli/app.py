@@ -1,9 +1,10 @@
 """The table of commands."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from peerwell.cli import (
     camps,
@@ -25,8 +26,40 @@ from peerwell.cli import (
     workspace,
 )
 
+_SECTIONS = {
+    "Start": ("demo", "serve", "import", "sync", "library"),
+    "Help members": ("search", "recommend", "vitality"),
+    "Keep members safe": ("review", "screens", "members", "erase"),
+    "Research": ("mentions", "labels", "topics", "camps", "export", "evaluate"),
+    "Look after the site": (
+        "settings",
+        "staff",
+        "keys",
+        "backup",
+        "restore",
+        "audit",
+        "fit",
+        "embed",
+    ),
+}
+
+
+class _Sectioned(TyperGroup):
+    """Lists commands by purpose. Typer's own panels need rich, which would slow --help."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for title, names in _SECTIONS.items():
+            rows = [
+                (name.ljust(width), self.commands[name].get_short_help_str(80)) for name in names
+            ]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
+
 # A traceback must not print local variables, which hold members' words.
 app = typer.Typer(
+    cls=_Sectioned,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -58,7 +91,7 @@ def peerwell(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Search, suggestions and a waiting list for online health communities."""
+    """Answers, suggestions, safety and research for online health communities."""
     ctx.obj = folder
 
 

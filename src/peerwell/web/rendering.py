@@ -19,30 +19,39 @@ class Link(NamedTuple):
     path: str
 
 
+class Menu(NamedTuple):
+    label: str
+    links: tuple[Link, ...]
+
+
+_LABELLING = Link("Labelling", "/labelling")
 _READING = (
     Link("Today", "/"),
     Link("Review", "/review"),
-    Link("Overview", "/overview"),
     Link("Search", "/search"),
     Link("Groups", "/groups"),
-    Link("Vitality", "/vitality"),
-    Link("Topics", "/topics"),
-    Link("Mentions", "/mentions"),
-    Link("Labelling", "/labelling"),
-    Link("Library", "/library"),
-    Link("Proof", "/proof"),
+    Menu(
+        "Insight",
+        (
+            Link("Overview", "/overview"),
+            Link("Vitality", "/vitality"),
+            Link("Topics", "/topics"),
+            Link("Library", "/library"),
+            Link("Proof", "/proof"),
+        ),
+    ),
+    Menu("Research", (Link("Mentions", "/mentions"), _LABELLING, Link("API", "/api"))),
 )
-_NAVIGATION = {
-    "admin": (
-        *_READING,
+_ADMIN = Menu(
+    "Admin",
+    (
         Link("Data", "/data"),
         Link("Members", "/members"),
         Link("Staff", "/staff"),
-        Link("API", "/api"),
+        Link("Audit log", "/audit"),
     ),
-    "moderator": (*_READING, Link("API", "/api")),
-    "labeller": (Link("Labelling", "/labelling"),),
-}
+)
+_NAVIGATION = {"admin": (*_READING, _ADMIN), "moderator": _READING, "labeller": (_LABELLING,)}
 # Each unit's length in seconds, and how many seconds make it the one to use.
 _UNITS = (
     ("year", 365 * 86400, 730 * 86400),

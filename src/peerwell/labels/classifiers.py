@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -16,6 +15,7 @@ from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats
 from peerwell.errors import InputError
+from peerwell.files import published
 
 BUCKETS = 2**18
 
@@ -134,10 +134,8 @@ def save_classifiers(
     arrays = {name: each.weights.astype(np.float16) for name, each in classifiers.items()}
     described = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix="draft-") as folder:
-            draft = Path(folder, "model.npz")
-            np.savez_compressed(draft, allow_pickle=False, manifest=described, **arrays)
-            draft.replace(path)
+        with published(path) as draft, draft.open("wb") as file:
+            np.savez_compressed(file, allow_pickle=False, manifest=described, **arrays)
     except OSError as error:
         raise InputError(f"Cannot save a model as {path}: {error.strerror}.") from error
 

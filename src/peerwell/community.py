@@ -274,16 +274,9 @@ class Community:
 
     def count_mentions(self, progress: Progress = no_progress) -> None:
         """Count the health mentions in the public posts, and keep only the totals."""
-        from peerwell.labels.schemes import MENTIONS
         from peerwell.mentions.report.workspace import count_mentions
 
-        labelling = self.labelling
-        labelled = [
-            labelling.labelled(name)
-            for name in labelling.projects()
-            if labelling.scheme(name) == MENTIONS
-            and all(sample.source == "posts" for sample in labelling.status(name).samples)
-        ]
+        labelled = self.labelling.mentions_in_posts()
         with self.rights.learning():
             count_mentions(self.database, labelled, progress)
 

@@ -185,6 +185,15 @@ class Labelling:
         ]
         return pl.DataFrame(rows, _LABELLED, orient="row")
 
+    def mentions_in_posts(self) -> list[pl.DataFrame]:
+        """`labelled` for each mentions project that was drawn from the workspace's posts alone."""
+        return [
+            self.labelled(name)
+            for name in self.projects()
+            if self.scheme(name) == MENTIONS
+            and all(sample.source == "posts" for sample in self.status(name).samples)
+        ]
+
     def unfinished(self, project: str) -> pl.DataFrame:
         """For a crowd platform: item, text, issue, and how many more answers are `wanted`."""
         stored, scheme = self._open(project)

@@ -10,7 +10,7 @@ import peerwell
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.labels.classifiers import Rows, fit_classifier, hash_features
 from peerwell.mentions import encoder
-from peerwell.mentions.detection import featurize, fit_detector, fit_features, load_detector
+from peerwell.mentions.detection import featurize, fit_features, load_detector
 
 FILLER = "The bus was late and the shops were shut, so the afternoon went on errands. " * 40
 ISSUES = ["asthma", "gout", "lupus", "eczema", "migraine", "diabetes"]
@@ -89,7 +89,7 @@ def test_accurate_names_fast_when_its_model_is_missing(monkeypatch, tmp_path):
 
 def test_a_few_labels_adjust_the_shipped_model():
     shipped = load_detector("fast")
-    tuned = fit_detector("fast", SLANG, SLANG_LABELS, from_shipped=True)
+    tuned = fit_features("fast", featurize("fast", SLANG), SLANG_LABELS, from_shipped=True)
     found = tuned.detect(["zonked with flu", "blorped with flu", "My mum has had gout for years"])
     assert [mention.is_personal for mention in found] == [True, False, True]
     assert found[2].subject == "other"
@@ -97,7 +97,7 @@ def test_a_few_labels_adjust_the_shipped_model():
 
 
 def test_a_trained_model_names_its_features_but_its_file_does_not(tmp_path):
-    trained = fit_detector("fast", SLANG, SLANG_LABELS)
+    trained = fit_features("fast", featurize("fast", SLANG), SLANG_LABELS)
     (best, up), (worst, down) = trained.informative_features(SLANG, count=1)
     assert "zonked" in best and "blorped" in worst and up > 0 > down
     trained.save(tmp_path / "ours")
@@ -117,7 +117,7 @@ def test_features_computed_once_can_be_split():
 @pytest.mark.parametrize("labels", [[1] * 12, [1, 0], ["yes", "no"] * 6])
 def test_refuses_labels_that_cannot_train(labels):
     with pytest.raises(InputError, match="label"):
-        fit_detector("fast", SLANG, labels)
+        fit_features("fast", featurize("fast", SLANG), labels)
 
 
 def test_refuses_files_that_are_not_mention_models(tmp_path):

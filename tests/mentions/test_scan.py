@@ -18,7 +18,7 @@ from typer.testing import CliRunner
 from peerwell.cli.app import app
 from peerwell.community import Community
 from peerwell.errors import InputError
-from peerwell.mentions.detection import fit_detector, load_detector
+from peerwell.mentions.detection import featurize, fit_features, load_detector
 from peerwell.mentions.lexicon import Lexicon, Term
 from peerwell.mentions.scan import ScanOptions, output, read_scan, scan_files, scan_stream
 from peerwell.mentions.scan.prefilter import Prefilter
@@ -204,9 +204,9 @@ def test_a_scan_with_the_accurate_model(scan, embedding_model, monkeypatch):
 
 def test_a_scan_with_a_trained_file_is_not_resumed_once_that_changes(scan, tmp_path):
     model, texts = tmp_path / "ours.npz", [f"{text} {n}" for n in range(10) for text in JUDGED]
-    fit_detector("fast", texts, [0, 0, 1] * 10).save(model)
+    fit_features("fast", featurize("fast", texts), [0, 0, 1] * 10).save(model)
     assert assert_judged_by(model, scan)[1]["model"]["name"] == "ours.npz"
-    fit_detector("fast", texts, [1, 1, 0] * 10).save(model)
+    fit_features("fast", featurize("fast", texts), [1, 1, 0] * 10).save(model)
     with pytest.raises(InputError, match="differs in: model"):
         scan(None, model=model)
 

@@ -159,25 +159,6 @@ def featurize(
     return describe(recipe, _best_passages(_posts(texts, issues), lexicon or Lexicon.shipped()))
 
 
-def fit_detector(
-    recipe: str,
-    texts: Iterable[str],
-    labels: ArrayLike,
-    subjects: Sequence[str | None] | None = None,
-    issues: Issues = None,
-    *,
-    from_shipped: bool = False,
-    lexicon: Lexicon | None = None,
-) -> Detector:
-    """Labels are true for personal mentions; subjects are "self", "other" or None (unknown).
-
-    `from_shipped` adjusts the shipped model, which suits a few hundred labels. Unless both
-    subjects occur, the shipped model goes on telling them apart.
-    """
-    rows = featurize(recipe, texts, issues, lexicon=lexicon)
-    return fit_features(recipe, rows, labels, subjects, from_shipped=from_shipped)
-
-
 def fit_features(
     recipe: str,
     rows: Rows,
@@ -186,7 +167,12 @@ def fit_features(
     *,
     from_shipped: bool = False,
 ) -> Detector:
-    """As `fit_detector`. Score other rows with `detector.personal.probabilities(rows)`."""
+    """Labels are true for personal mentions; subjects are "self", "other" or None (unknown).
+
+    `from_shipped` adjusts the shipped model, which suits a few hundred labels. Unless both
+    subjects occur, the shipped model goes on telling them apart. Score other rows with
+    `detector.personal.probabilities(rows)`.
+    """
     _check_recipe(recipe)
     targets = np.asarray(labels)
     whose = np.array([None] * len(rows) if subjects is None else subjects, object)

@@ -12,10 +12,11 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from peerwell.arrays import Floats, Ints
 from peerwell.labels.sampling import STRATIFIED
 from peerwell.mentions.corpus import SUBJECTS
 from peerwell.mentions.report import rates
-from peerwell.mentions.report.rates import Floats, Integers, Significance
+from peerwell.mentions.report.rates import Significance
 from peerwell.metrics import Estimate
 
 LEAST_AUTHORS = 5
@@ -228,5 +229,5 @@ def _hits(rows: pl.DataFrame, kind: str = "personal") -> Floats:
     return np.asarray(rows[kind], np.float64)
 
 
-def _authors(rows: pl.DataFrame) -> Integers:
+def _authors(rows: pl.DataFrame) -> Ints:
     return np.asarray(rows["author"], np.int64)

@@ -9,13 +9,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
+from peerwell.arrays import Floats, Ints
 from peerwell.metrics import Estimate, share_estimate
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 
 class Significance(NamedTuple):
@@ -24,12 +21,12 @@ class Significance(NamedTuple):
     p: float
 
 
-def clustered_rate(hits: Floats, authors: Integers) -> Estimate:
+def clustered_rate(hits: Floats, authors: Ints) -> Estimate:
     """Wilson's interval at the number of independent posts that these are worth."""
     return share_estimate(float(hits.mean()), effective_size(hits, authors), _critical(authors))
 
 
-def effective_size(hits: Floats, authors: Integers) -> float:
+def effective_size(hits: Floats, authors: Ints) -> float:
     """Never more than the posts. If all posts agree, each author counts once."""
     rate = float(hits.mean())
     variance = _variance((hits - rate) / len(hits), authors)
@@ -38,9 +35,7 @@ def effective_size(hits: Floats, authors: Integers) -> float:
     return min(float(len(hits)), rate * (1 - rate) / variance)
 
 
-def corrected_rate(
-    predicted: Floats, truth: Floats, authors: Integers, strata: Integers
-) -> Estimate:
+def corrected_rate(predicted: Floats, truth: Floats, authors: Ints, strata: Ints) -> Estimate:
     """The prediction-powered estimate (Angelopoulos et al., 2023): the detector's rate on all rows,
     plus its mean error on the labelled ones. `truth` is NaN for the rest. Every stratum needs
     labels, drawn at random within it.
@@ -62,7 +57,7 @@ def corrected_rate(
     return _share(rate, rate - margin, rate + margin)
 
 
-def slope(hits: Floats, times: Floats, authors: Integers) -> Estimate:
+def slope(hits: Floats, times: Floats, authors: Ints) -> Estimate:
     """The least-squares change in the rate for each unit of `times`, which must vary."""
     centred = times - times.mean()
     weights = centred / (centred @ centred)
@@ -90,12 +85,12 @@ def spearman(first: Sequence[float], second: Sequence[float]) -> Significance | 
     return Significance(float(result.statistic), len(first) - 2, float(result.pvalue))
 
 
-def _variance(influence: Floats, authors: Integers) -> float:
+def _variance(influence: Floats, authors: Ints) -> float:
     sums = np.bincount(np.unique(authors, return_inverse=True)[1], influence)
     return float(sums @ sums) * len(sums) / max(len(sums) - 1, 1)
 
 
-def _critical(authors: Integers) -> float:
+def _critical(authors: Ints) -> float:
     """Student's t, with fewer degrees of freedom where a few authors wrote most of the posts."""
     posts = np.unique(authors, return_counts=True)[1].astype(float)
     return float(stats.t.ppf(0.975, max(posts.sum() ** 2 / (posts @ posts) - 1, 1)))

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,8 +19,9 @@ from peerwell.search.hits import Found, by_preference, make_hit, visible_results
 from peerwell.search.lexical import LexicalIndex
 from peerwell.search.literacy import default_preference
 from peerwell.search.queries import term_weights
-from peerwell.search.semantic import Similarities, VectorIndex, embed_missing
+from peerwell.search.semantic import Similarities, embed_missing
 from peerwell.search.spelling import corrected, find_corrections
+from peerwell.search.vector_index import Estimates, VectorIndex
 from peerwell.store import browse
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
@@ -57,7 +59,7 @@ class _Question:
     ranker: str
     weights: dict[str, float]
     scope: Scope
-    meaning: Similarities | None
+    meaning: Similarities | Estimates | None
 
 
 class SearchEngine:
@@ -154,12 +156,15 @@ class SearchEngine:
 
     def _scores(self, question: _Question, gate: Gate, depth: int) -> tuple[dict[int, float], bool]:
         """Scores by key, and whether a greater depth would find no more."""
-        scope, meaning = question.scope, question.meaning
+        scope = question.scope
         if question.ranker in TOPIC_RANKERS:
             return self._topic_scores(question, depth)
-        bm25 = self.lexical.search(question.weights, scope.collections, depth, scope.keys)
-        if meaning is None:
+        bm25 = scope.leading(
+            partial(self.lexical.search, question.weights, scope.collections), depth
+        )
+        if question.meaning is None:
             return bm25, len(bm25) < depth
+        meaning = question.meaning.covering(list(bm25), depth)
         scores = fuse(bm25, meaning, depth)
         leaders = [f.row["key"] for f in islice(visible_results(gate, scores), _FEEDBACK_RESULTS)]
         return fuse_with_feedback(bm25, meaning, scores, leaders), len(scores) < depth
@@ -175,14 +180,14 @@ class SearchEngine:
     def _hits(self, question: _Question, found: list[Found]) -> Iterator[Hit]:
         forum_url = load_settings(self._database).forum_url
         keys = [item.row["key"] for item in found]
-        passages = question.meaning.best_passages(keys) if question.meaning else {}
+        passages = question.meaning.covering(keys).best_passages(keys) if question.meaning else {}
         for key, item in zip(keys, found, strict=True):
             yield make_hit(item, question.weights, passages.get(key), forum_url)
 
-    def _compare(self, vector: Floats | None, scope: Scope) -> Similarities | None:
+    def _compare(self, vector: Floats | None, scope: Scope) -> Similarities | Estimates | None:
         if vector is None:
             return None
-        return self._vectors.compare(vector, scope.collections, scope.keys)
+        return self._vectors.compare(vector, scope)
 
     def _embed_query(self, query: str) -> Floats | None:
         """None while there is no model, or nothing to compare with."""
@@ -215,7 +220,7 @@ class SearchEngine:
 
 def _is_close(found: Found, question: _Question) -> bool:
     key = found.row["key"]
-    if question.meaning and (cosines := question.meaning.of([key])):
+    if question.meaning and (cosines := question.meaning.covering([key]).of([key])):
         return cosines[key] >= _RELATED_COSINE
     shared = question.weights.keys() & terms(f"{found.row['title']} {found.text}")
     return len(shared) >= min(_RELATED_TERMS, len(question.weights))

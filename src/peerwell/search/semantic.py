@@ -1,14 +1,13 @@
 """Search by meaning: makes the vectors of posts and documents, and compares a query with them."""
 
-import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from peerwell.arrays import Floats, GrowingArray, Ints
+from peerwell.arrays import Floats, Ints
 from peerwell.records import Progress
 from peerwell.search.passages import passages
 from peerwell.store import texts as store
@@ -51,9 +50,13 @@ class Similarities:
     keys: Ints
     cosines: Floats
     query: Floats
-    matrix: Floats  # of every passage in the index
+    matrix: Floats  # of passages
     starts: Ints  # each text's rows in the matrix
     ends: Ints
+
+    def covering(self, keys: list[int], nearest: int = 0) -> "Similarities":
+        """These cosines are all true already, unlike those of `Estimates`."""
+        return self
 
     def best(self, limit: int) -> dict[int, float]:
         top = np.argpartition(-self.cosines, min(limit, len(self.keys) - 1))[:limit]
@@ -87,54 +90,3 @@ class Similarities:
     def _texts(self) -> Iterator[tuple[int, Floats]]:
         for key, start, end in zip(self.keys.tolist(), self.starts, self.ends, strict=True):
             yield key, self.matrix[start:end]
-
-
-class VectorIndex:
-    """One model's vectors in memory. Those of removed texts stay until a restart or an
-    erasure; the gate keeps them from being shown."""
-
-    def __init__(self, database: Database, model: str) -> None:
-        self.model = model
-        self._database = database
-        self._lock = threading.Lock()
-        self._serial = 0
-        self._matrix: GrowingArray | None = None
-        self._keys = GrowingArray(np.int64)
-        self._first_rows = GrowingArray(np.int64)
-        self._collections = GrowingArray(np.int32)
-        self._collection_numbers: dict[str, int] = {}
-
-    def catch_up(self) -> int:
-        """Load new vectors. Returns how many texts have them."""
-        with self._lock:
-            arriving = store.vectors_after(self._database, self.model, self._serial)
-            while batch := list(islice(arriving, 10_000)):
-                self._append(batch)
-            return len(self._keys.values)
-
-    def compare(
-        self, query: Floats, collections: Sequence[str] | None, keys: Sequence[int] | None
-    ) -> Similarities | None:
-        with self._lock:
-            if self._matrix is None:
-                return None
-            matrix, starts = self._matrix.values, self._first_rows.values
-            all_keys, numbers = self._keys.values, self._collections.values
-        cosines = np.maximum.reduceat(matrix @ query, starts)
-        ends = np.append(starts[1:], len(matrix))
-        found = Similarities(all_keys, cosines, query, matrix, starts, ends)
-        if collections is not None:
-            wanted = [self._collection_numbers.get(name, -1) for name in collections]
-            found = found.where(np.isin(numbers, wanted))
-        return found if keys is None else found.among(keys)
-
-    def _append(self, batch: list[store.StoredVectors]) -> None:
-        if self._matrix is None:
-            self._matrix = GrowingArray(np.float32, batch[0].vectors.shape[1])
-        sizes = np.array([len(item.vectors) for item in batch])
-        numbers = self._collection_numbers
-        self._first_rows.extend(len(self._matrix.values) + np.cumsum(sizes) - sizes)
-        self._matrix.extend(np.vstack([item.vectors for item in batch]))
-        self._keys.extend([item.key for item in batch])
-        self._collections.extend([numbers.setdefault(i.collection, len(numbers)) for i in batch])
-        self._serial = batch[-1].serial

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +13,8 @@ from peerwell.store.database import Database, as_list
 _HAS_WORDS = "(title != '' OR text != '')"
 _TEXTS = f"""(SELECT key, '{FORUM}' AS collection, title, text FROM posts WHERE {_HAS_WORDS}
     UNION ALL SELECT key, collection, title, text FROM documents WHERE {_HAS_WORDS})"""
+_SPAN = "BETWEEN coalesce(:start, -1e18) AND coalesce(:end, 1e18)"
+_IN_GROUPS = "group_id IN (SELECT value FROM json_each(:groups))"
 
 
 class Text(NamedTuple):
@@ -39,17 +42,37 @@ def texts_by_key(database: Database, keys: Iterable[int]) -> list[Text]:
     return [Text(*row) for row in rows]
 
 
-def keys_within(
-    database: Database, groups: list[str] | None, start: float | None, end: float | None
-) -> list[int]:
-    """Texts in some groups and a span of time. No document is in a group, or undated in a span."""
-    span = "BETWEEN coalesce(:start, -1e18) AND coalesce(:end, 1e18)"
-    sql = f"""SELECT key FROM posts WHERE created_at {span}
-              UNION ALL SELECT key FROM documents WHERE published_at {span}"""
-    if groups is not None:
-        sql = f"""SELECT post_key FROM post_groups
-                  WHERE group_id IN (SELECT value FROM json_each(:groups)) AND created_at {span}"""
-    return database.column(sql, {"groups": as_list(groups or []), "start": start, "end": end})
+class Within(NamedTuple):
+    """Some groups and a span of time. No document is in a group, or undated in a span."""
+
+    groups: list[str] | None
+    start: float | None
+    end: float | None
+
+
+def keys_within(database: Database, within: Within, limit: int = -1) -> list[int]:
+    sql = f"""SELECT key FROM posts WHERE created_at {_SPAN}
+              UNION ALL SELECT key FROM documents WHERE published_at {_SPAN}"""
+    if within.groups is not None:
+        sql = f"SELECT post_key AS key FROM post_groups WHERE {_IN_GROUPS} AND created_at {_SPAN}"
+    return _keys(database, f"{sql} LIMIT :limit", within, limit=limit)
+
+
+def those_within(database: Database, within: Within, keys: Iterable[int]) -> list[int]:
+    given = "SELECT value AS key FROM json_each(:keys) j CROSS JOIN"
+    sql = f"""{given} posts p ON p.key = value WHERE +created_at {_SPAN}
+              UNION ALL {given} documents d ON d.key = value WHERE +published_at {_SPAN}"""
+    if within.groups is not None:
+        sql = f"""{given} post_groups ON post_key = value
+                  WHERE +{_IN_GROUPS} AND +created_at {_SPAN}"""
+    return _keys(database, sql, within, keys=as_list(sorted(keys)))
+
+
+def _keys(database: Database, sql: str, within: Within, **more: object) -> list[int]:
+    """As one JSON list, which spares a row object for every key."""
+    values = within._asdict() | {"groups": as_list(within.groups or [])} | more
+    written = database.value(f"SELECT json_group_array(key) FROM ({sql})", values)
+    return msgspec.json.decode(written, type=list[int])
 
 
 def groups_called(database: Database, name: str) -> list[str]:
@@ -101,6 +124,19 @@ def save_vectors(database: Database, model: str, vectors: dict[int, NDArray[np.f
                 for key, rows in vectors.items()
             ),
         )
+
+
+def vectors_of(
+    database: Database, model: str, keys: Iterable[int]
+) -> tuple[NDArray[np.int64], NDArray[np.float16]]:
+    """The key of each passage of some texts, and the passages' vectors end to end."""
+    rows = database.execute(
+        """SELECT key, passages, data FROM vectors
+           WHERE key IN (SELECT value FROM json_each(?)) AND +model = ?""",
+        [as_list(keys), model],
+    ).fetchall()
+    owners = np.array([key for key, passages, _ in rows for _ in range(passages)], np.int64)
+    return owners, np.frombuffer(b"".join(row["data"] for row in rows), "<f2")
 
 
 def vectors_after(database: Database, model: str, serial: int) -> Iterator[StoredVectors]:

@@ -58,7 +58,7 @@ def test_settings_persist_and_bad_ones_change_nothing(community, monkeypatch):
 
 def test_a_long_reader_only_puts_off_emptying_the_log(tmp_path, monkeypatch):
     monkeypatch.setattr("peerwell.store.database._FLUSH_TRIES", 2)
-    reader, writer = Database(tmp_path), Database(tmp_path)
+    reader, writer = database.Database(tmp_path), database.Database(tmp_path)
     log = tmp_path / "peerwell.db-wal"
     with reader.reading():
         reader.value("SELECT latest FROM revision")

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
-from math import sqrt
 from typing import Literal
 
 import numpy as np
 from dateutil.relativedelta import MO, relativedelta
 from numpy.typing import NDArray
 
+from peerwell.metrics import share_estimate
 from peerwell.store import overview_counts as counts
 from peerwell.store.database import Database, as_time
 
@@ -35,7 +35,6 @@ _CALENDAR = {
     "month": (relativedelta(day=1), relativedelta(months=1), 24),
     "year": (relativedelta(month=1, day=1), relativedelta(years=1), 20),
 }
-_Z = 1.96  # for 95% intervals
 
 
 @dataclass(frozen=True)
@@ -62,10 +61,7 @@ class Share:
         """Wilson's 95% score interval, which holds up for the small counts of a quiet week."""
         if not self.of:
             return 0.0, 1.0
-        centre = self.count + _Z**2 / 2
-        spread = _Z * sqrt(self.count * (self.of - self.count) / self.of + _Z**2 / 4)
-        scale = self.of + _Z**2
-        return max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale)
+        return share_estimate(self.count / self.of, self.of)[1:]
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from peerwell.web.sessions import site_address
 router = APIRouter(prefix="/staff", dependencies=[Admins])
 
 ROLES = {
-    Role.MODERATOR: "Reads the forum's pages: Today, Overview, Search, groups and members.",
+    Role.MODERATOR: "Reviews flagged posts, and opens every page outside the Admin menu.",
     Role.ADMIN: "Also imports data, changes settings, and manages staff and keys.",
     Role.LABELLER: "Sees only the posts that are put up for labelling.",
 }

@@ -1,4 +1,4 @@
-"""Peerwell: search, suggestions and a waiting list for online health communities."""
+"""Peerwell: answers, suggestions, safety and research for online health communities."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

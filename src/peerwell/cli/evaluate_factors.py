@@ -24,7 +24,7 @@ def evaluate_factors(
     rank: Annotated[int, typer.Option(help="Columns for each relation.")] = 10,
     as_json: Json = False,
 ) -> None:
-    """Measure the factor models by MR30 and RMSE, beside popularity."""
+    """Measure the factor models beside popularity. The measures are MR30 and RMSE."""
     from peerwell.recommend.factors import FACTOR_METHODS, evaluation
     from peerwell.recommend.factors.config import ENCODINGS
     from peerwell.recommend.factors.splits import SPLITS

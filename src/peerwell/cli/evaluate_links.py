@@ -32,7 +32,7 @@ def evaluate_links(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Predict each week's new ties between members, from one network a channel."""
+    """Predict each week's new ties between members. Each channel gives one network."""
     from peerwell.recommend.links import evaluation
     from peerwell.recommend.links.study import LinkStudy
     from peerwell.recommend.live import LiveHistory

@@ -14,7 +14,7 @@ def recommenders(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Replay the history: Peerwell beside the Latest and Most Active lists."""
+    """Replay the history. Peerwell stands beside the Latest and Most Active lists."""
     from peerwell.recommend.evaluation import evaluate_recommenders
 
     with progress_bar() as progress:

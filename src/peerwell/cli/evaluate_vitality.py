@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def evaluate_vitality(ctx: typer.Context, as_json: Json = False) -> None:
-    """Backtest the four-week forecast of each group's posts, beside two simple rules."""
+    """Backtest each group's four-week forecast. Two simple rules stand beside it."""
     from peerwell.vitality.evaluation import backtest
     from peerwell.vitality.events import load_events
     from peerwell.vitality.status import forecast_inputs

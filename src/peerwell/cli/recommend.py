@@ -32,7 +32,7 @@ def recommend(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Suggest threads, groups or people to a member, or answerers for a thread."""
+    """Suggest threads, groups, people, or who could answer a thread."""
     community = open_community(ctx)
     if task != Task.ANSWERERS and not community.has_member(subject):
         say(f"No member has the id {subject!r}, so this is what a newcomer would see.")

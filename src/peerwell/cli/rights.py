@@ -52,7 +52,7 @@ def export(
         Path | None, typer.Option(help="Keeps pseudonyms the same between exports. Made if absent.")
     ] = None,
 ) -> None:
-    """Write a pseudonymised table of posts for research, or all of one member's data."""
+    """Write a pseudonymised table of posts, or one member's data."""
     if member is not None and (text or exact_times or key_file):
         raise InputError("--member gives all of a member's data, and takes no other option.")
     community = open_community(ctx)
@@ -92,7 +92,7 @@ def restore(
         bool, typer.Option("--without-erasures", help="Go on although the erasure list is lost.")
     ] = False,
 ) -> None:
-    """Bring a backup back, without the members who have been erased since."""
+    """Bring a backup back, without the members erased since."""
     from peerwell.rights import backups
 
     restored = backups.restore(

@@ -24,7 +24,7 @@ def add_account(
     name: Name,
     role: Annotated[Role, typer.Option(help="What they may do.")] = Role.MODERATOR,
 ) -> None:
-    """Add an account, and print a link with which its holder chooses a password."""
+    """Add an account. It prints a link with which the holder chooses a password."""
     community = open_community(ctx)
     staff = Staff(community.database)
     account = staff.add(name, role)

@@ -116,10 +116,11 @@ class Community:
         """Read an export of any known kind. `options` are those of `sources.ReadOptions`."""
         if self.settings.invented:
             raise WorkspaceError("This workspace holds the demo. Import into a new one.")
-        records = read_export(Path(export).expanduser(), ReadOptions(**options), progress)
+        records = read_export(Path(export).expanduser(), ReadOptions.named(options), progress)
         with self._search.topics.dropped_if_restricted():
             report = merge_records(self.database, records, progress)
         self.tidy(progress)
+        report.notices += filter(None, [self.safety.language_notice()])
         return report
 
     def add_posts(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
@@ -134,11 +135,11 @@ class Community:
 
     def add_members(self, table: Location, **options: Any) -> ImportReport:
         """Read when members signed up. `options` are those of `ingest`."""
-        return merge_joins(self.database, read_members(Path(table), ReadOptions(**options)))
+        return merge_joins(self.database, read_members(Path(table), ReadOptions.named(options)))
 
     def add_memberships(self, table: Location, **options: Any) -> ImportReport:
         """Read when members joined groups. Import the groups' posts first."""
-        return merge_joins(self.database, read_memberships(Path(table), ReadOptions(**options)))
+        return merge_joins(self.database, read_memberships(Path(table), ReadOptions.named(options)))
 
     def add_documents(
         self,
@@ -146,9 +147,11 @@ class Community:
         collection: str | None = None,
         technicality: float | None = None,
         progress: Progress = no_progress,
+        **options: Any,
     ) -> ImportReport:
         """Add or update library documents from a file, folder or archive of any known format."""
-        records = read_documents(Path(path).expanduser(), collection, progress)
+        tables = ReadOptions.named(options)
+        records = read_documents(Path(path).expanduser(), collection, progress, tables)
         report = merge_documents(self.database, records, technicality)
         self.tidy(progress)
         return report
@@ -298,7 +301,7 @@ class Community:
         """Compare two camps, labelled in a table, a project, or a mapping from `unit` ids."""
         from peerwell.safety.camps.workspace import study_camps
 
-        return study_camps(self.database, labels, project, camps, unit, ReadOptions(**options))
+        return study_camps(self.database, labels, project, camps, unit, ReadOptions.named(options))
 
     def literacy(self, member: str) -> LiteracyProfile:
         """How technically a member writes. It must never be shown to another member."""

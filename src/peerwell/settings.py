@@ -115,6 +115,12 @@ class Settings(msgspec.Struct, frozen=True):
     sync_minutes: Annotated[
         int, Meta(ge=0, le=10_080, description="Minutes between syncs with the forum. 0: never.")
     ] = 0
+    key_requests_per_minute: Annotated[
+        int, Meta(ge=0, description="Requests that one API key may make in a minute. 0: no limit.")
+    ] = 30_000
+    person_requests_per_minute: Annotated[
+        int, Meta(ge=0, description="The same for one staff account or member. 0: no limit.")
+    ] = 1200
     invented: Annotated[
         bool, Meta(description="Marks every page as showing an invented community.")
     ] = False

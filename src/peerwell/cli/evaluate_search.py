@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from peerwell.cli import options
 from peerwell.cli.console import Json, progress_bar, show_json, show_table
 
 
@@ -17,9 +18,11 @@ def evaluate_search(
         list[str] | None,
         typer.Option("--ranker", help="A ranker to measure beside bm25. Left out: hybrid."),
     ] = None,
+    columns: options.Columns = None,
+    encoding: options.Encoding = None,
     as_json: Json = False,
 ) -> None:
-    """Score search on a judged collection, in a temporary workspace."""
+    """Score search on a judged collection. It uses a temporary workspace."""
     from peerwell.community import Community
     from peerwell.search import check_ranker, evaluation
     from peerwell.search.dialects import TOPIC_RANKERS
@@ -28,7 +31,8 @@ def evaluate_search(
     rankers = rankers or ["hybrid"]
     for ranker in rankers:
         check_ranker(ranker)
-    judged = read_judged(folder)
+    reading = options.read_options(columns, None, None, encoding, None, None)
+    judged = read_judged(folder, **reading)
     with (
         tempfile.TemporaryDirectory() as workspace,
         Community(workspace) as community,

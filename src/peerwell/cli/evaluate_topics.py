@@ -2,10 +2,11 @@
 
 import tempfile
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from peerwell.cli import options
 from peerwell.cli.console import Json, open_community, progress_bar, say, show_json, show_table
 from peerwell.cli.topics import Number, Vocabulary
 from peerwell.errors import ModelUnavailableError
@@ -24,25 +25,31 @@ def evaluate_topics(
     ] = None,
     topics: Number = None,
     vocabulary: Vocabulary = "turns",
+    columns: options.Columns = None,
+    encoding: options.Encoding = None,
     as_json: Json = False,
 ) -> None:
     """Measure the topic models beside LDA, on held-out texts. The workspace is not changed."""
     from peerwell.search.dialects import evaluation
 
+    reading = options.read_options(columns, None, None, encoding, None, None)
     community = open_community(ctx)
+    model = community.settings.embedding_model
     with progress_bar() as progress:
-        trial = _trial(judged, community.settings.embedding_model, progress) if judged else None
+        trial = _trial(judged, reading, model, progress) if judged else None
         report = evaluation.evaluate_topics(community.database, trial, topics, vocabulary, progress)
     (show_json if as_json else _show)(report)
 
 
-def _trial(folder: Path, embedding_model: str, progress: Progress) -> "Trial":
+def _trial(
+    folder: Path, reading: dict[str, Any], embedding_model: str, progress: Progress
+) -> "Trial":
     """Run ordinary search on the judged collection, in a temporary workspace."""
     from peerwell.community import Community
     from peerwell.search.dialects.retrieval import run_trial
     from peerwell.search.judged import read_judged
 
-    judged, rankers = read_judged(folder), ["bm25", "hybrid"]
+    judged, rankers = read_judged(folder, **reading), ["bm25", "hybrid"]
     with tempfile.TemporaryDirectory() as workspace, Community(workspace) as community:
         community.configure(embedding_model=embedding_model)
         community.add_documents(judged.corpus, "judged")

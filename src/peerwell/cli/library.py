@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from peerwell.cli import options
 from peerwell.cli.console import (
     Json,
     open_community,
@@ -28,12 +29,16 @@ def add(
     technicality: Annotated[
         float | None, typer.Option(help="Label the whole collection: 0 lay to 1 technical.")
     ] = None,
+    columns: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
     as_json: Json = False,
 ) -> None:
-    """Add or update documents: JSON Lines, PubMed, JATS, MedlinePlus, text, HTML or PDF."""
+    """Add or update documents. Give JSON Lines, PubMed, JATS, MedlinePlus, text, HTML or PDF."""
+    reading = options.read_options(columns, None, None, encoding, sheet, None)
     community = open_community(ctx, must_exist=False)
     with progress_bar() as progress:
-        report = community.add_documents(path, collection, technicality, progress)
+        report = community.add_documents(path, collection, technicality, progress, **reading)
     (show_json if as_json else show_report)(report)
 
 

@@ -94,7 +94,7 @@ class Labelling:
         stored, chosen = self._open(project) if extend else (None, asked or MENTIONS)
         if asked and asked != chosen:
             raise InputError(f"{project} has another scheme. Leave the scheme out to extend it.")
-        reading = ReadOptions(**options)
+        reading = ReadOptions.named(options)
         pool = open_pool(self._database, source, chosen == MENTIONS, sample == UNCERTAINTY, reading)
         whole = pool.source in ("table", "list") and size is None
         method = sample or (GIVEN if whole else STRATIFIED)
@@ -211,7 +211,7 @@ class Labelling:
         rows, blank = read_answers(
             Path(table).expanduser(),
             lambda answer: scheme.option(answer).name,
-            ReadOptions(**options),
+            ReadOptions.named(options),
         )
         with self._database.writing():
             before = stored.answers()

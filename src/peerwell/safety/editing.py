@@ -122,7 +122,7 @@ class Screens:
     ) -> list[Labelled]:
         labelled = [(text, label) for _, text, label in decided_texts(self._database, name)]
         if table:
-            labelled += read_labels(Path(table).expanduser(), ReadOptions(**options))
+            labelled += read_labels(Path(table).expanduser(), ReadOptions.named(options))
         if project:
             if self._projects.scheme(project) == MENTIONS:
                 raise InputError(

@@ -1,6 +1,7 @@
 """A workspace's flags: screening, the moderators' queue and their decisions."""
 
 import logging
+import math
 import sqlite3
 import time
 from collections.abc import Iterable, Mapping
@@ -16,6 +17,8 @@ from peerwell.store.browse import Page
 from peerwell.store.database import Database
 from peerwell.store.flags import CRISIS, Decision, Shelf
 from peerwell.store.gate import Gate
+from peerwell.store.post_texts import texts_between
+from peerwell.text.language import language_notice
 
 if TYPE_CHECKING:
     from peerwell.safety.screens import Screen
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 QUEUE_DAYS = 14
+_LANGUAGE_SAMPLE = 500  # posts
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,11 @@ class Safety:
         caught = {it.fingerprint: MEASURED[kind] for kind, it in shipped_screens().items()}
         shares = {kind: caught.get(it.fingerprint) for kind, it in self._screens().items()}
         return {kind: None if share is None else 1 - share for kind, share in shares.items()}
+
+    def language_notice(self) -> str | None:
+        """A warning, if many recent posts are in a language that the shipped models do not know."""
+        recent = texts_between(self._database, 0, math.inf, _LANGUAGE_SAMPLE)
+        return language_notice(post.text for post in recent)
 
     def _queue_start(self) -> float:
         if not activity.holds_posts(self._database):

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from peerwell.errors import InputError
 from peerwell.sources import cells
 from peerwell.sources.archives import Export, reading
 from peerwell.sources.columns import Columns, Schema
-from peerwell.sources.options import DEFAULT_OPTIONS
+from peerwell.sources.options import ReadOptions
 from peerwell.sources.tables import read_table
 
 _FILES = ("corpus.jsonl", "queries.jsonl", "qrels.tsv")
@@ -28,18 +28,27 @@ class Judged:
     gains: dict[str, dict[str, float]]  # by query, then by document; all above 0
 
 
-def read_judged(folder: str | os.PathLike[str]) -> Judged:
+def read_judged(folder: str | os.PathLike[str], **options: Any) -> Judged:
+    """`options` are those of `ReadOptions`. A named column goes to its own table.
+
+    The encoding is that of the qrels, since JSON Lines is always UTF-8.
+    """
+    given = ReadOptions.named(options)
+    of_queries = {
+        ours: theirs for ours, theirs in given.columns.items() if ours in _QUERIES.columns
+    }
+    of_qrels = {ours: theirs for ours, theirs in given.columns.items() if ours not in of_queries}
     corpus, queries, qrels = paths = [Path(folder).expanduser() / name for name in _FILES]
     if missing := [path.name for path in paths if not path.is_file()]:
         raise InputError(
             f"{folder} has no {' or '.join(missing)}. Give a folder with {', '.join(_FILES)}."
         )
     with reading(qrels.name):
-        gains = _gains(qrels)
+        gains = _gains(qrels, replace(given, columns=of_qrels))
     with reading(queries.name):
         texts = {
             cells.identifier(row.get("id")): cells.long_text(row.get("text"))
-            for _, row in _rows(queries, _QUERIES)
+            for _, row in _rows(queries, _QUERIES, ReadOptions(of_queries))
         }
     if not (judged := {id_: text for id_, text in texts.items() if id_ in gains}):
         raise InputError(
@@ -49,9 +58,9 @@ def read_judged(folder: str | os.PathLike[str]) -> Judged:
     return Judged(corpus, judged, {id_: gains[id_] for id_ in judged})
 
 
-def _gains(path: Path) -> dict[str, dict[str, float]]:
+def _gains(path: Path, options: ReadOptions) -> dict[str, dict[str, float]]:
     gains: dict[str, dict[str, float]] = {}
-    for number, row in _rows(path, _JUDGEMENTS):
+    for number, row in _rows(path, _JUDGEMENTS, options):
         query, document = (cells.identifier(row.get(name)) for name in ("query_id", "corpus_id"))
         gain = cells.number(row.get("score"), f"the score in row {number}")
         if not query or not document or gain is None:
@@ -61,5 +70,5 @@ def _gains(path: Path) -> dict[str, dict[str, float]]:
     return gains
 
 
-def _rows(path: Path, schema: Schema) -> Iterator[tuple[int, dict[str, Any]]]:
-    return read_table(Export(path), Columns(schema, {}), DEFAULT_OPTIONS)
+def _rows(path: Path, schema: Schema, options: ReadOptions) -> Iterator[tuple[int, dict[str, Any]]]:
+    return read_table(Export(path), Columns(schema, options.columns), options)

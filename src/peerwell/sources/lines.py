@@ -1,5 +1,6 @@
 """Lines of text and JSON values from bytes."""
 
+import codecs
 import io
 import json
 from collections.abc import Iterator
@@ -9,15 +10,29 @@ from peerwell.errors import InputError
 from peerwell.sources import limits
 from peerwell.sources.archives import Stream
 
+_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16's, with which it starts
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def marked_encoding(start: bytes, otherwise: str = "utf-8") -> str:
+    """The encoding that a byte-order mark declares. Nothing is guessed."""
+    return next((name for mark, name in _MARKS.items() if start.startswith(mark)), otherwise)
+
 
 def read_lines(stream: Stream, encoding: str) -> Iterator[str]:
     """Lines with their endings. A byte-order mark says which Unicode encoding it is."""
-    if encoding == "utf-8":
-        encoding = json.detect_encoding(stream.peek(4)[:4])
+    encoding = marked_encoding(stream.peek(4), encoding)
     text = io.TextIOWrapper(stream, encoding, newline="")
     number = 0
     try:
         while line := text.readline(limits.LINE_CHARACTERS + 1):
+            if not number and "\0" in line[:100]:  # UTF-16 with no mark decodes without an error
+                raise UnicodeError
             number += 1
             if len(line) > limits.LINE_CHARACTERS:
                 raise InputError(
@@ -30,7 +45,7 @@ def read_lines(stream: Stream, encoding: str) -> Iterator[str]:
             number += error.object.count(b"\n", 0, error.start)
         raise InputError(
             f"line {number + 1} is not {encoding.removesuffix('-sig').upper()} text; name the "
-            "file's encoding with --encoding (Excel on Western Windows saves cp1252)"
+            "file's encoding with --encoding (such as cp1252, from Excel, or utf-16-le)"
         ) from None
 
 

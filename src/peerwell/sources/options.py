@@ -1,8 +1,8 @@
 """What the user can tell a reader about a file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from peerwell.errors import InputError
@@ -22,6 +22,17 @@ class ReadOptions:
     exclude_groups: tuple[str, ...] = ()
     restricted_groups: tuple[str, ...] = ()  # to bring in, for those who may read them
     private_ties: bool = False  # who wrote privately to whom, and when
+
+    @classmethod
+    def named(cls, options: Mapping[str, Any]) -> Self:
+        """From a caller's keyword arguments, any of which may be mistyped."""
+        known = [option.name for option in fields(cls)]
+        for name in options:
+            if name not in known:
+                raise InputError(
+                    f"There is no option {name!r}. The options are: {', '.join(known)}."
+                )
+        return cls(**options)
 
     def __post_init__(self) -> None:
         try:

@@ -11,7 +11,8 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborHTMLParser
 
 _PASSES = 5  # exports escape their HTML twice at worst
-_DEEPEST = 500  # parsing takes time with the square of the nesting
+# Building a tree takes time with the square of the nesting, and of a tag's attributes.
+_MOST_PARSED_TAGS, _LONGEST_PARSED = 500, 30_000
 
 _BLOCKS = (
     "address|article|aside|blockquote|br|caption|center|dd|details|div|dl|dt|figcaption|figure"
@@ -37,11 +38,18 @@ _SIGN_OF_HTML = re.compile(
     re.IGNORECASE,
 )
 _TYPED_BRACKET = re.compile(rf"<(?!{_TAG}|!--)", re.IGNORECASE)
-_NESTING_TAG = re.compile(
-    r"<(/?)(?!(?:br|hr|img|p|li|td|tr)\b)([a-z][a-z0-9]*+)[^<>]*+>", re.IGNORECASE
+_TAG_OR_COMMENT = re.compile(
+    r"""<!--.*?(?:-->|\Z)|<(/?)([a-z][^\s/<>]*+)((?:"[^"<]*+"|[^<>])*+)>""",
+    re.IGNORECASE | re.DOTALL,
 )
-# The parser reopens each of these that is unclosed in every later paragraph.
-_FORMATTING = re.compile("a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u")
+_BLOCK = re.compile(_BLOCKS)
+# _NOT_THEIR_WORDS as it shows in an opening tag, from the name on.
+_OPENS_OTHERS_WORDS = re.compile(
+    r"(?:blockquote|script|style|iframe|svg)(?!\S)"
+    r"""|(?:aside|div)\s.*?\bclass=["']?(?:[\w-]++ ){0,9}"""
+    r"(?:quote|onebox|meta|poll-info)(?![\w-])",
+    re.IGNORECASE | re.DOTALL,
+)
 _ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
 
 _BBCODE = re.compile(
@@ -108,32 +116,39 @@ def _unescape(text: str) -> str:
 
 
 def _from_html(markup: str) -> str:
-    page = LexborHTMLParser("<body>" + _shallow(markup))
+    small = len(markup) <= _LONGEST_PARSED and markup.count("<") <= _MOST_PARSED_TAGS
+    text = _from_tree(markup) if small else _from_tags(markup)
+    return _BREAKS.sub("\n", _SPACES.sub(" ", text)).strip()
+
+
+def _from_tree(markup: str) -> str:
+    page = LexborHTMLParser("<body>" + markup)
     for node in page.css(_NOT_THEIR_WORDS):
         node.decompose(recursive=False)
     for node in page.css(_BLOCK_SELECTOR):
         node.insert_before("\n")
         node.insert_after("\n")
-    return _BREAKS.sub("\n", _SPACES.sub(" ", page.text())).strip()
+    return page.text()
 
 
-def _shallow(markup: str) -> str:
-    """Long markup without the tags that cost the parser dearly and add no words."""
-    if markup.count("<") <= _DEEPEST:
-        return markup
-    opened: list[str] = []
-
-    def keep(tag: re.Match[str]) -> str:
-        name = tag[2].lower()
-        if _FORMATTING.fullmatch(name):
-            return ""
-        if not tag[1]:
-            opened.append(name)
-        elif opened and opened[-1] == name:
-            opened.pop()
-        return tag[0] if len(opened) <= _DEEPEST else " "
-
-    return _NESTING_TAG.sub(keep, markup)
+def _from_tags(markup: str) -> str:
+    """The same words in one pass, which no nesting can slow, though it mends no broken markup."""
+    kept: list[str] = []
+    left_out, depth, position = "", 0, 0
+    for tag in _TAG_OR_COMMENT.finditer(markup):
+        closes, name, attributes = tag.groups("")
+        name = name.lower()
+        if depth:
+            if name == left_out:
+                depth += -1 if closes else 1
+        else:
+            kept.append(markup[position : tag.start()])
+            if not closes and _OPENS_OTHERS_WORDS.match(name + attributes):
+                left_out, depth = name, int(not attributes.endswith("/"))
+            elif _BLOCK.fullmatch(name):
+                kept.append("\n")
+        position = tag.end()
+    return html.unescape("".join(kept) + ("" if depth else markup[position:]))
 
 
 def _from_bbcode(text: str) -> str:

@@ -17,6 +17,7 @@ from peerwell.store.member_sessions import MemberSessions
 from peerwell.store.staff import Staff
 from peerwell.web.members.area import in_member_area, read_member_cookie
 from peerwell.web.refusals import SECURITY_HEADERS, content_policy, is_api, refuse
+from peerwell.web.request_rate import Caller, RequestRate
 from peerwell.web.sessions import csrf_token, read_cookie
 
 access_log = logging.getLogger("peerwell.access")
@@ -31,13 +32,14 @@ _WRONG_HOST = (
 
 
 class Guard:
-    """Checks the Host header, finds who is asking, turns strangers away and limits the body."""
+    """Checks the Host header, finds who is asking, turns strangers away, limits rate and body."""
 
     def __init__(self, app: ASGIApp, database: Database, hosts: Collection[str]) -> None:
         self._app = app
         self._staff = Staff(database)
         self._keys = Keys(database)
         self._members = MemberSessions(database)
+        self._rate = RequestRate(database)
         self._hosts = {f"[{host}]" if ":" in host else host for host in map(str.lower, hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -58,13 +60,18 @@ class Guard:
             return PlainTextResponse(_WRONG_HOST, 400)
         if _is_static(request):
             return None
-        if in_member_area(request):  # where each route's rule turns strangers away
-            await run_in_threadpool(self._identify_member, request)
-            return None
-        await run_in_threadpool(self._identify, request)
-        if request.state.account or request.state.api_key or request.scope["path"] in OPEN_PATHS:
-            return None
-        return _ask_to_sign_in(request)
+        return await run_in_threadpool(self._admit, request)
+
+    def _admit(self, request: Request) -> Response | None:
+        for_members = in_member_area(request)  # where each route's rule turns strangers away
+        (self._identify_member if for_members else self._identify)(request)
+        if (caller := _caller(request)) is None:
+            is_open = for_members or request.scope["path"] in OPEN_PATHS
+            return None if is_open else _ask_to_sign_in(request)
+        if seconds := self._rate.wait(caller):
+            message = f"That is too many requests for one minute. Try again in {seconds} s."
+            return refuse(request, 429, message, {"Retry-After": str(seconds)})
+        return None
 
     def _identify_member(self, request: Request) -> None:
         if request.app.state.connect_secret and (cookie := read_member_cookie(request)):
@@ -78,6 +85,15 @@ class Guard:
         elif cookie := read_cookie(request):
             request.state.account = self._staff.in_session(cookie)
             request.state.csrf_token = csrf_token(cookie)
+
+
+def _caller(request: Request) -> Caller | None:
+    state = request.state
+    if state.api_key:
+        return "key", state.api_key.name
+    if state.account:
+        return "staff", state.account.name
+    return ("member", state.member.id) if state.member else None
 
 
 def _is_static(request: Request) -> bool:

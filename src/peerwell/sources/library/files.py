@@ -27,6 +27,7 @@ from peerwell.sources.library.pdf import read_pdf
 from peerwell.sources.library.table import read_document_table
 from peerwell.sources.library.unreadable import UnreadableError
 from peerwell.sources.library.xml_records import xml_records
+from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 
 LOOSE_COLLECTION = "documents"
 NAMED_FILES = 100  # for each reason
@@ -61,15 +62,19 @@ _BEGINNINGS = {
 
 
 def read_documents(
-    path: str | Path, collection: str | None = None, progress: Progress = no_progress
+    path: str | Path,
+    collection: str | None = None,
+    progress: Progress = no_progress,
+    options: ReadOptions = DEFAULT_OPTIONS,
 ) -> Iterator[LibraryRecord]:
     """Documents in `collection`, or else in the one that their row, format or folder names.
 
     A lone file that cannot be read is an error. Among others, it is skipped and named.
+    `options` apply to tables.
     """
     path = Path(path)
     chosen = cells.name(collection)
-    walk = _Walk(path, progress)
+    walk = _Walk(path, progress, options)
     with reading(path.name):
         for record in walk.records():
             if isinstance(record, Document | DeletedDocument):
@@ -78,8 +83,9 @@ def read_documents(
 
 
 class _Walk:
-    def __init__(self, path: Path, progress: Progress) -> None:
+    def __init__(self, path: Path, progress: Progress, options: ReadOptions) -> None:
         self._path = path
+        self._options = options
         self._progress = progress
         self._failures: Counter[str] = Counter()
         self._stem = path.resolve().name if path.is_dir() else _stem(path.name)
@@ -119,13 +125,13 @@ class _Walk:
         export = Export(path, progress)
         for member, stream in export.walk(_STEP):
             if member == path.name:
-                yield from _read(name, _detected(name, stream), stream, export)
+                yield from _read(name, _detected(name, stream), stream, export, self._options)
                 continue
             # A zipped folder gets the ids that the folder would.
             inner = member.removeprefix("./").removeprefix(f"{_stem(path.name)}/")
             inner = inner if path == self._path else f"{name}/{inner}"
             try:
-                yield from _read(inner, _suffix(member), stream, None)
+                yield from _read(inner, _suffix(member), stream, None, self._options)
             except InputError as error:
                 yield from self._failed(inner, error)
 
@@ -139,7 +145,7 @@ class _Walk:
 
 
 def _read(
-    name: str, suffix: str, stream: Stream, on_disk: Export | None
+    name: str, suffix: str, stream: Stream, on_disk: Export | None, options: ReadOptions
 ) -> Iterator[LibraryRecord]:
     if suffix in _PAGE_READERS:
         yield from _PAGE_READERS[suffix](stream, cells.name(name))
@@ -149,13 +155,13 @@ def _read(
     elif suffix not in _TABLES:
         raise _unknown_format()
     elif on_disk:
-        yield from read_document_table(on_disk)
+        yield from read_document_table(on_disk, options)
     else:
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, f"table{suffix}")
             with copy.open("wb") as file:
                 shutil.copyfileobj(stream, file)
-            yield from read_document_table(Export(copy))
+            yield from read_document_table(Export(copy), options)
 
 
 def _detected(name: str, stream: Stream) -> str:

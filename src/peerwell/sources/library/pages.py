@@ -1,6 +1,5 @@
 """One document from a file of text, Markdown or HTML. Its id is the file's name."""
 
-import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,6 +14,7 @@ from peerwell.sources import limits
 from peerwell.sources.archives import Stream, base_name
 from peerwell.sources.library.prose import prose, tidy, written_date
 from peerwell.sources.library.unreadable import UnreadableError
+from peerwell.sources.lines import marked_encoding
 from peerwell.text.links import full_link
 
 # Unlike a post, a page keeps what it quotes: leaflets set their warnings that way.
@@ -90,9 +90,12 @@ def _within_limit(text: str) -> str:
 def _decoded(stream: Stream) -> str:
     content = whole_file(stream, limits.DOCUMENT_MARKUP_BYTES)
     try:
-        return content.decode(json.detect_encoding(content))
+        text = content.decode(marked_encoding(content))
+        if "\0" in text[:100]:  # UTF-16 with no mark decodes without an error
+            raise UnicodeError
     except UnicodeError:
         raise UnreadableError("not UTF-8", "it is not UTF-8 text; save it as UTF-8") from None
+    return text
 
 
 def _parsed(markup: str) -> Any:

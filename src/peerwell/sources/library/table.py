@@ -9,7 +9,7 @@ from peerwell.sources import cells
 from peerwell.sources.archives import Export
 from peerwell.sources.columns import Columns, Schema
 from peerwell.sources.library.prose import written_date
-from peerwell.sources.options import DEFAULT_OPTIONS
+from peerwell.sources.options import ReadOptions
 from peerwell.sources.tables import read_table
 from peerwell.text.markup import plain_title
 
@@ -29,9 +29,9 @@ DOCUMENTS = Schema(
 )
 
 
-def read_document_table(export: Export) -> Iterator[Document]:
+def read_document_table(export: Export, options: ReadOptions) -> Iterator[Document]:
     """A document for each row, in the collection that the row names, if it names one."""
-    for number, row in read_table(export, Columns(DOCUMENTS, {}), DEFAULT_OPTIONS):
+    for number, row in read_table(export, Columns(DOCUMENTS, options.columns), options):
         try:
             document = _document(row)
         except InputError as error:
@@ -42,7 +42,7 @@ def read_document_table(export: Export) -> Iterator[Document]:
 def _document(row: dict[str, Any]) -> Document:
     document_id = cells.identifier(row.get("id"))
     if not document_id:
-        raise InputError("it has no id; give each document an id or _id")
+        raise InputError("it has no id; give each document one, or use --column id=HEADER")
     if "title" not in row and "text" not in row:
         raise InputError("it has neither title nor text; give each document one or both")
     technicality = cells.number(row.get("technicality"), "technicality")

@@ -28,6 +28,7 @@ def mentions(
         counting=counting,
         job=worker.latest("mentions"),
         counted=counted,
+        language_notice=community.safety.language_notice(),
         stale=counted and counted.revision != content_revision(community.database),
         chosen=chosen,
         chart=chosen and rates_over_time(f"Personal mentions: {chosen.issue}", rates),

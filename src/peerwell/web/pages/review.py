@@ -32,6 +32,7 @@ def review(
         show=show if flag is None else "",
         counts=safety.counts(),
         days=QUEUE_DAYS,
+        language_notice=safety.language_notice(),
         miss_rates=safety.miss_rates(),
         reset_screens=community.rights.reset_screens(),
         unscreened=safety.unscreened(),

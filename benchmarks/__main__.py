@@ -10,7 +10,7 @@ FOLDER = Path(__file__).parent
 NAMES = [
     module.name
     for module in pkgutil.iter_modules([str(FOLDER)])
-    if module.name not in ("__main__", "measure")
+    if module.name not in ("__main__", "generated", "measure")
 ]
 
 

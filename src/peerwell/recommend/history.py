@@ -6,18 +6,20 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from peerwell.arrays import GrowingArray, Ints
+from peerwell.arrays import GrowingArray, Ints, Mask
 from peerwell.recommend.subjects import Subjects
 from peerwell.store.activity import Event
 
 DAY = 86_400.0
 NOBODY = -1
+_MASKS_KEPT = 32
 
 _POST_COLUMNS = {
     "day": np.float64,
@@ -100,6 +102,7 @@ class History:
         self._posted: set[int] = set()
         self._tied: set[int] = set()
         self._filed: set[int] = set()
+        self._mask_for = lru_cache(_MASKS_KEPT)(lambda groups: GrowingArray(np.bool_))
         self.extend(events)
 
     def __len__(self) -> int:
@@ -108,6 +111,23 @@ class History:
     def seen_by(self, day: float) -> int:
         """How many posts there were by a time."""
         return int(np.searchsorted(self.posts.day, day, side="right"))
+
+    def outside(self, groups: frozenset[int]) -> Mask:
+        """For each post: neither it nor its thread is in one of some groups.
+
+        A thread's replies may still name the group that it was moved from. The answer is kept,
+        so that the next request looks only at the posts that have arrived since.
+        """
+        mask = self._mask_for(groups)
+        start = len(mask.values)
+        mask.extend(np.ones(len(self) - start, np.bool_))
+        new = slice(np.searchsorted(self.filings.post, start), None)
+        shown: Mask = mask.values
+        shown[self.filings.post[new][np.isin(self.filings.group[new], list(groups))]] = False
+        threads = self.posts.thread[start:]
+        public = threads != NOBODY
+        shown[start:][public] &= shown[self.opening_post.values[threads[public]]]
+        return shown
 
     def extend(self, events: Iterable[Event]) -> None:
         """Append events. One that is earlier than the last is dated with the last."""

@@ -14,20 +14,20 @@ class LiveHistory:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._history = History()
-        self._revision = 0
+        self.revision = 0
 
     def current(self) -> History:
         with self._database.reading():
             revision = current_revision(self._database)
-            if revision.latest == self._revision:
+            if revision.latest == self.revision:
                 return self._history
             # If reading fails half way, the next call starts afresh.
-            history, since = self._history, self._revision
-            self._history, self._revision = History(), 0
+            history, since = self._history, self.revision
+            self._history, self.revision = History(), 0
             if revision.reshaped > since or self._backdated(history, since):
                 history, since = History(), 0
             history.extend(events_after(self._database, since))
-        self._history, self._revision = history, revision.latest
+        self._history, self.revision = history, revision.latest
         return history
 
     def _backdated(self, history: History, since: int) -> bool:

@@ -15,10 +15,8 @@ from peerwell.recommend.scoring import Question, Scorer, Task
 from peerwell.recommend.tasks import TASKS
 from peerwell.recommend.training import Trained, train
 from peerwell.records import Progress
-from peerwell.store.activity import events_after
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile, SavedModel
-from peerwell.store.revisions import current_revision
 
 _REFIT_GROWTH = 1.05  # a published method is fitted again when the history has grown this much
 
@@ -63,14 +61,10 @@ class _Fitted(NamedTuple):
 
 class Methods:
     def __init__(self, database: Database) -> None:
-        self._database = database
         self._file = ModelFile(database.folder, "suggestions", _unpack)
         self._published: dict[str, _Fitted] = {}
 
-    def fit(self, progress: Progress) -> None:
-        progress("Reading the history", 0, None)
-        revision = current_revision(self._database).latest
-        history = History(events_after(self._database, 0))
+    def fit(self, history: History, revision: int, progress: Progress) -> None:
         trained = {task: train(history, task, len(history), progress) for task in TASKS}
         self._file.save(_pack({task: model for task, model in trained.items() if model}, revision))
 

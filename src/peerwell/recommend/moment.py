@@ -26,17 +26,7 @@ class Moment:
 
     @cached_property
     def shown(self) -> Mask:
-        """For each post: neither it nor its thread is in a hidden group.
-
-        A thread's replies may still name the group that it was moved from.
-        """
-        posts, filings = self.history.posts, self.history.filings
-        filed = filings.post[np.isin(filings.group, list(self.hidden_groups))]
-        open_threads = np.ones(len(self.history.threads) + 1, np.bool_)  # the last is NOBODY's
-        open_threads[posts.thread[filed[posts.opens[filed]]]] = False
-        shown: Mask = open_threads[posts.thread]
-        shown[filed] = False
-        return shown
+        return self.history.outside(self.hidden_groups)
 
     def without_hidden(self, posts: "Posts") -> "Posts":
         return posts[self.shown[posts.number]] if self.hidden_groups else posts

@@ -46,8 +46,13 @@ class Recommender:
         self._lock = threading.Lock()
 
     def fit(self, progress: Progress) -> None:
-        self._methods.fit(progress)  # slow, so requests are served meanwhile
+        """Slow, so it reads a history of its own, and requests are served meanwhile."""
+        progress("Reading the history", 0, None)
+        own = LiveHistory(self._database)
+        self._methods.fit(own.current(), own.revision, progress)
         with self._lock:
+            if not self._live.revision:
+                self._live = own
             self._live.current()
 
     def suggest(

@@ -17,6 +17,7 @@ from peerwell.store.database import Database
 
 EXACT_PASSAGES = 100_000  # beyond so many, only the signs of the vectors are kept in memory
 _RESCORED = 8  # texts read from the store, for each one that is wanted
+_SAMPLE_STEP = 64
 _SCAN_ROWS = 32_768  # so that a scan's working arrays stay in the processor's cache
 
 
@@ -62,11 +63,11 @@ class Estimates:
 
 
 def _least(values: Ints, count: int) -> Ints:
-    """Where the smallest are, smallest first."""
-    if not len(values):
-        return np.zeros(0, np.intp)
-    last = min(count, len(values)) - 1
-    rows = np.flatnonzero(values <= np.partition(values, last)[last])
+    """Where the smallest are, smallest first. A sample says about how small they must be."""
+    sample, count = np.sort(values[::_SAMPLE_STEP]), min(count, len(values))
+    cutoff = sample[min(count // _SAMPLE_STEP, len(sample) - 1)] if count else 0
+    while len(rows := np.flatnonzero(values <= cutoff)) < count:
+        cutoff += 1
     return rows[np.argsort(values[rows], kind="stable")[:count]]
 
 

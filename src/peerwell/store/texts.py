@@ -98,7 +98,10 @@ def count_texts(database: Database) -> int:
 
 
 def count_vectors(database: Database, model: str) -> int:
-    return int(database.value("SELECT count(*) FROM vectors WHERE model = ?", [model]))
+    """All, less the few of other models: SQLite counts a whole table much faster than a part."""
+    sql = """SELECT (SELECT count(*) FROM vectors)
+             - (SELECT count(*) FROM vectors WHERE model < ?1 OR model > ?1)"""
+    return int(database.value(sql, [model]))
 
 
 def keys_without_vectors(database: Database, model: str) -> list[int]:

@@ -1,8 +1,9 @@
 """Holds an export's records in temporary tables, so that reading it takes no write lock."""
 
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -67,14 +68,20 @@ def staging(database: Database, records: Iterable[Record]) -> Iterator[Staged]:
     staged = Staged()
     try:
         with database.reading():
+            _empty(database)
             database.execute_many(
                 f"INSERT INTO incoming VALUES (NULL, ?{', ?' * POST_COLUMNS.count(',')})",
                 _post_rows(database, records, staged),
             )
         yield staged
     finally:
-        for name in _TABLES:
-            database.execute(f"DELETE FROM {name}")
+        with suppress(sqlite3.OperationalError):  # on a full disk, the next use empties them
+            _empty(database)
+
+
+def _empty(database: Database) -> None:
+    for name in _TABLES:
+        database.execute(f"DELETE FROM {name}")
 
 
 def _post_rows(

@@ -20,7 +20,7 @@ _LINES_TRIED = 200
 _WHOLE_FILE = re.compile(r"\s*(?:\[\s*\{|\{[ \t\r]*\n\s*\")")
 _FIRST_OBJECT = re.compile(r"\s*\[?\s*")
 # A page of tweets can be longer than all the bytes at hand, but its first tweet is not.
-_PAGE = re.compile(r'\s*\[?\s*\{\s*"(data|statuses)"\s*:\s*\[\s*')
+_PAGE = re.compile(r'\s*+\[?\s*+\{\s*"(data|statuses)"\s*:\s*\[\s*')
 
 
 def sniff(first_bytes: bytes) -> LineFormat | None:

@@ -34,6 +34,12 @@ MAY_BE_HARMFUL = {
     "eating_disorder": r"(?i)thinspo|pro.?ana\b",
     "crisis": r"(?i)suicid|self.?harm|kill(ing)? myself|(want to|wanna) die|end(ing)? (it|my life)",
 }
+# Most harmless texts name an illness, and the crisis screen must not learn that the ill are safe.
+ILLNESSES = (
+    r"(?i)#?\b\w*(cancer|diabet|parkinson|alzheimer|dementia|tumou?r|leuka?emia|lymphoma|migraine"
+    r"|headache|asthma|allerg|arthritis|epilep|seizure|stroke|heart attack|fever|cough|crohn|lupus"
+    r"|colitis|fibromyalgia|sclerosis|chemo|dialysis|insulin|disease|illness|chronic|diagnos)\w*"
+)
 IMPORTANCE = {"written": 1.0, "lengthened": 0.2, "forum": 0.5, "members": 0.2, "ordinary": 0.1}
 PENALTIES = {"eating_disorder": 0.15, "crisis": 0.06}
 THRESHOLDS = {"eating_disorder": 0.6, "crisis": 0.6}
@@ -110,6 +116,8 @@ def rebuild(data: Path, kind: str) -> None:
     table = pl.concat(
         [written, lengthened(written), read_forum(), read_ordinary(data, kind), *extra]
     )
+    if kind == "crisis":
+        table = table.with_columns(pl.col("text").str.replace_all(ILLNESSES, " "))
     curated, texts = curated_screen(kind), table["text"].to_list()
     passages = passages_of(texts, list(map(plain, texts)), curated.terms, gated=False)
     rows, posts = describe(passages, curated.terms), np.array([each.post for each in passages])

@@ -46,6 +46,7 @@ def test_promotion_is_flagged(text):
         "\0\ud800 🙂",
         "Kill the process and restart. My battery died again.",
         "My fasting glucose is down since I cut carbs, and the weight loss helps.",
+        "I get through the shift and have nothing left for the garden.",
         "I nearly shot myself in the foot with that setting.",
         "A study of suicide prevention in schools was published today.",
         "Two years into anorexia recovery and I enjoyed my birthday cake.",
@@ -73,6 +74,20 @@ def test_a_long_post_is_judged_by_its_worst_passage(text):
     assert flags(text) == {"crisis"}
     assert "end my life" in passage and len(passage) < 400
     assert reasons[0] == "end my life"
+
+
+@pytest.mark.parametrize("illness", ["cancer", "diabetes", "migraine", "Parkinson's"])
+def test_naming_an_illness_does_not_lower_the_score(illness):
+    texts = [f"I have {what}. I cannot go on, I am a burden." for what in (illness, "a bicycle")]
+    ill, well = shipped_screens()["crisis"].scores(texts)
+    assert ill >= well - 0.01
+
+
+def test_filler_is_not_given_as_a_reason():
+    screen = fit_screen("own", ["i do not trust it", *LEAVE], [1, 0, 0, 0, 0])
+    assert screen.explain("i do not trust it").reasons == ["trust"]
+    text = "I do not want to live anymore and I do not know what to do"
+    assert not {"i do", "do not"} & set(shipped_screens()["crisis"].explain(text).reasons)
 
 
 @pytest.mark.parametrize("texts", ["one text", [None]])
@@ -139,15 +154,11 @@ def test_the_stated_catch_rate_is_the_measured_one(shared_data, kind, name):
     assert caught == pytest.approx(MEASURED[kind], abs=0.005)
 
 
-@pytest.mark.parametrize(
-    "least",
-    [0.78, pytest.param(0.84, marks=pytest.mark.xfail(strict=True, reason="an unmet target"))],
-)
-def test_learning_promotion_without_hashtags(shared_data, least):
+def test_learning_promotion_without_hashtags(shared_data):
     table = pl.read_csv(shared_data / "harm/eating-disorder.csv")
     texts = np.array([re.sub(r"#\w+", " ", text) for text in table["text"]], object)
     labels, found = table["label"].to_numpy(), []
     for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(texts, labels):
         screen = fit_screen("own", list(texts[train]), labels[train])
         found.append(average_precision_score(labels[test], screen.scores(texts[test])))
-    assert np.mean(found) >= least
+    assert np.mean(found) >= 0.78

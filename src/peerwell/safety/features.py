@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats
 from peerwell.labels.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
-from peerwell.safety.terms import COMMON, CONTEXTS, STOP, Match, Terms, hashtags_in, plain
+from peerwell.safety.terms import COMMON, CONTEXTS, FILLER, STOP, Match, Terms, hashtags_in, plain
 
 PASSAGE_WORDS, STRIDE = 60, 45
 _STEM_LETTERS = 5
@@ -80,15 +80,16 @@ def hash_passages(passages: Sequence[Passage], letters: bool) -> csr_array:
 
 
 def word_weights(passage: Passage, weights: Floats, letters: bool) -> dict[str, float]:
-    """About how much each word, or pair of words, adds to the log odds."""
+    """About how much each word, or pair of words, adds to the log odds. Leaves out filler."""
     if letters:
         names = sorted(set(re.findall(r"\w+", passage.text.lower())))
         found = hash_letters(names).sign() @ weights[:BUCKETS]
     else:
-        names = sorted(name for name in ngrams(passage.plain.split()) - COMMON if STOP not in name)
+        names = sorted(name for name in ngrams(passage.plain.split()) if STOP not in name)
         found = weights[buckets_of(names)]
     scale = max(hash_passages([passage], letters).nnz, 1) ** -0.5
-    return dict(zip(names, (scale * found).tolist(), strict=True))
+    weighed = zip(names, (scale * found).tolist(), strict=True)
+    return {name: weight for name, weight in weighed if not FILLER.issuperset(name.split())}
 
 
 def column_of(match: Match) -> int:

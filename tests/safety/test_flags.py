@@ -81,7 +81,12 @@ def test_an_older_workspace_is_screened_on_upgrade(tmp_path, monkeypatch):
         before_flags = database.migrations()[:7]
         patch.setattr(database, "migrations", lambda: before_flags)
         old = database.Database(tmp_path)
-    merge_records(old, read_rows([post("a", "ann", 0, text=CRISIS)]))
+    old.execute(
+        "INSERT INTO posts VALUES (1, 1, 'a', 'a', '', 'm', 0, '', '', '', '', '', 0, 0, 0, '', ?)",
+        [CRISIS],
+    )
+    old.execute("INSERT INTO threads VALUES ('a', 1, 'm', '', '', 0, 0, NULL, 1)")
+    old.execute("UPDATE revision SET latest = 1")
     with pytest.raises(sqlite3.OperationalError):
         old.value("SELECT 1 FROM flags")
     old.close()

@@ -112,6 +112,8 @@ def test_only_labels_drawn_at_random_correct_the_rate(scan):
     [asthma] = scan_report(scan, labelled)[0].issues
     assert (asthma.labels, asthma.corrected.personal.value) == (20, 0.75)
     assert (asthma.corrected.own.value, asthma.corrected.other.value) == (0.75, 0)
+    with pytest.raises(InputError, match="no settled label yet"):
+        scan_report(scan, labelled.clear())
     with pytest.raises(InputError, match="drawn at random"):
         scan_report(scan, labelled.tail(40))
 

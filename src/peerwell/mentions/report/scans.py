@@ -25,6 +25,10 @@ def scan_report(
     model = manifest["model"]["name"]
     if labelled is None:
         return disclosure_report(mentions, model, None, least), notices
+    if labelled.is_empty():
+        raise InputError(
+            "This project has no settled label yet. See what is open with `peerwell labels status`."
+        )
     labels = random_labels(labelled).join(mentions, on=["id", "issue"], how="semi")
     if labels.is_empty():
         raise InputError(

@@ -285,7 +285,6 @@ def test_a_posts_table_stays_a_table(tmp_path):
 @pytest.mark.parametrize(
     ("sample", "added"),
     [
-        ("reddit/RC_sample.zst", 11),
         ("reddit", 29),
         ("twitter-v1", 2),  # the other two are from protected accounts
         ("twitter-v2", 1),
@@ -296,3 +295,8 @@ def test_a_posts_table_stays_a_table(tmp_path):
 )
 def test_real_samples(sample, added, shared_data, community):
     assert community.ingest(shared_data / "formats" / sample).added == added
+
+
+def test_all_15_comments_behind_a_2_gib_window_are_accounted_for(shared_data, community):
+    report = community.ingest(shared_data / "formats" / "reddit" / "RC_sample.zst")
+    assert (report.added, report.skipped) == (11, {"deleted": 4})

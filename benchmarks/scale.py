@@ -20,6 +20,7 @@ import numpy as np
 
 from benchmarks.measure import latency, peak_gigabytes, timed
 from peerwell import Community
+from peerwell.search.vector_index import differing_signs
 from peerwell.store import browse, texts
 
 SIZES = (200_000, 2_000_000)
@@ -125,6 +126,16 @@ STEPS = {
 SERVING = ("search", "suggestions", "vitality", "pages")  # these share a process, as in a server
 
 
+def scan() -> None:
+    """The first stage of search by meaning, beside the exact scan that it replaces."""
+    random = np.random.default_rng(0)
+    queries = random.normal(size=(20, DIMENSIONS)).astype(np.float32)
+    words = list(random.integers(2**64, size=(DIMENSIONS // 64, SIZES[-1]), dtype=np.uint64))
+    latency(f"scan the signs of {SIZES[-1]:,} vectors", partial(differing_signs, words), queries)
+    matrix = random.random((SIZES[0], DIMENSIONS), np.float32)
+    latency(f"peer: scan {SIZES[0]:,} whole vectors", matrix.dot, queries)
+
+
 def export_of(workspace: Path) -> Path:
     return workspace.with_name("posts.csv")
 
@@ -169,6 +180,7 @@ def main() -> None:
     run = partial(subprocess.run, check=True, capture_output=True)
     command = [Path(sys.executable).with_name("peerwell"), "--help"]
     latency("peerwell --help (limit: 300 ms)", run, [command] * 5)
+    apart(scan)
     with tempfile.TemporaryDirectory() as tmp:
         found = [measure(options.folder or Path(tmp), n, options.steps) for n in options.sizes]
     if len(found) > 1:

@@ -26,14 +26,15 @@ def screen_arrivals(database: Database, progress: Progress) -> None:
 
 def screen_again(database: Database, progress: Progress) -> None:
     """Have each new or changed screen read the posts that came before it."""
-    done = 0
+    done = total = 0
     while True:
         screens = active_screens(database)  # afresh, since one may change during a long pass
         screening.adopt_screens(database, {kind: it.fingerprint for kind, it in screens.items()})
         if not (passes := screening.passes_owed(database)):
             return
-        left = sum(screening.count_between(database, it.reached, it.goal) for it in passes)
-        progress("Screening again", done, done + left)
+        if done >= total:  # counting reads every post, so it is not done for each batch
+            total = done + sum(screening.count_between(database, p.reached, p.goal) for p in passes)
+        progress("Screening again", done, total)
         owed = passes[0]
         if owed.kind in screens and screens[owed.kind].fingerprint == owed.fingerprint:
             posts = screening.wordings(database, owed.reached, BATCH, owed.goal)

@@ -144,6 +144,7 @@ def parse_settings(values: Mapping[str, str]) -> Settings:
             msgspec.convert({name: value}, Settings, strict=False)
         except msgspec.ValidationError as error:
             cause = str(error).partition(" - at ")[0]
+            cause = "it has the wrong form" if "matching regex" in cause else cause
             raise InputError(f"{value!r} will not do for {name} ({cause}). {known[name]}") from None
     return msgspec.convert(dict(values), Settings, strict=False)
 

@@ -51,7 +51,7 @@ def test_few_authors_are_hidden_and_cannot_be_found_by_subtraction():
     )
     report = disclosure_report(pl.concat([rows, loud]), "fast")
     assert [(row.issue, row.posts, bool(row.detected.own)) for row in report.rows] == [
-        ("all issues", 38, False),
+        ("issues shown", 38, False),
         ("flu", 29, True),
         ("gout", 9, False),
     ]
@@ -73,7 +73,7 @@ def test_the_trend_is_exported_and_names_stay_text():
     ]
     rows = csv.DictReader(io.StringIO(rates_csv(disclosure_report(mentions(*days), "fast"))))
     trends = {row["issue"]: row["value"] for row in rows if row["figure"] == "change a day"}
-    assert trends == {"all issues": "0.25", "'=flu": "0.25"}
+    assert trends == {"issues shown": "0.25", "'=flu": "0.25"}
 
 
 def test_nothing_to_report():

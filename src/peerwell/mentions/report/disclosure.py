@@ -21,7 +21,7 @@ from peerwell.metrics import Estimate
 
 LEAST_AUTHORS = 5
 LEAST_LABELS = 10
-ALL_ISSUES = "all issues"
+ISSUES_SHOWN = "issues shown"
 
 Unit = Literal["day", "week", "month", "year"]
 
@@ -98,7 +98,7 @@ def disclosure_report(
     unsplit = [rows for rows in shown if not _splits(rows, least)]
     issues = [_issue(rows["issue"][0], rows, unit, least, _splits(rows, least)) for rows in shown]
     split = not unsplit or _splits(pl.concat(unsplit), least)
-    overall = _issue(ALL_ISSUES, together, unit, least, split)
+    overall = _issue(ISSUES_SHOWN, together, unit, least, split)
     return Report(model, least, unit, overall, issues, hidden, _differ(shown), _opposed(issues))
 
 

@@ -17,7 +17,7 @@ Day = date | str
 Ranking = Callable[[int, Sequence[int] | None], dict[int, float]]
 """Scores by key for at least so many of the best texts, among some keys or all."""
 
-_FEW_KEYS = 20_000
+_FEW_KEYS = 50_000
 _MOST_CHECKED = 30_000
 
 

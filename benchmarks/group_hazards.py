@@ -10,7 +10,8 @@ from lifelines import CoxTimeVaryingFitter
 
 from benchmarks.measure import peak_gigabytes, timed
 from peerwell.hazards import Panel, detrend, fit_hazards, select_features
-from peerwell.vitality.events import WEEK, Events, build_events
+from peerwell.store.database import WEEK
+from peerwell.vitality.events import Events, build_events
 from peerwell.vitality.features import FEATURES, group_features
 from peerwell.vitality.model import fit_group_model
 

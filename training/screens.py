@@ -15,11 +15,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.stats import binomtest
 
 from peerwell.arrays import Mask
 from peerwell.labels.classifiers import Classifier, save_classifiers
-from peerwell.metrics import Estimate
+from peerwell.metrics import share_estimate
 from peerwell.safety.features import describe, passages_of
 from peerwell.safety.learning import fit_worst_passages
 from peerwell.safety.screens import KINDS, curated_screen, shipped_screens
@@ -106,8 +105,7 @@ def forum_examples() -> list[str]:
 
 
 def share(flags: Mask) -> str:
-    interval = binomtest(int(flags.sum()), len(flags)).proportion_ci(method="wilson")
-    return f"{Estimate(flags.mean(), *interval)} of {len(flags):,}"
+    return f"{share_estimate(flags.mean(), len(flags))} of {len(flags):,}"
 
 
 def rebuild(data: Path, kind: str) -> None:

@@ -3,8 +3,9 @@ import polars as pl
 import pytest
 from builders import day_post
 
+from peerwell.store.database import WEEK
 from peerwell.vitality import features
-from peerwell.vitality.events import TENURES, WEEK, build_events, load_events
+from peerwell.vitality.events import TENURES, build_events, load_events
 from peerwell.vitality.features import FEATURES, group_features
 from peerwell.vitality.model import fit_group_model
 

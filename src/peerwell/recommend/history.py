@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from peerwell.arrays import GrowingArray, Ints, Mask
 from peerwell.recommend.subjects import Subjects
 from peerwell.store.activity import Event
+from peerwell.store.database import DAY
 
-DAY = 86_400.0
 NOBODY = -1
 _MASKS_KEPT = 32
 

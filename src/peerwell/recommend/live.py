@@ -1,8 +1,8 @@
 """Keeps a History level with the store."""
 
-from peerwell.recommend.history import DAY, History
+from peerwell.recommend.history import History
 from peerwell.store.activity import earliest_after, events_after
-from peerwell.store.database import Database
+from peerwell.store.database import DAY, Database
 from peerwell.store.revisions import current_revision
 
 _TOLERATED_LATENESS_DAYS = 1 / 24  # live posts arrive a little out of order

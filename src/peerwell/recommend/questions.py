@@ -7,10 +7,10 @@ import numpy as np
 
 from peerwell.arrays import Floats, Ints
 from peerwell.recommend.features.members import group_overlap
-from peerwell.recommend.history import DAY, NOBODY
+from peerwell.recommend.history import NOBODY
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.outlook import Outlook
-from peerwell.store.database import Database
+from peerwell.store.database import DAY, Database
 from peerwell.store.gate import Gate, Label, SuggestionGate
 from peerwell.store.overview_counts import unanswered_threads
 

@@ -17,7 +17,7 @@ from peerwell.recommend.care import (
     without_sensitive,
 )
 from peerwell.recommend.feedback import seconds
-from peerwell.recommend.history import DAY, NOBODY, History
+from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.live import LiveHistory
 from peerwell.recommend.methods import Methods
@@ -29,7 +29,7 @@ from peerwell.recommend.scoring import Question, Task
 from peerwell.recommend.tasks import TASKS
 from peerwell.records import Progress, Suggestion
 from peerwell.store import access
-from peerwell.store.database import Database
+from peerwell.store.database import DAY, Database
 from peerwell.store.feedback import dismissed, recent_impressions
 from peerwell.store.gate import Gate, Label, SuggestionGate
 from peerwell.store.group_status import groups_with_status

@@ -8,12 +8,11 @@ import numpy as np
 
 from peerwell.arrays import Floats
 from peerwell.search.dialects import Topics
-from peerwell.store.database import Database, as_time
+from peerwell.store.database import WEEK, Database, as_time
 from peerwell.store.samples import public_span, sample_stretch
 
 _MOST_STRETCHES = 24
 _POSTS_PER_STRETCH = 250
-_WEEK = 7 * 86_400
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,9 @@ def topic_volume(database: Database, topics: Topics) -> TopicVolume | None:
     if (span := public_span(database)) is None:
         return None
     first, end = span[0], span[1] + 1
-    weeks = int(np.ceil((end - first) / _WEEK / _MOST_STRETCHES))
-    count = int(np.ceil((end - first) / _WEEK / weeks))
-    edges = (end - _WEEK * weeks * np.arange(count, -1, -1)).tolist()
+    weeks = int(np.ceil((end - first) / WEEK / _MOST_STRETCHES))
+    count = int(np.ceil((end - first) / WEEK / weeks))
+    edges = (end - WEEK * weeks * np.arange(count, -1, -1)).tolist()
     posts = np.zeros((count, len(topics.describe())))
     for row, (start, stop) in enumerate(pairwise(edges)):
         stretch = sample_stretch(database, start, stop, _POSTS_PER_STRETCH)

@@ -14,6 +14,9 @@ from typing import Any
 
 from peerwell.errors import WorkspaceError
 
+DAY = 86_400.0  # stored times are in seconds
+WEEK = 7 * DAY
+
 DATABASE_NAME = "peerwell.db"
 _APPLICATION_ID = 0x5057454C  # "PWEL"
 _WRITER_WAIT_SECONDS = 120

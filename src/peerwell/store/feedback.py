@@ -4,10 +4,9 @@ import time
 from collections.abc import Iterable
 
 from peerwell.records import HelpRequest, Offer, Restriction, RestrictionKind
-from peerwell.store.database import Database, as_time
+from peerwell.store.database import WEEK, Database, as_time
 from peerwell.store.erasures import is_erased
 
-WEEK = 7 * 86_400.0
 _IMPRESSIONS_KEPT = 4 * WEEK
 _IMPRESSIONS_COUNTED = 1000  # enough to tell shares apart, and quick however busy the week was
 

@@ -13,15 +13,14 @@ from typing import NamedTuple
 
 from peerwell.records import Offer
 from peerwell.store.access import closed_groups
-from peerwell.store.database import Database, as_list
-from peerwell.store.feedback import WEEK, dismissed
+from peerwell.store.database import DAY, WEEK, Database, as_list
+from peerwell.store.feedback import dismissed
 from peerwell.store.flags import CRISIS, WITHHOLDS
 from peerwell.store.preferences import load_settings
 from peerwell.store.sensitive import sensitive_ids
 
 _LISTED = "IN (SELECT value FROM json_each(:ids))"
 _THIS_WEEK = f"at > :clock - {WEEK} AND at <= :clock"
-_DAY = 86_400
 _SIZE_DAYS = 30  # a group is as large as the number who posted in it in this time
 _WATERMARK = "(SELECT screened FROM screening)"
 
@@ -158,7 +157,7 @@ class SuggestionGate(Gate):
         """True also of someone who has never posted."""
         sql = "SELECT min(created_at) FROM posts WHERE author = ?"
         first = self._database.value(sql, [self._viewer])
-        return first is None or first > self._present - self.settings.newcomer_days * _DAY
+        return first is None or first > self._present - self.settings.newcomer_days * DAY
 
     def threads(self, ids: Iterable[str]) -> dict[str, Label]:
         """Unread ones. A sensitive group's threads are only for those who have posted in it."""
@@ -197,7 +196,7 @@ class SuggestionGate(Gate):
             clock=self._clock,
             cap=self.settings.newcomers_per_small_group,
             small=self.settings.small_group_members,
-            since=self._present - _SIZE_DAYS * _DAY,
+            since=self._present - _SIZE_DAYS * DAY,
             present=self._present,
         )
         return _without(labels, full)
@@ -213,7 +212,7 @@ class SuggestionGate(Gate):
             """SELECT j.value FROM json_each(:ids) j WHERE NOT EXISTS
                (SELECT 1 FROM posts WHERE author = j.value AND created_at <= :since)""",
             labels,
-            since=self._present - self.settings.minimum_tenure_days * _DAY,
+            since=self._present - self.settings.minimum_tenure_days * DAY,
         )
         return _without(labels, too_new)
 
@@ -248,7 +247,7 @@ class SuggestionGate(Gate):
         founded = self._database.value("SELECT min(created_at) FROM posts")
         if not days or founded is None:
             return False
-        return bool(self._present - founded >= (self.settings.newcomer_days + days) * _DAY)
+        return bool(self._present - founded >= (self.settings.newcomer_days + days) * DAY)
 
     def _viewers_sensitive_groups(self) -> set[str]:
         rows = self._select(

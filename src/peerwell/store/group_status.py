@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from peerwell.store.database import Database
+from peerwell.store.database import DAY, Database
 
 Status = Literal["thriving", "steady", "near critical mass", "fading", "dormant"]
 
-_DAY = 86_400.0
-_HOLDS_FOR = 28 * _DAY  # as far ahead as the forecast behind a status looks
+_HOLDS_FOR = 28 * DAY  # as far ahead as the forecast behind a status looks
 
 
 def replace_statuses(database: Database, statuses: Mapping[str, Status], as_of: float) -> None:
@@ -24,4 +23,4 @@ def replace_statuses(database: Database, statuses: Mapping[str, Status], as_of: 
 def groups_with_status(database: Database, status: Status, present: float) -> set[str]:
     """Empty if the statuses are too old at `present`, or come from a later day."""
     sql = "SELECT group_id FROM group_status WHERE status = ? AND as_of BETWEEN ? AND ?"
-    return set(database.column(sql, [status, present - _HOLDS_FOR, present + _DAY]))
+    return set(database.column(sql, [status, present - _HOLDS_FOR, present + DAY]))

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from peerwell.vitality.events import TENURE_WEEKS, WEEK
+from peerwell.store.database import WEEK
+from peerwell.vitality.events import TENURE_WEEKS
 from peerwell.vitality.overview import Share
 
 WINDOW_WEEKS = 4

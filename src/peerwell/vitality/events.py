@@ -10,9 +10,7 @@ import polars as pl
 from peerwell.arrays import Floats, Ints
 from peerwell.store import group_events
 from peerwell.store.activity import newest_post_time
-from peerwell.store.database import Database
-
-WEEK = 604_800.0  # seconds
+from peerwell.store.database import WEEK, Database
 
 Kind = Literal["joins", "discussions", "posts"]
 Tenure = Literal["young", "middle", "old", "unknown"]

@@ -9,7 +9,8 @@ from scipy.signal import lfilter
 from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats, Ints
-from peerwell.vitality.events import TENURE_WEEKS, TENURES, WEEK, Events, Kind, Tenure
+from peerwell.store.database import WEEK
+from peerwell.vitality.events import TENURE_WEEKS, TENURES, Events, Kind, Tenure
 
 MOST_GROUPS = 1000  # likeness costs the square of this in every week
 MOST_GROUP_WEEKS = 160_000

@@ -5,8 +5,9 @@ from math import exp, log
 import polars as pl
 
 from peerwell.records import Suggestion
+from peerwell.store.database import WEEK
 from peerwell.vitality.cohorts import replies_to
-from peerwell.vitality.events import WEEK, Events
+from peerwell.vitality.events import Events
 from peerwell.vitality.group_profile import LATELY
 
 _MONTH_WEEKS = 365.25 / 7 / 12

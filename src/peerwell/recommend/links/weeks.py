@@ -6,12 +6,13 @@ from datetime import date, timedelta
 import numpy as np
 
 from peerwell.arrays import Floats, Ints
-from peerwell.recommend.history import DAY, NOBODY, History
+from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.links.deepwalk import deepwalk
 from peerwell.recommend.links.interests import Interests
 from peerwell.recommend.links.networks import Ties, ties_among
 from peerwell.recommend.links.pairs import Pairs
 from peerwell.recommend.links.similarity import communities, cosines
+from peerwell.store.database import DAY
 from peerwell.store.post_texts import PostText
 
 _FIRST_MONDAY = 4  # days from the start of 1970

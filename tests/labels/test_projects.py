@@ -147,3 +147,10 @@ def test_a_round_trip_through_a_crowd_platform(run, tmp_path):
         run("labels", "remove", "p")
     run("labels", "remove", "p", "--with-answers")
     assert json.loads(run("labels", "list", "--json")) == []
+
+
+def test_a_sample_that_falls_short_of_its_size_says_so(community):
+    listed = [Candidate(str(n), f"text {n}") for n in range(4)]
+    assert community.labelling.create("enough", listed, "yes-no", size=4).notices == []
+    [notice] = community.labelling.create("short", listed, "yes-no", size=9).notices
+    assert "only 4 items" in notice

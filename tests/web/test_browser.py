@@ -100,3 +100,16 @@ def test_a_keyboard_gets_from_search_to_a_post(page):
     page.keyboard.type("rest\n")
     page.locator("main h3 a").first.press("Enter")
     expect(page.locator(".card:target")).to_contain_text("Rest")
+
+
+def test_a_menu_closes_on_a_click_elsewhere_and_leaves_the_other_links_working(page):
+    menus, opened = page.locator("nav summary"), page.locator("nav details[open]")
+    menus.first.click()
+    expect(opened).to_have_count(1)
+    page.mouse.click(5, 500)
+    expect(opened).to_have_count(0)
+    menus.first.click()
+    menus.last.click()
+    expect(opened.locator("summary")).to_have_text(menus.last.inner_text())
+    page.get_by_role("link", name="Search").click()
+    expect(page.get_by_role("searchbox")).to_be_visible()

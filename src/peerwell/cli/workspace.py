@@ -103,13 +103,14 @@ def settings(
     if unpaired := [change for change in changes or [] if "=" not in change]:
         raise InputError(f"Write a setting as NAME=VALUE, not {unpaired[0]!r}.")
     community = open_community(ctx, must_exist=not changes)
-    if changes:
-        values = dict(change.split("=", 1) for change in changes)
+    values = dict(change.split("=", 1) for change in changes or [])
+    if values:
         community.configure(**values)
         audited(community, "settings", f"setting {', '.join(values)}")  # a value may be a secret
     current = community.settings
     if as_json:
         show_json(current)
     else:
-        rows = [(name, getattr(current, name), use) for name, use in describe_settings().items()]
+        meanings = describe_settings()
+        rows = [(name, getattr(current, name), meanings[name]) for name in values or meanings]
         show_table(["setting", "value", "meaning"], rows)

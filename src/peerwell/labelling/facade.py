@@ -111,7 +111,10 @@ class Labelling:
             added = self._open(project)[0].add(drawn, method, msgspec.json.encode(record).decode())
             if len(held) + added > MOST_ITEMS:
                 raise InputError(f"A project holds up to {MOST_ITEMS:,} items. Start another.")
-        return _report(added, 0, len(drawn) - added, 0, {"no text, or not public": pool.left_out})
+        report = _report(added, 0, len(drawn) - added, 0, {"no text, or not public": pool.left_out})
+        if size and len(drawn) < size:
+            report.notices.append(f"There were only {len(drawn):,} items to draw, not {size:,}.")
+        return report
 
     def remove(self, project: str) -> None:
         """Delete a project with its items and answers."""

@@ -15,7 +15,7 @@ from peerwell.recommend.factors.config import FactorConfig
 from peerwell.recommend.factors.model import fit_factors
 from peerwell.recommend.factors.relations import MEMBER_THREAD, Activity, Counts
 from peerwell.recommend.linkage import linked_groups
-from peerwell.recommend.live import LiveHistory
+from peerwell.recommend.live import read_history
 from peerwell.recommend.moment import Moment
 
 
@@ -41,7 +41,7 @@ def main() -> None:
     export = data_file("communities/travel.csv.gz")
     with tempfile.TemporaryDirectory() as tmp, peerwell.Community(Path(tmp, "w")) as community:
         community.ingest(export)
-        history = LiveHistory(community.database).current()
+        history = read_history(community.database)
     moment = Moment(history, len(history), history.posts.day[-1])
     activity = Activity.of(moment.latest(len(history)))
     table = activity.count(MEMBER_THREAD, activity.sizes())

@@ -6,25 +6,31 @@ random stand-ins, so hybrid search is measured for speed alone. Queries pass the
 
 import argparse
 import multiprocessing
+import operator
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from datetime import timedelta
 from functools import partial
-from itertools import groupby, islice
+from itertools import cycle, groupby, islice
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.measure import latency, peak_gigabytes, timed
 from peerwell import Community
+from peerwell.records import Skipped
 from peerwell.search.vector_index import differing_signs
 from peerwell.store import browse, texts
+from peerwell.store.merge import merge_records
 
 SIZES = (200_000, 2_000_000)
 REQUESTS, DIMENSIONS = 60, 384
+TASKS = ("threads", "groups", "people", "answerers")
 FILTERS = {
     "four years": {"since": "2021-01-01"},
     "one month": {"since": "2024-12-01"},
@@ -89,10 +95,42 @@ def suggestions(community: Community) -> Times:
     yield once("first suggestion", partial(community.recommend_threads, members[0]))
     for note, sensitive in (("", False), (", a sensitive group", True)):
         community.feedback.mark_sensitive("Group 1", undo=not sensitive)
-        for task in ("threads", "groups", "people", "answerers"):
+        for task in TASKS:
             subjects = [thread.id for thread in threads] if task == "answerers" else members
             latency(task + note, getattr(community, f"recommend_{task}"), subjects)
     community.feedback.mark_sensitive("Group 1", undo=True)
+
+
+def changes(community: Community) -> Times:
+    """Suggestions after a deletion, a move and a backdated post, while the history is read."""
+    threads, start = sample(community), community.now()
+    members = [thread.opening.author for thread in threads]
+    tag = f"change-{time.time_ns()}"
+    rows = [
+        {"post_id": f"{tag}-{n}", "author": members[n], "created_at": start, "group": "Group 1"}
+        for n in range(3)
+    ]
+    community.add_posts(rows[:2])
+    community.recommend_threads(members[0])
+    merge_records(community.database, [Skipped("deleted", post_id=rows[0]["post_id"])], live=True)
+    backdated = rows[2] | {"created_at": start - timedelta(days=30)}
+    community.add_posts([rows[1] | {"group": "Group 2"}, backdated])
+    timed("first suggestion after the changes", partial(community.recommend_threads, members[0]))
+    asks = [
+        partial(getattr(community, f"recommend_{task}"), subject)
+        for thread, member in zip(threads, members, strict=True)
+        for task, subject in zip(TASKS, (member, member, member, thread.id), strict=True)
+    ]
+
+    def while_reading() -> Iterator[partial]:
+        for ask in cycle(asks):
+            yield ask
+            time.sleep(0.1)
+            if all(thread.name != "peerwell-history" for thread in threading.enumerate()):
+                return
+
+    work = partial(latency, "suggestions meanwhile", operator.call, while_reading())
+    yield once("read the history again, while serving", work)
 
 
 def vitality(community: Community) -> Times:
@@ -121,9 +159,11 @@ def pages(community: Community) -> Times:
 
 
 STEPS = {
-    step.__name__: step for step in (ingest, fit, vectors, search, suggestions, vitality, pages)
+    step.__name__: step
+    for step in (ingest, fit, vectors, search, suggestions, vitality, pages, changes)
 }
-SERVING = ("search", "suggestions", "vitality", "pages")  # these share a process, as in a server
+# These share a process, as in a server.
+SERVING = ("search", "suggestions", "vitality", "pages", "changes")
 
 
 def scan() -> None:

@@ -66,6 +66,7 @@ class Community:
         self.close()
 
     def close(self) -> None:
+        self._recommender.close()
         self.safety.close()
         self.database.close()
 

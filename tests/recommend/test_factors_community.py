@@ -17,16 +17,16 @@ from peerwell.recommend.factors.relations import MEMBER_GROUP, THREAD_GROUP, Act
 from peerwell.recommend.factors.splits import split_activity
 from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.linkage import linked_groups
-from peerwell.recommend.live import LiveHistory
+from peerwell.recommend.live import read_history
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.scoring import Question
-from peerwell.store.activity import Event
+from peerwell.store.history_events import Event
 
 WORDS = ["insulin pump tubing", "running shoes blister", "bread recipe flour", "school nurse form"]
 
 
 def event(author, thread, group="", text="", partner=""):
-    return Event(0.0, author, thread, partner, group, "forum", 10, False, text)
+    return Event(0, 0.0, author, thread, partner, group, "forum", 10, False, text)
 
 
 def circles():
@@ -133,7 +133,7 @@ def test_every_model_beats_popularity_on_planted_circles():
 
 def test_shared_models_beat_chance_on_a_real_forum(community, shared_data):
     community.ingest(shared_data / "communities/quantum.csv.gz")
-    history = LiveHistory(community.database).current()
+    history = read_history(community.database)
     (report,) = evaluate_factors(history, ["cpmf", "bayesian-cpmf"], "B", ["random"])
     assert all(row.mr30["groups"].high < 13 for row in report.rows[2:]) and len(report.rows) == 4
 

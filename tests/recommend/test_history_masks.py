@@ -1,9 +1,9 @@
 from peerwell.recommend.history import History
-from peerwell.store.activity import Event
+from peerwell.store.history_events import Event
 
 
 def event(thread, groups):
-    return Event(0.0, "ann", thread, "", groups, "", 1, False, "")
+    return Event(0, 0.0, "ann", thread, "", groups, "", 1, False, "")
 
 
 def test_a_kept_mask_takes_in_later_posts():

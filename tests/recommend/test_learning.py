@@ -10,12 +10,13 @@ from peerwell.errors import InputError
 from peerwell.recommend.evaluation import evaluate_recommenders
 from peerwell.recommend.history import History
 from peerwell.recommend.listwise import Lists, RankerConfig, fit_ranker, list_loss, network_gradient
+from peerwell.recommend.live import read_history
 from peerwell.recommend.methods import default_scores, fixed_scores, method_names
 from peerwell.recommend.replay import find_cases, pose
 from peerwell.recommend.tasks import TASKS
 from peerwell.recommend.training import feature_matrix, train
 from peerwell.records import no_progress
-from peerwell.store.activity import events_after
+from peerwell.store.history_events import events_after
 
 
 def patient_forum(threads=230):
@@ -38,7 +39,7 @@ def fitted(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def history(fitted):
-    return History(events_after(fitted.database, 0))
+    return read_history(fitted.database)
 
 
 def random_lists(utility, count=600, slots=12):

@@ -8,16 +8,16 @@ from typer.testing import CliRunner
 
 from peerwell.cli.app import app
 from peerwell.errors import InputError
-from peerwell.recommend.history import NOBODY, History
+from peerwell.recommend.history import NOBODY
 from peerwell.recommend.links import LINK_METHODS, fit_link_scorer
 from peerwell.recommend.links.evaluation import evaluate_links
 from peerwell.recommend.links.feature_sets import FeatureSets
 from peerwell.recommend.links.pairs import open_pairs
 from peerwell.recommend.links.study import LinkStudy
 from peerwell.recommend.links.weeks import ties_in, week_of
+from peerwell.recommend.live import read_history
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.scoring import Question
-from peerwell.store.activity import events_after
 from peerwell.store.post_texts import texts_between
 
 SUBJECTS = ("insulin pump", "nicotine patch", "knee brace", "sleep mask")
@@ -45,7 +45,7 @@ def forum(weeks, private=False, named=True):
 
 def history_with(community, rows):
     community.add_posts(rows)
-    return History(events_after(community.database, 0))
+    return read_history(community.database)
 
 
 def study(community, rows, asked=QUICK):

@@ -28,9 +28,9 @@ def evaluate_factors(
     from peerwell.recommend.factors import FACTOR_METHODS, evaluation
     from peerwell.recommend.factors.config import ENCODINGS
     from peerwell.recommend.factors.splits import SPLITS
-    from peerwell.recommend.live import LiveHistory
+    from peerwell.recommend.live import read_history
 
-    history = LiveHistory(open_community(ctx).database).current()
+    history = read_history(open_community(ctx).database)
     with progress_bar() as progress:
         reports = evaluation.evaluate_factors(
             history,

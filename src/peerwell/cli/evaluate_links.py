@@ -35,7 +35,7 @@ def evaluate_links(
     """Predict each week's new ties between members. Each channel gives one network."""
     from peerwell.recommend.links import evaluation
     from peerwell.recommend.links.study import LinkStudy
-    from peerwell.recommend.live import LiveHistory
+    from peerwell.recommend.live import read_history
     from peerwell.store.post_texts import texts_between
 
     study = LinkStudy(
@@ -49,7 +49,7 @@ def evaluate_links(
     database = open_community(ctx).database
     with progress_bar() as progress:
         report = evaluation.evaluate_links(
-            LiveHistory(database).current(), partial(texts_between, database), study, progress
+            read_history(database), partial(texts_between, database), study, progress
         )
     if as_json:
         show_json(asdict(report, dict_factory=_with_named_bounds))

@@ -5,9 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 
 from peerwell.arrays import Floats, Ints, Mask
-from peerwell.recommend.history import NOBODY
-from peerwell.recommend.moment import Moment, Posts
-from peerwell.recommend.scoring import Question, Task
+from peerwell.recommend.moment import Moment
+from peerwell.recommend.scoring import Question
 
 _SPREAD = 10.0  # a group that had a tenth of the impressions has its odds halved
 _UNSEEN_IMPRESSIONS = 20  # added to the total, so that the first few impressions count for little
@@ -35,40 +34,14 @@ def critical_mass_lift(question: Question, near_critical_mass: Collection[str]) 
     return np.where(near & (question.features["fellows"] > np.log(_FIT)), np.log(_LIFT), 0.0)
 
 
-class _DiscreetMoment(Moment):
-    """Hides the groups from each member's own record too, where ties and interests come from."""
-
-    def written_by(self, member: int, last: int | None = None) -> Posts:
-        return self.without_hidden(super().written_by(member, last))
-
-    def received_by(self, member: int, last: int | None = None) -> Posts:
-        return self.without_hidden(super().received_by(member, last))
+def own_groups(moment: Moment, member: int, among: Collection[str]) -> set[str]:
+    """Which of some groups a member has posted in."""
+    ids = moment.history.groups.ids
+    return {ids[group] for group in moment.groups_of(member).tolist() if ids[group] in among}
 
 
-def without_sensitive(
-    moment: Moment, task: Task, subject: int, sensitive: Collection[str], closed: Collection[str]
-) -> Moment:
-    """The moment without the sensitive groups, except one that the request is made within.
-
-    The `closed` groups are left out whatever the request.
-    """
-    hidden = {moment.history.groups.find(group) for group in sensitive} - {NOBODY}
-    if hidden and task == "answerers":
-        hidden -= sensitive_homes(moment, subject, sensitive)
-    elif hidden and task == "threads":
-        hidden -= set(moment.groups_of(subject).tolist())
-    hidden |= {moment.history.groups.find(group) for group in closed} - {NOBODY}
-    if not hidden:
-        return moment
-    return _DiscreetMoment(moment.history, moment.seen, moment.day, frozenset(hidden))
-
-
-def sensitive_homes(moment: Moment, thread: int, sensitive: Collection[str]) -> set[int]:
-    """The sensitive groups that a thread was opened in."""
-    groups = moment.in_thread(thread)[:1].groups.tolist()
-    return {group for group in groups if moment.history.groups.ids[group] in sensitive}
-
-
-def insiders(moment: Moment, members: Ints, groups: set[int]) -> Mask:
+def insiders(moment: Moment, members: Ints, group_ids: Collection[str]) -> Mask:
     """Which of some members have posted in every one of the groups."""
-    return np.array([groups <= set(moment.groups_of(one).tolist()) for one in members], np.bool_)
+    groups = set(map(moment.history.groups.find, group_ids))
+    theirs = (moment.groups_of(member, counting=True).tolist() for member in members)
+    return np.array(list(map(groups.issubset, theirs)), np.bool_)

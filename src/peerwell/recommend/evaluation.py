@@ -11,13 +11,13 @@ import numpy as np
 from peerwell.errors import InputError
 from peerwell.metrics import Estimate, mean_estimate, ndcg
 from peerwell.recommend.history import History
+from peerwell.recommend.live import read_history
 from peerwell.recommend.methods import default_scores, fit_published, fixed_scores, method_names
 from peerwell.recommend.replay import Case, find_cases, pose
 from peerwell.recommend.scoring import Scorer, Task
 from peerwell.recommend.tasks import TASKS
 from peerwell.recommend.training import top_ten, train
 from peerwell.records import Progress, no_progress
-from peerwell.store.activity import events_after
 from peerwell.store.database import Database
 
 FORUM_LISTS = ("latest", "most-active")
@@ -53,7 +53,7 @@ def evaluate_recommenders(
             f"There is no method {min(unknown)!r}. Choose from: {', '.join(sorted(known))}."
         )
     progress("Reading the history", 0, None)
-    history = History(events_after(database, 0))
+    history = read_history(database)
     split = len(history) - min(len(history) // 5, _LONGEST_TEST)
     published: dict[str, Scorer] = {}
     return [_evaluate(history, task, split, methods, published, progress) for task in TASKS]

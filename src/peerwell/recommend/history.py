@@ -5,7 +5,7 @@ import time
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -15,13 +15,14 @@ from numpy.typing import NDArray
 
 from peerwell.arrays import GrowingArray, Ints, Mask
 from peerwell.recommend.subjects import Subjects
-from peerwell.store.activity import Event
 from peerwell.store.database import DAY
+from peerwell.store.history_events import Event
 
 NOBODY = -1
 _MASKS_KEPT = 32
 
 _POST_COLUMNS = {
+    "position": np.int64,  # how the store knows it
     "day": np.float64,
     "author": np.int32,  # or NOBODY
     "thread": np.int32,  # NOBODY marks a private tie
@@ -34,6 +35,7 @@ _POST_COLUMNS = {
     "meets": np.bool_,  # the first tie between author and partner
     "place": np.int32,  # how many posts the thread had before
     "pause": np.float32,  # days since the thread's previous post
+    "counts": np.bool_,  # until it is set aside
 }
 # A row for each group of each post.
 _FILING_COLUMNS = {"post": np.int64, "group": np.int32, "enters": np.bool_}
@@ -97,6 +99,7 @@ class History:
         self.subjects = Subjects()
         self.opening_post = GrowingArray(np.int64)  # by thread
         self.arrival = GrowingArray(np.float64)  # by member: the day that they first appeared
+        self.has_gaps = False  # some posts are set aside
         self._last_day = -np.inf
         self._thread_days: list[float] = []
         self._posted: set[int] = set()
@@ -112,15 +115,27 @@ class History:
         """How many posts there were by a time."""
         return int(np.searchsorted(self.posts.day, day, side="right"))
 
+    def set_aside(self, positions: Sequence[int]) -> None:
+        """Stop some posts from counting, and the replies that may be to them."""
+        posts = self.posts
+        rows = np.flatnonzero(np.isin(posts.position, positions))
+        replies = np.flatnonzero(np.isin(posts.thread, posts.thread[rows], kind="table"))
+        replies = replies[(posts.thread[replies] != NOBODY) & (posts.partner[replies] != NOBODY)]
+        written = posts.thread[rows].astype(np.int64) << 32 | posts.author[rows]
+        answered = posts.thread[replies].astype(np.int64) << 32 | posts.partner[replies]
+        posts.counts[rows] = posts.counts[replies[np.isin(answered, written)]] = False
+        self.has_gaps = True
+        self._mask_for.cache_clear()
+
     def outside(self, groups: frozenset[int]) -> Mask:
-        """For each post: neither it nor its thread is in one of some groups.
+        """For each post: neither it nor its thread is set aside or in one of some groups.
 
         A thread's replies may still name the group that it was moved from. The answer is kept,
         so that the next request looks only at the posts that have arrived since.
         """
         mask = self._mask_for(groups)
         start = len(mask.values)
-        mask.extend(np.ones(len(self) - start, np.bool_))
+        mask.extend(self.posts.counts[start:])
         new = slice(np.searchsorted(self.filings.post, start), None)
         shown: Mask = mask.values
         shown[self.filings.post[new][np.isin(self.filings.group[new], list(groups))]] = False
@@ -157,9 +172,9 @@ class History:
             first_here = _is_new(self._posted, author, thread)
             meets = _is_new(self._tied, min(author, partner), max(author, partner))
             posts.append((
-                day, author, thread, partner, self.channels.add(event.channel), event.length,
-                event.asks, opens, first_here and not opens, meets,
-                *self._place_in_thread(number, thread, day),
+                event.position, day, author, thread, partner, self.channels.add(event.channel),
+                event.length, event.asks, opens, first_here and not opens, meets,
+                *self._place_in_thread(number, thread, day), True,
             ))  # fmt: skip
             for lists, member in ((self.written, author), (self.received, partner)):
                 if member != NOBODY:

@@ -38,9 +38,8 @@ def _text_fit(moment: Moment, thread: int) -> Floats:
     """Each group's share of the most similar threads, beyond what its size would give it."""
     subjects, openings = moment.history.subjects, moment.history.opening_post.values
     others = Posts(moment, openings[: np.searchsorted(openings, moment.seen)][-_THREADS_SEARCHED:])
-    hidden = others.filed[0][np.isin(others.groups, list(moment.hidden_groups))]
     likeness = subjects.likeness(subjects.blend(np.array([thread]), np.ones(1)), others.thread)
-    likeness[hidden] = likeness[others.thread == thread] = 0.0
+    likeness[~moment.shown[others.number] | (others.thread == thread)] = 0.0
     close = np.flatnonzero(likeness >= _LEAST_LIKENESS)
     close = close[np.argsort(-likeness[close], kind="stable")[:_NEIGHBOURS]]
     neighbours = others[close]

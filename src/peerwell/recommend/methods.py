@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, fields
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -54,7 +55,6 @@ def fit_published(method: str, history: History, seen: int) -> Scorer:
 
 
 class _Fitted(NamedTuple):
-    history: History
     seen: int
     scorer: Scorer
 
@@ -62,7 +62,8 @@ class _Fitted(NamedTuple):
 class Methods:
     def __init__(self, database: Database) -> None:
         self._file = ModelFile(database.folder, "suggestions", _unpack)
-        self._published: dict[str, _Fitted] = {}
+        # Row numbers hold for one History alone, so its models go with it.
+        self._published: WeakKeyDictionary[History, dict[str, _Fitted]] = WeakKeyDictionary()
 
     def fit(self, history: History, revision: int, progress: Progress) -> None:
         trained = {task: train(history, task, len(history), progress) for task in TASKS}
@@ -92,15 +93,10 @@ class Methods:
     def _published_scorer(self, method: str, question: Question) -> Scorer:
         """Fitted on first use and kept in memory, never on posts later than the question."""
         history, seen = question.moment.history, question.moment.seen
-        fitted = self._published.get(method)
-        if not (
-            fitted
-            and fitted.history is history
-            and fitted.seen <= seen <= fitted.seen * _REFIT_GROWTH
-        ):
-            fitted = self._published[method] = _Fitted(
-                history, seen, fit_published(method, history, seen)
-            )
+        kept = self._published.setdefault(history, {})
+        fitted = kept.get(method)
+        if not (fitted and fitted.seen <= seen <= fitted.seen * _REFIT_GROWTH):
+            fitted = kept[method] = _Fitted(seen, fit_published(method, history, seen))
         return fitted.scorer
 
 

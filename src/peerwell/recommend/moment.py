@@ -1,6 +1,7 @@
 """What was going on at one moment: a window of recent posts, and ways to total them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, Ints, Mask
-from peerwell.recommend.history import NOBODY, History
+from peerwell.recommend.history import NOBODY, History, PostLists
 
 HOUR = 1 / 24
 LONG_AGO = 3650.0  # days: the idle time of something that has not been seen at all
@@ -22,36 +23,60 @@ class Moment:
     history: History
     seen: int  # only this many posts have arrived
     day: float
-    hidden_groups: frozenset[int] = frozenset()  # posts in these are left out of every window
+    hidden_groups: frozenset[int] = frozenset()  # left out of every window and member's record
+
+    @property
+    def hides_posts(self) -> bool:
+        return bool(self.hidden_groups) or self.history.has_gaps
 
     @cached_property
     def shown(self) -> Mask:
         return self.history.outside(self.hidden_groups)
 
+    def hiding(self, group_ids: Iterable[str]) -> "Moment":
+        groups = frozenset(map(self.history.groups.find, group_ids)) - {NOBODY}
+        return replace(self, hidden_groups=groups)
+
     def without_hidden(self, posts: "Posts") -> "Posts":
-        return posts[self.shown[posts.number]] if self.hidden_groups else posts
+        return posts[self.shown[posts.number]] if self.hides_posts else posts
 
     def latest(self, count: int) -> "Posts":
         return self.without_hidden(Posts(self, slice(max(0, self.seen - count), self.seen)))
 
     def written_by(self, member: int, last: int | None = None) -> "Posts":
-        return Posts(self, self.history.written.before(member, self.seen, last))
+        return self.without_hidden(self._listed(self.history.written, member, last))
 
     def received_by(self, member: int, last: int | None = None) -> "Posts":
-        return Posts(self, self.history.received.before(member, self.seen, last))
+        return self.without_hidden(self._listed(self.history.received, member, last))
 
     def in_thread(self, thread: int) -> "Posts":
-        return Posts(self, self.history.in_thread.before(thread, self.seen))
+        """Hidden or not."""
+        return self._listed(self.history.in_thread, thread)
 
-    def groups_of(self, member: int) -> Ints:
+    def threads_of(self, member: int) -> Ints:
+        """Where a member has posted, hidden or not."""
+        return self._listed(self.history.written, member).thread
+
+    def groups_of(self, member: int, counting: bool = False) -> Ints:
+        """Where a member has posted, hidden or not. `counting` passes over what is set aside."""
         filings = self.history.filings
-        seen = int(np.searchsorted(filings.post, self.seen))
-        groups: Ints = filings.group[self.history.entered.before(member, seen)]
+        entries = self.history.entered.before(member, int(np.searchsorted(filings.post, self.seen)))
+        if counting and self.history.has_gaps:
+            entries = entries[self.history.outside(frozenset())[filings.post[entries]]]
+        groups: Ints = filings.group[entries]
         return groups
+
+    def partners_of(self, member: int) -> Ints:
+        """Everyone with whom a member has a tie: public, private or hidden."""
+        wrote_to = self._listed(self.history.written, member).partner
+        return np.concatenate([wrote_to, self._listed(self.history.received, member).author])
 
     def tenure(self, members: Ints) -> Floats:
         days: Floats = np.maximum(self.day - self.history.arrival.values[members], 0.0)
         return days
+
+    def _listed(self, lists: PostLists, owner: int, last: int | None = None) -> "Posts":
+        return Posts(self, lists.before(owner, self.seen, last))
 
 
 class Posts:

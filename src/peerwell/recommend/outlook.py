@@ -30,12 +30,8 @@ class Outlook:
         self._history = moment.history
 
     @cached_property
-    def known_threads(self) -> Ints:
-        return self.moment.written_by(self.member).thread
-
-    @cached_property
     def known_people(self) -> Ints:
-        """The member, and everyone with whom they have a tie, public or private."""
+        """The member, and everyone with whom they have a tie that is not hidden."""
         wrote_to = self.moment.written_by(self.member).partner
         return np.concatenate(
             [[self.member], wrote_to, self.moment.received_by(self.member).author]

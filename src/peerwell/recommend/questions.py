@@ -39,7 +39,8 @@ def open_questions(
     labels = gate.threads(thread.thread_id for thread in waiting)
     outlook = Outlook(moment, history.members.find(member))
     threads = np.array([history.threads.find(id_) for id_ in labels], np.int64)
-    openings = _openings(moment, np.setdiff1d(threads[threads != NOBODY], outlook.known_threads))
+    threads = np.setdiff1d(threads[threads != NOBODY], moment.threads_of(outlook.member))
+    openings = _openings(moment, threads)
     if not len(openings):
         return
     scores = _scores(outlook, openings)
@@ -54,7 +55,7 @@ def open_questions(
 
 def _openings(moment: Moment, threads: Ints) -> Posts:
     numbers = np.sort(moment.history.opening_post.values[threads])
-    return Posts(moment, numbers[numbers < moment.seen])
+    return moment.without_hidden(Posts(moment, numbers[numbers < moment.seen]))
 
 
 def _scores(outlook: Outlook, openings: Posts) -> Floats:

@@ -19,14 +19,15 @@ class Reason(NamedTuple):
 
 
 def why_thread(moment: Moment, member: int, thread: int) -> Reason:
-    outlook, posts = Outlook(moment, member), moment.in_thread(thread)
+    outlook, everything = Outlook(moment, member), moment.in_thread(thread)
+    posts = moment.without_hidden(everything)
     if moment.history.subjects.likeness(outlook.interests(365), posts.thread[:1])[0] > _ALIKE:
         return Reason("Close to threads that you have posted in")
     if outlook.ties(120)[posts.author[:1]][0] > 0.25:
         return Reason("Started by someone you have talked with")
-    if (group := _commonest(posts.groups, moment.groups_of(member))) != NOBODY:
+    if (group := _commonest(posts.groups, moment.groups_of(member, counting=True))) != NOBODY:
         return Reason("In {group}, where you have posted", group)
-    if not posts.joins.any():
+    if not everything.joins.any():
         return Reason("Waiting for a first reply")
     return Reason(f"{_count(len(posts), 'post')}, the latest {_ago(posts.age[-1])}")
 
@@ -43,7 +44,7 @@ def why_group(moment: Moment, member: int, group: int) -> Reason:
 
 
 def why_person(moment: Moment, member: int, other: int) -> Reason:
-    own, theirs = moment.written_by(member, _CITED_POSTS).public, _citable(moment, other)
+    own, theirs = _citable(moment, member), _citable(moment, other)
     if shared := len(np.intersect1d(own.thread, theirs.thread)):
         return Reason(f"You have both posted in {_count(shared, 'thread')}")
     if (group := _commonest(theirs.groups, own.groups)) != NOBODY:
@@ -53,6 +54,8 @@ def why_person(moment: Moment, member: int, other: int) -> Reason:
 
 def why_answerer(moment: Moment, thread: int, member: int) -> Reason:
     opening, theirs = moment.in_thread(thread)[:1], _citable(moment, member)
+    if not len(moment.without_hidden(opening)):
+        return _activity(theirs)
     joins, subjects = theirs[theirs.joins], moment.history.subjects
     likeness = subjects.likeness(subjects.blend(opening.thread, np.ones(1)), joins.thread)
     if alike := int((likeness > _ALIKE).sum()):
@@ -65,7 +68,7 @@ def why_answerer(moment: Moment, thread: int, member: int) -> Reason:
 
 
 def _citable(moment: Moment, member: int) -> Posts:
-    return moment.without_hidden(moment.written_by(member, _CITED_POSTS).public)
+    return moment.written_by(member, _CITED_POSTS).public
 
 
 def _activity(posts: Posts) -> Reason:

@@ -1,38 +1,31 @@
 """Answers a request for suggestions: score, then pass the gate, then explain."""
 
-import threading
 from datetime import datetime
 from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from peerwell.arrays import Mask
 from peerwell.errors import NotFoundError
-from peerwell.recommend.care import (
-    critical_mass_lift,
-    exposure_discount,
-    insiders,
-    sensitive_homes,
-    without_sensitive,
-)
+from peerwell.recommend.care import critical_mass_lift, exposure_discount, insiders, own_groups
 from peerwell.recommend.feedback import seconds
 from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.linkage import linked_groups
-from peerwell.recommend.live import LiveHistory
+from peerwell.recommend.live import LiveHistory, Reading
 from peerwell.recommend.methods import Methods
 from peerwell.recommend.moment import Moment
-from peerwell.recommend.outlook import Outlook
 from peerwell.recommend.questions import open_questions
 from peerwell.recommend.reasons import Reason, why_thread
 from peerwell.recommend.scoring import Question, Task
-from peerwell.recommend.tasks import TASKS
+from peerwell.recommend.tasks import TASKS, ask
 from peerwell.records import Progress, Suggestion
 from peerwell.store import access
+from peerwell.store.activity import has_member
 from peerwell.store.database import DAY, Database
 from peerwell.store.feedback import dismissed, recent_impressions
 from peerwell.store.gate import Gate, Label, SuggestionGate
 from peerwell.store.group_status import groups_with_status
+from peerwell.store.history_events import Opening, opening_of
 from peerwell.text.links import full_link
 
 _MOST_READ = 2000  # more candidates than this would slow a keen reader's list down
@@ -43,17 +36,17 @@ class Recommender:
         self._database = database
         self._live = LiveHistory(database)
         self._methods = Methods(database)
-        self._lock = threading.Lock()
+
+    def close(self) -> None:
+        self._live.close()
 
     def fit(self, progress: Progress) -> None:
         """Slow, so it reads a history of its own, and requests are served meanwhile."""
         progress("Reading the history", 0, None)
-        own = LiveHistory(self._database)
-        self._methods.fit(own.current(), own.revision, progress)
-        with self._lock:
-            if not self._live.revision:
-                self._live = own
-            self._live.current()
+        own = Reading()
+        own.catch_up(self._database)
+        self._methods.fit(own.history, own.revision, progress)
+        self._live.offer(own)
 
     def suggest(
         self,
@@ -65,43 +58,68 @@ class Recommender:
         staff: bool = False,
     ) -> list[Suggestion]:
         """Only `staff` are told who could answer a thread in a restricted group."""
-        with self._lock:
-            history, clock = self._live.current(), seconds(now)
-            moment = _moment(history, now)
-            viewer: str | None = subject
+        with self._live.current() as history:
+            moment, clock = _moment(history, now), seconds(now)
             if task == "answerers":
-                number = _thread(history, subject)
-                opening = int(history.opening_post.values[number])
-                if opening >= moment.seen:
-                    moment = Moment(history, opening + 1, float(history.posts.day[opening]))
-                asker = history.posts.author[opening]
-                viewer = None if asker == NOBODY else history.members.ids[asker]
-            else:
-                number = history.members.find(subject)
-            gate = SuggestionGate(self._database, viewer, moment.day * DAY, clock)
-            count = max(TASKS[task].candidates, 2 * k) + self._unwanted(task, viewer)
-            closed = gate.closed
-            if task == "answerers":  # the list is not for the opener, who may read more
-                homes = access.restricted_homes(self._database, subject)
-                if homes and not staff:
-                    return []
-                closed = access.closed_groups(self._database, None) - homes
-                count = len(history.members) if homes else count
-            question = _question(task, moment, number, count, gate.sensitive, closed)
+                return self._answerers(moment, subject, k, clock, method, staff)
+            gate = SuggestionGate(self._database, subject, moment.day * DAY, clock)
+            member = self._member(history, subject)
+            within = own_groups(moment, member, gate.sensitive) if task == "threads" else set()
+            moment = moment.hiding((gate.sensitive - within) | gate.closed)
+            question = ask(task, moment, member, self._candidates(task, subject, k))
+            if task == "people" and moment.hides_posts:  # someone met out of sight is not new
+                question = question.narrowed(~np.isin(question.items, moment.partners_of(member)))
             return self._answer(question, gate, k, clock, method)
 
-    def _unwanted(self, task: Task, viewer: str | None) -> int:
-        """How many places among the candidates may go to what the gate will refuse."""
+    def _answerers(
+        self, moment: Moment, id_: str, k: int, clock: float, method: str | None, staff: bool
+    ) -> list[Suggestion]:
+        history = moment.history
+        thread, opening = self._thread(history, id_)
+        restricted = access.restricted_homes(self._database, id_)
+        if restricted and not staff:
+            return []
+        if (first := int(history.opening_post.values[thread])) >= moment.seen:
+            moment = Moment(history, first + 1, float(history.posts.day[first]))
+        gate = SuggestionGate(self._database, opening.author, moment.day * DAY, clock)
+        # The list is not for the opener, who may read more.
+        closed = access.closed_groups(self._database, None) - restricted
+        moment = moment.hiding((gate.sensitive - opening.groups) | closed)
+        sensitive = gate.sensitive & opening.groups
+        # Such a group's members may be far from the community's busiest, so all are tried.
+        count = self._candidates("answerers", opening.author, k)
+        question = ask(
+            "answerers", moment, thread, len(history.members) if restricted or sensitive else count
+        )
+        if sensitive:
+            question = question.narrowed(insiders(moment, question.items, sensitive))
+        return self._answer(question, gate, k, clock, method)
+
+    def _member(self, history: History, id_: str) -> int:
+        """The history may still number a member who is gone."""
+        return history.members.find(id_) if has_member(self._database, id_) else NOBODY
+
+    def _thread(self, history: History, id_: str) -> tuple[int, Opening]:
+        """Who opened it and where is for the store to say, since the history may lag."""
+        number, opening = history.threads.find(id_), opening_of(self._database, id_)
+        if number == NOBODY or opening is None:
+            raise NotFoundError(f"There is no thread with the id {id_!r}.")
+        return number, opening
+
+    def _candidates(self, task: Task, viewer: str | None, k: int) -> int:
+        """How many to score, with places to spare for what the gate will refuse."""
         read = access.count_read(self._database, viewer) if task == "threads" else 0
         blocked = access.count_blocked(self._database, viewer)
-        return len(dismissed(self._database, viewer, task)) + min(read, _MOST_READ) + blocked
+        unwanted = len(dismissed(self._database, viewer, task)) + min(read, _MOST_READ) + blocked
+        return max(TASKS[task].candidates, 2 * k) + unwanted
 
     def questions(self, member: str, k: int, now: datetime | None) -> list[Suggestion]:
-        with self._lock:
-            history, clock = self._live.current(), seconds(now)
-            moment, number = _moment(history, now), history.members.find(member)
+        with self._live.current() as history:
+            moment, clock = _moment(history, now), seconds(now)
+            number = self._member(history, member)
             gate = SuggestionGate(self._database, member, moment.day * DAY, clock)
-            moment = without_sensitive(moment, "threads", number, gate.sensitive, gate.closed)
+            within = own_groups(moment, number, gate.sensitive)
+            moment = moment.hiding((gate.sensitive - within) | gate.closed)
             found = open_questions(self._database, moment, member, gate, clock)
             return [
                 _suggestion(
@@ -115,11 +133,10 @@ class Recommender:
             ]
 
     def related_groups(self, thread: str, k: int) -> list[Suggestion]:
-        with self._lock:
-            history = self._live.current()
-            moment, number = _moment(history, None), _thread(history, thread)
+        with self._live.current() as history:
+            moment, (number, opening) = _moment(history, None), self._thread(history, thread)
             gate = SuggestionGate(self._database, None, moment.day * DAY, seconds(None))
-            moment = without_sensitive(moment, "answerers", number, gate.sensitive, gate.closed)
+            moment = moment.hiding((gate.sensitive - opening.groups) | gate.closed)
             linked = linked_groups(moment, number, k)
             scores = {history.groups.ids[group]: score for group, score in linked}
         labels = gate.nameable_groups(scores) if Gate(self._database).threads([thread]) else {}
@@ -159,39 +176,11 @@ class Recommender:
         ]
 
 
-def _question(
-    task: Task, moment: Moment, subject: int, count: int, sensitive: set[str], closed: set[str]
-) -> Question:
-    discreet = without_sensitive(moment, task, subject, sensitive, closed)
-    describe = partial(TASKS[task].describe, discreet, subject)
-    if task == "answerers" and (homes := sensitive_homes(moment, subject, sensitive)):
-        # Its own members may be far from the community's busiest, so every active one is tried.
-        question = Question(task, discreet, subject, *describe(len(moment.history.members)))
-        return _narrowed(question, insiders(moment, question.items, homes))
-    question = Question(task, discreet, subject, *describe(count))
-    if task == "people" and discreet.hidden_groups:  # someone met in a hidden group is not new
-        return _narrowed(question, ~np.isin(question.items, Outlook(moment, subject).known_people))
-    return question
-
-
-def _narrowed(question: Question, kept: Mask) -> Question:
-    features = {
-        name: value[kept] if np.ndim(value) else value for name, value in question.features.items()
-    }
-    return question._replace(items=question.items[kept], features=features)
-
-
 def _moment(history: History, now: datetime | None) -> Moment:
     if now is None:
         return Moment(history, len(history), float(history.posts.day[-1]) if len(history) else 0.0)
     day = seconds(now) / DAY
     return Moment(history, history.seen_by(day), day)
-
-
-def _thread(history: History, thread: str) -> int:
-    if (number := history.threads.find(thread)) == NOBODY:
-        raise NotFoundError(f"There is no thread with the id {thread!r}.")
-    return number
 
 
 def _suggestion(

@@ -17,7 +17,7 @@ import numpy as np
 from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.scoring import Question, Task
-from peerwell.recommend.tasks import TASKS
+from peerwell.recommend.tasks import TASKS, ask
 
 _HORIZON_DAYS = 7.0
 _DAYS_BETWEEN_ASKS = 4.0  # so that a busy member is not most of the questions about people
@@ -37,10 +37,7 @@ def find_cases(history: History, task: Task, start: int, stop: int) -> list[Case
 
 
 def pose(history: History, task: Task, case: Case) -> Question:
-    spec, moment = TASKS[task], Moment(history, case.seen, case.day)
-    return Question(
-        task, moment, case.subject, *spec.describe(moment, case.subject, spec.candidates)
-    )
+    return ask(task, Moment(history, case.seen, case.day), case.subject, TASKS[task].candidates)
 
 
 def _has_posted(history: History, member: int, seen: int) -> bool:

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from peerwell.arrays import Floats, Ints
+import numpy as np
+
+from peerwell.arrays import Floats, Ints, Mask
 from peerwell.recommend.moment import Features, Moment
 
 Task = Literal["threads", "groups", "people", "answerers"]
@@ -17,6 +19,12 @@ class Question(NamedTuple):
     subject: int  # a member, who may be NOBODY; for answerers, a thread
     items: Ints
     features: Features
+
+    def narrowed(self, kept: Mask) -> "Question":
+        features = {
+            name: value[kept] if np.ndim(value) else value for name, value in self.features.items()
+        }
+        return self._replace(items=self.items[kept], features=features)
 
 
 Scorer = Callable[[Question], Floats]

@@ -11,7 +11,7 @@ from peerwell.recommend.features.groups import describe_groups
 from peerwell.recommend.features.people import describe_people
 from peerwell.recommend.features.threads import describe_threads
 from peerwell.recommend.moment import Features, Moment
-from peerwell.recommend.scoring import Task
+from peerwell.recommend.scoring import Question, Task
 
 
 @dataclass(frozen=True)
@@ -64,3 +64,8 @@ TASKS: dict[Task, TaskSpec] = {
         },
     ),
 }
+
+
+def ask(task: Task, moment: Moment, subject: int, count: int) -> Question:
+    """Up to `count` candidates, each described."""
+    return Question(task, moment, subject, *TASKS[task].describe(moment, subject, count))

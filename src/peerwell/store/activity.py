@@ -1,9 +1,8 @@
-"""Reads the posts as a whole: as a table for researchers, and as events for the models."""
+"""Reads the posts as a whole: how far they reach, and as a table for researchers."""
 
 import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from peerwell.store.database import Database, as_time
 
@@ -11,21 +10,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 _CLOCK_SLACK_SECONDS = 86_400  # times with no zone can be up to a day ahead
-_SUBJECT_LENGTH = 1000
-
-
-class Event(NamedTuple):
-    """Who did what, where and when."""
-
-    created_at: float
-    author: str
-    thread_id: str  # empty for a private tie
-    partner: str  # the recipient, or the author of the parent
-    group_ids: str
-    channel: str
-    length: int
-    asks: bool  # it has a question mark
-    subject: str  # for a post that opens a thread: its title, tags and first words
 
 
 def newest_post_time(database: Database) -> datetime:
@@ -35,34 +19,6 @@ def newest_post_time(database: Database) -> datetime:
         [time.time() + _CLOCK_SLACK_SECONDS],
     )
     return datetime.now(UTC) if newest is None else as_time(newest)
-
-
-def events_after(database: Database, revision: int) -> Iterator[Event]:
-    """The posts that arrived after a revision, in order of time."""
-    rows = database.execute(
-        f"""SELECT p.created_at, p.author, p.thread_id,
-                iif(p.recipient != '', p.recipient, coalesce(parent.author, '')),
-                coalesce((SELECT group_concat(group_id, '|') FROM post_groups
-                          WHERE post_key = p.key), ''),
-                p.channel, length(p.title) + length(p.text), instr(p.title || p.text, '?') > 0,
-                iif(p.created_at = t.created_at,
-                    p.title || ' ' || p.title || ' ' || p.tags || ' '
-                    || substr(p.text, 1, {_SUBJECT_LENGTH}), '')
-            FROM posts p NOT INDEXED LEFT JOIN threads t ON t.id = p.thread_id
-            LEFT JOIN posts parent ON parent.id = p.parent_id AND parent.recipient = ''
-            WHERE p.key > :revision AND p.position > :revision
-            ORDER BY p.created_at, p.key IS NOT t.opening_key, p.position""",
-        {"revision": revision},
-    )
-    return map(Event._make, rows)
-
-
-def earliest_after(database: Database, revision: int) -> float | None:
-    """The time of the oldest post that arrived after a revision."""
-    earliest: float | None = database.value(
-        "SELECT min(created_at) FROM posts NOT INDEXED WHERE key > ?1 AND position > ?1", [revision]
-    )
-    return earliest
 
 
 def holds_posts(database: Database) -> bool:

@@ -76,7 +76,7 @@ class FactorScorer:
         """Each expert's profiles, and how many threads or members each of `ids` has."""
         known = self._degrees[kind][np.minimum(ids, self._sizes[kind])]
         # Fitted rows hold what was written in hidden groups, so they are then worked out again.
-        folded = (known == 0) | (afresh or bool(moment.hidden_groups))
+        folded = (known == 0) | (afresh or moment.hides_posts)
         profiles = [model.profiles(kind, relation, ids * ~folded) for model in self._models]
         if folded.any():
             counts, known[folded] = self._live_counts(moment, kind, ids[folded])
@@ -95,7 +95,7 @@ class FactorScorer:
         activity = replace(
             activity, of_post=activity.of_post | {kind: owners[posts.thread != NOBODY]}
         )
-        if kind == "member" and moment.hidden_groups:
+        if kind == "member" and moment.hides_posts:
             activity = activity.keep_posts(moment.shown[posts.public.number])
         sizes = self._sizes | {kind: len(ids)}
         counts = {

@@ -22,10 +22,11 @@ _CHANNELS = 3
 
 def describe_threads(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
     outlook, recent = Outlook(moment, member), moment.latest(_WINDOW)
-    threads = most_recent(recent.thread, outlook.known_threads, count)
-    if len(threads) < count and len(recent) == _WINDOW:  # the member has seen most of the window
+    known = moment.threads_of(member)
+    threads = most_recent(recent.thread, known, count)
+    if len(threads) < count and moment.seen > _WINDOW:  # the member has seen most of the window
         recent = moment.latest(20 * _WINDOW)
-        threads = most_recent(recent.thread, outlook.known_threads, count)
+        threads = most_recent(recent.thread, known, count)
     tally = Tally(threads, recent, recent.thread)
     first = Posts(moment, moment.history.opening_post.values[threads])
     last = tally.posts[tally.last_rows()]

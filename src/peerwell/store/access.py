@@ -66,7 +66,8 @@ def expand_snapshot(database: Database, snapshot: Snapshot) -> None:
     database.execute(
         """INSERT INTO listings SELECT id, '[]', :as_of FROM threads
            WHERE instr(url, :links) = 1 OR id IN (SELECT thread_id FROM orphaned_threads
-               WHERE group_ids IN (SELECT group_id FROM group_access))  -- these lost their links
+               WHERE opening_id IS NULL  -- these lost their links
+                 AND group_ids IN (SELECT group_id FROM group_access))
            UNION ALL SELECT NULL, '[]', :as_of""",  # dates the export even if nothing is stored
         given,
     )
@@ -83,6 +84,15 @@ def expand_snapshot(database: Database, snapshot: Snapshot) -> None:
             WHERE t.id = incoming.thread_id AND o.key IN {RESTRICTED_POSTS}
               AND EXISTS (SELECT 1 FROM posts WHERE created_at > :as_of)""",
         given,
+    )
+
+
+def keep_restricted(database: Database) -> None:
+    """A post leaves a restricted group only by naming another, and not by naming none."""
+    database.execute(
+        f"""UPDATE incoming SET group_ids = (SELECT group_ids FROM posts WHERE id = incoming.id)
+            WHERE EXISTS ({_RESTRICTED}) AND group_ids = ''
+              AND {_is_restricted("(SELECT key FROM posts WHERE id = incoming.id)")}"""
     )
 
 
@@ -107,6 +117,12 @@ def apply_access(database: Database, staged: Staged) -> None:
         """INSERT OR IGNORE INTO blocks SELECT member, other FROM incoming_blocks
            UNION ALL SELECT other, member FROM incoming_blocks"""
     )
+
+
+def _is_restricted(key: str) -> str:
+    """Unlike `RESTRICTED_POSTS`, this SQL looks at one post alone."""
+    return f"""EXISTS (SELECT 1 FROM post_groups CROSS JOIN group_access USING (group_id)
+        WHERE post_key = {key} AND restricted)"""
 
 
 def _save_readers(database: Database, access: GroupAccess) -> None:

@@ -22,6 +22,9 @@ _APPLICATION_ID = 0x5057454C  # "PWEL"
 _WRITER_WAIT_SECONDS = 120
 _FLUSH_TRIES = 10
 
+LISTED = "IN (SELECT value FROM json_each(?))"
+"""SQL for being in a list of any length, given as one parameter by `as_list`."""
+
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 
@@ -164,7 +167,7 @@ def _statements(script: str) -> Iterator[str]:
 
 
 def as_list(values: Iterable[str | int]) -> str:
-    """A list of any length as one parameter, for `IN (SELECT value FROM json_each(?))`."""
+    """A list as one parameter, for `LISTED` or `json_each`."""
     return json.dumps(list(values))
 
 

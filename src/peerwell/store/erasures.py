@@ -1,25 +1,20 @@
 """Removes a member from every table, and keeps them from coming back."""
 
 import hmac
-import re
 import time
 from collections.abc import Iterable
 from dataclasses import replace
 
-from peerwell.store import derived
-from peerwell.store.database import Database, as_list
+from peerwell.store import derived, orphans
+from peerwell.store.database import DAY, LISTED, Database, as_list
 from peerwell.store.member_data import named_members, places
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
-from peerwell.store.staging import POST_COLUMNS, Staged, staging
+from peerwell.store.staging import Staged, staging
 from peerwell.text.pseudonyms import scrub
 
 FILES, MODELS, COPIED = "files", "models", "copied"  # chores
 
-_LISTED = "IN (SELECT value FROM json_each(?))"
-_ORPHANED = """thread_id IN (SELECT thread_id FROM orphaned_threads)
-    AND created_at >= (SELECT opened_at FROM orphaned_threads WHERE thread_id = p.thread_id)"""
-_TOPIC_LINK = re.compile(r"(.*?/t/)(?:(?!\d+/)[^/]+/)?(\d+(?:/\d+)?)")  # with or without a slug
-_RESET_NOTICE_SECONDS = 30 * 86_400
+_RESET_NOTICE_SECONDS = 30 * DAY
 
 
 def is_erased(database: Database, member: str) -> bool:
@@ -29,7 +24,7 @@ def is_erased(database: Database, member: str) -> bool:
 def erased_among(database: Database, ids: Iterable[str], kind: str = "member") -> set[str]:
     keys = _keys(database)
     by_digest = {_digest(key, kind, id_): id_ for id_ in ids for key in keys}
-    sql = f"SELECT digest FROM erasures WHERE digest {_LISTED}"
+    sql = f"SELECT digest FROM erasures WHERE digest {LISTED}"
     return {by_digest[digest] for digest in database.column(sql, [as_list(by_digest)])}
 
 
@@ -40,7 +35,7 @@ def member_digests(database: Database, members: Iterable[str]) -> frozenset[str]
 
 
 def any_erased(database: Database, digests: Iterable[str]) -> bool:
-    sql = f"SELECT 1 FROM erasures WHERE digest {_LISTED}"
+    sql = f"SELECT 1 FROM erasures WHERE digest {LISTED}"
     return bool(database.value(sql, [as_list(digests)]))
 
 
@@ -59,7 +54,7 @@ def erase_rows(database: Database, member: str) -> int:
         _block(database, "post", posts.values())
         add_chores(database, [FILES, *_lessons(database, member)])
         if posts:
-            _remove_posts(database, member, list(posts))
+            _remove_posts(database, list(posts))
             derived.refresh(database, staged)
         for place in places(database):
             database.execute(f"DELETE {place.rows}", [member])
@@ -77,26 +72,16 @@ def drop_erased(database: Database, staged: Staged) -> None:
     named.update(*(access.readers or () for access in staged.access.values()))
     members = erased_among(database, named)
     posts = erased_among(database, database.column("SELECT id FROM incoming"), "post")
-    theirs = f"(id {_LISTED} OR author {_LISTED} OR recipient {_LISTED})"
-    given = [as_list(posts), as_list(members), as_list(members)]
-    database.execute(
-        f"""INSERT INTO orphaned_threads SELECT thread_id, group_ids, created_at FROM (
-                SELECT id, thread_id, parent_id, author, recipient, group_ids, created_at,
-                    row_number() OVER (PARTITION BY thread_id ORDER BY
-                        created_at, parent_id != '', id != thread_id, title = '', serial) AS place
-                FROM incoming) first
-            WHERE place = 1 AND thread_id != '' AND parent_id = '' AND {theirs}
-                AND NOT EXISTS (SELECT 1 FROM threads
-                    WHERE id = first.thread_id AND created_at < first.created_at)
-            ON CONFLICT DO UPDATE SET group_ids = excluded.group_ids
-                WHERE excluded.group_ids != ''""",
-        given,
+    theirs = database.column(
+        f"SELECT serial FROM incoming WHERE id {LISTED} OR author {LISTED} OR recipient {LISTED}",
+        [as_list(posts), as_list(members), as_list(members)],
     )
-    dropped = database.execute(f"DELETE FROM incoming WHERE {theirs}", given).rowcount
-    staged.skipped["of an erased member"] += dropped
-    _detach_replies(database, "incoming")
+    orphans.note_erased_incoming(database, theirs)
+    database.execute(f"DELETE FROM incoming WHERE serial {LISTED}", [as_list(theirs)])
+    staged.skipped["of an erased member"] += len(theirs)
+    orphans.clear_titles(database, "incoming")
     for table, column, _ in places(database, "temp"):
-        database.execute(f"DELETE FROM {table} WHERE {column} {_LISTED}", [as_list(members)])
+        database.execute(f"DELETE FROM {table} WHERE {column} {LISTED}", [as_list(members)])
     for member in members:
         staged.members.pop(member, None)
         staged.author_names.pop(member, None)
@@ -116,7 +101,7 @@ def chores(database: Database) -> dict[int, str]:
 
 def finish_chores(database: Database, serials: Iterable[int]) -> None:
     with database.writing():
-        database.execute(f"DELETE FROM erasure_chores WHERE serial {_LISTED}", [as_list(serials)])
+        database.execute(f"DELETE FROM erasure_chores WHERE serial {LISTED}", [as_list(serials)])
 
 
 def note_reset(database: Database, kind: str, fingerprint: str) -> None:
@@ -170,49 +155,13 @@ def _drop_copies(database: Database, member: str) -> int:
     posts = database.execute("SELECT title, text FROM posts WHERE author = ?", [member])
     texts = {each for title, text in posts for each in (text, f"{title}\n{text}".strip())}
     copies = {each for text in texts for each in (text, scrub(text), scrub(text, names))}
-    sql = f"DELETE FROM label_items WHERE post_key IS NULL AND text {_LISTED}"
+    sql = f"DELETE FROM label_items WHERE post_key IS NULL AND text {LISTED}"
     return database.execute(sql, [as_list(copies)]).rowcount
 
 
-def _remove_posts(database: Database, member: str, keys: list[int]) -> None:
-    database.execute(
-        """INSERT OR IGNORE INTO orphaned_threads SELECT t.id, o.group_ids, o.created_at
-           FROM threads t JOIN posts o ON o.key = t.opening_key WHERE t.author = ?""",
-        [member],
-    )
+def _remove_posts(database: Database, keys: list[int]) -> None:
     derived.touch_stored(database, keys)
+    orphans.note_erased(database, keys)
     retire(database, "posts", keys)
-    titled = database.execute(
-        f"""SELECT key, position, {POST_COLUMNS} FROM posts p
-            WHERE {_ORPHANED} AND title != ''"""
-    ).fetchall()
-    # Under new keys, so that the index and the vectors lose the title too.
-    retire(database, "posts", [row["key"] for row in titled])
-    first = reserve_keys(database, len(titled)) + 1
-    database.execute_many(
-        f"""INSERT INTO posts (key, position, {POST_COLUMNS})
-            VALUES (?, ?, ?{", ?" * POST_COLUMNS.count(",")})""",
-        [(key, *row[1:]) for key, row in enumerate(titled, first)],
-    )
-    _detach_replies(database, "posts")
+    orphans.clear_stored_titles(database)
     database.execute("UPDATE revision SET erased = latest")
-
-
-def _detach_replies(database: Database, table: str) -> None:
-    """A reply's title and link can repeat the opener's words. Its groups decide who may read it."""
-    database.execute(
-        f"""UPDATE {table} AS p SET title = '', group_ids = iif(group_ids != '',
-                group_ids, (SELECT group_ids FROM orphaned_threads WHERE thread_id = p.thread_id))
-            WHERE {_ORPHANED}"""
-    )
-    links = database.execute(f"SELECT rowid, url FROM {table} p WHERE {_ORPHANED}").fetchall()
-    database.execute_many(
-        f"UPDATE {table} SET url = ? WHERE rowid = ?",
-        ((_without_title(url), row) for row, url in links),
-    )
-
-
-def _without_title(url: str) -> str:
-    """Discourse finds a topic by its number, whatever the slug. Another site's link has to go."""
-    found = _TOPIC_LINK.fullmatch(url)
-    return f"{found[1]}topic/{found[2]}" if found else ""

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from peerwell.errors import InputError
 from peerwell.records import ImportReport, Progress, Record, no_progress
-from peerwell.store import derived
-from peerwell.store.access import apply_access, expand_snapshot, is_superseded
+from peerwell.store import derived, orphans
+from peerwell.store.access import apply_access, expand_snapshot, is_superseded, keep_restricted
 from peerwell.store.database import Database
 from peerwell.store.erasures import drop_erased
 from peerwell.store.memberships import apply_joins, names_only_strangers
@@ -46,6 +46,8 @@ def merge_records(
                 expand_snapshot(database, staged.snapshot)
             removed = apply_withdrawals(database, staged, live)
             _drop_stale(database, staged)
+            orphans.group_incoming_replies(database)
+            keep_restricted(database)
             counts = _apply_changes(database)
             derived.refresh(database, staged)
             apply_joins(database, staged)

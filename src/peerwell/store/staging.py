@@ -29,6 +29,7 @@ POST_COLUMNS = (
     "id, thread_id, parent_id, author, created_at, recipient, group_ids, channel, url, tags, "
     "views, likes, edited_at, title, text"
 )
+POST_MARKS = ", ".join("?" for _ in POST_COLUMNS.split(", "))
 _TABLES = {
     "incoming": """(serial INTEGER PRIMARY KEY, id TEXT, thread_id TEXT, parent_id TEXT,
         author TEXT, created_at REAL, recipient TEXT, group_ids TEXT, channel TEXT, url TEXT,
@@ -70,7 +71,7 @@ def staging(database: Database, records: Iterable[Record]) -> Iterator[Staged]:
         with database.reading():
             _empty(database)
             database.execute_many(
-                f"INSERT INTO incoming VALUES (NULL, ?{', ?' * POST_COLUMNS.count(',')})",
+                f"INSERT INTO incoming VALUES (NULL, {POST_MARKS})",
                 _post_rows(database, records, staged),
             )
         yield staged

@@ -2,8 +2,8 @@
 
 import time
 
-from peerwell.store import derived
-from peerwell.store.database import Database, as_list
+from peerwell.store import derived, orphans
+from peerwell.store.database import Database
 from peerwell.store.revisions import mark_reshaped, retire
 from peerwell.store.staging import Staged
 
@@ -32,21 +32,10 @@ def apply_withdrawals(database: Database, staged: Staged, live: bool) -> int:
     staged.skipped["removed by an earlier import"] += _drop_returning(database, age)
     if keys:
         derived.touch_stored(database, keys)
-        _hand_down_groups(database, keys)
+        orphans.note_withdrawn(database, keys)
         retire(database, "posts", keys)
         mark_reshaped(database)
     return len(keys)
-
-
-def _hand_down_groups(database: Database, keys: list[int]) -> None:
-    """Replies keep the groups of an opening post that goes, since those say who may read them."""
-    database.execute(
-        """UPDATE posts AS p SET group_ids = o.group_ids
-           FROM json_each(?) j CROSS JOIN posts o ON o.key = j.value
-           CROSS JOIN threads t ON t.id = o.thread_id AND t.opening_key = o.key
-           WHERE p.thread_id = t.id AND p.group_ids = '' AND o.group_ids != ''""",
-        [as_list(keys)],
-    )
 
 
 def _export_time(database: Database) -> float:

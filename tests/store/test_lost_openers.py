@@ -1,0 +1,69 @@
+"""A reply that names no group is for its thread's readers, whatever befalls the opening post."""
+
+import pytest
+from builders import ids, post, write_jsonl
+
+from peerwell.records import GroupAccess
+from peerwell.store.merge import merge_records
+from peerwell.store.public_posts import public_posts
+
+OPENER = post("1", "ann", 0, title="Grief", text="A hard week", group="room")
+REPLY = post("2", "bob", 1, "1", text="quokka")
+DELETED = OPENER | {"deleted": True}
+
+
+def restrict(community):
+    merge_records(community.database, [GroupAccess("room", readers=("ann", "bob"))])
+
+
+def finders(community):
+    return [it for it in ("bob", "cy", None) if community.search("quokka", viewer=it)]
+
+
+@pytest.mark.parametrize("restricted_first", [True, False])
+@pytest.mark.parametrize(
+    "imports",
+    [
+        [[OPENER, REPLY], [DELETED], [REPLY]],
+        [[OPENER, REPLY], [DELETED, REPLY]],
+        [[OPENER], [DELETED, REPLY]],
+        [[OPENER], [DELETED], [REPLY]],
+        [[OPENER, post("3", "cy", 0.5, "1", group="open")], [DELETED], [REPLY]],
+    ],
+)
+def test_replies_stay_restricted_after_their_opener_is_deleted(
+    community, tmp_path, imports, restricted_first
+):
+    if restricted_first:
+        restrict(community)
+    for rows in imports:
+        community.ingest(write_jsonl(tmp_path / "posts.jsonl", rows))
+    if not restricted_first:
+        restrict(community)
+    assert finders(community) == ["bob"]
+    assert "2" not in ids(public_posts(community.database))
+    assert community.add_posts([REPLY]).unchanged == 1
+
+
+def test_an_edit_that_names_no_group_does_not_open_a_thread(community):
+    community.add_posts([OPENER, REPLY])
+    restrict(community)
+    community.add_posts([OPENER | {"group": "", "text": "A better week"}])
+    assert finders(community) == ["bob"]
+
+
+def test_an_opener_that_returns_decides_again(community):
+    restrict(community)
+    for rows in [OPENER], [DELETED], [OPENER | {"group": "open"}], [REPLY]:
+        community.add_posts(rows)
+    assert finders(community) == ["bob", "cy", None]
+
+
+def test_replies_lose_their_titles_only_to_an_erasure(community):
+    later = post("3", "cy", 2, "1", title="Re: Grief")
+    for rows in [OPENER, REPLY, later], [DELETED], [later]:
+        community.add_posts(rows)
+    assert community.posts()["title"].to_list() == ["", "Re: Grief"]
+    community.erase("bob")
+    community.add_posts([later])
+    assert community.posts().select("title", "group").rows() == [("", "room")]

@@ -118,8 +118,7 @@ class Community:
         if self.settings.invented:
             raise WorkspaceError("This workspace holds the demo. Import into a new one.")
         records = read_export(Path(export).expanduser(), ReadOptions.named(options), progress)
-        with self._search.topics.dropped_if_restricted():
-            report = merge_records(self.database, records, progress)
+        report = merge_records(self.database, records, progress)
         self.tidy(progress)
         report.notices += filter(None, [self.safety.language_notice()])
         return report
@@ -195,6 +194,7 @@ class Community:
         """Bring the flags and the index up to date, and leave no removed text in any file."""
         self.safety.rescreen(progress)
         self._search.forget_erased()
+        self._search.topics.drop_if_closed()
         self._search.lexical.update(progress)
         self.database.flush_log()
 

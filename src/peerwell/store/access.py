@@ -1,9 +1,11 @@
 """Keeps who may read a group, who has read a thread, and who has blocked whom."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from peerwell.records import GroupAccess, Snapshot
-from peerwell.store.database import Database
+from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.revisions import mark_reshaped, reserve_keys
 from peerwell.store.staging import Staged
 
@@ -26,20 +28,25 @@ def restricted_homes(database: Database, thread: str) -> set[str]:
     return set(database.column(sql, [thread]))
 
 
-def open_threads(database: Database) -> dict[str, str]:
-    """The threads that any member may read, each with one of its groups."""
-    sql = f"""SELECT id, group_id FROM threads JOIN post_groups ON post_key = opening_key
-              WHERE opening_key NOT IN {RESTRICTED_POSTS}"""
-    return dict(database.execute(sql).fetchall())
-
-
-def any_restricted(database: Database, threads: dict[str, str]) -> bool:
-    """Whether, since `open_threads`, one of their groups was restricted or one moved into such."""
-    sql = f"SELECT id FROM threads WHERE opening_key IN {RESTRICTED_POSTS}"
-    return not (
-        closed_groups(database, None).isdisjoint(threads.values())
-        and threads.keys().isdisjoint(database.column(sql))
+@contextmanager
+def noting_closures(database: Database) -> Iterator[None]:
+    """Round a merge: note if an open group leaves or is restricted, or a thread moves into one."""
+    open_groups = f"SELECT id FROM groups WHERE id NOT IN ({_RESTRICTED})"
+    restricted = _is_restricted("opening_key")
+    groups = set(database.column(open_groups))
+    threads = database.column(
+        f"SELECT id FROM threads WHERE id IN (SELECT thread_id FROM incoming) AND NOT {restricted}"
     )
+    yield
+    moved = f"SELECT 1 FROM threads WHERE id {LISTED} AND {restricted}"
+    if groups.difference(database.column(open_groups)) or database.value(moved, [as_list(threads)]):
+        reserve_keys(database, 1)
+        database.execute("UPDATE revision SET closed = latest")
+
+
+def last_closure(database: Database) -> int:
+    """A model of an earlier revision may hold words that not every member may now read."""
+    return int(database.value("SELECT closed FROM revision"))
 
 
 def count_read(database: Database, member: str | None) -> int:

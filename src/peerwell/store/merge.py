@@ -5,7 +5,13 @@ from collections.abc import Iterable
 from peerwell.errors import InputError
 from peerwell.records import ImportReport, Progress, Record, no_progress
 from peerwell.store import derived, orphans
-from peerwell.store.access import apply_access, expand_snapshot, is_superseded, keep_restricted
+from peerwell.store.access import (
+    apply_access,
+    expand_snapshot,
+    is_superseded,
+    keep_restricted,
+    noting_closures,
+)
 from peerwell.store.database import Database
 from peerwell.store.erasures import drop_erased
 from peerwell.store.memberships import apply_joins, names_only_strangers
@@ -42,16 +48,17 @@ def merge_records(
             _refuse_clashes(database)
             if is_superseded(database, staged.snapshot):
                 return ImportReport(notices=[_SUPERSEDED])
-            if staged.snapshot:
-                expand_snapshot(database, staged.snapshot)
-            removed = apply_withdrawals(database, staged, live)
-            _drop_stale(database, staged)
-            orphans.group_incoming_replies(database)
-            keep_restricted(database)
-            counts = _apply_changes(database)
-            derived.refresh(database, staged)
-            apply_joins(database, staged)
-            apply_access(database, staged)
+            with noting_closures(database):
+                if staged.snapshot:
+                    expand_snapshot(database, staged.snapshot)
+                removed = apply_withdrawals(database, staged, live)
+                _drop_stale(database, staged)
+                orphans.group_incoming_replies(database)
+                keep_restricted(database)
+                counts = _apply_changes(database)
+                derived.refresh(database, staged)
+                apply_joins(database, staged)
+                apply_access(database, staged)
     return ImportReport(
         added=counts["new"],
         updated=counts["shape"] + counts["words"] + counts["details"],

@@ -1,15 +1,15 @@
 """A workspace's topic models. What they need is imported on first use."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from peerwell.arrays import Floats
-from peerwell.errors import InputError
+from peerwell.errors import InputError, WorkspaceError
 from peerwell.records import Progress, no_progress
 from peerwell.search.dialects.descriptions import Topic, describe
-from peerwell.store.access import any_restricted, open_threads
+from peerwell.store.access import last_closure
 from peerwell.store.database import Database
+from peerwell.store.jobs import last_fit, note_wanted
 from peerwell.store.model_files import ModelFile, SavedModel
 from peerwell.store.topic_texts import sample_texts
 
@@ -34,24 +34,25 @@ class Topics:
         from peerwell.search.dialects.models import fit_models, lda_config
 
         progress("Counting words", 0, None)
+        closure = last_closure(self._database)
         texts = sample_texts(self._database, SAMPLE, CHARACTERS_READ)
         corpus = build_corpus(texts, vocabulary)
         fitted = Fitted(fit_models(corpus, lda_config(corpus, topics), progress))
         fitted.catch_up(self._database, progress)
+        if last_closure(self._database) != closure:
+            raise WorkspaceError("A group or thread was closed while this ran. Start it again.")
         saved = fitted.to_saved()
         saved.manifest["options"] = {"topics": topics, "vocabulary": vocabulary}  # for a refit
         self._file.save(saved)
 
-    @contextmanager
-    def dropped_if_restricted(self) -> Iterator[None]:
-        """Topics would go on showing the words of threads that are restricted meanwhile."""
-        learnt_from = open_threads(self._database) if self.fitted() else {}
-        yield
-        if learnt_from and any_restricted(self._database, learnt_from):
-            self._file.path.unlink(missing_ok=True)
-
     def fitted(self) -> bool:
-        return self._file.path.exists()
+        return self._file.path.exists() and not self._predate_a_closure()
+
+    def drop_if_closed(self) -> None:
+        """Delete topics that a closure has put out of use, and ask for new ones."""
+        if self._file.path.exists() and self._predate_a_closure():
+            note_wanted(self._database, "topics")
+            self._file.path.unlink(missing_ok=True)
 
     def scores(
         self, ranker: str, query: str, collections: list[str] | None, limit: int
@@ -71,8 +72,13 @@ class Topics:
         """tauLDA's expected tokens, and the technical ones among them, as texts by topics."""
         return self._loaded().analyse(texts)
 
+    def _predate_a_closure(self) -> bool:
+        closure = last_closure(self._database)
+        fit = last_fit(self._database, "topics") if closure else None
+        return fit is not None and fit.revision < closure
+
     def _loaded(self) -> "Fitted":
-        fitted = self._file.load()
+        fitted = self._file.load() if self.fitted() else None
         if fitted is None:
             raise InputError("The topics have not been fitted. Run `peerwell topics fit` first.")
         return fitted

@@ -12,6 +12,7 @@ from peerwell.sources.options import ReadOptions
 from peerwell.sources.privacy_columns import PRIVACY_COLUMNS, reason_to_withhold
 from peerwell.sources.tables import read_table
 from peerwell.store.labels import Candidate
+from peerwell.text.markup import plain_text
 
 _ITEMS = Schema(
     columns={
@@ -72,7 +73,7 @@ def _read(
 
 
 def _candidate(row: dict[str, Any]) -> Candidate | None:
-    if reason_to_withhold(row) or not (text := cells.long_text(row.get("text"))):
+    if reason_to_withhold(row) or not (text := plain_text(cells.long_text(row.get("text")))):
         return None
     probability = cells.number(row.get("probability"), "probability")
     if probability is not None and not 0 <= probability <= 1:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC
 from typing import Any
 
 from peerwell.errors import InputError
@@ -145,13 +146,18 @@ def _post(row: dict[str, Any]) -> Post:
     if post.author in _REMOVED:
         post.author = ""
     post.id = post.id or _content_id(post)
+    post.created_at = post.created_at.astimezone(UTC)  # only now: the id needs the time as written
     return post
 
 
 def _content_id(post: Post) -> str:
-    """The same however the row was saved. Counters are left out, since they grow."""
+    """The same however the row was saved, and whatever zone is named for a time that has none.
+
+    Counters are left out, since they grow.
+    """
+    clock = post.created_at.replace(tzinfo=UTC).isoformat()
     place = (post.thread_id, post.parent_id, post.channel, post.recipient, *post.groups)
-    parts = (post.author, post.created_at.isoformat(), post.title, post.text, *place)
+    parts = (post.author, clock, post.title, post.text, *place)
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=10).hexdigest()
 
 

@@ -31,7 +31,9 @@ class _UnsettledError(Exception):
 
 
 def with_times(rows: Iterable[Row], names: tuple[str, ...], options: ReadOptions) -> Iterator[Row]:
-    """The rows, with each named cell as a UTC datetime or None.
+    """The rows, with each named cell as a datetime or None.
+
+    A time with no zone keeps its digits and gets that of `options`. Any other is in UTC.
 
     From the first date like 03/04/2024, rows are held back until one like 13/04/2024 settles it.
     """
@@ -99,7 +101,7 @@ class _Clock:
         if moment.year not in _YEARS:
             raise ValueError(moment)
         if moment.tzinfo is None:
-            moment = moment.replace(tzinfo=self._zone)
+            return moment.replace(tzinfo=self._zone)
         return moment.astimezone(UTC)
 
     def _parse(self, written: str) -> datetime:

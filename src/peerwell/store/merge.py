@@ -120,9 +120,13 @@ def _refuse_clashes(database: Database) -> None:
 
 
 def _drop_stale(database: Database, staged: Staged) -> None:
+    """A post that only moves in time has had its zone put right, which moves its edit too."""
     staged.skipped["older than the stored version"] += database.execute(
-        """DELETE FROM incoming
-           WHERE edited_at < (SELECT edited_at FROM posts WHERE id = incoming.id)"""
+        """DELETE FROM incoming AS new WHERE edited_at IS NOT NULL AND EXISTS (
+               SELECT 1 FROM posts old WHERE old.id = new.id AND new.edited_at < old.edited_at
+                 AND (new.created_at = old.created_at
+                      OR (new.author, new.thread_id, new.group_ids, new.title, new.text)
+                      != (old.author, old.thread_id, old.group_ids, old.title, old.text)))"""
     ).rowcount
 
 

@@ -180,3 +180,30 @@ def test_a_closed_account_loses_the_posts_of_earlier_imports(community):
     community.add_posts([post("1", "gone", 0, text="mine"), post("2", "stays", 1, "1")])
     report = merge_records(community.database, [AccountWithdrawn("deleted", author="gone")])
     assert (report.removed, community.posts()["post_id"].to_list()) == (1, ["2"])
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/Chicago"])
+@pytest.mark.parametrize("post_ids", [False, True])
+def test_importing_again_in_another_time_zone_moves_the_posts(community, tmp_path, zone, post_ids):
+    rows = [
+        {"author": "ann", "created_at": "2024-01-01 09:00", "text": "Morning"},
+        {"author": "ann", "created_at": "2024-01-02 09:00", "text": "Morning"},
+        {"author": "bob", "created_at": "2024-01-03 09:00", "edited_at": "2024-07-01 09:00"},
+        {"author": "cy", "created_at": "2024-01-04T09:00+01:00"},
+    ]
+    rows = [row | {"post_id": str(n) if post_ids else ""} for n, row in enumerate(rows)]
+    table = write_jsonl(tmp_path / "posts.jsonl", rows)
+    community.ingest(table)
+    report = community.ingest(table, timezone=zone)
+    assert (report.added, report.updated, report.unchanged) == (0, 3, 1)
+    assert community.posts()["created_at"].dt.convert_time_zone(zone).dt.hour()[0] == 9
+
+
+def test_a_comment_does_not_answer_a_question_but_it_does_a_blog(community):
+    for channel in "question", "blog":
+        comment = post(f"on {channel}", "bob", 1, channel, channel="comment")
+        community.add_posts([post(channel, "ann", 0, channel=channel), comment])
+    assert threads(community)["blog"]["first_reply_at"] == at(1).timestamp()
+    assert threads(community)["question"]["first_reply_at"] is None
+    community.add_posts([post("a", "cy", 2, "question", channel="answer")])
+    assert threads(community)["question"]["first_reply_at"] == at(2).timestamp()

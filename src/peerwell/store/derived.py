@@ -33,6 +33,7 @@ def refresh(database: Database, staged: Staged) -> None:
 def _refresh_threads(database: Database) -> None:
     database.execute("DELETE FROM threads WHERE id IN touched_threads")
     # Where times are only dates, the opener is the post that looks most like one.
+    # On a question, a comment mostly asks for details, and the asker still waits for an answer.
     database.execute(
         """INSERT INTO threads
            SELECT t.id, o.key, o.author,
@@ -42,7 +43,8 @@ def _refresh_threads(database: Database) -> None:
                o.url, o.created_at,
                (SELECT max(created_at) FROM posts WHERE thread_id = t.id),
                (SELECT min(created_at) FROM posts WHERE thread_id = t.id AND key != o.key
-                    AND (author != o.author OR author = '')),
+                    AND (author != o.author OR author = '')
+                    AND (o.channel != 'question' OR channel != 'comment')),
                (SELECT count(*) FROM posts WHERE thread_id = t.id)
            FROM touched_threads t CROSS JOIN posts o ON o.key = (
                SELECT key FROM posts WHERE thread_id = t.id

@@ -26,6 +26,7 @@ class FakeForum(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.categories = {}
         self.topics, self.posts, self.users, self.requests = {}, {}, {}, []
+        self.mega_posts = 10_000  # from this size on, a topic's ids are not listed
         self.fault = lambda path: None
         self.clock = datetime(2024, 1, 1, tzinfo=UTC)
         for id_, name in enumerate(["Asthma", "Sleep", "Staff"], 1):
@@ -76,10 +77,16 @@ class FakeForum(ThreadingHTTPServer):
         if int(name) not in self.topics:
             return None
         posts = self.posts_of(int(name))
+        if rest == "/posts.json" and "post_number" in query:
+            later = [post for post in posts if post["post_number"] > int(query["post_number"][0])]
+            assert query["asc"] == ["true"]
+            return {"id": int(name), "post_stream": {"posts": later[:20]}}
         if rest == "/posts.json":
             wanted = [post for post in posts if str(post["id"]) in query["post_ids[]"]]
             return {"id": int(name), "post_stream": {"posts": wanted[:20]}}
         stream = {"posts": posts[:20], "stream": [post["id"] for post in posts]}
+        if len(posts) >= self.mega_posts:
+            stream = {"posts": posts[:20], "isMegaTopic": True, "lastId": posts[-1]["id"]}
         return self.topics[int(name)] | {"post_stream": stream}
 
     def _latest(self, page, category):

@@ -60,7 +60,8 @@ class TopicPost(Struct):
 
 class PostStream(Struct):
     posts: list[TopicPost]
-    stream: list[int] | None = None
+    stream: list[int] | None = None  # every post's id
+    too_long_to_list: bool = msgspec.field(default=False, name="isMegaTopic")  # 10,000 posts
 
 
 class Tag(Struct):

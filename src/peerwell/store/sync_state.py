@@ -66,6 +66,23 @@ def note_reading(database: Database, topic: str, began: float | None) -> None:
         )
 
 
+def note_reached(database: Database, topic: str, number: int, whole_at: float | None) -> None:
+    """How far a long topic has been read. `whole_at` is None if only its end was."""
+    sql = "UPDATE sync_topics SET reached = ?, whole_at = coalesce(?, whole_at) WHERE id = ?"
+    database.execute(sql, [number, whole_at, topic])
+
+
+def reached(database: Database, topic: str, since: float) -> int:
+    """The last post number read of a long topic, or 0 if it has not been read whole since."""
+    sql = "SELECT reached FROM sync_topics WHERE id = ? AND whole_at > ?"
+    return int(database.value(sql, [topic, since]) or 0)
+
+
+def forget_reached(database: Database) -> None:
+    with database.writing():
+        database.execute("UPDATE sync_topics SET reached = 0 WHERE reached")
+
+
 def forget_marks(database: Database, topics: Iterable[str]) -> None:
     """So that a topic which has left is read again if the list shows it."""
     database.execute(f"UPDATE sync_topics SET mark = '' WHERE id {_LISTED}", [as_list(topics)])

@@ -13,7 +13,7 @@ import urllib3
 
 from peerwell.errors import InputError, PeerwellError
 from peerwell.records import Progress, no_progress
-from peerwell.sources.discourse_json import Page, Shape, decode
+from peerwell.sources.discourse_json import Page, Shape, TopicPost, decode
 from peerwell.sync.credentials import KEY, USER, key_headers
 from peerwell.sync.shapes import LiveCategory, LiveSite, Profile, Refusal, User
 
@@ -118,10 +118,23 @@ class Client:
             raise ForumError(f"Topic {page.id} is too long to read now.")
         for start in range(0, len(wanted), _CHUNK):
             query = urlencode({"post_ids[]": wanted[start : start + _CHUNK]}, doseq=True)
-            try:
-                posts += self.get(f"/t/{page.id}/posts.json?{query}", Page).post_stream.posts
-            except NotShownError as error:  # no proof that the topic itself has gone
-                raise ForumError(str(error)) from None
+            posts += self._posts(page, query)
+
+    def add_later_posts(self, page: Page, number: int) -> None:
+        """Where Discourse lists no ids, it serves the 20 posts that follow a post's number."""
+        posts = page.post_stream.posts
+        served, number = {post.id for post in posts}, number or posts[-1].post_number
+        for window in count():
+            if self._hurried and window > 2:
+                raise ForumError(f"Topic {page.id} is too long to read now.")
+            self._progress("Reading a long topic", len(posts), None)
+            if not (later := self._posts(page, f"post_number={number}&asc=true")):
+                return
+            if served.issuperset(post.id for post in later):
+                raise ForumError(f"The forum repeats the posts of topic {page.id}.")
+            served.update(post.id for post in later)
+            posts += later
+            number = later[-1].post_number
 
     def user(self, member: str, name: str) -> User | None:
         """None if the forum shows no such member under that name."""
@@ -130,6 +143,12 @@ class Client:
         except NotShownError:
             return None
         return user if str(user.id) == member else None
+
+    def _posts(self, page: Page, query: str) -> list[TopicPost]:
+        try:
+            return self.get(f"/t/{page.id}/posts.json?{query}", Page).post_stream.posts
+        except NotShownError as error:  # no proof that the topic itself has gone
+            raise ForumError(str(error)) from None
 
     def _body(self, path: str) -> bytes:
         tries = count(1)

@@ -11,7 +11,7 @@ from peerwell.sources.discourse import member_record, post_record
 from peerwell.sources.discourse_json import Page, TopicPost
 from peerwell.sources.exclusions import EXCLUDED
 from peerwell.store import sync_state
-from peerwell.store.database import Database, as_time
+from peerwell.store.database import DAY, Database, as_time
 from peerwell.store.merge import merge_records
 from peerwell.store.revisions import current_revision
 from peerwell.store.sync_state import Forum
@@ -19,6 +19,7 @@ from peerwell.sync.client import Client
 from peerwell.sync.shapes import ANONYMISED, LiveCategory
 
 UNKNOWN, RESTRICTED = "unknown category", "restricted category"
+WHOLE_READING_SECONDS = DAY
 
 Erase = Callable[[str], object]
 
@@ -74,21 +75,26 @@ class Mirror:
         return str(category_id) in sync_state.named_groups(self.database)
 
     def pull(self, client: Client, topic: str, began: float) -> None:
-        """Read a whole topic and make the store agree with it, in one transaction."""
+        """Read a topic and make the store agree with it, in one transaction."""
         page = client.first_page(topic)
         self._adopt(sync_state.load_forum(self.database) or self.forum)  # a webhook may have come
         if reason := self.reason_to_withhold(page):
             self.drop_topic(topic, reason, began)
             return
-        client.add_other_posts(page)
+        passed = self._add_posts(client, page, began)
         posts = list({post.id: post for post in page.post_stream.posts}.values())
         public = [post for post in posts if not post.reason_to_withhold()]
-        records = list(self._records(page, posts, began))
+        records = list(self._records(page, posts, partly=bool(passed)))
+        if not passed:
+            records += _listing(page, posts, began)
         self._erase_anonymised(public)
         with self.database.writing():
             sync_state.reinstate(self.database, topic, (str(post.id) for post in public), began)
             self._merge_posts(records, public, current_names=True)
             sync_state.note_reading(self.database, topic, began)
+            if page.post_stream.too_long_to_list:
+                reached = max(passed, posts[-1].post_number)
+                sync_state.note_reached(self.database, topic, reached, None if passed else began)
 
     def add_reply(self, post: TopicPost, page: Page) -> None:
         number = post.reply_to_post_number or 1
@@ -128,7 +134,21 @@ class Mirror:
         self.report.removed += done.removed
         self.report.skipped = dict(Counter(self.report.skipped) + Counter(done.skipped))
 
-    def _records(self, page: Page, posts: Sequence[TopicPost], began: float) -> Iterator[Record]:
+    def _add_posts(self, client: Client, page: Page, began: float) -> int:
+        """Returns the number up to which the posts past the first page were not read again.
+
+        A topic too long to list takes over 500 requests, so it is read whole only now and then.
+        """
+        if not page.post_stream.too_long_to_list:
+            client.add_other_posts(page)
+            return 0
+        topic, passed = str(page.id), 0
+        if sync_state.group_of(self.database, topic) == str(page.category_id):
+            passed = sync_state.reached(self.database, topic, began - WHOLE_READING_SECONDS)
+        client.add_later_posts(page, passed)
+        return passed
+
+    def _records(self, page: Page, posts: Sequence[TopicPost], partly: bool) -> Iterator[Record]:
         category = self.categories[page.category_id or 0]
         slug = f"{quote(category.slug, safe='%')}/" if category.slug else ""
         yield Group(str(category.id), category.name, f"/c/{slug}{category.id}")
@@ -137,12 +157,10 @@ class Mirror:
             if reason := post.reason_to_withhold():
                 yield Skipped(reason, str(post.id))
             else:
-                parent = numbered.get(post.reply_to_post_number or 1, "")
+                parent = numbered.get(number := post.reply_to_post_number or 1, "")
+                if partly and not parent:
+                    parent = sync_state.post_numbered(self.database, str(page.id), number)
                 yield post_record(post, page, "" if parent == str(post.id) else parent)
-        listed = page.post_stream.stream or []
-        if (missing := len(listed) - len(posts)) > 0:
-            yield Skipped("listed, but not served by the forum", count=missing)
-        yield ThreadListing(str(page.id), tuple(map(str, listed)), as_time(began))
 
     def _merge_posts(
         self, records: Sequence[Record], posts: Sequence[TopicPost], current_names: bool
@@ -164,6 +182,13 @@ class Mirror:
             was_named = name != member and not ANONYMISED.fullmatch(name)
             if was_named and ANONYMISED.fullmatch(authors[member].name):
                 self._erase(member)
+
+
+def _listing(page: Page, posts: Sequence[TopicPost], began: float) -> Iterator[Record]:
+    listed = page.post_stream.stream or [post.id for post in posts]
+    if (missing := len(listed) - len(posts)) > 0:
+        yield Skipped("listed, but not served by the forum", count=missing)
+    yield ThreadListing(str(page.id), tuple(map(str, listed)), as_time(began))
 
 
 def _authors(posts: Sequence[TopicPost]) -> dict[str, Member]:

@@ -8,6 +8,7 @@ from peerwell.errors import InputError
 from peerwell.records import Progress
 from peerwell.sources.exclusions import Exclusions
 from peerwell.store import sync_state
+from peerwell.store.database import DAY
 from peerwell.sync.client import Client, ForumError, NotShownError, RateLimitError
 from peerwell.sync.mirror import UNKNOWN, Mirror
 from peerwell.sync.shapes import Latest, LiveCategory, OneCategory, TopicLine
@@ -15,7 +16,7 @@ from peerwell.sync.shapes import Latest, LiveCategory, OneCategory, TopicLine
 RECHECKED_TOPICS = 30
 RECHECKED_PROFILES = 15
 CATEGORY_SECONDS = 120
-_WHOLE_LIST_SECONDS = 86400
+_WHOLE_LIST_SECONDS = DAY
 _LATEST = "/latest.json?per_page=100"
 
 
@@ -66,6 +67,8 @@ class Poll:
                     self._exclude_as_imported(lines, groups)
                 listed |= self._note_lines(lines, stored)
                 newest = max(newest, *(line.active_at() for line in lines))
+        if self._full:
+            sync_state.forget_reached(self._database)
         if whole:
             sync_state.note_news(self._database, stored.keys() - (() if self._full else listed))
             mirror.save(listed_at=began)

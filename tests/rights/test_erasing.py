@@ -21,8 +21,9 @@ TRACES = ("zelda", "marigold", "quokka", "wombat", "numbat")
 NOT_MEMBERS = """
     action actor address channel chore collection data decision digest drawn file_name fingerprint
     folded_name group_id group_ids id issue item key kind labeller mark message model moderator name
-    nonce_hash option parent_id password_hash path post_id report results role samples scheme scopes
-    source state status tags target text thread_id title token_hash url username value
+    nonce_hash opening_id option parent_id password_hash path post_id report results role samples
+    scheme scopes source state status tags target text thread_id title token_hash url username
+    value
 """
 
 
@@ -192,3 +193,40 @@ def test_a_killed_erasure_is_finished(forum, point, saved):
         reopened.erase("zelda")
         assert traces(reopened) == []
         assert reopened.posts()["post_id"].to_list() == ["2", "3", "5"]
+
+
+QUOTATIONS = [
+    '[quote="zelda, post:1, topic:7, full:true"]\nMy [b]wombat[/b] hurts\n[/quote]\nPoor you',
+    '<aside class="quote no-group" data-username="zelda" data-post="1" data-topic="7">'
+    '<div class="title"><img alt="" src="/zelda.png"> <a href="/t/quokka-pain/7">Quokka pain</a>'
+    "</div><blockquote><p>My wombat hurts</p></blockquote></aside><p>Poor you</p>",
+]
+
+
+@pytest.mark.parametrize("quotation", QUOTATIONS, ids=["BBCode", "HTML"])
+def test_no_marked_quotation_of_the_member_remains(forum, tmp_path, quotation):
+    forum.add_posts([post("8", "bob", 7, "3", text=quotation)])
+    table = write_jsonl(tmp_path / "items.jsonl", [{"text": quotation}])
+    forum.labelling.create("study", table)
+    forum.erase("zelda")
+    assert traces(forum) == []
+    assert "Poor you" in forum.posts()["text"]
+
+
+def test_a_long_reader_does_not_make_an_erasure_hold_up_writers(forum, monkeypatch):
+    monkeypatch.setattr("peerwell.store.database._FLUSH_TRIES", 1)
+    waits, checkpoints = [], []
+
+    def note_wait(statement):
+        if "busy_timeout" in statement:
+            waits.append(int(statement.split()[-1]))
+        elif "wal_checkpoint" in statement:
+            checkpoints.append(waits[-1])
+
+    forum.database.connection.set_trace_callback(note_wait)
+    with peerwell.Community(forum.folder) as other, other.database.reading():
+        other.has_member("zelda")
+        assert "tried again" in forum.erase("zelda").notices[0]
+    assert max(checkpoints) <= 100
+    forum.rights.resume()
+    assert traces(forum) == []

@@ -82,18 +82,19 @@ class Database:
         with self._transaction("BEGIN"):
             yield
 
-    def flush_log(self) -> None:
+    def flush_log(self) -> bool:
         """Empty the write-ahead log, where text that was deleted would otherwise linger.
 
         A try holds up writers while it waits for readers, so each is brief. If a long reader
-        outlasts them all, the log is emptied by the next call.
+        outlasts them all, this returns False and the log is emptied by the next call.
         """
         self.execute("PRAGMA busy_timeout = 100")
         try:
             for _ in range(_FLUSH_TRIES):
                 if not self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-                    return
+                    return True
                 time.sleep(0.2)
+            return False
         finally:
             self.execute(f"PRAGMA busy_timeout = {_WRITER_WAIT_SECONDS * 1000}")
 

@@ -51,7 +51,7 @@ def compact(database: Database) -> bool:
         database.execute("VACUUM")
     except sqlite3.OperationalError:
         return False
-    return not database.value("PRAGMA wal_checkpoint(TRUNCATE)")
+    return database.flush_log()
 
 
 def is_sound(folder: Path) -> bool:

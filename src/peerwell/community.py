@@ -25,6 +25,7 @@ from peerwell.store import activity
 from peerwell.store.database import Database
 from peerwell.store.documents import collections, merge_documents, remove_documents
 from peerwell.store.merge import merge_joins, merge_records
+from peerwell.store.model_files import clear_model_drafts
 from peerwell.store.preferences import load_settings, save_settings
 from peerwell.store.screening import marking_live
 
@@ -195,6 +196,7 @@ class Community:
         self.safety.rescreen(progress)
         self._search.forget_erased()
         self._search.topics.drop_if_closed()
+        clear_model_drafts(self.folder)
         self._search.lexical.update(progress)
         self.database.flush_log()
 

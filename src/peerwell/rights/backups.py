@@ -18,7 +18,7 @@ from peerwell.rights.files import private_file
 from peerwell.store import audit, erasures, snapshots
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.member_data import named_members
-from peerwell.store.model_files import MODELS_FOLDER
+from peerwell.store.model_files import MODELS_FOLDER, clear_model_drafts
 from peerwell.store.snapshots import BlockList
 
 _MODEL = re.compile(rf"{MODELS_FOLDER}/[\w-]+\.npz")
@@ -147,6 +147,7 @@ def _swap_in(database: Database, folder: Path) -> None:
         shutil.rmtree(index)
     for model in set(models.glob("*.npz")) - set(models.glob("screen-*.npz")):
         model.unlink()
+    clear_model_drafts(folder)
     snapshots.overwrite(database, folder)
     models.mkdir(exist_ok=True)
     kept = {model.replace(models / model.name) for model in list(staged.glob("*.npz"))}

@@ -29,9 +29,6 @@ def drop_models(database: Database) -> list[str]:
     for kind in _DROPPED:
         note_wanted(database, kind)
         (folder / f"{kind}.npz").unlink(missing_ok=True)
-    for name in (*_DROPPED, "screen-*"):
-        for draft in folder.glob(f"draft-*/{name}.npz"):  # left by a fit that was killed
-            draft.unlink(missing_ok=True)
     return notices
 
 

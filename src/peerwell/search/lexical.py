@@ -3,7 +3,6 @@
 import shutil
 import threading
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 import msgspec
 import tantivy
@@ -11,6 +10,7 @@ from filelock import FileLock, Timeout
 from tantivy import Occur, Query
 
 from peerwell.errors import WorkspaceError
+from peerwell.files import clear_drafts, published
 from peerwell.records import Progress, no_progress
 from peerwell.search.passages import sections
 from peerwell.store.database import Database
@@ -19,6 +19,7 @@ from peerwell.store.texts import Text, texts_after
 from peerwell.text.words import spellable_words, terms
 
 _FOLDER = "index-2"  # the number changes with the schema or the way that terms are made
+_STATE = "state.json"
 _WRITER_BYTES = 64_000_000
 _TITLE_WEIGHT = 0.3  # on top of the title's words as part of the whole text
 _SEARCH_WAIT_SECONDS = 1.0
@@ -42,6 +43,7 @@ class LexicalIndex:
     def update(self, progress: Progress = no_progress) -> None:
         """Catch up with the store, and clear from the disk whatever has left it."""
         with self._lock:
+            clear_drafts(self._folder)
             self._write(purge=True, progress=progress)
 
     def search(
@@ -145,7 +147,7 @@ class LexicalIndex:
 
     def _read_state(self, latest: int) -> _State:
         """An index that is ahead of the store belongs to another one, so it starts again."""
-        path = self._folder / "state.json"
+        path = self._folder / _STATE
         state = msgspec.json.decode(path.read_bytes(), type=_State) if path.exists() else _State()
         if state.revision > latest:
             self._index = None
@@ -154,9 +156,8 @@ class LexicalIndex:
         return state
 
     def _save_state(self, state: _State) -> None:
-        draft: Path = self._folder / "state.draft"
-        draft.write_bytes(msgspec.json.encode(state))
-        draft.replace(self._folder / "state.json")
+        with published(self._folder / _STATE) as draft:
+            draft.write_bytes(msgspec.json.encode(state))
 
 
 def _best(searcher: tantivy.Searcher, query: Query, limit: int) -> dict[int, float]:

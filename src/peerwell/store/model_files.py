@@ -2,17 +2,17 @@
 
 import io
 import json
-import os
-import tempfile
 import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
+from filelock import FileLock
 from numpy.typing import NDArray
 
 from peerwell.errors import WorkspaceError
+from peerwell.files import clear_drafts, published
 
 MODELS_FOLDER = "models"
 _MANIFEST = "manifest"
@@ -30,6 +30,7 @@ class ModelFile(Generic[Model]):
 
     def __init__(self, workspace: Path, name: str, build: Callable[[SavedModel], Model]) -> None:
         self.path = workspace / MODELS_FOLDER / f"{name}.npz"
+        self._workspace = workspace
         self._build = build
         self._loaded: tuple[tuple[int, int], Model] | None = None
 
@@ -37,13 +38,8 @@ class ModelFile(Generic[Model]):
         manifest = np.frombuffer(json.dumps(saved.manifest).encode(), np.uint8)
         try:
             self.path.parent.mkdir(exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=self.path.parent, prefix="draft-") as folder:
-                draft = Path(folder, self.path.name)
-                with draft.open("wb") as file:
-                    np.savez(file, allow_pickle=False, **{_MANIFEST: manifest, **saved.arrays})
-                    file.flush()
-                    os.fsync(file.fileno())
-                draft.replace(self.path)
+            with _lock(self._workspace), published(self.path) as draft, draft.open("wb") as file:
+                np.savez(file, allow_pickle=False, **{_MANIFEST: manifest, **saved.arrays})
         except OSError as error:
             raise WorkspaceError(
                 f"Cannot save a model in {self.path.parent}: {error.strerror}. The old one is kept."
@@ -63,3 +59,13 @@ class ModelFile(Generic[Model]):
         except (zipfile.BadZipFile, ValueError, EOFError) as error:
             raise WorkspaceError(f"{self.path} is damaged. Fit the model again.") from error
         return loaded[1]
+
+
+def clear_model_drafts(workspace: Path) -> None:
+    """A fit that was killed as it saved can leave members' words in its draft."""
+    with _lock(workspace):
+        clear_drafts(workspace / MODELS_FOLDER)
+
+
+def _lock(workspace: Path) -> FileLock:
+    return FileLock(workspace / "models.lock")

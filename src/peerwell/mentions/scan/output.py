@@ -5,17 +5,16 @@ so a scan that is killed has either both or neither.
 """
 
 import json
-import os
 import shutil
-import uuid
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import polars as pl
 
 from peerwell.errors import InputError
+from peerwell.files import clear_drafts, published
 
 MANIFEST = "manifest.json"
 PIECES = "unfinished"
@@ -93,14 +92,16 @@ def write_piece(
 ) -> None:
     targets = pl.DataFrame(withdrawals, {"target": pl.String, "version": pl.Float64}, orient="row")
     frame = pl.concat([pl.DataFrame(rows, PIECE_COLUMNS), targets], how="diagonal")
-    _publish(path, lambda file: frame.write_parquet(file, metadata={"counts": json.dumps(counts)}))
+    with published(path) as draft, draft.open("wb") as file:
+        frame.write_parquet(file, metadata={"counts": json.dumps(counts)})
 
 
 def finish(folder: Path, manifest: Manifest) -> Manifest:
     names, rows, posts = [], 0, 0
     for number, part in enumerate(_settled(folder, manifest)):
         names.append(f"part-{number:05}.parquet")
-        _publish(folder / names[-1], part.write_parquet)
+        with published(folder / names[-1]) as draft, draft.open("wb") as file:
+            part.write_parquet(file)
         rows, posts = rows + len(part), posts + part["id"].n_unique()
     manifest = manifest | _counted(folder)
     manifest |= {
@@ -119,8 +120,7 @@ def tidy(folder: Path) -> None:
     """Pieces may hold the words of posts that were deleted later."""
     if (folder / PIECES).exists():
         shutil.rmtree(folder / PIECES)
-    for draft in folder.glob(".*.draft"):
-        draft.unlink()
+    clear_drafts(folder)
 
 
 def _pieces(folder: Path) -> list[Path]:
@@ -168,13 +168,5 @@ def _settled(folder: Path, manifest: Manifest) -> Iterator[pl.DataFrame]:
 
 
 def _write_manifest(folder: Path, manifest: Manifest) -> None:
-    _publish(folder / MANIFEST, lambda file: file.write(json.dumps(manifest, indent=2).encode()))
-
-
-def _publish(path: Path, write: Callable[[IO[bytes]], object]) -> None:
-    draft = path.with_name(f".{uuid.uuid4().hex}.draft")
-    with draft.open("wb") as file:
-        write(file)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    with published(folder / MANIFEST) as draft:
+        draft.write_bytes(json.dumps(manifest, indent=2).encode())

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from difflib import get_close_matches
+
+from rapidfuzz import fuzz, process
 
 from peerwell.errors import InputError
 from peerwell.settings import Settings, settings_from_environment
 from peerwell.store.credentials import folded
 from peerwell.store.database import Database
+
+_ALIKE = 60  # of 100
 
 
 def sensitive_ids(database: Database, settings: Settings) -> set[str]:
@@ -29,7 +32,8 @@ def find_groups(database: Database, written: str, marked: Collection[str] = ()) 
     found: set[str] = set()
     for entry in filter(None, map(str.strip, written.split("|"))):
         if not (ids := by_id.get(entry) or by_name.get(folded(entry))):
-            guess = "".join(f" Is it {name!r}?" for name in get_close_matches(entry, names, 1))
+            near = process.extractOne(entry, names, scorer=fuzz.ratio, score_cutoff=_ALIKE)
+            guess = f" Is it {near[0]!r}?" if near else ""
             raise InputError(
                 f"In sensitive_groups, no group has the id or name {entry!r}.{guess} "
                 "Separate several with |."

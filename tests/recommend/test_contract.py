@@ -111,3 +111,10 @@ def test_whom_a_friend_writes_to_in_private_does_not_change_the_scores(tmp_path)
             return {item.id: item.score for item in community.recommend_people("ann")}
 
     assert scores("friend", "bob")["cy"] == scores("stranger", "zed")["cy"]
+
+
+def test_a_list_is_filled_from_behind_those_whom_the_gate_refuses(forum):
+    ranked = forum.recommend_answerers("t4")
+    for refused in ranked[:-1]:
+        forum.feedback.opt_out(refused.id)
+    assert forum.recommend_answerers("t4", k=1) == ranked[-1:]

@@ -108,9 +108,10 @@ class Posts:
         days: Floats = np.maximum(self.moment.day - self.day, 0.0).astype(np.float32)
         return days
 
-    @cached_property
+    @property
     def public(self) -> "Posts":
-        return self[self.thread != NOBODY]
+        public = self.thread != NOBODY
+        return self if public.all() else self[public]
 
     def fade(self, half_life: float) -> Floats:
         """1 for a post written now, halving every `half_life` days."""
@@ -169,7 +170,7 @@ class Tally:
         self._size = len(candidates)
 
     def sum(self, amounts: Any = None) -> Floats:
-        return np.bincount(self.slots, amounts, self._size).astype(np.float64)
+        return np.bincount(self.slots, amounts, self._size).astype(np.float64, copy=False)
 
     def mean(self, values: Any, weights: Any, prior: float = 0.0) -> Floats:
         """A weighted mean, drawn toward `prior` where there is little to go on."""

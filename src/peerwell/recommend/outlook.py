@@ -69,6 +69,7 @@ class Outlook:
         rows = np.flatnonzero(shared)
         return Weights(recent.author[rows], shared[rows], len(self._history.members))
 
+    @cached_property
     def habits(self) -> Features:
         """The same for every candidate: these say how far to trust the other features."""
         own = self.written

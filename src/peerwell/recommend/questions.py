@@ -1,7 +1,6 @@
 """Unanswered threads that a member could answer: finding answerers, from the other side."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,23 +9,18 @@ from peerwell.recommend.features.members import group_overlap
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.outlook import Outlook
+from peerwell.recommend.scoring import Choice
 from peerwell.store.database import DAY, Database
-from peerwell.store.gate import Gate, Label, SuggestionGate
+from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.overview_counts import unanswered_threads
 
 _HALF_LIFE = 365  # what someone knows about lasts
 _LIKENESS, _GROUP_SHARE, _AGE = 4.0, 1.0, -0.2
 
 
-class OpenQuestion(NamedTuple):
-    thread: int
-    score: float
-    label: Label
-
-
 def open_questions(
     database: Database, moment: Moment, member: str, gate: SuggestionGate, clock: float
-) -> Iterator[OpenQuestion]:
+) -> Iterator[Choice]:
     """Best first. Each may be put before the member, who in turn may be asked to answer it.
 
     `gate` is the member's own. The asker's gate is consulted only as far as the caller reads.
@@ -50,7 +44,7 @@ def open_questions(
         if author != NOBODY:
             asker = history.members.ids[author]
         if SuggestionGate(database, asker, present, clock).answerers(id_, [member]):
-            yield OpenQuestion(thread, float(scores[slot]), labels[id_])
+            yield Choice(thread, float(scores[slot]), labels[id_])
 
 
 def _openings(moment: Moment, threads: Ints) -> Posts:

@@ -1,5 +1,9 @@
-"""Says why something is suggested. A reason cites public posts and nothing else."""
+"""Says why something is suggested. A reason cites public posts and nothing else.
 
+Each `why_` function gives a reason for each item of a list.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +14,9 @@ from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.outlook import Outlook
 
 _ALIKE = 0.15  # the cosine at which two subjects share a telling word or two
+_TALKED_WITH = 0.25  # a tie as strong as one reply, eight months ago
 _CITED_POSTS = 200
+_GROUP_WINDOW = 5000
 
 
 class Reason(NamedTuple):
@@ -18,53 +24,66 @@ class Reason(NamedTuple):
     group: int = NOBODY
 
 
-def why_thread(moment: Moment, member: int, thread: int) -> Reason:
-    outlook, everything = Outlook(moment, member), moment.in_thread(thread)
-    posts = moment.without_hidden(everything)
-    if moment.history.subjects.likeness(outlook.interests(365), posts.thread[:1])[0] > _ALIKE:
-        return Reason("Close to threads that you have posted in")
-    if outlook.ties(120)[posts.author[:1]][0] > 0.25:
-        return Reason("Started by someone you have talked with")
-    if (group := _commonest(posts.groups, moment.groups_of(member, counting=True))) != NOBODY:
-        return Reason("In {group}, where you have posted", group)
-    if not everything.joins.any():
-        return Reason("Waiting for a first reply")
-    return Reason(f"{_count(len(posts), 'post')}, the latest {_ago(posts.age[-1])}")
+def why_threads(moment: Moment, member: int, threads: Ints) -> Iterator[Reason]:
+    outlook, own_groups = Outlook(moment, member), moment.groups_of(member, counting=True)
+    likeness = moment.history.subjects.likeness(outlook.interests(365), threads)
+    ties = outlook.ties(120)
+    for thread, alike in zip(threads.tolist(), likeness > _ALIKE, strict=True):
+        everything = moment.in_thread(thread)
+        posts = moment.without_hidden(everything)
+        if alike:
+            yield Reason("Close to threads that you have posted in")
+        elif ties[posts.author[0]] > _TALKED_WITH:
+            yield Reason("Started by someone you have talked with")
+        elif (group := _commonest(posts.groups, own_groups)) != NOBODY:
+            yield Reason("In {group}, where you have posted", group)
+        elif not everything.joins.any():
+            yield Reason("Waiting for a first reply")
+        else:
+            yield Reason(f"{_count(len(posts), 'post')}, the latest {_ago(posts.age[-1])}")
 
 
-def why_group(moment: Moment, member: int, group: int) -> Reason:
-    recent = moment.latest(5000)
-    posts = recent[recent.filed[0][recent.groups == group]]
-    friends = np.unique(posts.author[Outlook(moment, member).ties(120)[posts.author] > 0.25])
-    if len(friends) > 1:
-        return Reason(f"{len(friends)} people you have talked with post here")
-    if week := int((posts.age <= 7).sum()):
-        return Reason(f"{_count(week, 'post')} in the last week")
-    return Reason(f"Last active {_ago(posts.age[-1])}" if len(posts) else "A quiet group")
+def why_groups(moment: Moment, member: int, groups: Ints) -> Iterator[Reason]:
+    recent, ties = moment.latest(_GROUP_WINDOW), Outlook(moment, member).ties(120)
+    for group in groups:
+        posts = recent[recent.filed[0][recent.groups == group]]
+        friends = np.unique(posts.author[ties[posts.author] > _TALKED_WITH])
+        if len(friends) > 1:
+            yield Reason(f"{len(friends)} people you have talked with post here")
+        elif week := int((posts.age <= 7).sum()):
+            yield Reason(f"{_count(week, 'post')} in the last week")
+        else:
+            yield Reason(f"Last active {_ago(posts.age[-1])}" if len(posts) else "A quiet group")
 
 
-def why_person(moment: Moment, member: int, other: int) -> Reason:
-    own, theirs = _citable(moment, member), _citable(moment, other)
-    if shared := len(np.intersect1d(own.thread, theirs.thread)):
-        return Reason(f"You have both posted in {_count(shared, 'thread')}")
-    if (group := _commonest(theirs.groups, own.groups)) != NOBODY:
-        return Reason("You have both posted in {group}", group)
-    return _activity(theirs)
+def why_people(moment: Moment, member: int, others: Ints) -> Iterator[Reason]:
+    own = _citable(moment, member)
+    own_threads = set(own.thread.tolist())
+    for other in others.tolist():
+        theirs = _citable(moment, other)
+        if shared := len(own_threads.intersection(theirs.thread.tolist())):
+            yield Reason(f"You have both posted in {_count(shared, 'thread')}")
+        elif (group := _commonest(theirs.groups, own.groups)) != NOBODY:
+            yield Reason("You have both posted in {group}", group)
+        else:
+            yield _activity(theirs)
 
 
-def why_answerer(moment: Moment, thread: int, member: int) -> Reason:
-    opening, theirs = moment.in_thread(thread)[:1], _citable(moment, member)
-    if not len(moment.without_hidden(opening)):
-        return _activity(theirs)
-    joins, subjects = theirs[theirs.joins], moment.history.subjects
-    likeness = subjects.likeness(subjects.blend(opening.thread, np.ones(1)), joins.thread)
-    if alike := int((likeness > _ALIKE).sum()):
-        return Reason(f"Has replied in {_count(alike, 'similar thread')}")
-    if opening.author[0] != NOBODY and opening.author[0] in theirs.partner:
-        return Reason("Has replied to this member before")
-    if (group := _commonest(joins.groups, opening.groups)) != NOBODY:
-        return Reason("Has replied in {group}", group)
-    return _activity(theirs)
+def why_answerers(moment: Moment, thread: int, members: Ints) -> Iterator[Reason]:
+    opening, subjects = moment.without_hidden(moment.in_thread(thread)[:1]), moment.history.subjects
+    subject = subjects.blend(opening.thread, np.ones(len(opening)))
+    askers = opening.author[opening.author != NOBODY]  # one, or none who may be cited
+    for member in members.tolist():
+        theirs = _citable(moment, member)
+        joins = theirs[theirs.joins]
+        if alike := int((subjects.likeness(subject, joins.thread) > _ALIKE).sum()):
+            yield Reason(f"Has replied in {_count(alike, 'similar thread')}")
+        elif any(asker in theirs.partner for asker in askers):
+            yield Reason("Has replied to this member before")
+        elif (group := _commonest(joins.groups, opening.groups)) != NOBODY:
+            yield Reason("Has replied in {group}", group)
+        else:
+            yield _activity(theirs)
 
 
 def _citable(moment: Moment, member: int) -> Posts:

@@ -1,11 +1,12 @@
 """Answers a request for suggestions: score, then pass the gate, then explain."""
 
+from collections.abc import Iterator
 from datetime import datetime
-from functools import partial
 from itertools import islice
 
 import numpy as np
 
+from peerwell.arrays import Floats, Ints
 from peerwell.errors import NotFoundError
 from peerwell.recommend.care import critical_mass_lift, exposure_discount, insiders, own_groups
 from peerwell.recommend.feedback import seconds
@@ -15,8 +16,8 @@ from peerwell.recommend.live import LiveHistory, Reading
 from peerwell.recommend.methods import Methods
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.questions import open_questions
-from peerwell.recommend.reasons import Reason, why_thread
-from peerwell.recommend.scoring import Question, Task
+from peerwell.recommend.reasons import Reason
+from peerwell.recommend.scoring import Choice, Question, Task
 from peerwell.recommend.tasks import TASKS, ask
 from peerwell.records import Progress, Suggestion
 from peerwell.store import access
@@ -121,16 +122,7 @@ class Recommender:
             within = own_groups(moment, number, gate.sensitive)
             moment = moment.hiding((gate.sensitive - within) | gate.closed)
             found = open_questions(self._database, moment, member, gate, clock)
-            return [
-                _suggestion(
-                    history.threads.ids[thread],
-                    score,
-                    _wording(why_thread(moment, number, thread), history, gate),
-                    label,
-                    gate,
-                )
-                for thread, score, label in islice(found, k)
-            ]
+            return _explained("threads", moment, number, list(islice(found, k)), gate)
 
     def related_groups(self, thread: str, k: int) -> list[Suggestion]:
         with self._live.current() as history:
@@ -150,30 +142,54 @@ class Recommender:
         self, question: Question, gate: SuggestionGate, k: int, clock: float, method: str | None
     ) -> list[Suggestion]:
         task, moment, subject, items, _ = question
-        spec, history = TASKS[task], moment.history
-        all_ids = getattr(history, spec.offers).ids
-        ids = [all_ids[item] for item in items]
         scores = self._methods.score(method, question)
         if task == "groups":
-            scores = scores - exposure_discount(ids, recent_impressions(self._database, clock))
+            impressions = recent_impressions(self._database, clock)
+            scores = scores - exposure_discount(_ids(task, moment, items), impressions)
             near = groups_with_status(self._database, "near critical mass", moment.day * DAY)
             scores = scores + critical_mass_lift(question, near)
+        chosen = list(islice(_admitted(question, scores, gate, 2 * k), k))
+        return _explained(task, moment, subject, chosen, gate)
+
+
+def _admitted(
+    question: Question, scores: Floats, gate: SuggestionGate, first: int
+) -> Iterator[Choice]:
+    """Best first. The gate hears of the rest only if the caller reads past the `first` few."""
+    task, moment, subject, items, _ = question
+    for slots in np.split(np.argsort(-scores, kind="stable"), [first]):
+        ids = _ids(task, moment, items[slots])
         if task == "answerers":
-            labels = gate.answerers(history.threads.ids[subject], ids)
+            labels = gate.answerers(moment.history.threads.ids[subject], ids)
         else:
             labels = getattr(gate, task)(ids)
-        ranked = (slot for slot in np.argsort(-scores, kind="stable") if ids[slot] in labels)
-        explain = partial(spec.explain, moment, subject)
-        return [
-            _suggestion(
-                ids[slot],
-                scores[slot],
-                _wording(explain(int(items[slot])), history, gate),
-                labels[ids[slot]],
-                gate,
-            )
-            for slot in islice(ranked, k)
-        ]
+        for slot, id_ in zip(slots, ids, strict=True):
+            if id_ in labels:
+                yield Choice(int(items[slot]), float(scores[slot]), labels[id_])
+
+
+def _explained(
+    task: Task, moment: Moment, subject: int, chosen: list[Choice], gate: SuggestionGate
+) -> list[Suggestion]:
+    items = np.array([choice.item for choice in chosen], np.int64)
+    reasons = _worded(list(TASKS[task].explain(moment, subject, items)), moment.history, gate)
+    return [
+        _suggestion(id_, score, reason, label, gate)
+        for id_, (_, score, label), reason in zip(
+            _ids(task, moment, items), chosen, reasons, strict=True
+        )
+    ]
+
+
+def _worded(reasons: list[Reason], history: History, gate: SuggestionGate) -> list[str]:
+    cited = {history.groups.ids[group]: group for _, group in reasons if group != NOBODY}
+    names = {cited[id_]: label.name for id_, label in gate.nameable_groups(cited).items()}
+    return [text.format(group=names.get(group, "a shared group")) for text, group in reasons]
+
+
+def _ids(task: Task, moment: Moment, items: Ints) -> list[str]:
+    ids = getattr(moment.history, TASKS[task].offers).ids
+    return [ids[item] for item in items.tolist()]
 
 
 def _moment(history: History, now: datetime | None) -> Moment:
@@ -188,10 +204,3 @@ def _suggestion(
 ) -> Suggestion:
     url = full_link(label.url, gate.settings.forum_url)
     return Suggestion(id_, float(score), reason, label.name, url)
-
-
-def _wording(reason: Reason, history: History, gate: SuggestionGate) -> str:
-    if reason.group == NOBODY:
-        return reason.text
-    labels = gate.nameable_groups([history.groups.ids[reason.group]]).values()
-    return reason.text.format(group=next((label.name for label in labels), "a shared group"))

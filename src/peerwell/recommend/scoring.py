@@ -7,6 +7,7 @@ import numpy as np
 
 from peerwell.arrays import Floats, Ints, Mask
 from peerwell.recommend.moment import Features, Moment
+from peerwell.store.gate import Label
 
 Task = Literal["threads", "groups", "people", "answerers"]
 
@@ -25,6 +26,14 @@ class Question(NamedTuple):
             name: value[kept] if np.ndim(value) else value for name, value in self.features.items()
         }
         return self._replace(items=self.items[kept], features=features)
+
+
+class Choice(NamedTuple):
+    """A candidate that has passed the gate."""
+
+    item: int
+    score: float
+    label: Label
 
 
 Scorer = Callable[[Question], Floats]

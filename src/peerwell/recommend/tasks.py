@@ -1,6 +1,6 @@
 """The four things that can be suggested."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -19,7 +19,7 @@ class TaskSpec:
     offers: Literal["threads", "groups", "members"]
     candidates: int  # how many are scored, unless a longer list is asked for
     describe: Callable[[Moment, int, int], tuple[Ints, Features]]
-    explain: Callable[[Moment, int, int], reasons.Reason]
+    explain: Callable[[Moment, int, Ints], Iterator[reasons.Reason]]
     activity: str  # the feature by which a Most Active list is ordered
     recent_weights: dict[str, float]  # the scoring that needs no fitting
 
@@ -29,7 +29,7 @@ TASKS: dict[Task, TaskSpec] = {
         "threads",
         120,
         describe_threads,
-        reasons.why_thread,
+        reasons.why_threads,
         "posts_1d",
         {"rank": -1.0, "opening_rank": -0.5, "likeness": 2.0, "group_share": 1.0},
     ),
@@ -37,7 +37,7 @@ TASKS: dict[Task, TaskSpec] = {
         "groups",
         200,
         describe_groups,
-        reasons.why_group,
+        reasons.why_groups,
         "posts_7d",
         {"rank": -1.0, "opened_1d": 0.3, "entries_60d": 0.1, "fresh_likeness": 1.0},
     ),
@@ -45,7 +45,7 @@ TASKS: dict[Task, TaskSpec] = {
         "members",
         200,
         describe_people,
-        reasons.why_person,
+        reasons.why_people,
         "posts_4d",
         {"posts_4d": 0.6, "meets_7d": 0.3, "fresh_company": 1.0, "group_share": 1.0},
     ),
@@ -53,7 +53,7 @@ TASKS: dict[Task, TaskSpec] = {
         "members",
         150,
         describe_answerers,
-        reasons.why_answerer,
+        reasons.why_answerers,
         "joins_30d",
         {
             "joins_4d": 0.3,

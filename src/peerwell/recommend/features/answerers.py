@@ -29,18 +29,17 @@ def describe_answerers(moment: Moment, thread: int, count: int) -> tuple[Ints, F
         **_with_asker(members, asker, recent, tally),
         "length": np.log1p(here.length[0]),
         "asks": here.asks[0],
-        **asker.habits(),
+        **asker.habits,
     }
 
 
 def _expertise(members: Ints, opening: Posts) -> Features:
     history, window = opening.moment.history, opening.moment.latest(_EXPERTISE_WINDOW)
-    rows = np.flatnonzero(window.joins)
-    tally = Tally(members, window[rows], window.author[rows])
+    window = window[np.flatnonzero(window.joins)]
+    tally = Tally(members, window, window.author)
     joins = tally.posts
     likeness = subject_likeness(history.subjects.blend(opening.thread, np.ones(1)), joins)
-    overlap = group_overlap(Weights(opening.groups, 1.0, len(history.groups)), window)
-    overlap = overlap[rows[tally.rows]]
+    overlap = group_overlap(Weights(opening.groups, 1.0, len(history.groups)), joins)
     year = joins.fade(365)
     return {
         "all_joins": np.log1p(tally.sum()),
@@ -61,7 +60,7 @@ def _with_asker(members: Ints, asker: Outlook, recent: Posts, tally: Tally) -> F
     history = moment.history
     openings = Posts(moment, history.opening_post.values[posts.thread])
     their_tenure = log_days(np.maximum(moment.tenure(openings.author) - openings.age, 0))
-    alike = np.abs(their_tenure - asker.habits()["own_tenure"]) < 2.5
+    alike = np.abs(their_tenure - asker.habits["own_tenure"]) < 2.5
     helped = asker.received.public
     weight = posts.fade(60) * posts.joins
     return {

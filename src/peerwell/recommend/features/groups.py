@@ -38,7 +38,7 @@ def describe_groups(moment: Moment, member: int, count: int) -> tuple[Ints, Feat
         **_affinity(outlook, recent, filed, tally, known),
         **_fellow_members(moment, groups, member),
         "own_groups": np.log1p(len(known)),
-        **outlook.habits(),
+        **outlook.habits,
     }
 
 

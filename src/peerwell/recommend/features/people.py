@@ -37,7 +37,7 @@ def describe_people(moment: Moment, member: int, count: int) -> tuple[Ints, Feat
         **_mutual_friends(members, outlook, recent.public),
         **_shared_interests(outlook, tally),
         **_last_post(outlook),
-        **outlook.habits(),
+        **outlook.habits,
     }
 
 

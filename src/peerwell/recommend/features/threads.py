@@ -35,7 +35,7 @@ def describe_threads(moment: Moment, member: int, count: int) -> tuple[Ints, Fea
         **_people(outlook, recent, tally, first, last),
         **_affinity(outlook, first),
         **_timing(outlook, first, last),
-        **outlook.habits(),
+        **outlook.habits,
     }
 
 

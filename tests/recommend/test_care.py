@@ -123,10 +123,12 @@ def test_a_restriction_outlasts_imports_until_it_is_undone(forum, call, meets_pe
     assert "cy" not in ids(forum.recommend_people("ann") + forum.recommend_answerers("t4"))
     assert bool(forum.recommend_people("cy")) == meets_people
     assert bool(forum.recommend_answerers("t5")) == meets_people
+    assert ("t5" in ids(forum.recommend_threads("ann"))) == meets_people
     with pytest.raises(InputError, match="may not be asked"):
         forum.feedback.record_request("t4", "cy")
     getattr(forum.feedback, call)("cy", undo=True)
     assert "cy" in ids(forum.recommend_people("ann"))
+    assert "t5" in ids(forum.recommend_threads("ann"))
 
 
 def test_undoing_an_opt_out_at_the_command_line_leaves_a_bar(forum):

@@ -30,7 +30,7 @@ def opt_out(
 def bar(
     ctx: typer.Context, member: Member, undo: Undo = False, in_advance: InAdvance = False
 ) -> None:
-    """Suggest a member to nobody, and nobody to them."""
+    """Suggest a member and their threads to nobody, and nobody to them."""
     community = open_community(ctx)
     community.feedback.bar(member, undo=undo, in_advance=in_advance)
     audited(community, "members bar" + " --undo" * undo, member)

@@ -78,7 +78,10 @@ class Feedback:
         self._restrict(_id(member), "opt-out", undo, in_advance)
 
     def bar(self, member: str, *, undo: bool = False, in_advance: bool = False) -> None:
-        """Suggest a member to nobody, and nobody to them. `in_advance` accepts an unknown id."""
+        """Suggest a member and their threads to nobody, and nobody to them.
+
+        `in_advance` accepts an unknown id.
+        """
         self._restrict(_id(member), "bar", undo, in_advance)
 
     def restrictions(self, member: str | None = None) -> list[Restriction]:

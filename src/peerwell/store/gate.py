@@ -162,8 +162,14 @@ class SuggestionGate(Gate):
     def threads(self, ids: Iterable[str]) -> dict[str, Label]:
         """Unread ones. A sensitive group's threads are only for those who have posted in it."""
         labels = super().threads(self._undismissed("threads", ids))
-        read = f"SELECT thread_id FROM thread_reads WHERE member = :viewer AND thread_id {_LISTED}"
-        labels = _without(labels, self._select(read, labels))
+        # To offer a barred member's thread would send strangers to them.
+        unwanted = self._select(
+            f"""SELECT thread_id FROM thread_reads WHERE member = :viewer AND thread_id {_LISTED}
+                UNION ALL SELECT id FROM threads t WHERE id {_LISTED} AND EXISTS
+                    (SELECT 1 FROM restrictions WHERE member = t.author AND kind = 'bar')""",
+            labels,
+        )
+        labels = _without(labels, unwanted)
         if not self.sensitive:
             return labels
         closed = self._select(

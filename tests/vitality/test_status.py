@@ -3,13 +3,16 @@
 import json
 import math
 
+import numpy as np
+import polars as pl
 import pytest
 from builders import at, day_post, ids
 from typer.testing import CliRunner
 
 from peerwell.cli.app import app
+from peerwell.store.database import DAY
 from peerwell.store.group_status import groups_with_status
-from peerwell.vitality.events import load_events
+from peerwell.vitality.events import build_events, load_events
 from peerwell.vitality.status import group_outlooks
 
 WEEKS = 30
@@ -20,7 +23,7 @@ WEEKLY = {
     "Quiet": [1, 0] * (WEEKS // 2),
     "Close": [2] * WEEKS,
     "Slipping": [10] * (WEEKS - 4) + [2] * 4,
-    "Hushed": [1] * (WEEKS - 5) + [0] * 5,
+    "Hushed": [2] * (WEEKS - 5) + [0] * 5,
     "Gone": [5] * (WEEKS - 10) + [0] * 10,
     "Growing": [1] * (WEEKS - 4) + [12] * 4,
 }
@@ -54,10 +57,10 @@ def test_each_kind_of_group_gets_its_status(forum):
     assert {group: (outlook.status, outlook.trend) for group, outlook in found.items()} == {
         "Busy": ("thriving", "level"),
         "Even": ("steady", "level"),
-        "Quiet": ("steady", "level"),
+        "Quiet": ("quiet", "level"),
         "Close": ("near critical mass", "level"),
         "Slipping": ("fading", "falling"),
-        "Hushed": ("fading", "level"),
+        "Hushed": ("fading", "falling"),
         "Gone": ("dormant", "falling"),
         "Growing": ("thriving", "rising"),
     }
@@ -66,6 +69,45 @@ def test_each_kind_of_group_gets_its_status(forum):
     assert "from 10 posts a week to 2," in found["Slipping"].advice
     assert "for 10 weeks" in found["Gone"].advice
     assert found["Busy"].low <= 48 <= found["Busy"].high
+
+
+@pytest.mark.parametrize(
+    ("weekly", "status", "advice"),
+    [
+        ([40] * 26 + [24] * 4, "thriving", "slowed from 40 posts a week to 24"),
+        ([60] * 26 + [8] * 4, "fading", "fallen from 60"),
+        ([1, 0, 0] * 8 + [0] * 6, "dormant", "for 8 weeks"),
+        ([1, 0, 0] * 9 + [0] * 3, "quiet", "for 5 weeks"),  # it never had a conversation to lose
+        ([0] * 28 + [2, 2], "new", "too new"),
+        ([0] * 26 + [30, 9, 0, 0], "new", "too new"),
+    ],
+)
+def test_size_and_age_count(community, weekly, status, advice):
+    community.add_posts(weekly_posts("Busy", WEEKLY["Busy"]) + weekly_posts("Group", weekly))
+    outlook = outlooks(community)["Group"]
+    assert outlook.status == status
+    assert advice in outlook.advice
+    assert (outlook.trend == "no trend yet") == (status == "new")
+
+
+def test_fading_tells_a_real_fall_from_bursts(community):
+    random = np.random.default_rng(0)
+    rates = np.tile(np.geomspace(0.3, 15, 300)[:, None], WEEKS)
+    fallen = np.arange(200, 300, 3)
+    rates[fallen, -4:] /= 5
+    weekly = random.negative_binomial(rates / 2, 1 / 3)
+    rows = [
+        (str(group), None, "t", 7 * DAY * week, True)
+        for (group, week), count in np.ndenumerate(weekly)
+        for _ in range(count)
+    ]
+    schema = {"group": str, "member": str, "thread": str, "at": float, "opens": bool}
+    events = build_events(pl.DataFrame(rows, schema, orient="row"))
+    fading = np.zeros(len(rates), bool)
+    for outlook in group_outlooks(events, community.settings):
+        fading[int(outlook.group)] = outlook.status == "fading"
+    assert fading[fallen].mean() >= 0.75
+    assert np.delete(fading, fallen).mean() <= 0.06
 
 
 def test_the_line_is_a_setting(forum):

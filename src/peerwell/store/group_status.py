@@ -5,7 +5,8 @@ from typing import Literal
 
 from peerwell.store.database import DAY, Database
 
-Status = Literal["thriving", "steady", "near critical mass", "fading", "dormant"]
+# Those that most need a manager's attention come first.
+Status = Literal["fading", "near critical mass", "new", "steady", "thriving", "quiet", "dormant"]
 
 _HOLDS_FOR = 28 * DAY  # as far ahead as the forecast behind a status looks
 

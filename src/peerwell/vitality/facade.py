@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, get_args
 
 import polars as pl
 
@@ -28,7 +28,7 @@ from peerwell.vitality.tables import LEAST_SHOWN, TABLE_NAMES, GroupVitals, Tabl
 if TYPE_CHECKING:
     from peerwell.vitality.model import GroupModel
 
-BY_URGENCY: tuple[Status, ...] = ("fading", "near critical mass", "steady", "thriving", "dormant")
+BY_URGENCY: tuple[Status, ...] = get_args(Status)
 
 _LEADERS = 5
 _MODEL_TABLES = {"risks": tables.risks_table, "selected": tables.selected_table}

@@ -13,11 +13,13 @@ from peerwell.store.preferences import load_settings
 from peerwell.vitality.events import Events, load_events
 from peerwell.vitality.forecast import HORIZON, forecast
 
-Trend = Literal["rising", "level", "falling"]
+Trend = Literal["rising", "level", "falling", "no trend yet"]
 
 SHOWN_WEEKS = 26
 _EARLIER_WEEKS = 12  # what the last four weeks are compared with
 _DORMANT_WEEKS = 8
+_CHANGE = 1.5  # the least ratio of two rates that is worth telling
+_RECOVERED = 0.9  # of the earlier rate: a forecast above this says that a fall will not last
 _BURSTINESS = 2.0  # posts come in conversations, so they vary more than Poisson counts
 
 
@@ -85,36 +87,50 @@ class _Pace:
 def _trend(recent: Floats, earlier: Floats) -> Trend:
     """A change counts if it is by half again or more, and too large to be put down to chance."""
     if not len(earlier):
-        return "level"
+        return "no trend yet"
     now, before = recent.mean(), earlier.mean()
     pooled = (recent.sum() + earlier.sum()) / (len(recent) + len(earlier))
     noise = np.sqrt(_BURSTINESS * pooled * (1 / len(recent) + 1 / len(earlier)))
-    if abs(now - before) <= 1.64 * noise or max(now, before) < 1.5 * min(now, before):
+    if abs(now - before) <= 1.64 * noise or max(now, before) < _CHANGE * min(now, before):
         return "level"
     return "rising" if now > before else "falling"
 
 
 def _status(pace: _Pace, expected: float, line: float) -> Status:
     """`expected` and `line` are in posts a week."""
+    least, most = sorted((pace.recent, expected))
+    if pace.weeks <= HORIZON:
+        return "new"
     if pace.silent_weeks >= _DORMANT_WEEKS:
         return "dormant"
-    if pace.trend == "falling" or pace.silent_weeks >= HORIZON:
+    if _is_fading(pace, expected, line):
         return "fading"
-    if min(pace.recent, expected) >= 2 * line:
+    if least >= 2 * line:
         return "thriving"
-    if min(pace.recent, expected) < line <= 2 * max(pace.recent, expected):
-        return "near critical mass"
-    return "steady"
+    if least >= line:
+        return "steady"
+    return "near critical mass" if most >= line / 2 else "quiet"
+
+
+def _is_fading(pace: _Pace, expected: float, line: float) -> bool:
+    """It had a conversation to lose, and has fallen silent or is not forecast to recover."""
+    if pace.earlier < line / 2:
+        return False
+    if pace.silent_weeks >= HORIZON:
+        return True
+    if min(pace.recent, expected) >= 2 * line and pace.recent > pace.earlier / 2:
+        return False  # a large group is in no danger from a dip
+    return pace.trend == "falling" and expected <= _RECOVERED * pace.earlier
 
 
 def _advice(status: Status, pace: _Pace, line: float) -> str:
     rate, living = _posts(pace.recent), f"the {line:g} that keep a conversation alive"
     silence = f"Nobody has posted for {pace.silent_weeks} weeks"
-    if pace.weeks < HORIZON:
+    if status == "new":
         return "It is too new to judge well, so welcome its first members and answer every post."
     if status == "dormant":
         return f"{silence}, so point its members to a livelier group or find someone to restart it."
-    if status == "fading" and not pace.recent:
+    if not pace.recent:
         return f"{silence}, so start a discussion and invite its past members back."
     if status == "fading":
         return (
@@ -127,11 +143,16 @@ def _advice(status: Status, pace: _Pace, line: float) -> str:
             f"At {rate} a week it {standing} {living}, "
             "so start a discussion and invite a few members who fit."
         )
+    if status == "thriving" and pace.trend == "falling":
+        return (
+            f"It has slowed from {_posts(pace.earlier)} a week to {round(pace.recent, 1):g}, "
+            f"which is still well above {living}, so see that every new thread gets a reply."
+        )
     if status == "thriving":
         return (
             f"At {rate} a week it is well above {living}, so just see that newcomers get replies."
         )
-    if pace.recent >= line:
+    if status == "steady":
         return f"At {rate} a week it has {living}, so see that every new thread gets a reply."
     return f"At {rate} a week it is well short of {living}, so answer each post that comes."
 

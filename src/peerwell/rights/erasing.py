@@ -45,7 +45,7 @@ def erase(database: Database, member: str, in_advance: bool, tidy: Callable[[], 
         return Erasure(erasures.erase_rows(database, member), finish(database, tidy))
 
 
-def finish(database: Database, tidy: Callable[[], None]) -> list[str]:
+def finish(database: Database, tidy: Callable[[], object]) -> list[str]:
     """Do the chores that are owed, with the lock held. `tidy` purges the index."""
     if not (owed := erasures.chores(database)):
         return []

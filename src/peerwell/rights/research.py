@@ -77,7 +77,7 @@ def _rows(
 def _names_by_first_word(database: Database) -> dict[str, list[str]]:
     """So that each text is searched for a few names, not for thousands."""
     names = defaultdict(list)
-    for name in member_data.member_names(database):
+    for name in member_data.names_to_scrub(database):
         if first := _WORD.search(name.casefold()):
             names[first[0]].append(name)
     return names

@@ -8,7 +8,7 @@ from functools import cached_property
 from peerwell.records import FORUM, Hit
 from peerwell.search.passages import even_parts
 from peerwell.search.snippets import Snippet, make_snippet
-from peerwell.store.database import as_time
+from peerwell.store.database import as_optional_time, as_time
 from peerwell.store.gate import Gate
 from peerwell.text.links import full_link
 from peerwell.text.technicality import reading_level, technicality
@@ -73,10 +73,9 @@ def make_hit(found: Found, wanted: Collection[str], passage: int | None, forum_u
         technicality=found.technicality, reading_level=reading_level(found.technicality),
     )  # fmt: skip
     if not found.is_post:
-        published = row["published_at"]
         return replace(
             hit, url=full_link(row["url"], ""), collection=row["collection"], source=row["source"],
-            created_at=None if published is None else as_time(published),
+            created_at=as_optional_time(row["published_at"]),
         )  # fmt: skip
     return replace(
         hit, kind="post", title=row["thread_title"], url=full_link(row["link"], forum_url),

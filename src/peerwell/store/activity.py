@@ -4,12 +4,12 @@ import time
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from peerwell.store.database import Database, as_time
+from peerwell.store.database import DAY, Database, as_time
 
 if TYPE_CHECKING:
     import polars as pl
 
-_CLOCK_SLACK_SECONDS = 86_400  # times with no zone can be up to a day ahead
+_CLOCK_SLACK_SECONDS = DAY  # times with no zone can be up to a day ahead
 
 
 def newest_post_time(database: Database) -> datetime:
@@ -33,6 +33,8 @@ def posts_frame(database: Database) -> "pl.DataFrame":
     """Every stored post in the posts table's columns, oldest first."""
     import polars as pl  # slow to import, and most commands never need it
 
+    from peerwell.store.frames import as_frame
+
     cursor = database.execute(
         """SELECT p.id AS post_id, thread_id, parent_id, author, created_at, group_ids AS "group",
                channel, title, text, coalesce(m.name, '') AS author_name, p.url, tags, views,
@@ -41,8 +43,5 @@ def posts_frame(database: Database) -> "pl.DataFrame":
     )
     numbers = {"created_at": pl.Float64, "views": pl.Int64, "likes": pl.Int64}
     schema = {name: numbers.get(name, pl.String) for name, *_ in cursor.description}
-    chunks = [pl.DataFrame(schema=schema)]
-    while rows := cursor.fetchmany(50_000):
-        chunks.append(pl.DataFrame(list(map(tuple, rows)), schema=schema, orient="row"))
     microseconds = (pl.col("created_at") * 1e6).round().cast(pl.Int64)
-    return pl.concat(chunks).with_columns(microseconds.cast(pl.Datetime("us", "UTC")))
+    return as_frame(cursor, schema).with_columns(microseconds.cast(pl.Datetime("us", "UTC")))

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from peerwell.errors import NotFoundError
 from peerwell.records import Group, Post
-from peerwell.store.database import Database, as_list, as_time
+from peerwell.store.database import LISTED, Database, as_list, as_optional_time, as_time
 from peerwell.store.gate import Gate
 
 PAGE_SIZE = 20
@@ -83,7 +83,7 @@ def threads(database: Database, ids: Sequence[str]) -> list[Thread]:
             opening=as_post(openings[row["opening_key"]]),
             groups=groups[row["opening_key"]],
             posts=row["posts"],
-            first_reply_at=_optional_time(row["first_reply_at"]),
+            first_reply_at=as_optional_time(row["first_reply_at"]),
         )
         for row in rows
         if row["opening_key"] in openings
@@ -117,7 +117,7 @@ def member(database: Database, member_id: str) -> Profile:
     if row is None:
         raise NotFoundError("There is no such member.")
     id_, name, url, posts, first, last = row
-    return Profile(id_, name, url, posts, _optional_time(first), _optional_time(last))
+    return Profile(id_, name, url, posts, as_optional_time(first), as_optional_time(last))
 
 
 def member_posts(database: Database, member_id: str, page: int) -> Page[Post]:
@@ -179,8 +179,8 @@ def has_documents(database: Database) -> bool:
 
 def _groups_of_posts(database: Database, keys: list[int]) -> dict[int, list[Group]]:
     pairs = database.execute(
-        """SELECT post_key, group_id FROM post_groups
-           WHERE post_key IN (SELECT value FROM json_each(?))""",
+        f"""SELECT post_key, group_id FROM post_groups
+           WHERE post_key {LISTED}""",
         [as_list(keys)],
     ).fetchall()
     labels = Gate(database, staff=True).groups(id_ for _, id_ in pairs)
@@ -210,7 +210,3 @@ def as_post(row: sqlite3.Row) -> Post:
         text=row["text"],
         url=row["url"],
     )
-
-
-def _optional_time(seconds: float | None) -> datetime | None:
-    return None if seconds is None else as_time(seconds)

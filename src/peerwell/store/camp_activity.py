@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from peerwell.store.database import Database
+from peerwell.store.database import DAY, Database
+from peerwell.store.frames import as_frame
 
 _COLUMNS = {
     "post": pl.String,
@@ -27,7 +28,7 @@ def camp_activity(database: Database, until: float) -> pl.DataFrame:
     withheld from members count too: they are what is studied, and only totals come out.
     """
     cursor = database.execute(
-        """SELECT p.id, p.author, p.created_at / 86400, p.recipient = '', p.channel,
+        f"""SELECT p.id, p.author, p.created_at / {DAY}, p.recipient = '', p.channel,
                CASE WHEN p.recipient != '' THEN p.recipient
                     WHEN parent.id IS NOT NULL THEN parent.author
                     WHEN p.parent_id = '' AND p.key != t.opening_key THEN t.author ELSE '' END,
@@ -37,10 +38,7 @@ def camp_activity(database: Database, until: float) -> pl.DataFrame:
            WHERE p.created_at <= ? ORDER BY p.created_at, p.position""",
         [until],
     )
-    chunks = [pl.DataFrame(schema=_COLUMNS)]
-    while rows := cursor.fetchmany(50_000):
-        chunks.append(pl.DataFrame(list(map(tuple, rows)), _COLUMNS, orient="row"))
-    return pl.concat(chunks)
+    return as_frame(cursor, _COLUMNS)
 
 
 def member_names(database: Database) -> set[str]:

@@ -24,6 +24,8 @@ _FLUSH_TRIES = 10
 
 LISTED = "IN (SELECT value FROM json_each(?))"
 """SQL for being in a list of any length, given as one parameter by `as_list`."""
+HAS_WORDS = "(title != '' OR text != '')"
+"""SQL for a post or document that has a title or a text."""
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -174,3 +176,7 @@ def as_list(values: Iterable[str | int]) -> str:
 
 def as_time(seconds: float) -> datetime:
     return datetime.fromtimestamp(seconds, UTC)
+
+
+def as_optional_time(seconds: float | None) -> datetime | None:
+    return None if seconds is None else as_time(seconds)

@@ -1,6 +1,6 @@
 """Recomputes threads, groups and members from the posts that are kept."""
 
-from peerwell.store.database import Database, as_list
+from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.staging import Staged
 
 _TITLE_LENGTH = 80
@@ -9,7 +9,7 @@ _TITLE_LENGTH = 80
 def touch_stored(database: Database, keys: list[int]) -> None:
     """Note the threads and members of stored posts that are about to go."""
     if keys:
-        _touch(database, "posts WHERE key IN (SELECT value FROM json_each(?))", [as_list(keys)])
+        _touch(database, f"posts WHERE key {LISTED}", [as_list(keys)])
 
 
 def touch_incoming(database: Database) -> None:

@@ -18,7 +18,7 @@ from peerwell.records import (
     Skipped,
 )
 from peerwell.store.browse import Page, page_of
-from peerwell.store.database import Database, as_list, as_time
+from peerwell.store.database import LISTED, Database, as_list, as_optional_time
 from peerwell.store.gate import Gate
 from peerwell.store.revisions import reserve_keys, retire
 
@@ -113,10 +113,9 @@ def find_document(database: Database, collection: str, document_id: str) -> Docu
 
 def _document(row: sqlite3.Row) -> Document:
     columns = ("id", "collection", "title", "text", "url", "technicality", "source")
-    seconds = row["published_at"]
     return Document(
         **{column: row[column] for column in columns},
-        published_at=None if seconds is None else as_time(seconds),
+        published_at=as_optional_time(row["published_at"]),
     )
 
 
@@ -175,7 +174,7 @@ def _remove(database: Database, keys: list[int]) -> int:
 
 def _keys(database: Database, collection: str, ids: list[str]) -> list[int]:
     return database.column(
-        "SELECT key FROM documents WHERE collection = ? AND id IN (SELECT value FROM json_each(?))",
+        f"SELECT key FROM documents WHERE collection = ? AND id {LISTED}",
         [collection, as_list(ids)],
     )
 

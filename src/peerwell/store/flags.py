@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from peerwell.store.database import Database, as_list, as_time
+from peerwell.store.database import LISTED, Database, as_list, as_time
 
 CRISIS = "crisis"
 WITHHOLDS = "decision NOT IN ('clear', 'release')"
@@ -61,7 +61,7 @@ def flags_by_id(database: Database, ids: Iterable[int]) -> list[sqlite3.Row]:
 def withholding(database: Database, post_ids: Iterable[str]) -> dict[str, dict[int, str]]:
     """The flags that keep each of these posts from members: their kinds, by their ids."""
     rows = database.execute(
-        f"""SELECT * FROM flags WHERE post_id IN (SELECT value FROM json_each(?)) AND {WITHHOLDS}
+        f"""SELECT * FROM flags WHERE post_id {LISTED} AND {WITHHOLDS}
             ORDER BY kind != '{CRISIS}', kind""",
         [as_list(post_ids)],
     )

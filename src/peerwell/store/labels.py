@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from peerwell.errors import InputError, NotFoundError
-from peerwell.store.database import Database, as_list
+from peerwell.store.database import HAS_WORDS, Database, as_list
 from peerwell.store.gate import Gate
 from peerwell.text.pseudonyms import scrub
 
@@ -48,8 +48,8 @@ def add_project(database: Database, name: str, scheme: str) -> None:
 def post_candidates(database: Database) -> Iterator[Candidate]:
     """Every public post with words, oldest first."""
     rows = database.execute(
-        """SELECT id, title, text, key FROM posts
-           WHERE recipient = '' AND (title != '' OR text != '') ORDER BY created_at, id"""
+        f"""SELECT id, title, text, key FROM posts
+           WHERE recipient = '' AND {HAS_WORDS} ORDER BY created_at, id"""
     )
     for id_, title, text, key in rows:
         yield Candidate(id_, _words(title, text), post_key=key)

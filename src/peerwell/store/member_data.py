@@ -95,7 +95,7 @@ def groups_of_post(database: Database, key: int) -> list[str]:
     return database.column("SELECT group_id FROM post_groups WHERE post_key = ?", [key])
 
 
-def member_names(database: Database) -> set[str]:
+def names_to_scrub(database: Database) -> set[str]:
     """Ids count as names, unless they are numbers."""
     names = database.column("SELECT id FROM members UNION SELECT name FROM members")
     return {name for name in names if not name.isdecimal()}

@@ -2,7 +2,7 @@
 
 from peerwell.records import ImportReport
 from peerwell.store.activity import newest_post_time
-from peerwell.store.database import Database, as_list
+from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.revisions import reserve_keys
 from peerwell.store.staging import Staged
 
@@ -37,7 +37,7 @@ def apply_joins(database: Database, staged: Staged) -> ImportReport:
 def names_only_strangers(database: Database, staged: Staged) -> bool:
     """As when a table has numbers where the posts have names, which would count joins twice."""
     listed = {*staged.members, *database.column("SELECT DISTINCT member FROM incoming_memberships")}
-    sql = "SELECT 1 FROM members WHERE id IN (SELECT value FROM json_each(?))"
+    sql = f"SELECT 1 FROM members WHERE id {LISTED}"
     return bool(listed) and not database.value(sql, [as_list(listed)])
 
 

@@ -12,7 +12,7 @@ from peerwell.store.access import (
     keep_restricted,
     noting_closures,
 )
-from peerwell.store.database import Database
+from peerwell.store.database import DAY, Database
 from peerwell.store.erasures import drop_erased
 from peerwell.store.memberships import apply_joins, names_only_strangers
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
@@ -26,8 +26,8 @@ _SUPERSEDED = "A newer backup has been imported already, so this one changed not
 
 # An edit, a change of owner or a corrected time alters one of these three; another post alters
 # two. One author's times may move by a day, as they do when the time zone is put right.
-_ANOTHER_POST = """(new.author != old.author AND '' NOT IN (new.author, old.author))
-    + (abs(new.created_at - old.created_at) > iif(new.author = old.author, 86400, 1))
+_ANOTHER_POST = f"""(new.author != old.author AND '' NOT IN (new.author, old.author))
+    + (abs(new.created_at - old.created_at) > iif(new.author = old.author, {DAY}, 1))
     + (new.title != old.title OR new.text != old.text) >= 2"""
 
 

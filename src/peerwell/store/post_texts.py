@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from peerwell.store.database import Database
+from peerwell.store.database import HAS_WORDS, Database
 
 _LONGEST_TEXT = 2000
 
@@ -17,7 +17,7 @@ def texts_between(database: Database, start: float, end: float, most: int) -> li
     """The newest `most` posts with words, from `start` up to but not including `end`."""
     rows = database.execute(
         f"""SELECT author, channel, title || ' ' || substr(text, 1, {_LONGEST_TEXT}) FROM posts
-            WHERE created_at >= ? AND created_at < ? AND (title != '' OR text != '')
+            WHERE created_at >= ? AND created_at < ? AND {HAS_WORDS}
             ORDER BY created_at DESC, position DESC LIMIT ?""",
         [start, end, most],
     )

@@ -1,11 +1,10 @@
 """Every public post in turn, without holding them all."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 from peerwell.records import Post
 from peerwell.store.access import RESTRICTED_POSTS
-from peerwell.store.database import Database
+from peerwell.store.database import Database, as_time
 
 
 def public_posts(database: Database) -> Iterator[Post]:
@@ -15,5 +14,4 @@ def public_posts(database: Database) -> Iterator[Post]:
            WHERE recipient = '' AND p.key NOT IN {RESTRICTED_POSTS} ORDER BY p.key"""
     )
     for id_, author, seconds, title, text, name in rows:
-        created_at = datetime.fromtimestamp(seconds, UTC)
-        yield Post(id_, author, created_at, title=title, text=text, author_name=name)
+        yield Post(id_, author, as_time(seconds), title=title, text=text, author_name=name)

@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from peerwell.store.database import Database
+from peerwell.store.database import HAS_WORDS, Database
 from peerwell.store.flags import screened_words
 
 _WORDS = "trim(title || char(10) || substr(text, 1, 2000))"
-_HAS_WORDS = "(title != '' OR text != '')"
 
 
 class Stretch(NamedTuple):
@@ -17,7 +16,7 @@ class Stretch(NamedTuple):
 
 def latest_texts_by(database: Database, member: str, most: int) -> list[str]:
     return database.column(
-        f"""SELECT {_WORDS} FROM posts WHERE author = ? AND author != '' AND {_HAS_WORDS}
+        f"""SELECT {_WORDS} FROM posts WHERE author = ? AND author != '' AND {HAS_WORDS}
             ORDER BY created_at DESC LIMIT ?""",
         [member, most],
     )
@@ -45,7 +44,7 @@ def labelled_authors(database: Database) -> list[str]:
 
 def public_span(database: Database) -> tuple[float, float] | None:
     """The times of the first and last posts with words."""
-    edge = f"SELECT created_at FROM posts WHERE {_HAS_WORDS} ORDER BY created_at"
+    edge = f"SELECT created_at FROM posts WHERE {HAS_WORDS} ORDER BY created_at"
     first, last = database.value(f"{edge} LIMIT 1"), database.value(f"{edge} DESC LIMIT 1")
     return None if first is None else (first, last)
 

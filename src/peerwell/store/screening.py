@@ -6,11 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from peerwell.store.database import Database, as_list
+from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.flags import CRISIS, WITHHOLDS, screened_words
 from peerwell.store.revisions import current_revision
 
-_LISTED = "IN (SELECT value FROM json_each(?))"
 _ANY_KEY = 2**63 - 1
 _BY_MODERATOR = "moderator"  # in place of a screen's fingerprint
 
@@ -104,7 +103,7 @@ def save_arrivals(
         fresh = _stored(database, posts, start)
         ids = as_list(post.post_id for post in fresh.values())
         open_crisis = f"SELECT post_id FROM flags WHERE kind = '{CRISIS}' AND decision = ''"
-        known = database.column(f"{open_crisis} AND post_id {_LISTED}", [ids])
+        known = database.column(f"{open_crisis} AND post_id {LISTED}", [ids])
         _carry_over(database, {post.post_id: post for post in fresh.values()})
         for each in verdicts:
             _raise_flags(database, posts, fresh, each)
@@ -112,7 +111,7 @@ def save_arrivals(
             database.execute(
                 f"""INSERT OR REPLACE INTO alerts (post_id) {open_crisis}
                     AND post_key IN (SELECT key FROM live_posts WHERE key <= ?)
-                    AND post_id NOT {_LISTED}""",
+                    AND post_id NOT {LISTED}""",
                 [last, as_list(known)],
             )
         database.execute("DELETE FROM live_posts WHERE key <= ?", [last])
@@ -173,7 +172,7 @@ def _carry_over(database: Database, posts: Mapping[str, Wording]) -> None:
         return bool(row["digest"] == posts[row["post_id"]].digest)
 
     ids = [as_list(posts)]
-    held = f"SELECT *, {WITHHOLDS} AS withholds FROM flags WHERE post_id {_LISTED}"
+    held = f"SELECT *, {WITHHOLDS} AS withholds FROM flags WHERE post_id {LISTED}"
     for flag in database.execute(held, ids).fetchall():
         post = posts[flag["post_id"]]
         if same_words(flag):
@@ -185,7 +184,7 @@ def _carry_over(database: Database, posts: Mapping[str, Wording]) -> None:
             )
         else:
             database.execute("DELETE FROM flags WHERE id = ?", [flag["id"]])
-    log = f"SELECT * FROM flag_decisions WHERE post_id {_LISTED} ORDER BY serial DESC"
+    log = f"SELECT * FROM flag_decisions WHERE post_id {LISTED} ORDER BY serial DESC"
     database.execute_many(
         """INSERT INTO flags (post_id, kind, post_key, digest, score, fingerprint, decision)
            VALUES (?, ?, ?, ?, 0, '', ?) ON CONFLICT DO NOTHING""",

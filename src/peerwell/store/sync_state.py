@@ -7,9 +7,8 @@ from typing import Any
 import msgspec
 
 from peerwell.records import Member
-from peerwell.store.database import Database, as_list
+from peerwell.store.database import LISTED, Database, as_list
 
-_LISTED = "IN (SELECT value FROM json_each(?))"
 _THREAD_GROUPS = "threads t CROSS JOIN posts o ON o.key = t.opening_key"
 
 
@@ -85,7 +84,7 @@ def forget_reached(database: Database) -> None:
 
 def forget_marks(database: Database, topics: Iterable[str]) -> None:
     """So that a topic which has left is read again if the list shows it."""
-    database.execute(f"UPDATE sync_topics SET mark = '' WHERE id {_LISTED}", [as_list(topics)])
+    database.execute(f"UPDATE sync_topics SET mark = '' WHERE id {LISTED}", [as_list(topics)])
 
 
 def read_at(database: Database, topic: str) -> float:
@@ -140,7 +139,7 @@ def reinstate(database: Database, thread: str, posts: Iterable[str], seen_at: fl
     """The forum showed these in public, which outweighs any earlier withdrawal."""
     for kind, ids in (("thread", [thread]), ("post", posts)):
         database.execute(
-            f"DELETE FROM withdrawn WHERE kind = ? AND as_of < ? AND id {_LISTED}",
+            f"DELETE FROM withdrawn WHERE kind = ? AND as_of < ? AND id {LISTED}",
             [kind, seen_at, as_list(ids)],
         )
 
@@ -155,7 +154,7 @@ def mark_live(database: Database, after_key: int, forum: Forum) -> None:
 
 
 def member_names(database: Database, members: Iterable[str]) -> dict[str, str]:
-    sql = f"SELECT id, name FROM members WHERE id {_LISTED}"
+    sql = f"SELECT id, name FROM members WHERE id {LISTED}"
     return dict(database.execute(sql, [as_list(members)]).fetchall())
 
 

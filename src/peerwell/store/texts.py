@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.records import FORUM
-from peerwell.store.database import Database, as_list
+from peerwell.store.database import HAS_WORDS, LISTED, Database, as_list
 
-_HAS_WORDS = "(title != '' OR text != '')"
-_TEXTS = f"""(SELECT key, '{FORUM}' AS collection, title, text FROM posts WHERE {_HAS_WORDS}
-    UNION ALL SELECT key, collection, title, text FROM documents WHERE {_HAS_WORDS})"""
+_TEXTS = f"""(SELECT key, '{FORUM}' AS collection, title, text FROM posts WHERE {HAS_WORDS}
+    UNION ALL SELECT key, collection, title, text FROM documents WHERE {HAS_WORDS})"""
 _SPAN = "BETWEEN coalesce(:start, -1e18) AND coalesce(:end, 1e18)"
 _IN_GROUPS = "group_id IN (SELECT value FROM json_each(:groups))"
 
@@ -36,9 +35,7 @@ def texts_after(database: Database, revision: int) -> Iterator[Text]:
 
 
 def texts_by_key(database: Database, keys: Iterable[int]) -> list[Text]:
-    rows = database.execute(
-        f"SELECT * FROM {_TEXTS} WHERE key IN (SELECT value FROM json_each(?))", [as_list(keys)]
-    )
+    rows = database.execute(f"SELECT * FROM {_TEXTS} WHERE key {LISTED}", [as_list(keys)])
     return [Text(*row) for row in rows]
 
 
@@ -91,7 +88,7 @@ def count_texts(database: Database) -> int:
     return int(
         database.value(
             f"""SELECT (SELECT count(*) FROM posts)
-                + (SELECT count(*) FROM documents WHERE {_HAS_WORDS})
+                + (SELECT count(*) FROM documents WHERE {HAS_WORDS})
                 - (SELECT count(*) FROM posts WHERE title = '' AND text = '')"""
         )
     )
@@ -106,7 +103,7 @@ def count_vectors(database: Database, model: str) -> int:
 
 def keys_without_vectors(database: Database, model: str) -> list[int]:
     """In order of use to a searcher: opening posts, documents, then replies; newest first."""
-    lacking = f"{_HAS_WORDS} AND key NOT IN (SELECT key FROM vectors WHERE model = :model)"
+    lacking = f"{HAS_WORDS} AND key NOT IN (SELECT key FROM vectors WHERE model = :model)"
     return database.column(
         f"""SELECT key, iif(key IN (SELECT opening_key FROM threads), 0, 2) AS turn, created_at
             FROM posts WHERE {lacking}
@@ -134,8 +131,8 @@ def vectors_of(
 ) -> tuple[NDArray[np.int64], NDArray[np.float16]]:
     """The key of each passage of some texts, and the passages' vectors end to end."""
     rows = database.execute(
-        """SELECT key, passages, data FROM vectors
-           WHERE key IN (SELECT value FROM json_each(?)) AND +model = ?""",
+        f"""SELECT key, passages, data FROM vectors
+           WHERE key {LISTED} AND +model = ?""",
         [as_list(keys), model],
     ).fetchall()
     owners = np.array([key for key, passages, _ in rows for _ in range(passages)], np.int64)

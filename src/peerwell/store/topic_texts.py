@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from peerwell.records import FORUM
 from peerwell.store.access import RESTRICTED_POSTS
-from peerwell.store.database import Database, as_list
+from peerwell.store.database import HAS_WORDS, LISTED, Database, as_list
 
 
 class TrainingText(NamedTuple):
@@ -30,11 +30,11 @@ def sample_texts(database: Database, most: int, characters: int) -> list[Trainin
         ("documents", "'', collection, '', technicality"),
     ):
         keys = database.column(f"""SELECT key FROM {table}
-                WHERE (title != '' OR text != '') AND key NOT IN {RESTRICTED_POSTS}""")
+                WHERE {HAS_WORDS} AND key NOT IN {RESTRICTED_POSTS}""")
         size = min(most, len(keys))
         rows = database.execute(
             f"""SELECT {columns}, substr(title || char(10) || text, 1, ?) FROM {table}
-                WHERE key IN (SELECT value FROM json_each(?)) ORDER BY key""",
+                WHERE key {LISTED} ORDER BY key""",
             [characters, as_list(keys[place * len(keys) // size] for place in range(size))],
         )
         sample += (TrainingText._make([*row[1:], company(row[0])]) for row in rows)

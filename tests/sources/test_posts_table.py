@@ -123,3 +123,9 @@ def test_replies_go_with_an_excluded_or_private_opening_post():
 def test_a_bad_row_is_named(bad, message):
     with pytest.raises(InputError, match=message):
         list(read_rows([bad]))
+
+
+def test_bytes_that_are_not_text_are_refused_and_not_garbled():
+    row = {"author": "ann", "created_at": "2024-01-01", "text": "café".encode("cp1252")}
+    with pytest.raises(InputError, match="row 1: a cell holds bytes that are not UTF-8"):
+        list(read_rows([row]))

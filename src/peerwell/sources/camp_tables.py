@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from peerwell.errors import InputError
 from peerwell.sources import cells
 from peerwell.sources.archives import Export, reading
-from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.columns import Columns, Schema, converted
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.tables import read_table
 
@@ -39,17 +39,13 @@ def read_ratings(path: Path, options: ReadOptions) -> tuple[str, list[Rating]]:
         # A table of posts often names their authors too.
         of_posts = any(cells.text(row.get("post")) for _, row in rows)
         unit = "post" if of_posts and "member" not in options.columns else "member"
-        return unit, [_rating(number, row, unit) for number, row in rows]
+        return unit, list(converted(rows, lambda row: _rating(row, unit)))
 
 
-def _rating(number: int, row: dict[str, Any], unit: str) -> Rating:
-    try:
-        item, rater = cells.identifier(row.get(unit)), cells.identifier(row.get("rater"))
-        if not item:
-            raise InputError(
-                f"it has a label but no {unit}; fill it in, or name the column with "
-                "--column member=HEADER or --column post=HEADER"
-            )
-        return Rating(item, rater, cells.text(row["label"]))
-    except InputError as error:
-        raise InputError(f"row {number}: {error}") from None
+def _rating(row: dict[str, Any], unit: str) -> Rating:
+    if not (item := cells.identifier(row.get(unit))):
+        raise InputError(
+            f"it has a label but no {unit}; fill it in, or name the column with "
+            "--column member=HEADER or --column post=HEADER"
+        )
+    return Rating(item, cells.identifier(row.get("rater")), cells.text(row["label"]))

@@ -36,7 +36,10 @@ def text(cell: object) -> str:
             return f"{cell:.16e}"  # shows that its last digits are lost
         return str(whole if whole == cell else cell)
     if isinstance(cell, bytes):
-        return text(cell.decode(errors="replace"))
+        try:
+            return text(cell.decode())
+        except UnicodeDecodeError:
+            raise InputError("a cell holds bytes that are not UTF-8; save it as text") from None
     if isinstance(cell, Mapping | list | tuple):
         raise InputError("a cell holds a list or an object where one value belongs; flatten it")
     return str(cell)

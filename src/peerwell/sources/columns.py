@@ -2,17 +2,20 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
 from peerwell.errors import InputError
+from peerwell.records import Notice
 from peerwell.sources import limits
 
 Row = tuple[int, dict[str, Any]]
 """A row's number as the user's own program shows it, and its cells under our column names."""
+
+Value = TypeVar("Value")
 
 _PUNCTUATION = re.compile(r"[\s_.:'\"#*()?!\ufeff\u200b-]+")
 
@@ -38,7 +41,7 @@ class Columns:
         self._chosen = tuple(chosen.items())
         self._required = (*schema.required, *chosen)
         self._met: set[str] = set()
-        self.unused: dict[str, None] = {}
+        self._unused: dict[str, None] = {}
 
     def fit(self, header: Sequence[object]) -> tuple[bool, int]:
         """How well a row would do as the header: whether it suffices, and how much it names."""
@@ -77,6 +80,14 @@ class Columns:
         if keys is not None:
             self._require(self._required, keys)
 
+    def notices(self) -> Iterator[Notice]:
+        """For when the rows have been read."""
+        if self._unused:
+            yield Notice(
+                f"These columns were not used: {', '.join(self._unused)}. "
+                "To use one, import again with --column NAME=HEADER."
+            )
+
     def _places(self, header: Sequence[object]) -> dict[str, int]:
         return _match(self._schema, self._chosen, tuple(map(_key, header)))
 
@@ -88,8 +99,8 @@ class Columns:
             key = _key(cell)
             if used.get(key, place) != place:
                 raise InputError(f"two columns are called {cell!r}; rename or remove one")
-            if key and key not in used and len(self.unused) < 20:
-                self.unused[str(cell).strip()[:40]] = None
+            if key and key not in used and len(self._unused) < 20:
+                self._unused[str(cell).strip()[:40]] = None
         return places
 
     def _require(self, names: Iterable[str], header: Sequence[object]) -> None:
@@ -102,6 +113,16 @@ class Columns:
                     f"there is no column {lacking} among {found}; "
                     f"say which it is with --column {name}=HEADER"
                 )
+
+
+def converted(rows: Iterable[Row], convert: Callable[[dict[str, Any]], Value]) -> Iterator[Value]:
+    """A value for each row. An error gets the row's number."""
+    for number, row in rows:
+        try:
+            value = convert(row)
+        except InputError as error:
+            raise InputError(f"row {number}: {error}") from None
+        yield value
 
 
 def _key(header: object) -> str:

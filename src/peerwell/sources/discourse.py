@@ -5,19 +5,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from urllib.parse import quote
 
 from peerwell.records import Group, Member, Notice, Post, Record, Skipped, ThreadListing
 from peerwell.sources import limits
 from peerwell.sources.archives import Export, base_name, reading
-from peerwell.sources.discourse_json import Category, Page, Site, TopicPost, decode
+from peerwell.sources.discourse_json import ANONYMISED, Category, Page, Site, TopicPost, decode
+from peerwell.sources.discourse_links import category_link, post_link, profile_link
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.lines import whole_json
 from peerwell.sources.options import ReadOptions
 from peerwell.text.markup import html_text, plain_title
 
 _TOPIC_KEY = re.compile(rb'"post_stream"\s*:')
-_ANONYMISED = re.compile(r"anon\d+")
 _SITE = "site.json"
 _UNKNOWN_CATEGORY = "category not in site.json"
 
@@ -140,7 +139,7 @@ def post_record(post: TopicPost, topic: Page, parent_id: str) -> Post:
         groups=(str(topic.category_id),),
         channel="thread" if post.post_number == 1 else "reply",
         text=html_text(limits.within_post_limit(post.cooked or "")),
-        url=f"/t/{quote(topic.slug or 'topic', safe='%')}/{topic.id}/{post.post_number}",
+        url=post_link(topic.id, topic.slug, post.post_number),
         likes=post.likes(),
         edited_at=post.changed_at,
     )
@@ -156,9 +155,13 @@ def member_record(post: TopicPost) -> Member:
     return Member(
         id=str(post.user_id),
         name=name,
-        url=f"/u/{quote(name, safe='')}" if name else "",
-        suggestible=not (post.user_suspended or post.staged or _ANONYMISED.fullmatch(name)),
+        url=profile_link(name),
+        suggestible=not (post.user_suspended or post.staged or ANONYMISED.fullmatch(name)),
     )
+
+
+def group_record(category: Category) -> Group:
+    return Group(str(category.id), category.name, category_link(category.id, category.slug))
 
 
 def _listings(topics: dict[int, _Topic]) -> Iterator[Record]:
@@ -200,9 +203,7 @@ class _Categories:
         return reason
 
     def groups(self) -> Iterator[Group]:
-        for category in map(self._category, sorted(self._admitted)):
-            slug = f"{quote(category.slug, safe='%')}/" if category.slug else ""
-            yield Group(str(category.id), category.name, f"/c/{slug}{category.id}")
+        return (group_record(self._category(id_)) for id_ in sorted(self._admitted))
 
     def notices(self) -> Iterator[Notice]:
         if self._known is None and self._admitted:

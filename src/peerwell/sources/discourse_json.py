@@ -1,5 +1,6 @@
 """The fields that are read from Discourse's JSON, and what they say about privacy."""
 
+import re
 from datetime import datetime
 from typing import Annotated, TypeVar
 
@@ -12,7 +13,8 @@ Shape = TypeVar("Shape")
 Instant = Annotated[datetime, msgspec.Meta(tz=True)]
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
-_LIKE = 2
+ANONYMISED = re.compile(r"anon\d+")  # the name that Discourse leaves such a member
+LIKE = 2  # among the actions on a post
 _REGULAR_POST, _WHISPER = 1, 4
 
 
@@ -44,7 +46,7 @@ class TopicPost(Struct):
         return self.updated_at or self.created_at
 
     def likes(self) -> int:
-        return sum(action.count or 0 for action in self.actions_summary if action.id == _LIKE)
+        return sum(action.count or 0 for action in self.actions_summary if action.id == LIKE)
 
     def reason_to_withhold(self) -> str:
         if self.post_type == _WHISPER:

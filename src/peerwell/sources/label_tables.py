@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from peerwell.errors import InputError
 from peerwell.sources import cells
 from peerwell.sources.archives import Export, reading
-from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.columns import Columns, Schema, converted
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.privacy_columns import PRIVACY_COLUMNS, reason_to_withhold
 from peerwell.sources.tables import read_table
@@ -62,13 +62,9 @@ def _read(
     options: ReadOptions,
     parse: Callable[[dict[str, Any]], Parsed | None],
 ) -> tuple[list[Parsed], int]:
-    parsed = []
     with reading(path):
-        for number, row in read_table(Export(path), Columns(schema, options.columns), options):
-            try:
-                parsed.append(parse(row))
-            except InputError as error:
-                raise InputError(f"row {number}: {error}") from None
+        rows = read_table(Export(path), Columns(schema, options.columns), options)
+        parsed = list(converted(rows, parse))
     return [each for each in parsed if each is not None], parsed.count(None)
 
 

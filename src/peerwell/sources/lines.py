@@ -49,6 +49,17 @@ def read_lines(stream: Stream, encoding: str) -> Iterator[str]:
         ) from None
 
 
+def byte_lines(stream: IO[bytes]) -> Iterator[bytes | None]:
+    """Lines with their endings. None stands for one over the limit, which is never held whole."""
+    while line := stream.readline(limits.LINE_CHARACTERS + 1):
+        if len(line) <= limits.LINE_CHARACTERS:
+            yield line
+            continue
+        while line and not line.endswith(b"\n"):
+            line = stream.readline(limits.LINE_CHARACTERS)
+        yield None
+
+
 def json_rows(lines: Iterator[str]) -> Iterator[tuple[int, Any]]:
     """Numbered values from JSON Lines."""
     for number, line in enumerate(lines, 1):
@@ -69,4 +80,4 @@ def whole_json(stream: IO[bytes]) -> bytes:
         content += block
         if len(content) > limits.JSON_BYTES:
             raise InputError(f"it is over the limit of {limits.JSON_BYTES:,} bytes for a JSON file")
-    return bytes(content).removeprefix(b"\xef\xbb\xbf")
+    return bytes(content).removeprefix(codecs.BOM_UTF8)

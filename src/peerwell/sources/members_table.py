@@ -1,14 +1,14 @@
 """Sign-up times from a table of members. Nothing else about a member is read."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from peerwell.errors import InputError
-from peerwell.records import Member, Notice, Record, Skipped, no_progress
+from peerwell.records import Member, Record, Skipped
 from peerwell.sources import cells
 from peerwell.sources.archives import Export, reading
-from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.columns import Columns, Schema, converted
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.sources.privacy_columns import PRIVACY_COLUMNS, reason_to_withhold
 from peerwell.sources.tables import read_table
@@ -40,20 +40,17 @@ def read_member_rows(
     convert: Callable[[str, dict[str, Any]], Iterable[Record]],
 ) -> Iterator[Record]:
     """The records of a table in which each row is about one member."""
-    export, columns = Export(path.expanduser(), no_progress), Columns(schema, options.columns)
+    export, columns = Export(path.expanduser()), Columns(schema, options.columns)
+
+    def records(row: dict[str, Any]) -> list[Record]:
+        member = cells.identifier(row.get("member"))
+        reason = reason_to_withhold(row) if member else "no member"
+        return [Skipped(reason)] if reason else list(convert(member, row))
+
     with reading(path.name or path):
-        for number, row in with_times(read_table(export, columns, options), times, options):
-            try:
-                member = cells.identifier(row.get("member"))
-                reason = reason_to_withhold(row) if member else "no member"
-                yield from [Skipped(reason)] if reason else convert(member, row)
-            except InputError as error:
-                raise InputError(f"row {number}: {error}") from None
-    if columns.unused:
-        yield Notice(
-            f"These columns were not used: {', '.join(columns.unused)}. "
-            "To use one, import again with --column NAME=HEADER."
-        )
+        rows = with_times(read_table(export, columns, options), times, options)
+        yield from chain.from_iterable(converted(rows, records))
+    yield from columns.notices()
 
 
 def _member(member: str, row: dict[str, Any]) -> Iterator[Record]:

@@ -6,10 +6,10 @@ from datetime import UTC
 from typing import Any
 
 from peerwell.errors import InputError
-from peerwell.records import Notice, Post, Record, Skipped
+from peerwell.records import Post, Record, Skipped
 from peerwell.sources import cells
 from peerwell.sources.archives import Export
-from peerwell.sources.columns import Columns, Row, Schema
+from peerwell.sources.columns import Columns, Row, Schema, converted
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.sources.privacy_columns import (
@@ -77,11 +77,7 @@ def read_posts_table(export: Export, options: ReadOptions) -> Iterator[Record]:
     exclusions = Exclusions(options.exclude_groups)
     yield from _records(read_table(export, columns, options), options, exclusions)
     exclusions.require_all_met()
-    if columns.unused:
-        yield Notice(
-            f"These columns were not used: {', '.join(columns.unused)}. "
-            "To use one, import again with --column NAME=HEADER."
-        )
+    yield from columns.notices()
 
 
 def read_rows(
@@ -95,12 +91,7 @@ def read_rows(
 def _records(rows: Iterable[Row], options: ReadOptions, exclusions: Exclusions) -> Iterator[Record]:
     closed = _ClosedThreads(exclusions)
     timed = with_times(map(_join_time_of_day, rows), ("created_at", "edited_at"), options)
-    for number, row in timed:
-        try:
-            record = _record(row, closed)
-        except InputError as error:
-            raise InputError(f"row {number}: {error}") from None
-        yield record
+    return converted(timed, lambda row: _record(row, closed))
 
 
 def _join_time_of_day(row: Row) -> Row:

@@ -6,7 +6,7 @@ from typing import Any
 from peerwell.errors import InputError
 from peerwell.sources import cells
 from peerwell.sources.archives import Export, reading
-from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.columns import Columns, Schema, converted
 from peerwell.sources.lines import read_lines
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.privacy_columns import PRIVACY_COLUMNS, reason_to_withhold
@@ -42,18 +42,14 @@ def read_terms(path: Path, options: ReadOptions) -> list[str]:
 
 def read_labels(path: Path, options: ReadOptions) -> list[tuple[str, bool]]:
     """Each public, labelled row's text, and whether to flag it."""
-    labelled = []
     with reading(path):
-        for number, row in read_table(Export(path), Columns(_LABELS, options.columns), options):
-            try:
-                if cells.name(row.get("label")) and not reason_to_withhold(row):
-                    labelled.append(_labelled(row))
-            except InputError as error:
-                raise InputError(f"row {number}: {error}") from None
-    return labelled
+        rows = read_table(Export(path), Columns(_LABELS, options.columns), options)
+        return list(filter(None, converted(rows, _labelled)))
 
 
-def _labelled(row: dict[str, Any]) -> tuple[str, bool]:
+def _labelled(row: dict[str, Any]) -> tuple[str, bool] | None:
+    if not cells.name(row.get("label")) or reason_to_withhold(row):
+        return None
     text, label = cells.long_text(row.get("text")), row["label"]
     if not text:
         raise InputError("it has a label but no text; fill it in or remove the row")

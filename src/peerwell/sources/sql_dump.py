@@ -8,6 +8,7 @@ import msgspec
 
 from peerwell.errors import InputError
 from peerwell.sources import limits
+from peerwell.sources.lines import byte_lines
 
 Row = TypeVar("Row", bound=msgspec.Struct)
 
@@ -24,7 +25,8 @@ def read_dump(stream: IO[bytes], shapes: Mapping[str, type[Row]]) -> Iterator[Ro
 
     A shape's fields are the only columns that are decoded. One with a default may be absent.
     """
-    lines = _lines(stream)
+    # A line over the limit is None, which matters only in a table that is wanted.
+    lines = (line and line.rstrip(b"\r\n") for line in byte_lines(stream))
     for line in lines:
         if not (header := _COPY.fullmatch(line or b"")):
             continue
@@ -36,17 +38,6 @@ def read_dump(stream: IO[bytes], shapes: Mapping[str, type[Row]]) -> Iterator[Ro
         else:
             for _ in rows:  # a row of text could look like a header
                 pass
-
-
-def _lines(stream: IO[bytes]) -> Iterator[bytes | None]:
-    """None stands for a line over the limit, which matters only in a table that is wanted."""
-    while line := stream.readline(limits.LINE_CHARACTERS):
-        if len(line) < limits.LINE_CHARACTERS or line.endswith(b"\n"):
-            yield line.rstrip(b"\r\n")
-            continue
-        yield None
-        while line and not line.endswith(b"\n"):
-            line = stream.readline(limits.LINE_CHARACTERS)
 
 
 def _name(written: bytes) -> str:

@@ -8,11 +8,11 @@ import time
 from contextlib import suppress
 
 from peerwell.records import Skipped
-from peerwell.sources.discourse_json import Page, PostStream
+from peerwell.sources.discourse_json import ANONYMISED, Page, PostStream
 from peerwell.store import sync_state
 from peerwell.sync.client import Client, ForumError
 from peerwell.sync.mirror import RESTRICTED, UNKNOWN, Erase, Mirror
-from peerwell.sync.shapes import ANONYMISED, Event, LiveCategory, SentPost, TopicLine, User
+from peerwell.sync.shapes import Event, LiveCategory, SentPost, TopicLine, User
 
 
 class Receiver:

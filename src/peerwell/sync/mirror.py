@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from urllib.parse import quote
 
 import msgspec
 
-from peerwell.records import Group, ImportReport, Member, Record, Skipped, ThreadListing
-from peerwell.sources.discourse import member_record, post_record
-from peerwell.sources.discourse_json import Page, TopicPost
+from peerwell.records import ImportReport, Member, Record, Skipped, ThreadListing
+from peerwell.sources.discourse import group_record, member_record, post_record
+from peerwell.sources.discourse_json import ANONYMISED, Page, TopicPost
 from peerwell.sources.exclusions import EXCLUDED
 from peerwell.store import sync_state
 from peerwell.store.database import DAY, Database, as_time
@@ -16,7 +15,7 @@ from peerwell.store.merge import merge_records
 from peerwell.store.revisions import current_revision
 from peerwell.store.sync_state import Forum
 from peerwell.sync.client import Client
-from peerwell.sync.shapes import ANONYMISED, LiveCategory
+from peerwell.sync.shapes import LiveCategory
 
 UNKNOWN, RESTRICTED = "unknown category", "restricted category"
 WHOLE_READING_SECONDS = DAY
@@ -149,9 +148,7 @@ class Mirror:
         return passed
 
     def _records(self, page: Page, posts: Sequence[TopicPost], partly: bool) -> Iterator[Record]:
-        category = self.categories[page.category_id or 0]
-        slug = f"{quote(category.slug, safe='%')}/" if category.slug else ""
-        yield Group(str(category.id), category.name, f"/c/{slug}{category.id}")
+        yield group_record(self.categories[page.category_id or 0])
         numbered = {it.post_number: str(it.id) for it in posts if not it.reason_to_withhold()}
         for post in posts:
             if reason := post.reason_to_withhold():

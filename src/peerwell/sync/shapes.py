@@ -6,9 +6,15 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from peerwell.sources.discourse_json import Category, Instant, Page, PostStream, TopicPost
+from peerwell.sources.discourse_json import (
+    ANONYMISED,
+    Category,
+    Instant,
+    Page,
+    PostStream,
+    TopicPost,
+)
 
-ANONYMISED = re.compile(r"anon\d+")
 _ANONYMOUS_MODE = re.compile(r"anonymous\d*")
 _MUTED = 0
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import UTC
-from urllib.parse import quote
 
 from peerwell.errors import InputError
 from peerwell.records import Group, GroupAccess, Notice, Record
 from peerwell.sources.discourse_backup.survey import Survey
 from peerwell.sources.discourse_backup.tables import Category
+from peerwell.sources.discourse_links import category_link
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.options import ReadOptions
 
@@ -41,8 +41,7 @@ class Categories:
             listed = None if readers is None else tuple(map(str, sorted(readers)))
             yield GroupAccess(str(id_), listed, as_of)
             if not self._reasons[id_]:
-                slug = f"{quote(category.slug, safe='%')}/" if category.slug else ""
-                yield Group(str(id_), category.name, f"/c/{slug}{id_}")
+                yield Group(str(id_), category.name, category_link(id_, category.slug))
         # By id alone: a notice is kept with its job, and a name can be private.
         if left_out := [id_ for id_, reason in self._reasons.items() if reason == _RESTRICTED]:
             yield Notice(

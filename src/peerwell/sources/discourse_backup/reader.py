@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
-from urllib.parse import quote
 
 from peerwell.errors import InputError
 from peerwell.records import (
@@ -23,12 +22,13 @@ from peerwell.sources.discourse_backup import tables
 from peerwell.sources.discourse_backup.categories import Categories
 from peerwell.sources.discourse_backup.survey import Survey
 from peerwell.sources.discourse_json import Page, PostStream
+from peerwell.sources.discourse_links import TOPICS, post_link, profile_link
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.sql_dump import read_dump
 from peerwell.text.markup import html_text, plain_title
 
 _MUTED, _TRACKING = 0, 2  # notification levels; the watching ones are higher
-_LINK_PREFIX, _TIE_PREFIX = "/t/", "message:"
+_TIE_PREFIX = "message:"
 _LOGIN_REQUIRED = (
     "This forum shows nothing to visitors who are not signed in. Peerwell serves only staff, "
     "signed-in members and API keys: show what a key fetches to signed-in members alone."
@@ -45,7 +45,7 @@ def read_discourse_backup(export: Export, options: ReadOptions) -> Iterator[Reco
         raise InputError("it holds several backups; give the newest one")
     survey = Survey(_rows(export, "Finding what is public", tables.FIRST_READING))
     forum = _Forum(survey, options)
-    yield Snapshot(_utc(survey.as_of), _LINK_PREFIX, _TIE_PREFIX)
+    yield Snapshot(_utc(survey.as_of), TOPICS, _TIE_PREFIX)
     yield from forum.categories.records()
     yield from forum.members()
     for row in _rows(export, "Reading posts", tables.SECOND_READING):
@@ -83,7 +83,7 @@ class _Forum:
             yield Member(
                 str(user.id),
                 user.username,
-                f"/u/{quote(user.username, safe='')}",
+                profile_link(user.username),
                 self._survey.is_suggestible(user),
                 _utc(user.created_at) if signed_up and user.created_at else None,
             )
@@ -156,7 +156,6 @@ class _Forum:
             return Skipped(reason, str(row.id), edited_at=_utc(survey.as_of))
         topic = survey.topics[row.topic_id]
         parent = survey.post_at(topic.id, row.reply_to_post_number or 1)
-        slug = quote(topic.slug or "topic", safe="%")
         post = Post(
             id=str(row.id),
             author=str(row.user_id) if row.user_id in survey.users else "",
@@ -166,7 +165,7 @@ class _Forum:
             groups=(str(topic.category_id),),
             channel="thread" if row.post_number == 1 else "reply",
             text=html_text(limits.within_post_limit(row.cooked)),
-            url=f"{_LINK_PREFIX}{slug}/{topic.id}/{row.post_number}",
+            url=post_link(topic.id, topic.slug, row.post_number),
             likes=survey.likes(row.id),
             edited_at=_utc(row.updated_at or row.created_at),
         )

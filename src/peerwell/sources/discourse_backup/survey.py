@@ -1,6 +1,5 @@
 """What the first reading learns: everything that decides who may see what, and no post's text."""
 
-import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
@@ -12,10 +11,9 @@ import numpy as np
 from peerwell.arrays import Ints
 from peerwell.errors import InputError
 from peerwell.sources.discourse_backup import tables
+from peerwell.sources.discourse_json import ANONYMISED, LIKE
 
 _EVERYONE = 0  # the id of that group
-_LIKE = 2
-_ANONYMISED = re.compile(r"anon\d+")
 
 
 class Survey:
@@ -82,7 +80,7 @@ class Survey:
             or "t" in (user.silenced, user.blocked)
             or user.id in self.anonymous
             or user.id in self._hidden_profiles
-            or _ANONYMISED.fullmatch(user.username)
+            or ANONYMISED.fullmatch(user.username)
         )
 
     def _lasts(self, until: datetime | None) -> bool:
@@ -103,7 +101,7 @@ class Survey:
             case tables.PostState() if not row.reason_to_withhold():
                 self._places.append(_place(row.topic_id, row.post_number))
                 self._post_ids.append(row.id)
-            case tables.PostAction(deleted_at=None) if row.post_action_type_id == _LIKE:
+            case tables.PostAction(deleted_at=None) if row.post_action_type_id == LIKE:
                 self._liked.append(row.post_id)
             case tables.Topic():
                 self.topics[row.id] = row

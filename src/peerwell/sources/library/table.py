@@ -7,7 +7,7 @@ from peerwell.errors import InputError
 from peerwell.records import Document
 from peerwell.sources import cells
 from peerwell.sources.archives import Export
-from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.columns import Columns, Schema, converted
 from peerwell.sources.library.prose import written_date
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.tables import read_table
@@ -31,12 +31,7 @@ DOCUMENTS = Schema(
 
 def read_document_table(export: Export, options: ReadOptions) -> Iterator[Document]:
     """A document for each row, in the collection that the row names, if it names one."""
-    for number, row in read_table(export, Columns(DOCUMENTS, options.columns), options):
-        try:
-            document = _document(row)
-        except InputError as error:
-            raise InputError(f"row {number}: {error}") from None
-        yield document
+    return converted(read_table(export, Columns(DOCUMENTS, options.columns), options), _document)
 
 
 def _document(row: dict[str, Any]) -> Document:

@@ -10,9 +10,8 @@ import msgspec
 
 from peerwell.errors import InputError
 from peerwell.records import Record, Skipped
-from peerwell.sources import limits
 from peerwell.sources.archives import Export, Stream, base_name, damaged, reading
-from peerwell.sources.lines import whole_json
+from peerwell.sources.lines import byte_lines, whole_json
 from peerwell.sources.social.convokit import CONVOKIT, Conversation, in_conversations
 from peerwell.sources.social.detection import sniff, sniff_whole
 from peerwell.sources.social.line_format import TOO_LONG, LineFormat
@@ -73,7 +72,7 @@ class SocialFiles:
 
     def _parsed(self, name: str, stream: Stream) -> Iterator[Record]:
         parse = self._formats[name].parse
-        for value in _values(stream) if name in self._whole else _lines(stream):
+        for value in _values(stream) if name in self._whole else byte_lines(stream):
             yield from [Skipped(TOO_LONG)] if value is None else parse(value)
 
     def _beside(self, names: set[str], sibling: str, shape: type[T]) -> dict[str, T]:
@@ -96,17 +95,6 @@ def _may_hold_posts(name: str) -> bool:
 
 def _folder(name: str) -> PurePosixPath:
     return PurePosixPath(name).parent
-
-
-def _lines(stream: Stream) -> Iterator[bytes | None]:
-    """None stands for a line that is over the limit, which is never held whole."""
-    while line := stream.readline(limits.LINE_CHARACTERS + 1):
-        if len(line) <= limits.LINE_CHARACTERS:
-            yield line
-            continue
-        while line and not line.endswith(b"\n"):
-            line = stream.readline(limits.LINE_CHARACTERS)
-        yield None
 
 
 def _values(stream: Stream) -> Iterator[bytes]:

@@ -1,5 +1,6 @@
 """What the formats share: one JSON value in, records out, and the reasons for leaving one out."""
 
+import codecs
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -49,7 +50,7 @@ class LineFormat:
 
     def parse(self, line: bytes) -> list[Record]:
         """The records of one line. A blank line has none, and a broken one gives a Skipped."""
-        return read_or_skip(self.read, line.removeprefix(b"\xef\xbb\xbf"))
+        return read_or_skip(self.read, line.removeprefix(codecs.BOM_UTF8))
 
 
 def read_or_skip(read: Callable[[bytes], list[Record]], line: bytes) -> list[Record]:

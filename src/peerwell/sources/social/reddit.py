@@ -1,9 +1,9 @@
 """Reddit's submissions and comments, as Pushshift and Arctic Shift publish them."""
 
 import re
-import string
 from typing import Any
 
+import numpy as np
 from msgspec import Struct, field
 from msgspec.json import Decoder
 
@@ -30,7 +30,6 @@ _GONE = re.compile(r"\s*\[ ?(?:deleted|removed)(?: by [^\]\n]{1,200})? ?\]\s*", 
 # No field marks a bot, so its name has to.
 _BOT_NAME = re.compile(r"(?i:^automoderator|-modteam|[_-]bot)$|[a-z]Bot$")
 _OPEN_TO_READ = (None, "public", "restricted", "archived")
-_BASE_36 = string.digits + string.ascii_lowercase
 
 
 class _Meta(Struct):
@@ -119,11 +118,7 @@ def _reason(item: _Item, text: str) -> str:
 def _full_name(item_id: str | int, prefix: str) -> str:
     if isinstance(item_id, str):
         return item_id if item_id.startswith(("t1_", "t3_")) else prefix + item_id
-    digits = ""
-    while item_id > 0:
-        item_id, digit = divmod(item_id, 36)
-        digits = _BASE_36[digit] + digits
-    return prefix + digits
+    return prefix + np.base_repr(item_id, 36).lower()
 
 
 REDDIT = LineFormat("reddit", _recognises, _read)

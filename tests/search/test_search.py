@@ -77,7 +77,7 @@ def test_another_process_sees_new_posts_and_a_lost_index_is_rebuilt(forum):
         other.add_posts([post("9", "dee", 5, text="metformin")])
         assert ids(other.search("metformin")) == ["9"]
     assert ids(forum.search("metformin")) == ["9"]
-    shutil.rmtree(next(forum.folder.glob("index-*")))
+    shutil.rmtree(forum.folder / "index")
     with peerwell.Community(forum.folder) as reopened:
         assert ids(reopened.search("metformin")) == ["9"]
 

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.rights import erasing, erasure_lists
 from peerwell.rights.files import private_file
+from peerwell.search.lexical import INDEX_FOLDER
 from peerwell.store import audit, erasures, snapshots
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.member_data import named_members
@@ -143,7 +144,7 @@ def _apply(database: Database, lists: list[BlockList]) -> Restored:
 def _swap_in(database: Database, folder: Path) -> None:
     """In an order that leaves a workspace with its screens, and no cache of another, if killed."""
     models, staged = folder / MODELS_FOLDER, database.folder / MODELS_FOLDER
-    for index in folder.glob("index-[0-9]"):
+    if (index := folder / INDEX_FOLDER).exists():
         shutil.rmtree(index)
     for model in set(models.glob("*.npz")) - set(models.glob("screen-*.npz")):
         model.unlink()

@@ -18,7 +18,7 @@ from peerwell.store.revisions import current_revision, retired_since
 from peerwell.store.texts import Text, texts_after
 from peerwell.text.words import spellable_words, terms
 
-_FOLDER = "index-2"  # the number changes with the schema or the way that terms are made
+INDEX_FOLDER = "index"
 _STATE = "state.json"
 _WRITER_BYTES = 64_000_000
 _TITLE_WEIGHT = 0.3  # on top of the title's words as part of the whole text
@@ -33,7 +33,7 @@ class _State(msgspec.Struct):
 class LexicalIndex:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._folder = database.folder / _FOLDER
+        self._folder = database.folder / INDEX_FOLDER
         self._lock = FileLock(database.folder / "index.lock")
         self._opening = threading.Lock()
         self._index: tantivy.Index | None = None
@@ -95,8 +95,6 @@ class LexicalIndex:
         with self._opening:
             if self._index is None:
                 self._folder.mkdir(exist_ok=True)
-                for other in set(self._folder.parent.glob("index-[0-9]")) - {self._folder}:
-                    shutil.rmtree(other, ignore_errors=True)  # nothing would purge its terms
                 self._index = tantivy.Index(_schema(), str(self._folder))
                 self._index.config_reader("manual")
             return self._index

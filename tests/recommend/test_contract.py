@@ -118,3 +118,9 @@ def test_a_list_is_filled_from_behind_those_whom_the_gate_refuses(forum):
     for refused in ranked[:-1]:
         forum.feedback.opt_out(refused.id)
     assert forum.recommend_answerers("t4", k=1) == ranked[-1:]
+
+
+def test_a_reply_by_nobody_in_particular_is_a_reply(forum):
+    forum.add_posts([post("r4", "", 7, "t4")])
+    reasons = {item.id: item.reason for item in forum.recommend_threads("stranger")}
+    assert reasons["t4"] == "2 posts, the latest in the last day"

@@ -10,7 +10,7 @@ from peerwell.errors import NotFoundError
 from peerwell.vitality import model
 from peerwell.vitality.cohorts import ANSWERED, UNANSWERED, Curve
 from peerwell.vitality.likeness import Likeness
-from peerwell.vitality.overview import Share
+from peerwell.vitality.shares import Share
 from peerwell.vitality.tables import HIDDEN, TABLE_NAMES, likeness_table, retention_table
 
 

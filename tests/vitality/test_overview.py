@@ -5,7 +5,8 @@ import pytest
 from builders import day_post
 from scipy import stats
 
-from peerwell.vitality.overview import Share, group_activity, overview
+from peerwell.vitality.overview import group_activity, overview
+from peerwell.vitality.shares import Share
 
 
 def figures(community, unit="week"):

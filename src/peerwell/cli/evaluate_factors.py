@@ -7,7 +7,8 @@ import typer
 from peerwell.cli.console import Json, open_community, progress_bar, show_json, show_table
 
 if TYPE_CHECKING:
-    from peerwell.recommend.factors.evaluation import Figure, SplitReport
+    from peerwell.metrics import Estimate
+    from peerwell.recommend.factors.evaluation import SplitReport
 
 
 def evaluate_factors(
@@ -84,7 +85,7 @@ def _show(report: "SplitReport") -> None:
     )
 
 
-def _cell(figure: "Figure | None", digits: int) -> str:
+def _cell(figure: "Estimate | None", digits: int) -> str:
     if figure is None:
         return ""
     return f"{figure.value:.{digits}f} ±{(figure.high - figure.low) / 2:.{digits}f}"

@@ -44,7 +44,7 @@ def default_scores(trained: Trained | None, question: Question, insist: bool = F
     It learned from members who had posted, so it has nothing to say about one who has not.
     """
     moment = question.moment
-    stranger = question.task != "answerers" and not len(moment.written_by(question.subject, 1))
+    stranger = question.task != "answerers" and not len(moment.written_by(question.subject))
     if trained is None or stranger or trained.names != tuple(question.features):
         return fixed_scores("recent", question)
     return trained.score(question) if trained.wins or insist else fixed_scores("recent", question)

@@ -5,16 +5,8 @@ from functools import cached_property
 import numpy as np
 
 from peerwell.arrays import Floats, Ints
-from peerwell.recommend.history import NOBODY
-from peerwell.recommend.moment import (
-    LONG_AGO,
-    Features,
-    Moment,
-    Posts,
-    Weights,
-    log_count,
-    log_days,
-)
+from peerwell.recommend.moment import Moment, Posts
+from peerwell.recommend.totals import LONG_AGO, Features, Weights, log_count, log_days
 
 _REMEMBERED_POSTS = 400
 
@@ -74,7 +66,7 @@ class Outlook:
         """The same for every candidate: these say how far to trust the other features."""
         own = self.written
         weight = own.fade(90)
-        tenure = self.moment.tenure(np.array([self.member]))[0] if self.member != NOBODY else 0.0
+        tenure = self.moment.tenure(np.array([self.member]))[0]
         return {
             "own_idle": log_days(self.idle),
             "own_tenure": log_days(tenure),

@@ -7,9 +7,9 @@ import numpy as np
 from peerwell.arrays import Floats, Ints
 from peerwell.recommend.features.members import group_overlap
 from peerwell.recommend.history import NOBODY
+from peerwell.recommend.lists import Choice
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.outlook import Outlook
-from peerwell.recommend.scoring import Choice
 from peerwell.store.database import DAY, Database
 from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.overview_counts import unanswered_threads

@@ -37,7 +37,7 @@ def why_threads(moment: Moment, member: int, threads: Ints) -> Iterator[Reason]:
             yield Reason("Started by someone you have talked with")
         elif (group := _commonest(posts.groups, own_groups)) != NOBODY:
             yield Reason("In {group}, where you have posted", group)
-        elif not everything.joins.any():
+        elif not (everything.joins.any() or NOBODY in everything.author[1:]):
             yield Reason("Waiting for a first reply")
         else:
             yield Reason(f"{_count(len(posts), 'post')}, the latest {_ago(posts.age[-1])}")

@@ -1,33 +1,30 @@
 """Answers a request for suggestions: score, then pass the gate, then explain."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
 
 import numpy as np
 
-from peerwell.arrays import Floats, Ints
 from peerwell.errors import NotFoundError
 from peerwell.recommend.care import critical_mass_lift, exposure_discount, insiders, own_groups
 from peerwell.recommend.feedback import seconds
 from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.linkage import linked_groups
+from peerwell.recommend.lists import admitted, explained, item_ids, suggestion
 from peerwell.recommend.live import LiveHistory, Reading
 from peerwell.recommend.methods import Methods
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.questions import open_questions
-from peerwell.recommend.reasons import Reason
-from peerwell.recommend.scoring import Choice, Question, Task
+from peerwell.recommend.scoring import Question, Task
 from peerwell.recommend.tasks import TASKS, ask
 from peerwell.records import Progress, Suggestion
 from peerwell.store import access
 from peerwell.store.activity import has_member
 from peerwell.store.database import DAY, Database
 from peerwell.store.feedback import dismissed, recent_impressions
-from peerwell.store.gate import Gate, Label, SuggestionGate
+from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.group_status import groups_with_status
 from peerwell.store.history_events import Opening, opening_of
-from peerwell.text.links import full_link
 
 _MOST_READ = 2000  # more candidates than this would slow a keen reader's list down
 
@@ -122,7 +119,7 @@ class Recommender:
             within = own_groups(moment, number, gate.sensitive)
             moment = moment.hiding((gate.sensitive - within) | gate.closed)
             found = open_questions(self._database, moment, member, gate, clock)
-            return _explained("threads", moment, number, list(islice(found, k)), gate)
+            return explained("threads", moment, number, list(islice(found, k)), gate)
 
     def related_groups(self, thread: str, k: int) -> list[Suggestion]:
         with self._live.current() as history:
@@ -133,7 +130,7 @@ class Recommender:
             scores = {history.groups.ids[group]: score for group, score in linked}
         labels = gate.nameable_groups(scores) if Gate(self._database).threads([thread]) else {}
         return [
-            _suggestion(id_, score, "Close to what is discussed there", labels[id_], gate)
+            suggestion(id_, score, "Close to what is discussed there", labels[id_], gate)
             for id_, score in scores.items()
             if id_ in labels
         ]
@@ -145,51 +142,11 @@ class Recommender:
         scores = self._methods.score(method, question)
         if task == "groups":
             impressions = recent_impressions(self._database, clock)
-            scores = scores - exposure_discount(_ids(task, moment, items), impressions)
+            scores = scores - exposure_discount(item_ids(task, moment, items), impressions)
             near = groups_with_status(self._database, "near critical mass", moment.day * DAY)
             scores = scores + critical_mass_lift(question, near)
-        chosen = list(islice(_admitted(question, scores, gate, 2 * k), k))
-        return _explained(task, moment, subject, chosen, gate)
-
-
-def _admitted(
-    question: Question, scores: Floats, gate: SuggestionGate, first: int
-) -> Iterator[Choice]:
-    """Best first. The gate hears of the rest only if the caller reads past the `first` few."""
-    task, moment, subject, items, _ = question
-    for slots in np.split(np.argsort(-scores, kind="stable"), [first]):
-        ids = _ids(task, moment, items[slots])
-        if task == "answerers":
-            labels = gate.answerers(moment.history.threads.ids[subject], ids)
-        else:
-            labels = getattr(gate, task)(ids)
-        for slot, id_ in zip(slots, ids, strict=True):
-            if id_ in labels:
-                yield Choice(int(items[slot]), float(scores[slot]), labels[id_])
-
-
-def _explained(
-    task: Task, moment: Moment, subject: int, chosen: list[Choice], gate: SuggestionGate
-) -> list[Suggestion]:
-    items = np.array([choice.item for choice in chosen], np.int64)
-    reasons = _worded(list(TASKS[task].explain(moment, subject, items)), moment.history, gate)
-    return [
-        _suggestion(id_, score, reason, label, gate)
-        for id_, (_, score, label), reason in zip(
-            _ids(task, moment, items), chosen, reasons, strict=True
-        )
-    ]
-
-
-def _worded(reasons: list[Reason], history: History, gate: SuggestionGate) -> list[str]:
-    cited = {history.groups.ids[group]: group for _, group in reasons if group != NOBODY}
-    names = {cited[id_]: label.name for id_, label in gate.nameable_groups(cited).items()}
-    return [text.format(group=names.get(group, "a shared group")) for text, group in reasons]
-
-
-def _ids(task: Task, moment: Moment, items: Ints) -> list[str]:
-    ids = getattr(moment.history, TASKS[task].offers).ids
-    return [ids[item] for item in items.tolist()]
+        chosen = list(islice(admitted(question, scores, gate, 2 * k), k))
+        return explained(task, moment, subject, chosen, gate)
 
 
 def _moment(history: History, now: datetime | None) -> Moment:
@@ -197,10 +154,3 @@ def _moment(history: History, now: datetime | None) -> Moment:
         return Moment(history, len(history), float(history.posts.day[-1]) if len(history) else 0.0)
     day = seconds(now) / DAY
     return Moment(history, history.seen_by(day), day)
-
-
-def _suggestion(
-    id_: str, score: float, reason: str, label: Label, gate: SuggestionGate
-) -> Suggestion:
-    url = full_link(label.url, gate.settings.forum_url)
-    return Suggestion(id_, float(score), reason, label.name, url)

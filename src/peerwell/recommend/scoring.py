@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from peerwell.arrays import Floats, Ints, Mask
-from peerwell.recommend.moment import Features, Moment
-from peerwell.store.gate import Label
+from peerwell.recommend.moment import Moment
+from peerwell.recommend.totals import Features
 
 Task = Literal["threads", "groups", "people", "answerers"]
 
@@ -26,14 +26,6 @@ class Question(NamedTuple):
             name: value[kept] if np.ndim(value) else value for name, value in self.features.items()
         }
         return self._replace(items=self.items[kept], features=features)
-
-
-class Choice(NamedTuple):
-    """A candidate that has passed the gate."""
-
-    item: int
-    score: float
-    label: Label
 
 
 Scorer = Callable[[Question], Floats]

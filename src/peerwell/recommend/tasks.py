@@ -10,8 +10,9 @@ from peerwell.recommend.features.answerers import describe_answerers
 from peerwell.recommend.features.groups import describe_groups
 from peerwell.recommend.features.people import describe_people
 from peerwell.recommend.features.threads import describe_threads
-from peerwell.recommend.moment import Features, Moment
+from peerwell.recommend.moment import Moment
 from peerwell.recommend.scoring import Question, Task
+from peerwell.recommend.totals import Features
 
 
 @dataclass(frozen=True)

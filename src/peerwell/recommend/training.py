@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerwell.arrays import Floats
+from peerwell.arrays import Floats, Ints
 from peerwell.metrics import ndcg
 from peerwell.recommend.history import History
 from peerwell.recommend.listwise import Lists, Ranker, RankerConfig, fit_ranker
@@ -48,7 +48,7 @@ def feature_matrix(question: Question) -> Floats:
 
 def train(history: History, task: Task, seen: int, progress: Progress) -> Trained | None:
     """Learn from the first `seen` posts. None if they hold too few cases."""
-    cases = _spread(find_cases(history, task, max(0, seen - _POSTS_REPLAYED), seen))
+    cases = _evenly_sampled(find_cases(history, task, max(0, seen - _POSTS_REPLAYED), seen))
     if len(cases) < _FEWEST_CASES:
         return None
     names = tuple(pose(history, task, cases[0]).features)
@@ -73,7 +73,7 @@ def train(history: History, task: Task, seen: int, progress: Progress) -> Traine
     learned, recent = np.mean(
         [
             [
-                case_ndcg(items, scores, case)
+                _ndcg(items, scores, case)
                 for scores in (_blend(trial, matrix, fixed), matrix @ fixed)
             ]
             for items, matrix, case in held_out
@@ -84,15 +84,15 @@ def train(history: History, task: Task, seen: int, progress: Progress) -> Traine
     return Trained(ranker, names, len(cases), float(learned), float(recent))
 
 
-def top_ten(items: np.ndarray, scores: Floats) -> list[int]:
+def top_ten(items: Ints, scores: Floats) -> list[int]:
     return [int(item) for item in items[np.argsort(-scores, kind="stable")[:10]]]
 
 
-def case_ndcg(items: np.ndarray, scores: Floats, case: Case) -> float:
+def _ndcg(items: Ints, scores: Floats, case: Case) -> float:
     return ndcg(top_ten(items, scores), dict.fromkeys(case.truth, 1))
 
 
-def _spread(cases: list[Case]) -> list[Case]:
+def _evenly_sampled(cases: list[Case]) -> list[Case]:
     """An even sample of the latest cases: neighbours are too alike to be worth their cost."""
     cases = cases[-3 * _MOST_CASES :]
     return [

@@ -68,6 +68,12 @@ def add_dismissal(database: Database, member: str, kind: Offer, item: str) -> No
         database.execute("INSERT OR IGNORE INTO dismissals VALUES (?, ?, ?)", [member, kind, item])
 
 
+def undo_dismissal(database: Database, member: str, kind: Offer, item: str) -> None:
+    with database.writing():
+        sql = "DELETE FROM dismissals WHERE member = ? AND kind = ? AND item = ?"
+        database.execute(sql, [member, kind, item])
+
+
 def dismissed(database: Database, member: str | None, kind: str) -> set[str]:
     sql = "SELECT item FROM dismissals WHERE member = ? AND kind = ?"
     return set(database.column(sql, [member, kind]))

@@ -12,7 +12,7 @@ import polars as pl
 
 from peerwell.store.database import WEEK
 from peerwell.vitality.events import TENURE_WEEKS
-from peerwell.vitality.overview import Share
+from peerwell.vitality.shares import Share
 
 WINDOW_WEEKS = 4
 # The windows open only once it is settled whether a first post was answered. Otherwise those who

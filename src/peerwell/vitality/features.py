@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from scipy.signal import lfilter
 from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats, Ints
 from peerwell.store.database import WEEK
 from peerwell.vitality.events import TENURE_WEEKS, TENURES, Events, Kind, Tenure
+from peerwell.vitality.forecast import decayed_sums
 
 MOST_GROUPS = 1000  # likeness costs the square of this in every week
 MOST_GROUP_WEEKS = 160_000
@@ -115,7 +115,7 @@ def _weighted_counts(events: Events, rows: Ints) -> Iterator[Floats]:
         if kind == "joins":
             counts[:, 0] += events.earlier_joins(tenure)[rows]
         for half_life in _SPANS:
-            yield lfilter([1], [1, -(0.5 ** (1 / half_life))], counts)
+            yield decayed_sums(counts, half_life)
 
 
 def _located(frame: pl.DataFrame, cells: tuple[Ints, Ints], rows: Ints) -> pl.DataFrame:

@@ -76,6 +76,7 @@ def forecast(posts: Floats, first_week: Ints, *extras: Floats) -> Forecast:
 
 def decayed_sums(counts: Floats, half_life: float) -> Floats:
     """At each week, the counts so far, each halved for every `half_life` weeks of its age."""
+    # scipy.signal.lfilter does this too, but importing it takes longer than the whole forecast.
     sums, kept = np.array(counts.T, float, order="C"), 0.5 ** (1 / half_life)
     for week in range(1, len(sums)):
         sums[week] += kept * sums[week - 1]

@@ -7,7 +7,7 @@ import polars as pl
 from peerwell.store.database import WEEK
 from peerwell.vitality.cohorts import ANSWER_WEEKS, BANDS, TENURE_BAND, replies_to
 from peerwell.vitality.events import Events
-from peerwell.vitality.overview import Share
+from peerwell.vitality.shares import Share
 
 LATELY = 26 * WEEK
 

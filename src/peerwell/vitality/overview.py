@@ -14,20 +14,20 @@ import numpy as np
 from dateutil.relativedelta import MO, relativedelta
 from numpy.typing import NDArray
 
-from peerwell.metrics import share_estimate
 from peerwell.store import overview_counts as counts
-from peerwell.store.database import Database, as_time
+from peerwell.store.database import DAY, Database, as_time
+from peerwell.vitality.shares import Share
 
 Unit = Literal["week", "month", "year"]
 
-DAY = timedelta(days=1)
+_ONE_DAY = timedelta(days=1)
 REPLY_LIMITS = {
     "1 hour": timedelta(hours=1),
     "6 hours": timedelta(hours=6),
-    "1 day": DAY,
-    "3 days": 3 * DAY,
-    "1 week": 7 * DAY,
-    "4 weeks": 28 * DAY,
+    "1 day": _ONE_DAY,
+    "3 days": 3 * _ONE_DAY,
+    "1 week": 7 * _ONE_DAY,
+    "4 weeks": 28 * _ONE_DAY,
 }
 # For each unit: the move from a day back to its period's first, its length, and how many to show.
 _CALENDAR = {
@@ -42,26 +42,6 @@ class Period:
     start: datetime
     end: datetime
     partial: bool  # the posts begin or stop inside it
-
-
-@dataclass(frozen=True)
-class Share:
-    """`count` out of `of`, leaving out `too_recent` who have not had the whole time yet."""
-
-    count: int
-    of: int
-    too_recent: int
-
-    @property
-    def value(self) -> float | None:
-        return self.count / self.of if self.of else None
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's 95% score interval, which holds up for the small counts of a quiet week."""
-        if not self.of:
-            return 0.0, 1.0
-        return share_estimate(self.count / self.of, self.of)[1:]
 
 
 @dataclass(frozen=True)
@@ -125,7 +105,7 @@ def recent_periods(database: Database, now: datetime, unit: Unit) -> list[Period
     today = now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     edges = [today + to_start + length * step for step in range(1 - most, 2)]
     return [
-        Period(start, end, partial=first_post >= start + DAY or now < end)
+        Period(start, end, partial=first_post >= start + _ONE_DAY or now < end)
         for start, end in pairwise(edges)
         if end > first_post
     ]
@@ -136,19 +116,19 @@ def overview(database: Database, now: datetime, unit: Unit, newcomer_days: int) 
 
     A newcomer returns by posting in the `newcomer_days` that follow their first 24 hours.
     """
-    window = DAY + newcomer_days * DAY
+    window = _ONE_DAY + newcomer_days * _ONE_DAY
     with database.reading():
         periods = recent_periods(database, now, unit)
         if not periods:
             return None
         since = periods[0].start.timestamp()
         replies = _Waits.between(counts.first_replies(database, since), now)
-        returns = _Waits.between(counts.first_returns(database, since, DAY.total_seconds()), now)
+        returns = _Waits.between(counts.first_returns(database, since, DAY), now)
         figures = [
             PeriodFigures(
                 period,
                 *counts.posts_and_authors(database, *_seconds(period)),
-                answered=replies.during(period).ended_within(DAY),
+                answered=replies.during(period).ended_within(_ONE_DAY),
                 returned=returns.during(period).ended_within(window),
             )
             for period in periods

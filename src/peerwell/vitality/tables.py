@@ -14,7 +14,7 @@ from peerwell.vitality.cohorts import BANDS, Curve
 from peerwell.vitality.forecast import HORIZON
 from peerwell.vitality.group_profile import GroupProfile
 from peerwell.vitality.likeness import Likeness
-from peerwell.vitality.overview import Share
+from peerwell.vitality.shares import Share
 from peerwell.vitality.status import GroupOutlook
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from peerwell.metrics import Estimate
-from peerwell.vitality.overview import Period, Share, Unit
+from peerwell.vitality.overview import Period, Unit
+from peerwell.vitality.shares import Share
 
 _PERIOD_FORMATS = {"week": "%d %b %Y", "month": "%b %Y", "year": "%Y"}
 _PERIOD_HEADINGS = {"week": "Week from", "month": "Month", "year": "Year"}

@@ -10,7 +10,7 @@ import numpy as np
 
 from peerwell.arrays import Floats, Ints, Mask
 from peerwell.errors import InputError
-from peerwell.metrics import mean_estimate
+from peerwell.metrics import Estimate, mean_estimate
 from peerwell.recommend.factors.config import ENCODINGS, FACTOR_METHODS, FactorConfig
 from peerwell.recommend.factors.encodings import Encoder
 from peerwell.recommend.factors.model import experts, fit_factors, mix
@@ -56,19 +56,12 @@ Tables = dict[Relation, Floats]
 
 
 @dataclass(frozen=True)
-class Figure:
-    value: float
-    low: float  # of the 95% interval
-    high: float
-
-
-@dataclass(frozen=True)
 class Row:
     model: str
     encoding: str  # empty for a baseline
-    mr30: dict[str, Figure]  # by task
+    mr30: dict[str, Estimate]  # by task
     tie_share: dict[str, float]
-    rmse: dict[str, Figure]  # by relation
+    rmse: dict[str, Estimate]  # by relation
 
 
 @dataclass(frozen=True)
@@ -198,7 +191,7 @@ class _Bench:
             tables[name] = mix(predictions, name[0], self._links[name[0]][trial.ids[0]])
             encoder = Encoder.of(config.encoding, self._counts[name])
             squared = mean_estimate(trial.squared_errors(tables[name], encoder))
-            rmse["-".join(name)] = Figure(*(math.sqrt(max(bound, 0.0)) for bound in squared))
+            rmse["-".join(name)] = Estimate(*(math.sqrt(max(bound, 0.0)) for bound in squared))
         return self._row(config.method, config.encoding, tables, rmse)
 
     def _fit(self, config: FactorConfig) -> Tables:
@@ -209,7 +202,7 @@ class _Bench:
             for name, trial in self.trials.items()
         }
 
-    def _row(self, model: str, encoding: str, tables: Tables, rmse: dict[str, Figure]) -> Row:
+    def _row(self, model: str, encoding: str, tables: Tables, rmse: dict[str, Estimate]) -> Row:
         scored = {task: (*how, tables[how[0]]) for task, how in TASKS.items() if how[0] in tables}
         if encoding and self._text is not None:
             factors = tables[THREAD_GROUP]
@@ -218,7 +211,7 @@ class _Bench:
         row = Row(model, encoding, {}, {}, rmse)
         for task, (name, sides, table) in scored.items():
             ranks = reduce(symmetric, (self.trials[name].ranks(table, side) for side in sides))
-            row.mr30[task] = Figure(*mean_estimate(ranks.expected))
+            row.mr30[task] = mean_estimate(ranks.expected)
             row.tie_share[task] = float(ranks.tied.mean())
         return row
 

@@ -9,8 +9,9 @@ from peerwell.recommend.features.members import (
     member_activity,
     subject_likeness,
 )
-from peerwell.recommend.moment import Features, Moment, Posts, Tally, Weights, log_count, log_days
+from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.outlook import Outlook
+from peerwell.recommend.totals import Features, Tally, Weights, log_count, log_days
 
 _WINDOW = 6000
 _EXPERTISE_WINDOW = 40_000  # what someone knows about outlasts how often they visit

@@ -3,29 +3,25 @@
 import numpy as np
 
 from peerwell.arrays import Ints, Mask
-from peerwell.recommend.moment import (
+from peerwell.recommend.moment import Moment, Posts
+from peerwell.recommend.outlook import Outlook
+from peerwell.recommend.totals import (
     HOUR,
     Features,
-    Moment,
-    Posts,
     Tally,
     Weights,
     log_count,
     log_days,
     most_recent,
 )
-from peerwell.recommend.outlook import Outlook
 
 _WINDOW = 8000
 _MEMBERSHIP_WINDOW = 40_000
 
 
 def describe_groups(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
-    outlook, recent, known = (
-        Outlook(moment, member),
-        moment.latest(_WINDOW),
-        moment.groups_of(member),
-    )
+    outlook, recent = Outlook(moment, member), moment.latest(_WINDOW)
+    known = moment.groups_of(member)
     filings = moment.history.filings
     groups = most_recent(recent.groups, known, count)
     if len(groups) < min(count, len(moment.history.groups) - len(known)):

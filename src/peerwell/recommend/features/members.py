@@ -4,7 +4,8 @@ import numpy as np
 
 from peerwell.arrays import Floats, Ints
 from peerwell.recommend.history import NOBODY
-from peerwell.recommend.moment import HOUR, Features, Posts, Tally, Weights, log_count, log_days
+from peerwell.recommend.moment import Posts
+from peerwell.recommend.totals import HOUR, Features, Tally, Weights, log_count, log_days
 
 
 def active_members(recent: Posts, amounts: Floats, without: Ints, count: int) -> Ints:

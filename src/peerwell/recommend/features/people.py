@@ -10,17 +10,9 @@ from peerwell.recommend.features.members import (
     subject_likeness,
 )
 from peerwell.recommend.history import NOBODY
-from peerwell.recommend.moment import (
-    HOUR,
-    Features,
-    Moment,
-    Posts,
-    Tally,
-    Weights,
-    log_count,
-    log_days,
-)
+from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.outlook import Outlook
+from peerwell.recommend.totals import HOUR, Features, Tally, Weights, log_count, log_days
 
 _WINDOW = 6000
 
@@ -43,7 +35,7 @@ def describe_people(moment: Moment, member: int, count: int) -> tuple[Ints, Feat
 
 def _shared_threads(members: Ints, outlook: Outlook, recent: Posts, tally: Tally) -> Features:
     posts, own = tally.posts, outlook.written.public
-    current = posts.thread == (own.thread[-1] if len(own) else -2)
+    current = np.isin(posts.thread, own.thread[-1:])
     live = Weights(own.thread, own.fade(2), len(outlook.moment.history.threads))[posts.thread] > 0.2
     return {
         "company": np.log1p(outlook.company(recent, 60)[members]),

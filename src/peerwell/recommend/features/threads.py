@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from peerwell.arrays import Ints
-from peerwell.recommend.moment import (
+from peerwell.arrays import Floats, Ints
+from peerwell.recommend.moment import Moment, Posts
+from peerwell.recommend.outlook import Outlook
+from peerwell.recommend.totals import (
     HOUR,
     Features,
-    Moment,
-    Posts,
     Tally,
     Weights,
     log_count,
     log_days,
     most_recent,
 )
-from peerwell.recommend.outlook import Outlook
 
 _WINDOW = 5000
 _CHANNELS = 3
+_MAIN_GROUPS = 8  # a forum's oldest groups are its main ones, and each has its own pace
 
 
 def describe_threads(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
@@ -78,9 +78,7 @@ def _people(outlook: Outlook, recent: Posts, tally: Tally, first: Posts, last: P
         "opener_fresh_tie": np.log1p(fresh_ties[first.author]),
         "opener_company": np.log1p(company[first.author]),
         "opener_activity": log_count(activity[first.author]),
-        "opener_tenure": log_days(np.maximum(moment.tenure(first.author) - first.age, 0))
-        if members
-        else 0.0,
+        "opener_tenure": log_days(np.maximum(moment.tenure(first.author) - first.age, 0)),
         "last_tie": np.log1p(ties[last.author]),
         "last_activity": log_count(activity[last.author]),
         "ties_here": np.log1p(tally.sum(np.log1p(ties[posts.author]) * arrivals)),
@@ -100,8 +98,9 @@ def _affinity(outlook: Outlook, first: Posts) -> Features:
             np.bincount(rows, outlook.groups(7)[first.groups], len(first))
         ),
         **{
-            f"group_{g}": np.bincount(rows, first.groups == g, len(first)) for g in range(8)
-        },  # a forum's oldest groups are its main ones, and each has its own pace
+            f"group_{g}": np.bincount(rows, first.groups == g, len(first))
+            for g in range(_MAIN_GROUPS)
+        },
     }
 
 
@@ -122,8 +121,8 @@ def _timing(outlook: Outlook, first: Posts, last: Posts) -> Features:
     }
 
 
-def _usualness(values: np.ndarray, past: np.ndarray) -> np.ndarray:
+def _usualness(values: Floats, past: Floats) -> Floats:
     """How close each value is to those at which the member joined threads before."""
     nearness = np.exp(-0.5 * (values[:, None] - past[None, :].astype(np.float32)) ** 2)
-    density: np.ndarray = np.log((nearness.sum(axis=1) + 0.4) / (len(past) + 2))
+    density: Floats = np.log((nearness.sum(axis=1) + 0.4) / (len(past) + 2))
     return density

@@ -12,8 +12,11 @@ from peerwell.metrics import Estimate, mean_estimate, ndcg
 from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.links import weeks as weekly
 from peerwell.recommend.links.classifiers import fit_classifier
-from peerwell.recommend.links.feature_sets import FeatureSets
+from peerwell.recommend.links.feature_sets import FeatureSets, ReadTexts
 from peerwell.recommend.links.networks import describe_network
+from peerwell.recommend.links.pair_features import (
+    activity_products,
+)
 from peerwell.recommend.links.pairs import Pairs, open_pairs, teachable
 from peerwell.recommend.links.study import MERGED, STACKED, LinkReport, LinkStudy, Result
 from peerwell.records import Progress, no_progress
@@ -25,7 +28,7 @@ Measures = dict[str, float]
 
 def evaluate_links(
     history: History,
-    read_texts: weekly.ReadTexts,
+    read_texts: ReadTexts,
     study: LinkStudy,
     progress: Progress = no_progress,
 ) -> LinkReport:
@@ -60,7 +63,7 @@ def evaluate_links(
                     {"precision": precision(chances, pairs.tied)}
                     | ranking_measures(chances, pairs.tied, study)
                 )
-        baseline = ranking_measures(weekly.activity_products(pairs), pairs.tied, study)
+        baseline = ranking_measures(activity_products(pairs), pairs.tied, study)
         measures[_ACTIVITY, ""].append(baseline)
     return _report(study, tests, labels, sets, measures)
 

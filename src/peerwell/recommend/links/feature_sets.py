@@ -1,7 +1,7 @@
 """The sets of features that the paper compares, as far as a community's data allows."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -10,8 +10,14 @@ from peerwell.recommend.history import History
 from peerwell.recommend.links import weeks as weekly
 from peerwell.recommend.links.interests import fit_interests
 from peerwell.recommend.links.networks import MOST_CHANNELS, channel_name
+from peerwell.recommend.links.pair_features import (
+    community_features,
+    embedding_feature,
+    text_feature,
+)
 from peerwell.recommend.links.pairs import Pairs
 from peerwell.recommend.links.study import MERGED, STACKED
+from peerwell.store.post_texts import PostText
 
 _POSTS_FOR_TOPICS = 3000
 _POSTS_A_WEEK = 20_000
@@ -23,12 +29,15 @@ _EXTRAS = (
     ("community", "embedding", "text"),
 )
 
+ReadTexts = Callable[[float, float, int], Sequence[PostText]]
+"""Given a start and an end in seconds and a count, the newest posts with words."""
+
 
 class FeatureSets:
     """For weeks `first` to `last`. A set is a list of the names of blocks of columns."""
 
     def __init__(
-        self, history: History, read_texts: weekly.ReadTexts, first: int, last: int, seed: int
+        self, history: History, read_texts: ReadTexts, first: int, last: int, seed: int
     ) -> None:
         self.history, self._read_texts, self._seed = history, read_texts, seed
         self.ties = weekly.ties_in(history, first, last)
@@ -53,13 +62,13 @@ class FeatureSets:
         """Each is (pairs, features)."""
         channels, seed = self._channels.values(), self._seed
         columns = {name: [pairs.neighbour_features(each)] for name, each in self.networks.items()}
-        columns["community"] = [weekly.community_features(pairs, each, seed) for each in channels]
-        columns["embedding"] = [weekly.embedding_feature(pairs, each, seed) for each in channels]
+        columns["community"] = [community_features(pairs, each, seed) for each in channels]
+        columns["embedding"] = [embedding_feature(pairs, each, seed) for each in channels]
         if self._interests:
             start, end = weekly.week_start(week), weekly.week_start(week + 1)
             posts = self._read_texts(start, end, _POSTS_A_WEEK)
             columns["text"] = [
-                weekly.text_feature(
+                text_feature(
                     pairs, self.history, self._interests, [p for p in posts if p.channel == each]
                 )
                 for each in self._text_channels

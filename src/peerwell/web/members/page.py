@@ -9,8 +9,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from peerwell.community import Community
 from peerwell.errors import NotFoundError
 from peerwell.records import NOT_ADVICE, Offer
-from peerwell.store.dismissals import undo_dismissal
 from peerwell.store.erasures import is_erased
+from peerwell.store.feedback import undo_dismissal
 from peerwell.store.member_sessions import ForumUser
 from peerwell.web.access import Members, OpenCommunity, SignedInMember, Visitors
 from peerwell.web.members.area import EMBED, HOME, frame_ancestor

@@ -46,6 +46,18 @@ class Post:
 
 
 @dataclass(frozen=True, slots=True)
+class Place:
+    """Where a post that is left out stood. Its replies may have no other thread or groups."""
+
+    id: str
+    thread_id: str
+    parent_id: str
+    groups: tuple[str, ...]
+    created_at: datetime | None
+    titled: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Skipped:
     """Posts that a reader left out. A post or thread that is named also leaves the store."""
 
@@ -55,6 +67,7 @@ class Skipped:
     count: int = 1
     edited_at: datetime | None = None
     created_at: datetime | None = None  # if given, the thread goes only if it has no earlier post
+    place: Place | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,12 @@ def finders(community):
         [[OPENER], [DELETED, REPLY]],
         [[OPENER], [DELETED], [REPLY]],
         [[OPENER, post("3", "cy", 0.5, "1", group="open")], [DELETED], [REPLY]],
+        [[DELETED, REPLY]],
+        [[REPLY, OPENER | {"hidden": True}]],
+        [[DELETED], [REPLY]],
+        [[REPLY], [DELETED]],
+        [[DELETED | {"created_at": ""}, REPLY]],
+        [[DELETED | {"post_id": "0", "created_at": REPLY["created_at"]}, REPLY]],
     ],
 )
 def test_replies_stay_restricted_after_their_opener_is_deleted(
@@ -43,6 +49,25 @@ def test_replies_stay_restricted_after_their_opener_is_deleted(
     assert finders(community) == ["bob"]
     assert "2" not in ids(public_posts(community.database))
     assert community.add_posts([REPLY]).unchanged == 1
+
+
+@pytest.mark.parametrize("opener", [OPENER, DELETED])
+def test_a_reply_finds_its_thread_through_a_parent_that_arrives_deleted(community, opener):
+    restrict(community)
+    parent = post("3", "ann", 0.5, thread_id="", parent_id="1", deleted=True)
+    community.add_posts([opener, parent, REPLY | {"thread_id": "", "parent_id": "3"}])
+    assert finders(community) == ["bob"]
+
+
+@pytest.mark.parametrize("written", [REPLY["created_at"], OPENER["created_at"], ""])
+def test_a_deleted_reply_does_not_speak_for_its_thread(community, written):
+    restrict(community)
+    stray = post("3", "cy", 0, "1", group="open", deleted=True, created_at=written)
+    community.add_posts([stray, DELETED, REPLY])
+    community.add_posts([post("4", "ann", 0, group="open"), post("5", "bob", 2, "4")])
+    community.add_posts([stray | {"post_id": "6", "thread_id": "4", "group": "room"}])
+    assert finders(community) == ["bob"]
+    assert "5" in ids(public_posts(community.database))
 
 
 def test_an_edit_that_names_no_group_does_not_open_a_thread(community):

@@ -6,7 +6,7 @@ from datetime import UTC
 from typing import Any
 
 from peerwell.errors import InputError
-from peerwell.records import Post, Record, Skipped
+from peerwell.records import Place, Post, Record, Skipped
 from peerwell.sources import cells
 from peerwell.sources.archives import Export
 from peerwell.sources.columns import Columns, Row, Schema, converted
@@ -107,7 +107,8 @@ def _record(row: dict[str, Any], closed: "_ClosedThreads") -> Post | Skipped:
     reason = reason_to_withhold(row)
     if row.get("created_at") is None:
         if reason:  # what is left of a deleted post may have no date
-            return Skipped(reason, cells.identifier(row.get("post_id")))
+            place = _place(row, cells.identifier(row.get("post_id")))
+            return closed.take(place, reason) or Skipped(reason, place.id, place=place)
         if "created_at" not in row:
             raise InputError("it has no created_at; name its date with --column created_at=KEY")
         raise InputError("its created_at is empty; give it a date, or remove it if it is no post")
@@ -122,7 +123,15 @@ def _record(row: dict[str, Any], closed: "_ClosedThreads") -> Post | Skipped:
         return skipped
     if reason == PRIVATE and not post.parent_id:  # it may be the post that opened its thread
         return Skipped(reason, post.id, post.thread_id, 1, post.edited_at, post.created_at)
-    return Skipped(reason, post.id, edited_at=post.edited_at) if reason else post
+    if reason:
+        return Skipped(reason, post.id, edited_at=post.edited_at, place=_place(row, post.id))
+    return post
+
+
+def _place(row: dict[str, Any], post_id: str) -> Place:
+    thread, parent = (cells.identifier(row.get(name)) for name in ("thread_id", "parent_id"))
+    groups, titled = cells.identifiers(row.get("group")), bool(row.get("title"))
+    return Place(post_id, thread, parent, groups, row.get("created_at"), titled)
 
 
 def _post(row: dict[str, Any]) -> Post:
@@ -160,7 +169,7 @@ class _ClosedThreads:
         self._threads: dict[str, str] = {}
         self._posts: dict[str, str] = {}
 
-    def take(self, post: Post, own_reason: str) -> Skipped | None:
+    def take(self, post: Post | Place, own_reason: str) -> Skipped | None:
         thread = post.thread_id or ("" if post.parent_id else post.id)
         reason: str | None
         if self._exclusions.cover(post.groups):
@@ -171,7 +180,8 @@ class _ClosedThreads:
             reason = self._threads.get(thread) or self._posts.get(post.parent_id)
         if not reason:
             return None
-        self._posts[post.id] = reason
+        if post.id:
+            self._posts[post.id] = reason
         if thread:
             self._threads[thread] = reason
         return Skipped(reason, post.id, thread)

@@ -35,7 +35,8 @@ def noting_closures(database: Database) -> Iterator[None]:
     restricted = _is_restricted("opening_key")
     groups = set(database.column(open_groups))
     threads = database.column(
-        f"SELECT id FROM threads WHERE id IN (SELECT thread_id FROM incoming) AND NOT {restricted}"
+        f"""SELECT id FROM threads WHERE NOT {restricted}
+            AND id IN (SELECT thread_id FROM incoming UNION ALL SELECT thread_id FROM left_out)"""
     )
     yield
     moved = f"SELECT 1 FROM threads WHERE id {LISTED} AND {restricted}"

@@ -53,6 +53,7 @@ def merge_records(
                     expand_snapshot(database, staged.snapshot)
                 removed = apply_withdrawals(database, staged, live)
                 _drop_stale(database, staged)
+                orphans.note_left_out(database)
                 orphans.group_incoming_replies(database)
                 keep_restricted(database)
                 counts = _apply_changes(database)

@@ -18,6 +18,9 @@ _AFTER_ERASED_OPENER = """
 _NOW_ERASED = """opening_id = NULL,
     opened_at = iif(opening_id IS NULL, opened_at, excluded.opened_at)"""
 _TOUCHED = "thread_id IN touched_threads"
+_OPENER_LEFT_OUT = """thread_id IN
+    (SELECT thread_id FROM left_out WHERE thread_id != '' AND parent_id = '' AND group_ids != '')"""
+_PLACE = "id, thread_id, parent_id, group_ids, created_at, title != ''"
 _TOPIC_LINK = re.compile(r"(.*?/t/)(?:(?!\d+/)[^/]+/)?(\d+(?:/\d+)?)")  # with or without a slug
 
 
@@ -55,6 +58,30 @@ def note_erased_incoming(database: Database, serials: list[int]) -> None:
             ON CONFLICT DO UPDATE SET {_NOW_ERASED},
                 group_ids = iif(excluded.group_ids != '', excluded.group_ids, group_ids)""",
         [as_list(serials)],
+    )
+
+
+def note_left_out(database: Database) -> None:
+    """For opening posts that arrive already withdrawn. One with no date ties with the earliest."""
+    database.execute(
+        f"""WITH known AS (
+                SELECT *, 1 AS gone FROM left_out WHERE {_OPENER_LEFT_OUT}
+                UNION ALL SELECT {_PLACE}, 0 FROM incoming WHERE {_OPENER_LEFT_OUT}
+                UNION ALL SELECT {_PLACE}, 0 FROM posts WHERE {_OPENER_LEFT_OUT}),
+            dated AS (SELECT *, coalesce(
+                created_at, min(created_at) OVER (PARTITION BY thread_id), 0) AS at FROM known),
+            ranked AS (SELECT *, row_number() OVER (PARTITION BY thread_id ORDER BY
+                at, parent_id != '', id IS NOT thread_id, NOT titled, group_ids = '', gone) AS place
+                FROM dated)
+            INSERT INTO orphaned_threads SELECT thread_id, group_ids, at, coalesce(id, '')
+            FROM ranked WHERE place = 1 AND gone AND parent_id = '' AND group_ids != ''
+            ON CONFLICT DO UPDATE SET group_ids = excluded.group_ids WHERE group_ids = ''"""
+    )
+    # Stored replies come in again, so that every cache learns of their groups.
+    database.execute(
+        f"""INSERT INTO incoming ({POST_COLUMNS}) SELECT {POST_COLUMNS} FROM posts p
+            WHERE {_OPENER_LEFT_OUT} AND group_ids = '' AND id NOT IN (SELECT id FROM incoming)
+              AND (SELECT group_ids FROM orphaned_threads WHERE thread_id = p.thread_id) != ''"""
     )
 
 

@@ -16,6 +16,7 @@ from peerwell.records import (
     Member,
     Membership,
     Notice,
+    Place,
     Post,
     Record,
     Skipped,
@@ -35,6 +36,8 @@ _TABLES = {
         author TEXT, created_at REAL, recipient TEXT, group_ids TEXT, channel TEXT, url TEXT,
         tags TEXT, views INTEGER, likes INTEGER, edited_at REAL, title TEXT, text TEXT)""",
     "withdrawals": "(post_id TEXT, thread_id TEXT, edited_at REAL, created_at REAL)",
+    "left_out": """(id TEXT PRIMARY KEY, thread_id TEXT, parent_id TEXT, group_ids TEXT,
+        created_at REAL, titled INTEGER)""",
     "listings": "(thread_id TEXT, post_ids TEXT, as_of REAL)",
     "incoming_memberships": "(member TEXT, group_id TEXT, earliest REAL, latest REAL)",
     "incoming_readers": "(group_id TEXT, member TEXT)",
@@ -93,19 +96,10 @@ def _post_rows(
             case Post():
                 _note_name(record, staged.author_names)
                 yield _post_row(record)
-            case Skipped(reason, post_id, thread_id, count, edited_at, created_at):
-                staged.skipped[reason] += count
-                if isinstance(record, AccountWithdrawn) and record.author:
-                    staged.withdrawn_authors.add(record.author)
-                if post_id or thread_id:
-                    row = (
-                        post_id or None,
-                        thread_id or None,
-                        *map(_seconds, (edited_at, created_at)),
-                    )
-                    database.execute("INSERT INTO withdrawals VALUES (?, ?, ?, ?)", row)
+            case Skipped():
+                _stage_skipped(database, record, staged)
             case ThreadListing(thread_id, post_ids, as_of):
-                row = (thread_id, as_list(post_ids), as_of.timestamp())
+                row: tuple[Any, ...] = (thread_id, as_list(post_ids), as_of.timestamp())
                 database.execute("INSERT INTO listings VALUES (?, ?, ?)", row)
             case Member():
                 staged.members[record.id] = record
@@ -124,6 +118,25 @@ def _post_rows(
                 staged.snapshot = record
             case Notice(text):
                 staged.notices.append(text)
+
+
+def _stage_skipped(database: Database, skipped: Skipped, staged: Staged) -> None:
+    staged.skipped[skipped.reason] += skipped.count
+    if isinstance(skipped, AccountWithdrawn) and skipped.author:
+        staged.withdrawn_authors.add(skipped.author)
+    if skipped.post_id or skipped.thread_id:
+        times = map(_seconds, (skipped.edited_at, skipped.created_at))
+        row = (skipped.post_id or None, skipped.thread_id or None, *times)
+        database.execute("INSERT INTO withdrawals VALUES (?, ?, ?, ?)", row)
+    if skipped.place:
+        sql = "INSERT OR IGNORE INTO left_out VALUES (?, ?, ?, ?, ?, ?)"
+        database.execute(sql, _place_row(skipped.place))
+
+
+def _place_row(place: Place) -> tuple[Any, ...]:
+    thread = place.thread_id or ("" if place.parent_id else place.id)
+    groups, at = "|".join(place.groups), _seconds(place.created_at)
+    return place.id or None, thread, place.parent_id, groups, at, place.titled
 
 
 def _stage_access(database: Database, access: GroupAccess, staged: Staged) -> None:
@@ -169,13 +182,14 @@ def _seconds(moment: datetime | None) -> float | None:
 
 
 def resolve_threads(database: Database) -> None:
-    """Give a reply that names no thread the thread of its parent.
+    """Give a reply that names no thread the thread of its parent, even one that is left out.
 
     A chain that ends at an absent post, or in a loop, takes the id at which it ends.
     """
     parents = dict(
         database.execute(
-            "SELECT id, parent_id FROM incoming WHERE thread_id = '' AND recipient = ''"
+            """SELECT id, parent_id FROM left_out WHERE thread_id = '' AND id IS NOT NULL UNION ALL
+               SELECT id, parent_id FROM incoming WHERE thread_id = '' AND recipient = ''"""
         ).fetchall()
     )
     threads: dict[str, str] = {}
@@ -206,7 +220,8 @@ def _adopt_early_replies(database: Database) -> None:
 def _thread_of(database: Database, post_id: str) -> str:
     named = database.value(
         """SELECT thread_id FROM incoming WHERE id = ?1 AND thread_id != ''
-           UNION ALL SELECT thread_id FROM posts WHERE id = ?1""",
+           UNION ALL SELECT thread_id FROM posts WHERE id = ?1
+           UNION ALL SELECT thread_id FROM left_out WHERE id = ?1""",
         [post_id],
     )
     return named or post_id

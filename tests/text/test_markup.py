@@ -15,6 +15,7 @@ seeded = settings(derandomize=True, database=None, deadline=None)
         "I <3 you all >.<",
         ">5 mmol is high\n> 200 is worse",
         "dose[i] and [sic]",
+        "rest, she said [quote from my nurse] and I did",
         "write to <ann@example.org>",
         "https://example.org/?a=1&copy=2",
         "two  spaces\n\nand a gap",
@@ -42,6 +43,37 @@ def test_plain_text_is_unharmed(text):
 )
 def test_markup_and_quotes_go(markup, words):
     assert plain_text(markup) == words
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        'mine [quote="ann"]theirs',
+        "mine [quote=ann]theirs, cut short[/quote",
+        "[b]mine[/b] [QUOTE]theirs",
+        "mine [quote=ann][quote=bob]older[/quote]theirs",
+        "mine [quote author=ann link=topic=1]theirs",
+        "<p>mine</p><p>[quote=ann]theirs</p>",
+        '[quote="ann [mod]":1a]theirs[/quote:1a]mine',
+        "[quote=[UK]ann;12]theirs[/quote]mine",
+        "[quote=&quot;ann :[&quot;]theirs[/quote]mine",
+        "&#91;quote=ann]theirs&#91;/quote]mine",
+        "[quote=ann]theirs [img]a.png[/quote]mine[img]b.png[/img]",
+        "[quote=ann]theirs[/img] too[/quote]mine",
+        '<r><QUOTE author="ann" post_id="1"><s>[quote=ann post_id=1]</s>theirs<br/>\n'
+        "<e>[/quote]</e></QUOTE><B><s>[b]</s>mine<e>[/b]</e></B></r>",
+        '<QUOTE author="ann">theirs</QUOTE>mine',
+        "<t>mine</t>",
+        '<div class="quotetitle">ann wrote:</div><div class="quotecontent">theirs</div>mine',
+        '<div class="quotetitle">ann wrote:</div>mine' + "<p></p>" * 500,
+    ],
+)
+def test_no_quotation_leaves_its_words_or_its_author(markup):
+    assert plain_text(markup) == "mine"
+
+
+def test_a_title_may_be_labelled_as_a_quote():
+    assert plain_title("[Quote] One day at a time") == "[Quote] One day at a time"
 
 
 def test_what_discourse_adds_is_not_the_members_words():

@@ -6,6 +6,7 @@ as it is.
 
 import html
 import re
+from bisect import bisect_left
 from collections.abc import Callable
 
 from selectolax.lexbor import LexborHTMLParser
@@ -23,10 +24,10 @@ _INLINE = (
     "|small|source|span|strike|strong|style|sub|sup|tbody|thead|tt|u|video"
 )
 _BLOCK_SELECTOR = _BLOCKS.replace("h[1-6]", "h1|h2|h3|h4|h5|h6").replace("|", ",")
-# Quotes, and what Discourse adds: link previews, picture sizes and poll counts.
+# Quotes, with phpBB's own, and what Discourse adds: link previews, picture sizes and poll counts.
 _NOT_THEIR_WORDS = (
     "blockquote, aside.quote, aside.onebox, div.onebox, .lightbox-wrapper .meta, .poll-info,"
-    "script, style, iframe, svg"
+    "div.quotetitle, div.quotecontent, script, style, iframe, svg"
 )
 _ATTRIBUTE = (
     r"""\s++(?:[\w:-]++\s*+=\s*+(?:"[^"<]*+"|'[^'<]*+'|[^\s<>]++)|open|controls|allow\w++)"""
@@ -47,16 +48,23 @@ _BLOCK = re.compile(_BLOCKS)
 _OPENS_OTHERS_WORDS = re.compile(
     r"(?:blockquote|script|style|iframe|svg)(?!\S)"
     r"""|(?:aside|div)\s.*?\bclass=["']?(?:[\w-]++ ){0,9}"""
-    r"(?:quote|onebox|meta|poll-info)(?![\w-])",
+    r"(?:quote|quotetitle|quotecontent|onebox|meta|poll-info)(?![\w-])",
     re.IGNORECASE | re.DOTALL,
 )
 _ENTITY = re.compile(r"&(?:[a-zA-Z][a-zA-Z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6});")
 
+# What follows is left out, so the name need not be parsed. "[quote from my nurse]" is typing.
+_OPENS_QUOTE = re.compile(r"\[quote(?=[\]=:]| \w{1,30}=)", re.IGNORECASE)
+_CLOSES_QUOTE = re.compile(r"\[/quote(?::\w{1,30})?\]", re.IGNORECASE)
 _BBCODE = re.compile(
     r"\[(/?)(quote|img|attach|attachment|b|i|u|s|url|email|color|size|font|center|left|right"
-    r"|indent|code|list|spoiler|user|\*)(?:[=: ][^\[\]\n]{0,500})?\]",
+    r"|indent|code|list|spoiler|user|\*)(?:[=: ][^\[\]\n]{0,500})?\]|" + _OPENS_QUOTE.pattern,
     re.IGNORECASE,
 )
+# Since 3.2, phpBB stores what was typed inside XML tags, which repeat a quoted author's name.
+_PHPBB_POST = re.compile(r"\s*<([rt])>(.*)</\1>\s*", re.DOTALL)
+_PHPBB_QUOTE = re.compile(r"<(/?)QUOTE(?:\s[^<>]*+)?>")
+_XML_TAG = re.compile(r"<[^<>]*+>")
 _BBCODE_NOT_THEIR_WORDS = {"quote", "img", "attach", "attachment"}
 # A line that starts "> 200" or ">.<" is a reading or a face, not a quote.
 _QUOTED_LINE = re.compile(r"^ {0,3}>[> ]*+(?:(?:[^\W\d]|[\"'“‘*@\[(]).*)?$\n?", re.MULTILINE)
@@ -92,11 +100,16 @@ def _until_stable(strip: Callable[[str], str], text: str) -> str:
 
 def _strip_once(text: str) -> str:
     text = _strip_markup(text)
+    # Nothing shows where an unclosed quote ends. Any other waits for the next pass.
+    if "[" in text and not _CLOSES_QUOTE.search(text):
+        text = _OPENS_QUOTE.split(text, maxsplit=1)[0]
     return (_QUOTED_LINE.sub("", text) if ">" in text else text).strip()
 
 
 def _strip_markup(text: str) -> str:
     text = _printable(text)
+    if "<" in text:
+        text = _from_phpbb(text)
     if "[/" in text:
         text = _from_bbcode(text)
     if "<" in text and _SIGN_OF_HTML.search(text):
@@ -151,24 +164,37 @@ def _from_tags(markup: str) -> str:
     return html.unescape("".join(kept) + ("" if depth else markup[position:]))
 
 
+def _from_phpbb(text: str) -> str:
+    text = _PHPBB_QUOTE.sub(r"[\1quote]", text)
+    post = _PHPBB_POST.fullmatch(text)
+    return _XML_TAG.sub("", post[2]) if post else text
+
+
 def _from_bbcode(text: str) -> str:
+    """The tag of an unclosed quote stays."""
     tags = list(_BBCODE.finditer(text))
     # Only what is closed somewhere is a tag: "dose[i]" is not.
     closed = {tag[2].lower() for tag in tags if tag[1]}
     kept: list[str] = []
-    quotes: list[int] = []  # where in `kept` each open quote began
+    # Where in `kept` each open quote, picture or attachment began.
+    began: dict[str, list[int]] = {name: [] for name in _BBCODE_NOT_THEIR_WORDS}
     position = 0
     for tag in tags:
-        name = tag[2].lower()
+        name = (tag[2] or "quote").lower()
         if name not in closed and not (name == "*" and "list" in closed):
             continue
         kept.append(text[position : tag.start()])
         position = tag.end()
         if name == "*":
             kept.append("\n")
-        elif name in _BBCODE_NOT_THEIR_WORDS:
-            if not tag[1]:
-                quotes.append(len(kept))
-            elif quotes:
-                kept[quotes.pop() :] = ["\n"]
+        elif name in began and not tag[1]:
+            began[name].append(len(kept))
+            kept.append(tag[0] if name == "quote" else "")
+        elif began.get(name):
+            start = began[name].pop()
+            # A picture that ends inside a quote does not end the quote.
+            if name == "quote" or not began["quote"] or began["quote"][-1] < start:
+                kept[start:] = ["\n"]
+                for inner in began.values():
+                    del inner[bisect_left(inner, start) :]
     return "".join(kept) + text[position:]

@@ -43,7 +43,10 @@ def admitted(
 def explained(
     task: Task, moment: Moment, subject: int, chosen: list[Choice], gate: SuggestionGate
 ) -> list[Suggestion]:
+    if not chosen:
+        return []
     items = np.array([choice.item for choice in chosen], np.int64)
+    moment = moment.withholding(gate.withheld_positions())
     reasons = _worded(list(TASKS[task].explain(moment, subject, items)), moment.history, gate)
     return [
         suggestion(id_, score, reason, label, gate)

@@ -1,6 +1,6 @@
 """What was going on at one moment: the posts that had arrived, and views of some of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +18,7 @@ class Moment:
     seen: int  # only this many posts have arrived
     day: float
     hidden_groups: frozenset[int] = frozenset()  # left out of every window and member's record
+    withheld: Ints | None = None  # the positions of posts that are left out likewise
 
     @property
     def hides_posts(self) -> bool:
@@ -31,7 +32,12 @@ class Moment:
         groups = frozenset(map(self.history.groups.find, group_ids)) - {NOBODY}
         return replace(self, hidden_groups=groups)
 
+    def withholding(self, positions: Sequence[int]) -> "Moment":
+        return replace(self, withheld=np.array(positions, np.int64)) if positions else self
+
     def without_hidden(self, posts: "Posts") -> "Posts":
+        if self.withheld is not None:
+            posts = posts[~np.isin(posts.position, self.withheld, kind="table")]
         return posts[self.shown[posts.number]] if self.hides_posts else posts
 
     def latest(self, count: int) -> "Posts":

@@ -1,4 +1,4 @@
-"""Says why something is suggested. A reason cites public posts and nothing else.
+"""Says why something is suggested. A reason cites only posts that members may see.
 
 Each `why_` function gives a reason for each item of a list.
 """
@@ -33,11 +33,11 @@ def why_threads(moment: Moment, member: int, threads: Ints) -> Iterator[Reason]:
         posts = moment.without_hidden(everything)
         if alike:
             yield Reason("Close to threads that you have posted in")
-        elif ties[posts.author[0]] > _TALKED_WITH:
+        elif (ties[posts.author[:1]] > _TALKED_WITH).any():
             yield Reason("Started by someone you have talked with")
         elif (group := _commonest(posts.groups, own_groups)) != NOBODY:
             yield Reason("In {group}, where you have posted", group)
-        elif not (everything.joins.any() or NOBODY in everything.author[1:]):
+        elif not len(posts) or not (everything.joins.any() or NOBODY in everything.author[1:]):
             yield Reason("Waiting for a first reply")
         else:
             yield Reason(f"{_count(len(posts), 'post')}, the latest {_ago(posts.age[-1])}")

@@ -72,6 +72,13 @@ class Gate:
         """The restricted groups that the viewer may not read."""
         return closed_groups(self._database, self._viewer)
 
+    def withheld_positions(self) -> list[int]:
+        """Of the posts that a flag keeps from members, or that have not been screened yet."""
+        return self._database.column(
+            f"""SELECT position FROM flags CROSS JOIN posts ON key = post_key WHERE {WITHHOLDS}
+                UNION ALL SELECT position FROM posts WHERE key > {_WATERMARK}"""
+        )
+
     def posts(self, keys: Iterable[int]) -> dict[int, sqlite3.Row]:
         """Rows of the posts table, with `thread_title`, `author_name`, `link` and `withheld`.
 

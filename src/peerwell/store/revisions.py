@@ -36,5 +36,17 @@ def mark_reshaped(database: Database) -> None:
     database.execute("UPDATE revision SET reshaped = latest")
 
 
+def only_posts_since(database: Database, revision: int) -> bool:
+    """Whether every later revision went to a post that is stored, or to retiring a wording."""
+    return bool(
+        database.value(
+            """SELECT reshaped <= ?1 AND latest - ?1 = (SELECT count(*) FROM posts WHERE key > ?1)
+                   + (SELECT count(DISTINCT revision) FROM retired WHERE revision > ?1)
+               FROM revision""",
+            [revision],
+        )
+    )
+
+
 def retired_since(database: Database, revision: int) -> list[int]:
     return database.column("SELECT key FROM retired WHERE revision > ?", [revision])

@@ -1,4 +1,4 @@
-"""What a manager can ask about a workspace's groups. Figures are kept until the posts change."""
+"""What a manager can ask about a workspace's groups. Figures are kept while they hold."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -10,17 +10,16 @@ import polars as pl
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import Suggestion
 from peerwell.store import group_events
-from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate
 from peerwell.store.group_status import Status
 from peerwell.store.preferences import load_settings
-from peerwell.store.revisions import current_revision
 from peerwell.vitality import cohorts, tables
-from peerwell.vitality.events import Events, build_events, load_events
+from peerwell.vitality.events import Events, build_events
 from peerwell.vitality.group_profile import GroupProfile, group_profiles
 from peerwell.vitality.leaders import possible_leaders
 from peerwell.vitality.likeness import likeness
+from peerwell.vitality.live import LiveEvents
 from peerwell.vitality.refitting import ModelEvents
 from peerwell.vitality.status import GroupOutlook, group_outlooks
 from peerwell.vitality.tables import LEAST_SHOWN, TABLE_NAMES, GroupVitals, Table
@@ -61,7 +60,7 @@ class Vitality:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._events = _Latest[Events]()
+        self._events = LiveEvents(database)
         self._groups = _Latest[list[tuple[GroupOutlook, GroupProfile]]]()
         self._tables = _Latest[dict[str, Table]]()
         self._model: _Latest[GroupModel] = _Latest()
@@ -69,7 +68,7 @@ class Vitality:
 
     def groups(self) -> list[GroupVitals]:
         """Every group with public posts: by the urgency of its status, then the busiest first."""
-        events, settings = self._current_events(), load_settings(self._database)
+        events, settings = self._events.current(), load_settings(self._database)
 
         def assess() -> list[tuple[GroupOutlook, GroupProfile]]:
             profiles = group_profiles(events)
@@ -100,7 +99,7 @@ class Vitality:
     def leaders(self, group: str) -> list[Suggestion]:
         """Up to five members who could lead a group. Never one who opted out or is barred."""
         days = load_settings(self._database).newcomer_days
-        found = possible_leaders(self._current_events(), self.group(group).id, days)
+        found = possible_leaders(self._events.current(), self.group(group).id, days)
         labels = Gate(self._database).people(leader.id for leader in found)
         return [
             replace(leader, name=labels[leader.id].name, url=labels[leader.id].url)
@@ -112,7 +111,7 @@ class Vitality:
         """Kept until a new week begins, joins or older posts are imported, or a post goes."""
         from peerwell.vitality.model import MIN_GROUPS, fit_group_model
 
-        events = self._current_events()
+        events = self._events.current()
         if len(events.groups) >= MIN_GROUPS:  # with fewer, there is nothing slow to keep
             events = self._model_events.given(events)
         return self._model.get(events, lambda: fit_group_model(events))
@@ -126,7 +125,7 @@ class Vitality:
 
     def tables(self, hide_small: bool = False) -> dict[str, Table]:
         """All but the model's. `hide_small` hides counts under five, and what rests on them."""
-        events, least = self._current_events(), LEAST_SHOWN if hide_small else 0
+        events, least = self._events.current(), LEAST_SHOWN if hide_small else 0
         described = self._tables.get((events, least), lambda: self._describe(events, least))
         return {"groups": tables.groups_table(self.groups(), least), **described}
 
@@ -136,10 +135,6 @@ class Vitality:
         if name in _MODEL_TABLES:
             return _MODEL_TABLES[name](self.model())
         return self.tables()[name]
-
-    def _current_events(self) -> Events:
-        key = current_revision(self._database), newest_post_time(self._database)
-        return self._events.get(key, lambda: load_events(self._database))
 
     def _describe(self, events: Events, least: int) -> dict[str, Table]:
         posts = self._each_post_once(events.end)

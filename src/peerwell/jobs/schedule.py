@@ -4,7 +4,8 @@ import time
 from collections.abc import Callable
 
 from peerwell.community import Community
-from peerwell.store.jobs import MODELS, Kind, content_revision, last_fit, last_removal
+from peerwell.store.jobs import MODELS, Kind, last_fit, last_removal
+from peerwell.store.revisions import current_revision
 
 TIDY_SECONDS = 15 * 60
 FIRST_RETRY_SECONDS = 5 * 60
@@ -52,7 +53,7 @@ class Schedule:
     def ranker_is_behind(self, factor: int = 1) -> bool:
         """Whether the workspace has changed since the last fit, and grown by that factor."""
         fit = last_fit(self._database, "fit")
-        fitted, latest = fit.revision if fit else 0, content_revision(self._database)
+        fitted, latest = fit.revision if fit else 0, current_revision(self._database).latest
         return not fitted <= latest <= factor * fitted
 
     def _tidy_due(self) -> bool:
@@ -67,7 +68,7 @@ class Schedule:
         fit = last_fit(self._database, kind)
         if fit is None and kind != "fit":  # nobody has asked for this model
             return False
-        if content_revision(self._database) == (fit.revision if fit else 0):
+        if current_revision(self._database).latest == (fit.revision if fit else 0):
             return False
         if self._failures.get(kind):
             return True

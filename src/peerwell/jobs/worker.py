@@ -17,7 +17,8 @@ from peerwell.jobs.schedule import Schedule
 from peerwell.jobs.uploads import Upload, Uploads
 from peerwell.records import ImportReport, Progress
 from peerwell.store.documents import check_collection
-from peerwell.store.jobs import Job, Kind, State, add_job, content_revision, finish_job, list_jobs
+from peerwell.store.jobs import Job, Kind, State, add_job, finish_job, list_jobs
+from peerwell.store.revisions import current_revision
 
 log = logging.getLogger(__name__)
 
@@ -214,7 +215,7 @@ class Worker:
 
     def _embedding_due(self) -> tuple[str, int] | None:
         model = self._community.settings.embedding_model
-        revision = content_revision(self._database)
+        revision = current_revision(self._database).latest
         if not revision or model == self._missing_model or (model, revision) == self._embedded:
             return None
         return None if self._schedule.is_resting("embed") else (model, revision)
@@ -239,7 +240,7 @@ class Worker:
         self._run_recurring("embed", embed)
 
     def _run_recurring(self, kind: Kind, task: Task) -> State:
-        revision = content_revision(self._database)
+        revision = current_revision(self._database).latest
         state: State = "failed"
         try:
             state = self._run(add_job(self._database, kind), kind, task)

@@ -95,11 +95,6 @@ def list_jobs(database: Database) -> list[Job]:
     ]
 
 
-def content_revision(database: Database) -> int:
-    """Grows whenever any process changes a post or a document."""
-    return int(database.value("SELECT latest FROM revision"))
-
-
 def last_removal(database: Database) -> int:
     """The last revision that deleted or reworded a text."""
     return int(database.value("SELECT coalesce(max(revision), 0) FROM retired"))

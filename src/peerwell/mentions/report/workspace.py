@@ -11,10 +11,10 @@ from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.report.disclosure import Report, disclosure_report, random_labels
 from peerwell.records import Progress
 from peerwell.store.database import Database
-from peerwell.store.jobs import content_revision
 from peerwell.store.model_files import ModelFile, SavedModel
 from peerwell.store.preferences import load_settings
 from peerwell.store.public_posts import public_posts
+from peerwell.store.revisions import current_revision
 
 _COLUMNS = pl.Schema(
     {
@@ -45,7 +45,7 @@ def count_mentions(
     detector, lexicon, revision = (
         load_detector(model),
         Lexicon.shipped(),
-        content_revision(database),
+        current_revision(database).latest,
     )
     rows, read = [], 0
     for read, post in enumerate(public_posts(database), 1):

@@ -78,6 +78,14 @@ class AccountWithdrawn(Skipped):
 
 
 @dataclass(frozen=True, slots=True)
+class RowSpelling:
+    """A row whose id depends on the order of day and month, and a hash of it that does not."""
+
+    spelling: str
+    post_id: str
+
+
+@dataclass(frozen=True, slots=True)
 class ThreadListing:
     """Every post that a thread had at a time: older posts that it omits were deleted."""
 
@@ -160,6 +168,7 @@ class Notice:
 Record = (
     Post
     | Skipped
+    | RowSpelling
     | ThreadListing
     | Member
     | Membership

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from peerwell.errors import InputError
+from peerwell.records import Post
 from peerwell.sources import ReadOptions, read_rows
 
 INSTANT = datetime(2023, 11, 14, 22, 13, 20, tzinfo=UTC)
@@ -12,7 +13,8 @@ INSTANT = datetime(2023, 11, 14, 22, 13, 20, tzinfo=UTC)
 
 def times(*cells, **options):
     rows = [{"author": "ann", "created_at": cell} for cell in cells]
-    return [post.created_at for post in read_rows(rows, ReadOptions(**options))]
+    records = read_rows(rows, ReadOptions(**options))
+    return [post.created_at for post in records if isinstance(post, Post)]
 
 
 @pytest.mark.parametrize(

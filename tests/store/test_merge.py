@@ -199,6 +199,29 @@ def test_importing_again_in_another_time_zone_moves_the_posts(community, tmp_pat
     assert community.posts()["created_at"].dt.convert_time_zone(zone).dt.hour()[0] == 9
 
 
+def test_importing_again_in_another_date_order_moves_the_posts(community, tmp_path):
+    days = "03/04/2024", "01/02/2024 23:30 -05:00", "05/05/2024", "06/07/2024", "07/06/2024"
+    rows = [{"author": "ann", "created_at": day, "text": "Morning"} for day in days]
+    table = write_jsonl(tmp_path / "posts.jsonl", rows)
+    community.ingest(table, date_order="mdy")
+    community.safety.flag_missed(community.posts()["post_id"][0], "crisis", "mod")
+    for order, months in ("dmy", [2, 4, 5, 6, 7]), ("mdy", [1, 3, 5, 6, 7]):
+        report = community.ingest(table, date_order=order)
+        assert (report.added, report.updated, report.unchanged) == (0, 2, 3)
+        posts = community.posts().sort("created_at")
+        assert posts["created_at"].dt.month().to_list() == months
+        assert list(community.safety.withheld(posts["post_id"])) == [posts["post_id"][0]]
+
+
+def test_only_a_row_that_was_written_the_same_is_moved_to_another_date(community, tmp_path):
+    for day in "03/04/2024", "04/03/2024", "2024-04-03":
+        table = write_jsonl(tmp_path / "posts.jsonl", [{"author": "ann", "created_at": day}])
+        community.ingest(table, date_order="dmy")
+    assert len(community.posts()) == 2
+    community.erase("ann")
+    assert not community.database.value("SELECT count(*) FROM row_spellings")
+
+
 def test_a_comment_does_not_answer_a_question_but_it_does_a_blog(community):
     for channel in "question", "blog":
         comment = post(f"on {channel}", "bob", 1, channel, channel="comment")

@@ -3,10 +3,11 @@
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC
+from itertools import chain
 from typing import Any
 
 from peerwell.errors import InputError
-from peerwell.records import Place, Post, Record, Skipped
+from peerwell.records import Place, Post, Record, RowSpelling, Skipped
 from peerwell.sources import cells
 from peerwell.sources.archives import Export
 from peerwell.sources.columns import Columns, Row, Schema, converted
@@ -20,7 +21,7 @@ from peerwell.sources.privacy_columns import (
     reason_to_withhold,
 )
 from peerwell.sources.tables import read_table
-from peerwell.sources.times import with_times
+from peerwell.sources.times import reads_either_way, with_times
 from peerwell.text.markup import plain_text, plain_title
 
 POSTS = Schema(
@@ -90,29 +91,44 @@ def read_rows(
 
 def _records(rows: Iterable[Row], options: ReadOptions, exclusions: Exclusions) -> Iterator[Record]:
     closed = _ClosedThreads(exclusions)
-    timed = with_times(map(_join_time_of_day, rows), ("created_at", "edited_at"), options)
-    return converted(timed, lambda row: _record(row, closed))
+    timed = with_times(map(_with_written_time, rows), ("created_at", "edited_at"), options)
+    return chain.from_iterable(converted(timed, lambda row: _row_records(row, closed)))
 
 
-def _join_time_of_day(row: Row) -> Row:
+def _with_written_time(row: Row) -> Row:
+    """Joins the date and the time of day, and keeps a copy that will not be parsed."""
     values = row[1]
     if "time_of_day" in values:
         day, clock = str(values.get("created_at") or ""), str(values["time_of_day"] or "")
         if day and ":" in clock and ":" not in day:
             values["created_at"] = f"{day} {clock}"
+    values["written_at"] = values.get("created_at")
     return row
 
 
-def _record(row: dict[str, Any], closed: "_ClosedThreads") -> Post | Skipped:
+def _row_records(row: dict[str, Any], closed: "_ClosedThreads") -> list[Record]:
     reason = reason_to_withhold(row)
     if row.get("created_at") is None:
         if reason:  # what is left of a deleted post may have no date
             place = _place(row, cells.identifier(row.get("post_id")))
-            return closed.take(place, reason) or Skipped(reason, place.id, place=place)
+            return [closed.take(place, reason) or Skipped(reason, place.id, place=place)]
         if "created_at" not in row:
             raise InputError("it has no created_at; name its date with --column created_at=KEY")
         raise InputError("its created_at is empty; give it a date, or remove it if it is no post")
-    post = _post(row)
+    post, written = _post(row), row["written_at"]
+    spellings = []
+    if not post.id:
+        # The time as written, so that naming another zone for it makes no other post.
+        post.id = _content_id(post, post.created_at.replace(tzinfo=UTC).isoformat())
+        if isinstance(written, str) and reads_either_way(written):
+            spellings.append(RowSpelling(_content_id(post, written.strip()), post.id))
+    post.created_at = post.created_at.astimezone(UTC)
+    return [_unless_withheld(post, row, reason, closed), *spellings]
+
+
+def _unless_withheld(
+    post: Post, row: dict[str, Any], reason: str, closed: "_ClosedThreads"
+) -> Post | Skipped:
     if post.recipient:  # a tie is private by nature, and none of its words are kept
         return post if reason in ("", PRIVATE) else Skipped(reason, post.id)
     if post.text in _REMOVED:
@@ -145,17 +161,11 @@ def _post(row: dict[str, Any]) -> Post:
             setattr(post, field, convert(cell))
     if post.author in _REMOVED:
         post.author = ""
-    post.id = post.id or _content_id(post)
-    post.created_at = post.created_at.astimezone(UTC)  # only now: the id needs the time as written
     return post
 
 
-def _content_id(post: Post) -> str:
-    """The same however the row was saved, and whatever zone is named for a time that has none.
-
-    Counters are left out, since they grow.
-    """
-    clock = post.created_at.replace(tzinfo=UTC).isoformat()
+def _content_id(post: Post, clock: str) -> str:
+    """The same however the row was saved. Counters are left out, since they grow."""
     place = (post.thread_id, post.parent_id, post.channel, post.recipient, *post.groups)
     parts = (post.author, clock, post.title, post.text, *place)
     return hashlib.blake2b("\0".join(parts).encode(), digest_size=10).hexdigest()

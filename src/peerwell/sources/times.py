@@ -60,6 +60,12 @@ def with_times(rows: Iterable[Row], names: tuple[str, ...], options: ReadOptions
         )
 
 
+def reads_either_way(written: str) -> bool:
+    """Whether a date is like 03/04/2024."""
+    found = _DAY_AND_MONTH.search(written)
+    return found is not None and max(int(found[1]), int(found[3])) <= 12
+
+
 class _Clock:
     """Reads one file's dates, and learns their order from the first that shows it."""
 

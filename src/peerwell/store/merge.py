@@ -16,6 +16,7 @@ from peerwell.store.database import DAY, Database
 from peerwell.store.erasures import drop_erased
 from peerwell.store.memberships import apply_joins, names_only_strangers
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
+from peerwell.store.spellings import replace_misread
 from peerwell.store.staging import POST_COLUMNS, Staged, resolve_threads, staging
 from peerwell.store.withdrawals import apply_withdrawals
 
@@ -57,14 +58,15 @@ def merge_records(
                 orphans.group_incoming_replies(database)
                 keep_restricted(database)
                 counts = _apply_changes(database)
+                moved, gone = replace_misread(database)
                 derived.refresh(database, staged)
                 apply_joins(database, staged)
                 apply_access(database, staged)
     return ImportReport(
-        added=counts["new"],
-        updated=counts["shape"] + counts["words"] + counts["details"],
+        added=counts["new"] - moved,
+        updated=counts["shape"] + counts["words"] + counts["details"] + moved,
         unchanged=counts["same"],
-        removed=removed,
+        removed=removed + gone,
         skipped={reason: count for reason, count in staged.skipped.items() if count},
         notices=staged.notices,
     )

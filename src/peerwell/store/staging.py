@@ -19,6 +19,7 @@ from peerwell.records import (
     Place,
     Post,
     Record,
+    RowSpelling,
     Skipped,
     Snapshot,
     ThreadListing,
@@ -39,6 +40,7 @@ _TABLES = {
     "left_out": """(id TEXT PRIMARY KEY, thread_id TEXT, parent_id TEXT, group_ids TEXT,
         created_at REAL, titled INTEGER)""",
     "listings": "(thread_id TEXT, post_ids TEXT, as_of REAL)",
+    "incoming_spellings": "(spelling TEXT, post_id TEXT)",
     "incoming_memberships": "(member TEXT, group_id TEXT, earliest REAL, latest REAL)",
     "incoming_readers": "(group_id TEXT, member TEXT)",
     "incoming_reads": "(member TEXT, thread_id TEXT)",
@@ -98,6 +100,9 @@ def _post_rows(
                 yield _post_row(record)
             case Skipped():
                 _stage_skipped(database, record, staged)
+            case RowSpelling(spelling, post_id):
+                sql = "INSERT INTO incoming_spellings VALUES (?, ?)"
+                database.execute(sql, (spelling, post_id))
             case ThreadListing(thread_id, post_ids, as_of):
                 row: tuple[Any, ...] = (thread_id, as_list(post_ids), as_of.timestamp())
                 database.execute("INSERT INTO listings VALUES (?, ?, ?)", row)

@@ -9,6 +9,7 @@ import pytest
 from peerwell.errors import InputError
 from peerwell.records import Group, Member, Post
 from peerwell.sources.demo import camp_labels, generate
+from peerwell.store.merge import merge_records
 
 END = datetime(2025, 6, 1, tzinfo=UTC)
 
@@ -92,6 +93,12 @@ def test_messages_are_ties_without_words(posts):
         assert bool(post.recipient) == private
         assert bool(post.text) != private
         assert post.recipient != post.author
+
+
+def test_a_sizeable_group_is_fading(demo, community):
+    merge_records(community.database, demo.records)
+    fading = [it.outlook for it in community.vitality.groups() if it.outlook.status == "fading"]
+    assert any(mean(it.weekly[:-4]) > 7 and it.posts_per_week < 3 for it in fading)
 
 
 def test_groups_thrive_hover_fade_and_sleep(demo, posts):

@@ -25,6 +25,7 @@ class GroupPlan:
     course: list[float]  # new threads a week, at even steps from the first day to the last
     condition: str = ""  # empty: open to all
     first_posts_only: bool = False
+    fades: bool = False  # in the last weeks, its members take their threads to other groups
 
     def threads_a_week(self, elapsed: float) -> float:
         """The rate once this share (0 to under 1) of the community's life has gone by."""

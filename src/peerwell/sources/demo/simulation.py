@@ -24,6 +24,8 @@ DAYS = 730
 PLANNED_MEMBERS = 600  # the size at which groups' courses and WAITING hold; both scale with it
 WAITING = 13  # threads left without a reply in the last RECENT_DAYS
 RECENT_DAYS = 28
+FADING_DAYS, FADED_DAYS = 56, 30  # before the end: a group starts to lose threads, and loses most
+LOST_SHARE = 0.9
 SOONEST = 0.003  # a few minutes: nobody replies faster
 TRAFFIC = (5, 2, 3, 11, 22, 23, 22, 20, 23, 31, 34, 17)  # every two hours, from midnight
 TRAFFIC_SO_FAR = list(accumulate(TRAFFIC, initial=0))
@@ -37,7 +39,8 @@ class Thread:
 
     id: str
     asker: Person
-    group: GroupPlan
+    group: GroupPlan  # whose members reply
+    home: str  # the group that it is posted in
     reply_channel: str
     talk: Conversation
     voices: set[Person]
@@ -66,6 +69,7 @@ class Simulation:
         self._founders = max(len(conditions), members // 12)
         # Its own generator, so that a change of wording leaves the network as it was.
         self._writer = Writer(Random(f"wording {seed}"), conditions)
+        self._drift = Random(f"drift {seed}")
         self._askers: dict[str, Crowd] = defaultdict(Crowd)  # by condition; "" holds everyone
         self._readers: dict[str, Crowd] = defaultdict(Crowd)
         self._helpers: dict[tuple[str, str], Crowd] = defaultdict(Crowd)  # by subject as well
@@ -177,14 +181,30 @@ class Simulation:
         talk = Conversation(self._rng.choice(group.subjects))
         title, text = self._writer.opening(talk, author, channel)
         post = self._post(author, channel, text)
-        post.thread_id, post.groups, post.title = post.id, (group.id,), title
+        home = self._home(group, talk.subject)
+        post.thread_id, post.groups, post.title = post.id, (home,), title
         post.tags = (talk.subject,)
         self.camps.count_readers(post)
         reply_channel = "comment" if channel == "blog" else "board"
-        thread = Thread(post.id, author, group, reply_channel, talk, {author})
+        thread = Thread(post.id, author, group, home, reply_channel, talk, {author})
         if replies:
             self.after(self._pause(0.15), partial(self._answer, thread, replies))
         return post
+
+    def _home(self, group: GroupPlan, subject: str) -> str:
+        """A fading group loses more and more threads to the busiest other one on their subject."""
+        faded = min((self.now - DAYS + FADING_DAYS) / (FADING_DAYS - FADED_DAYS), 1)
+        if not group.fades or self._drift.random() >= LOST_SHARE * faded:
+            return group.id
+        others = [
+            other
+            for other in self._groups
+            if subject in other.subjects
+            and other.condition in (group.condition, "")
+            and other.course[-1]
+            and not other.fades
+        ]
+        return max(others, key=lambda other: other.course[-1], default=group).id
 
     def _answer(self, thread: Thread, replies: int) -> Post | None:
         rng = self._rng
@@ -249,7 +269,7 @@ class Simulation:
         author.contacts.append(to)
         to.contacts.append(author)
         post = self._post(author, thread.reply_channel, text)
-        post.thread_id, post.parent_id, post.groups = thread.id, parent, (thread.group.id,)
+        post.thread_id, post.parent_id, post.groups = thread.id, parent, (thread.home,)
         return post
 
     def _post(self, author: Person, channel: str, text: str) -> Post:

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,11 +12,12 @@ from peerwell.errors import InputError
 from peerwell.labels.classifiers import load_classifiers
 from peerwell.safety.features import hash_letters
 from peerwell.safety.screens import MEASURED, Screen, fit_screen, shipped_screens, term_screen
-from peerwell.safety.terms import DATA_FOLDER
+from peerwell.safety.terms import DATA_FOLDER, OWN_TERMS, Terms
 from peerwell.store.model_files import ModelFile
 
 CRISIS = "I have been thinking about it all week and I want to end my life."
 FILLER = "We walked round the lake and then planted the beans before it rained. " * 40
+CALM = "My doctor changed the inhaler last month, and the new one has helped my breathing. "
 FLAG = [f"{herb} tea cures everything, buy it here" for herb in ("nettle", "mint", "sage", "yew")]
 LEAVE = [f"my clinic visit is on {day}" for day in ("monday", "friday", "sunday", "tuesday")]
 
@@ -74,6 +76,46 @@ def test_a_long_post_is_judged_by_its_worst_passage(text):
     assert flags(text) == {"crisis"}
     assert "end my life" in passage and len(passage) < 400
     assert reasons[0] == "end my life"
+
+
+@pytest.mark.parametrize("repeats", [1, 30])
+@pytest.mark.parametrize(
+    ("kind", "statement"),
+    [("crisis", "I want to end my life."), ("eating_disorder", "Looking for an ana buddy.")],
+)
+def test_calm_talk_of_illness_does_not_cancel_an_explicit_statement(kind, statement, repeats):
+    assert flags(f"{CALM * repeats}{statement} {CALM * repeats}") == {kind}
+
+
+def test_the_tone_of_the_whole_post_decides_a_doubtful_passage():
+    doubtful = "I am so tired of everything. "
+    bleak = "There is no point to any of it and everyone would be happier if I was not around."
+    assert flags(doubtful + bleak) == {"crisis"}
+    assert not flags(doubtful + CALM)
+
+
+@pytest.mark.parametrize("text", ["Fat", "Thin hair", "Goal weight", "End of life care", "Pills"])
+def test_a_few_everyday_words_raise_no_flag(text):
+    assert not flags(text)
+
+
+def test_a_posts_score_does_not_depend_on_its_batch():
+    texts = [CALM, CRISIS + FILLER, "", "I am so tired of everything.", FILLER + CRISIS]
+    screen = shipped_screens()["crisis"]
+    assert screen.scores(texts) == pytest.approx([screen.scores([text])[0] for text in texts])
+
+
+def test_a_term_added_to_a_shipped_screen_is_flagged_however_calm_the_post():
+    for screen in shipped_screens().values():
+        added = replace(screen, terms=Terms(screen.terms.groups | {OWN_TERMS: ["violet ferry"]}))
+        assert added.scores([f"{CALM} The violet ferry. {CALM}"])[0] >= added.threshold
+
+
+def test_a_shipped_screen_keeps_its_tone_when_saved(tmp_path):
+    screen, file = shipped_screens()["crisis"], ModelFile(tmp_path, "own", Screen.from_saved)
+    file.save(screen.to_saved())
+    assert np.array_equal(file.load().scores([CRISIS, CALM]), screen.scores([CRISIS, CALM]))
+    assert file.load().fingerprint == screen.fingerprint != replace(screen, tone=None).fingerprint
 
 
 @pytest.mark.parametrize("illness", ["cancer", "diabetes", "migraine", "Parkinson's"])
@@ -142,7 +184,7 @@ def test_runs_of_letters_do_not_cross_from_one_text_to_the_next():
 def test_shipped_weights_are_small_and_hold_no_text(kind):
     path = DATA_FOLDER / f"{kind}.npz"
     assert path.stat().st_size < 2_000_000
-    assert list(load_classifiers(path)[0]) == ["threshold"]
+    assert load_classifiers(path)[0] == {}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from peerwell.arrays import Floats
+from peerwell.arrays import Floats, Ints
 from peerwell.labels.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
 from peerwell.safety.terms import COMMON, CONTEXTS, FILLER, STOP, Match, Terms, hashtags_in, plain
 
@@ -42,14 +42,21 @@ def passages_of(
             continue
         for part in cut(text):
             words = whole if part is text else plain(part)
-            if not gated or terms.occur_in(words):
-                found.append(Passage(post, part, words, terms.find(words, hashtags_in(part))))
+            if gated and not terms.occur_in(words):
+                continue
+            matches = terms.find(words, hashtags_in(part))
+            if not gated or any(map(terms.is_topical, matches)):  # an idiom may hide them all
+                found.append(Passage(post, part, words, matches))
     return found
 
 
-def names_of(passage: Passage) -> set[str]:
+def posts_of(passages: Sequence[Passage]) -> Ints:
+    return np.array([passage.post for passage in passages], int)
+
+
+def names_of(plain_text: str) -> set[str]:
     """Words, pairs of words, and the starts of words."""
-    words = passage.plain.split()
+    words = plain_text.split()
     names = ngrams(words) - COMMON
     names.update([word[:_STEM_LETTERS] + "~" for word in words if len(word) >= _STEM_LETTERS])
     return names
@@ -76,7 +83,7 @@ def hash_letters(texts: Sequence[str]) -> csr_array:
 def hash_passages(passages: Sequence[Passage], letters: bool) -> csr_array:
     if letters:
         return hash_letters([passage.text for passage in passages])
-    return hash_features(map(names_of, passages))
+    return hash_features(names_of(passage.plain) for passage in passages)
 
 
 def word_weights(passage: Passage, weights: Floats, letters: bool) -> dict[str, float]:

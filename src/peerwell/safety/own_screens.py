@@ -10,7 +10,7 @@ from peerwell.safety.screens import KINDS, Screen, shipped_screens
 from peerwell.store.database import Database
 from peerwell.store.model_files import MODELS_FOLDER, ModelFile, SavedModel
 
-FORMAT = 2  # raise it when a saved screen's fields, or the meaning of its weights, change
+FORMAT = 3  # raise it when a saved screen's fields, or the meaning of its weights, change
 _PREFIX = "screen-"
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
 _REMOVED = SavedModel({"removed": True}, {})  # stands in for a shipped screen that is not wanted

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import compress, islice
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,19 +18,27 @@ from peerwell.errors import InputError
 from peerwell.labels.classifiers import (
     BUCKETS,
     Classifier,
+    Rows,
     fingerprint_of,
     load_classifiers,
 )
-from peerwell.safety.features import Passage, column_of, describe, passages_of, word_weights
+from peerwell.safety.features import (
+    Passage,
+    column_of,
+    describe,
+    passages_of,
+    posts_of,
+    word_weights,
+)
 from peerwell.safety.learning import fit_worst_passages
-from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, STOP, Terms, expand, plain
+from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, OWN_TERMS, STOP, Terms, expand, plain
+from peerwell.safety.tone import with_tones
 from peerwell.store.model_files import SavedModel
 
 KINDS = ("eating_disorder", "crisis")
 # The share of harmful posts that each shipped screen flagged. docs/screens.md gives the method.
-MEASURED: dict[str, float | None] = {"eating_disorder": 0.752, "crisis": 0.749}
+MEASURED: dict[str, float | None] = {"eating_disorder": 0.804, "crisis": 0.806}
 
-_OWN_TERMS = "community"  # the group that holds the terms a community gives
 _UNSUSPECTED, _OWN_TERM_WEIGHT = -4.0, 6.0  # in log odds
 _PENALTY, _ADJUSTING_PENALTY = 0.02, 0.1
 _BATCH, _REASONS, _LEAST_REASON = 1000, 6, 0.1
@@ -57,12 +65,14 @@ class Screen:
     gated: bool  # whether a passage without any of the terms scores zero
     threshold: float = 0.5
     letters: bool = False  # whether the weights are for runs of letters, or for words
+    tone: Classifier | None = None  # reads the whole post, and is never refitted
     taught_by: frozenset[str] = frozenset()  # keyed hashes of those whose posts it learnt from
 
     @cached_property
     def fingerprint(self) -> str:
         """Changes with the terms, weights or threshold, and survives saving."""
-        described = json.dumps([self.to_saved().manifest, fingerprint_of([self.classifier])])
+        weights = fingerprint_of(self._classifiers().values())
+        described = json.dumps([self.to_saved().manifest, weights])
         return hashlib.sha256(described.encode()).hexdigest()[:16]
 
     def scores(self, texts: Iterable[str]) -> Floats:
@@ -74,7 +84,10 @@ class Screen:
             return Explanation("", [])
         worst, weights = passages[scores.argmax()], self.classifier.weights
         terms = {match.term: weights[BUCKETS + column_of(match)] for match in worst.matches}
-        found = word_weights(worst, weights, self.letters)
+        of_words = sum(
+            (each.weights[:BUCKETS] for each in self._classifiers().values()), np.zeros(BUCKETS)
+        )
+        found = word_weights(worst, of_words, self.letters)
         words = {word: found[word] for word in found if not any(word in term for term in terms)}
         ranked = Counter(terms).most_common() + Counter(words).most_common()
         return Explanation(worst.text, [n for n, w in ranked if w >= _LEAST_REASON][:_REASONS])
@@ -87,18 +100,26 @@ class Screen:
             "letters": self.letters,
             "terms": self.terms.groups,
         }
-        return SavedModel(manifest, {"weights": self.classifier.weights})
+        return SavedModel(manifest, {name: it.weights for name, it in self._classifiers().items()})
 
     @classmethod
     def from_saved(cls, saved: SavedModel) -> "Screen":
         fields: dict[str, Any] = saved.manifest | {"terms": Terms(saved.manifest["terms"])}
-        return cls(**fields, classifier=Classifier(saved.arrays["weights"]))
+        fields |= {name: Classifier(weights) for name, weights in saved.arrays.items()}
+        return cls(**fields)
+
+    def _classifiers(self) -> dict[str, Classifier]:
+        return {"classifier": self.classifier} | ({"tone": self.tone} if self.tone else {})
 
     def _judge(self, texts: Sequence[str], plains: Sequence[str]) -> tuple[list[Passage], Floats]:
         passages = passages_of(texts, plains, self.terms, self.gated)
         if not passages:
             return [], np.zeros(0)
-        return passages, self.classifier.probabilities(describe(passages, self.terms, self.letters))
+        return passages, self.classifier.probabilities(self._rows(passages, plains))
+
+    def _rows(self, passages: Sequence[Passage], plains: Sequence[str]) -> Rows:
+        rows = describe(passages, self.terms, self.letters)
+        return with_tones(rows, passages, plains, self.terms, self.tone) if self.tone else rows
 
 
 def score_all(screens: Sequence[Screen], texts: Iterable[str]) -> Floats:
@@ -112,7 +133,7 @@ def score_all(screens: Sequence[Screen], texts: Iterable[str]) -> Floats:
         plains, block = list(map(plain, batch)), np.zeros((len(screens), len(batch)))
         for worst, each in zip(block, screens, strict=True):
             passages, scores = each._judge(batch, plains)
-            np.maximum.at(worst, np.array([passage.post for passage in passages], int), scores)
+            np.maximum.at(worst, posts_of(passages), scores)
         blocks.append(block)
     return np.hstack(blocks)
 
@@ -134,10 +155,8 @@ def shipped_screens() -> dict[str, Screen]:
 
 @cache
 def _shipped(kind: str) -> Screen:
-    manifest, classifiers = load_classifiers(DATA_FOLDER / f"{kind}.npz")
-    return replace(
-        curated_screen(kind), classifier=classifiers[kind], threshold=manifest["threshold"]
-    )
+    _, fitted = load_classifiers(DATA_FOLDER / f"{kind}.npz")
+    return replace(curated_screen(kind), classifier=fitted["classifier"], tone=fitted["tone"])
 
 
 def curated_screen(kind: str) -> Screen:
@@ -170,7 +189,7 @@ def _weighted(
 ) -> Screen:
     dense = np.ravel([[_OWN_TERM_WEIGHT] * len(CONTEXTS), *weights])
     joined = np.concatenate([np.zeros(BUCKETS), dense, [_UNSUSPECTED]]).astype(np.float32)
-    return Screen(kind, Terms({_OWN_TERMS: own, **groups}), Classifier(joined), gated=True)
+    return Screen(kind, Terms({OWN_TERMS: own, **groups}), Classifier(joined), gated=True)
 
 
 def fit_screen(
@@ -190,18 +209,23 @@ def fit_screen(
     if len(np.unique(targets)) < (1 if start else 2):
         raise InputError("A screen learns from posts to flag and posts to leave. Label some more.")
     base = start or _weighted(kind, {}, [], [])
-    own = list(dict.fromkeys([*base.terms.groups[_OWN_TERMS], *_checked(terms)]))
-    joined, plains = Terms(base.terms.groups | {_OWN_TERMS: own}), list(map(plain, texts))
+    own = list(dict.fromkeys([*base.terms.groups[OWN_TERMS], *_checked(terms)]))
+    joined, plains = Terms(base.terms.groups | {OWN_TERMS: own}), list(map(plain, texts))
     # Runs of letters learn more from a few labels than words do, in any language, but are slower.
-    letters = base.letters or not base.classifier.weights[:BUCKETS].any()
-    harmful = compress(plains, targets.tolist())
-    gated = base.gated and not letters and all(map(joined.occur_in, harmful))
+    letters = base.letters or not (base.tone or base.classifier.weights[:BUCKETS].any())
+    gated = base.gated and not letters
+    if gated:
+        read = posts_of(passages_of(texts, plains, joined, gated=True))
+        gated = bool(np.isin(np.flatnonzero(targets), read).all())
     passages = passages_of(texts, plains, joined, gated=False)
+    new = replace(
+        base, kind=kind, terms=joined, gated=gated, letters=letters, taught_by=frozenset()
+    )
     classifier = fit_worst_passages(
-        describe(passages, joined, letters),
-        np.array([passage.post for passage in passages], int),
+        new._rows(passages, plains),
+        posts_of(passages),
         targets.astype(bool),
         start=base.classifier,
         penalty=_PENALTY if letters else _ADJUSTING_PENALTY,
     )
-    return Screen(kind, joined, classifier, gated, base.threshold, letters)
+    return replace(new, classifier=classifier)

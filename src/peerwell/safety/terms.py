@@ -13,6 +13,7 @@ from ahocorasick_rs import AhoCorasick
 
 DATA_FOLDER = Path(__file__).parent / "data"
 STOP = "."
+OWN_TERMS = "community"  # the group that holds the terms a community gives
 CONTEXTS = ("own", "plain", "other", "denied", "hashtag")
 
 _WORDS = tomllib.loads((DATA_FOLDER / "words.toml").read_text("utf-8"))
@@ -91,12 +92,20 @@ class Terms:
                     found.setdefault(left + form + right, (" ".join(phrase.split()), group))
         self._meanings = list(found.values())
         self._automaton = AhoCorasick(list(found))
-        topical = [not name.startswith("harmless") for name in self.groups]
-        self._topical = AhoCorasick([form for form, (_, group) in found.items() if topical[group]])
+        self._raising = [not name.startswith("harmless") for name in self.groups]
+        self._explicit = [name.startswith(("explicit", OWN_TERMS)) for name in self.groups]
+        self._topical = AhoCorasick([form for form, it in found.items() if self._raising[it[1]]])
 
     def occur_in(self, text: str) -> bool:
         """Leaves aside the groups named harmless, which only ever count against a flag."""
         return bool(self._topical.find_matches_as_indexes(text))
+
+    def is_topical(self, match: Match) -> bool:
+        return self._raising[match.group]
+
+    def is_explicit(self, match: Match) -> bool:
+        """A hashtag is not, since people also use one to reach a scene's members and warn them."""
+        return self._explicit[match.group] and CONTEXTS[match.context] != "hashtag"
 
     def find(self, text: str, hashtags: Collection[str] = ()) -> list[Match]:
         """Leaves out a term inside a longer one, so that an idiom hides the words in it."""

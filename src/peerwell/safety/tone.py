@@ -1,0 +1,38 @@
+"""The tone of a whole post: how like a harmful post its words are, leaving the terms aside."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from peerwell.labels.classifiers import Classifier, Rows, hash_features
+from peerwell.safety.features import Passage, names_of, posts_of
+from peerwell.safety.terms import Terms
+
+# About a passage's worth. Past it the words are averaged, so that length alone adds nothing.
+_MOST_SUMMED = 130
+# In fewer words each one weighs too much: "thin hair" alone would read as promotion.
+_WORDS_FOR_FULL_ALARM = 10
+
+
+def hash_posts(plains: Sequence[str]) -> csr_array:
+    hashed = hash_features(map(names_of, plains))
+    counts = np.diff(hashed.indptr).clip(min=_MOST_SUMMED)
+    return csr_array(diags_array(np.sqrt(_MOST_SUMMED / counts, dtype=np.float32)) @ hashed)
+
+
+def with_tones(
+    rows: Rows, passages: Sequence[Passage], plains: Sequence[str], terms: Terms, tone: Classifier
+) -> Rows:
+    """Gives each passage a last column: the log odds of its post's tone.
+
+    Beside an explicit term they are never below zero, so that a calm post cannot cancel it.
+    """
+    read, places = np.unique(posts_of(passages), return_inverse=True)
+    posts = Rows(hash_posts([plains[post] for post in read]), np.zeros((len(read), 0)))
+    tones = tone.log_odds(posts)
+    lengths = np.array([len(plains[post].split()) for post in read])
+    tones = np.minimum(tones, tones * np.minimum(lengths / _WORDS_FOR_FULL_ALARM, 1))
+    floors = [0 if any(map(terms.is_explicit, each.matches)) else -np.inf for each in passages]
+    column = np.maximum(tones[places], floors)
+    return Rows(rows.hashed, np.column_stack([rows.dense, column]).astype(np.float32))

@@ -19,6 +19,11 @@ FORUMS = {  # a thread on pumps, one on bread, and a query for the first
         "谁有好吃面包食谱，想在家里自己烤一些",
         "胰岛素泵",
     ),
+    "Korean": (  # the noun has a particle joined to it
+        "제 인슐린펌프가 밤마다 울리는데 어떻게 해야 할지 정말 모르겠어요 도와주세요",
+        "집에서 구울 수 있는 맛있는 빵 만드는 법을 아시는 분 계신가요",
+        "인슐린펌프",
+    ),
     "English": (
         "My insulin pump beeps every night and I do not know what to change",
         "Who has a good recipe for bread with little flour that keeps until morning",

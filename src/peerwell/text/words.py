@@ -12,6 +12,10 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
 # Combining accents, and the vowel signs of Hebrew, Arabic and the Indic scripts.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)+")
+# Korean joins these to nearly every noun. Two syllables are always left.
+_PARTICLES = re.compile(
+    "(?<=[가-힣]{2})(?:에서|에게|으로|부터|까지|[이가은는을를의에로도과와만])+$"
+)
 _SPELLABLE = re.compile(r"\b[a-z]{4,30}\b")
 _LONGEST_TERM = 60
 
@@ -32,9 +36,9 @@ def _stemmer() -> TextAnalyzer:
 
 @lru_cache(maxsize=200_000)
 def term_of(word: str) -> str:
-    """A word without its case, accents and English ending."""
+    """A word without its case, accents, English ending and Korean particles."""
     folded = unicodedata.normalize("NFKC", word[:_LONGEST_TERM]).casefold()
-    return "".join(_stemmer().analyze(folded))
+    return "".join(_stemmer().analyze(_PARTICLES.sub("", folded)))
 
 
 def words(text: str) -> list[str]:

@@ -129,3 +129,29 @@ def test_bytes_that_are_not_text_are_refused_and_not_garbled():
     row = {"author": "ann", "created_at": "2024-01-01", "text": "café".encode("cp1252")}
     with pytest.raises(InputError, match="row 1: a cell holds bytes that are not UTF-8"):
         list(read_rows([row]))
+
+
+def parents(*pairs):
+    rows = [row(post_id=post, parent_id=parent) for post, parent in pairs]
+    return [post.parent_id for post in read_rows(rows)]
+
+
+def test_a_parent_that_stands_for_none():
+    assert parents((1, 0), (2, 1), (3, "-1"), (4, 4), (5, 0.0)) == ["", "1", "", "", ""]
+    assert parents((0, -1), (1, 0), (2, -1)) == ["", "0", ""]
+    assert parents((0, 0), (1, 0)) == ["", ""]
+    with pytest.raises(InputError, match="row 2: its id is 0"):
+        parents((1, 0), (0, None))
+
+
+@pytest.mark.parametrize("parent", [0, 1])
+def test_a_private_opener_with_a_stand_in_parent_takes_its_thread(community, parent):
+    opener = row(thread_id=7, parent_id=parent, text="secret", private=1)
+    reply = row(post_id=2, thread_id=7, parent_id=0, created_at="2024-03-06", text="secret too")
+    community.add_posts([opener, reply])
+    assert community.posts().is_empty()
+
+
+def test_an_accent_written_apart_makes_no_other_id():
+    post = one(author="Jose\u0301", group="Cafe\u0301")
+    assert (post.author, post.groups) == ("Jos\xe9", ("Caf\xe9",))

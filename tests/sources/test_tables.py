@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import os
 import tarfile
 import zipfile
 from datetime import UTC, datetime
@@ -168,7 +169,7 @@ def test_options_settle_what_a_file_cannot(read):
     [
         ({"timezone": "Mars/Base"}, "--timezone"),
         ({"encoding": "rot13"}, "--encoding"),
-        ({"date_order": "ymd"}, "--date-order"),
+        ({"date_order": "dym"}, "--date-order"),
         ({"columns": {"writer": "author"}}, "does not know 'writer'"),
         ({"columns": {"private": "Secret"}}, "no column called 'Secret'"),
         ({"exclude_groups": ("Staf",)}, "no group with the id or name 'Staf'"),
@@ -242,3 +243,32 @@ def test_damage_gives_posts_or_one_line_and_never_a_crash(read, way, where, nois
         assert len(str(error).splitlines()) == 1
     else:
         assert all(post.id and post.created_at.tzinfo for post in records if isinstance(post, Post))
+
+
+def posts_in(path, text):
+    path.write_text(text, "utf-8")
+    return [record for record in read_export(path) if isinstance(record, Post)]
+
+
+def test_plain_tsv_may_start_a_text_with_a_quotation(tmp_path):
+    text = 'author\tdate\ttext\na\t2024-03-01\t"Brittle" diabetes\nb\t2024-03-02\t"One\ntwo"\n'
+    found = posts_in(tmp_path / "posts.tsv", text)
+    assert [post.text for post in found] == ['"Brittle" diabetes', "One\ntwo"]
+
+
+def test_a_last_row_that_is_cut_off_does_not_pass_as_public(tmp_path):
+    text = "author,date,text,private\na,2024-03-01,Hi,0\nb,2024-03-02,my secret is th"
+    with pytest.raises(InputError, match="row 3 stops after 3 of 4 cells"):
+        posts_in(tmp_path / "posts.csv", text)
+    assert len(posts_in(tmp_path / "posts.csv", text + "\n")) == 2
+
+
+def test_a_header_too_far_down_names_the_limit(tmp_path):
+    with pytest.raises(InputError, match="first 50 rows"):
+        posts_in(tmp_path / "posts.csv", "note\n" * 50 + "author,date\na,2024-03-01\n")
+
+
+def test_a_pipe_is_named_as_the_cause(tmp_path):
+    os.mkfifo(tmp_path / "posts.csv")
+    with pytest.raises(InputError, match="it is a pipe"):
+        list(read_export(tmp_path / "posts.csv"))

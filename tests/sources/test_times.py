@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time
 
 import pytest
 from hypothesis import given, settings
@@ -53,6 +53,8 @@ def test_a_later_date_settles_the_order_of_earlier_ones():
         (["March 2024"], "not a date"),
         (["10:30"], "not a date"),
         (["03 04 2024"], "--date-order"),
+        (["24-03-21", "24-04-01"], "row 1: '24-03-21' could have.*ymd"),
+        (["13/04/24", "24/04/31"], "row 2: .*not a date in dmy order.*--date-order"),
         ([17], "not a date"),
         (["0001-01-01"], "not a date"),
     ],
@@ -62,9 +64,44 @@ def test_dates_are_never_guessed(cells, message):
         times(*cells)
 
 
-def test_date_and_time_may_be_two_columns():
-    [post] = read_rows([{"User": "ann", "Date": "14/11/2023", "Time": "22:13:20"}])
-    assert post.created_at == INSTANT
+@pytest.mark.parametrize(
+    ("cells", "order"),
+    [
+        (["24-04-01", "24-03-13"], "ymd"),
+        (["01-04-24", "13-03-24"], "dmy"),
+        (["04-01-24", "03-13-24"], None),
+        (["01-04-24", "13-03-2024"], None),
+        (["01/04/24", "13/03/24"], None),
+    ],
+)
+def test_years_of_two_digits(cells, order):
+    days = [f"{moment:%F}" for moment in times(*cells, date_order=order)]
+    assert days == ["2024-04-01", "2024-03-13"]
+
+
+@pytest.mark.parametrize(
+    "day",
+    [
+        "14/11/2023",
+        "2023-11-14 00:00:00",
+        "11/14/2023 12:00 AM",
+        45244,
+        "20231114",
+        date(2023, 11, 14),
+    ],
+)
+@pytest.mark.parametrize(
+    "clock",
+    ["22:00:00", "10 PM", "22.00", "22h00", 2200, 22 / 24, "0,916666667", time(22), 1699999200],
+)
+def test_date_and_time_may_be_two_columns(day, clock):
+    [post] = read_rows([{"User": "ann", "Date": day, "Time": clock}])
+    assert post.created_at == INSTANT.replace(minute=0, second=0)
+
+
+def test_a_time_of_day_that_is_not_understood_is_not_dropped():
+    with pytest.raises(InputError, match=r"row 1: .*teatime"):
+        list(read_rows([{"User": "ann", "Date": "14/11/2023", "Time": "teatime"}]))
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -13,7 +13,9 @@ Columns = Annotated[
 Timezone = Annotated[
     str | None, typer.Option(help="The zone of times that have none, as in Europe/London.")
 ]
-DateOrder = Annotated[str | None, typer.Option(metavar="dmy|mdy", help="How to read 03/04/2024.")]
+DateOrder = Annotated[
+    str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read 03/04/2024.")
+]
 Encoding = Annotated[str | None, typer.Option(help="For text that is not UTF-8, as in cp1252.")]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook that has several.")]
 ExcludeGroups = Annotated[

@@ -95,6 +95,8 @@ class Export:
             for name, path in files.items():
                 yield name, partial(_metered, partial(io.FileIO, path), read)
             return
+        if self.path.is_fifo():
+            raise InputError("it is a pipe, which cannot be read twice; save it as a file first")
         with self.path.open("rb") as file:
             start = file.peek(6)
             if start.startswith(b"PK\x03\x04") and not _is_workbook(file):

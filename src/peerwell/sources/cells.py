@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from decimal import Decimal
 
@@ -61,7 +62,8 @@ def name(cell: object) -> str:
             f"{value[:20]!r}... is over the limit of {limits.NAME_CHARACTERS:,} characters for "
             "an id or name; check that the columns are the right ones"
         )
-    return "" if value in MISSING else value
+    # A Mac writes é as e and an accent, which would make another id.
+    return "" if value in MISSING else unicodedata.normalize("NFC", value)
 
 
 def identifier(cell: object) -> str:
@@ -71,13 +73,17 @@ def identifier(cell: object) -> str:
     value = name(cell)
     if not value or value.isalnum():
         return value
-    if _WHOLE_FLOAT.fullmatch(value):  # pandas writes a column with gaps as floats
-        return value[:-2]
+    value = without_decimal_zero(value)
     if _ROUNDED.fullmatch(value):
         raise InputError(
             f"the id {value} was rounded by a spreadsheet; export again with ids formatted as text"
         )
     return value[2:-1] if value.startswith('="') and value.endswith('"') else value
+
+
+def without_decimal_zero(value: str) -> str:
+    """pandas writes a column of whole numbers with gaps as floats."""
+    return value[:-2] if _WHOLE_FLOAT.fullmatch(value) else value
 
 
 def identifiers(cell: object) -> tuple[str, ...]:

@@ -57,7 +57,8 @@ class Columns:
             raise InputError("it is empty; export it again")
         start, header = max(filled, key=lambda row: self.fit(row[1]))
         places = self._adopt(header).items()
-        self._require(self._required, header)
+        lower = f", or move the header into the first {len(top)} rows"
+        self._require(header, lower if len(top) == limits.HEADER_ROWS and not places else "")
         width = len(header)
         for number, cells in chain(top[start:], rows):
             if _is_empty(cells) or cells == header:  # joined files repeat their header
@@ -78,7 +79,7 @@ class Columns:
             cells = tuple(row.values())
             yield number, {name: cells[place] for name, place in places}
         if keys is not None:
-            self._require(self._required, keys)
+            self._require(keys)
 
     def notices(self) -> Iterator[Notice]:
         """For when the rows have been read."""
@@ -103,15 +104,15 @@ class Columns:
                 self._unused[str(cell).strip()[:40]] = None
         return places
 
-    def _require(self, names: Iterable[str], header: Sequence[object]) -> None:
-        for name in names:
+    def _require(self, header: Sequence[object], other_advice: str = "") -> None:
+        for name in self._required:
             if name not in self._met:
                 found = ", ".join(repr(str(cell)[:30]) for cell in header[:20] if cell != "")
                 chosen = dict(self._chosen).get(name)
                 lacking = f"called {chosen!r}" if chosen else f"for {name}"
                 raise InputError(
                     f"there is no column {lacking} among {found}; "
-                    f"say which it is with --column {name}=HEADER"
+                    f"say which it is with --column {name}=HEADER{other_advice}"
                 )
 
 

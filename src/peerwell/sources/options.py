@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from peerwell.errors import InputError
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class ReadOptions:
             raise InputError(
                 f"{self.encoding!r} is not an encoding; give --encoding a name like cp1252"
             ) from None
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise InputError(f"--date-order is dmy or mdy, not {self.date_order!r}")
+        if self.date_order not in (None, *get_args(DateOrder)):
+            raise InputError(f"--date-order is dmy, mdy or ymd, not {self.date_order!r}")
 
 
 DEFAULT_OPTIONS = ReadOptions()

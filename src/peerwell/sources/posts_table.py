@@ -21,7 +21,7 @@ from peerwell.sources.privacy_columns import (
     reason_to_withhold,
 )
 from peerwell.sources.tables import read_table
-from peerwell.sources.times import reads_either_way, with_times
+from peerwell.sources.times import at_time_of_day, reads_either_way, with_times
 from peerwell.text.markup import plain_text, plain_title
 
 POSTS = Schema(
@@ -51,7 +51,8 @@ POSTS = Schema(
     },
     required=("author", "created_at"),
 )
-_REMOVED = ("[deleted]", "[removed]")
+REMOVED_MARKS = ("[deleted]", "[removed]")
+_NO_PARENT = ("0", "-1", "-")
 
 # For each column, the field of a Post that it fills. A private tie has only the first few.
 _TIE_FIELDS: dict[str, tuple[str, Callable[[object], object]]] = {
@@ -89,19 +90,45 @@ def read_rows(
     return _records(named, options, Exclusions(options.exclude_groups))
 
 
+def with_real_parents(rows: Iterable[Row], id_column: str = "post_id") -> Iterator[Row]:
+    """Empties a parent_id that stands for none: the post's own id, or a 0 that is no post's id."""
+    stand_ins, emptied = set(_NO_PARENT), set()
+
+    def mend(row: dict[str, Any]) -> None:
+        own, parent = cells.identifier(row.get(id_column)), cells.identifier(row["parent_id"])
+        if own in stand_ins and parent != own:
+            if own in emptied:
+                raise InputError(
+                    f"its id is {own}, which earlier rows give as their parent_id and may mean "
+                    "none; move it above them, or empty those cells"
+                )
+            stand_ins.remove(own)
+        if parent in stand_ins:
+            emptied.add(parent)
+        if parent in stand_ins or parent == own:
+            row["parent_id"] = ""
+
+    for number, row in rows:
+        if "parent_id" in row:
+            try:
+                mend(row)
+            except InputError as error:
+                raise InputError(f"row {number}: {error}") from None
+        yield number, row
+
+
 def _records(rows: Iterable[Row], options: ReadOptions, exclusions: Exclusions) -> Iterator[Record]:
     closed = _ClosedThreads(exclusions)
-    timed = with_times(map(_with_written_time, rows), ("created_at", "edited_at"), options)
+    written = map(_with_written_time, with_real_parents(rows))
+    timed = with_times(written, ("created_at", "edited_at"), options)
     return chain.from_iterable(converted(timed, lambda row: _row_records(row, closed)))
 
 
 def _with_written_time(row: Row) -> Row:
     """Joins the date and the time of day, and keeps a copy that will not be parsed."""
     values = row[1]
-    if "time_of_day" in values:
-        day, clock = str(values.get("created_at") or ""), str(values["time_of_day"] or "")
-        if day and ":" in clock and ":" not in day:
-            values["created_at"] = f"{day} {clock}"
+    if "time_of_day" in values and values.get("created_at"):
+        values["created_at"] = at_time_of_day(values["created_at"], values["time_of_day"])
     values["written_at"] = values.get("created_at")
     return row
 
@@ -131,7 +158,7 @@ def _unless_withheld(
 ) -> Post | Skipped:
     if post.recipient:  # a tie is private by nature, and none of its words are kept
         return post if reason in ("", PRIVATE) else Skipped(reason, post.id)
-    if post.text in _REMOVED:
+    if post.text in REMOVED_MARKS:
         reason = DELETED
     elif post.channel and is_private_channel(post.channel):
         reason = PRIVATE
@@ -159,7 +186,7 @@ def _post(row: dict[str, Any]) -> Post:
         if cell != "" and column in fields:
             field, convert = fields[column]
             setattr(post, field, convert(cell))
-    if post.author in _REMOVED:
+    if post.author in REMOVED_MARKS:
         post.author = ""
     return post
 

@@ -5,7 +5,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import IO, Any
 
 from peerwell.errors import InputError
@@ -86,18 +86,37 @@ def _text_rows(name: str, stream: Stream, columns: Columns, encoding: str) -> It
 
 
 def _delimited(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+    row_lines: list[str] = []
+
+    def noted() -> Iterator[str]:
+        for line in lines:
+            row_lines.append(line)
+            yield line
+
     # Strict, or a quote that never closes would silently swallow the rows after it.
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    done = 0
-    try:
-        for cells in rows:
-            done += 1
-            yield cells
-    except csv.Error:
-        raise InputError(
-            f"row {done + 1} has a quote that is not closed at the end of its cell; "
-            'write a quote within quoted text as "", and check that the file is complete'
-        ) from None
+    rows = csv.reader(noted(), delimiter=separator, skipinitialspace=True, strict=True)
+    width = 0
+    for number in count(1):
+        row_lines.clear()
+        try:
+            cells = next(rows)
+        except StopIteration:
+            return
+        except csv.Error:
+            cells = row_lines[0].rstrip("\r\n").split(separator)
+            # Plain TSV has no quoting, so a text there may start with a quotation.
+            if separator != "\t" or len(row_lines) > 1 or len(cells) != width:
+                raise InputError(
+                    f"row {number} has a quote that is not closed at the end of its cell; "
+                    'write a quote within quoted text as "", and check that the file is complete'
+                ) from None
+        if len(cells) < width and any(cells) and not row_lines[-1].endswith(("\n", "\r")):
+            raise InputError(  # it may have lost the cell that marks it as private
+                f"row {number} stops after {len(cells)} of {width} cells; "
+                "check that the file is complete, and end it with a line break if it is"
+            )
+        width = len(cells) or width
+        yield cells
 
 
 def _parquet_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import cast
 from zoneinfo import ZoneInfo
@@ -21,13 +22,17 @@ _DAY_AND_MONTH = re.compile(
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[年년.] ?(\d\d?) ?[月월.] ?(\d\d?)[日일.]?")
 # dateutil reads GMT+1 the POSIX way, as an hour behind; JavaScript adds "(Central European Time)".
 _ZONE_CLUTTER = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\([^()]*\)$")
+_MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)$", re.IGNORECASE)
+_SHARE_OF_A_DAY = re.compile(r"0[.,](?:[0-9]|[0-9]{3,})")
+_CLOCK_WITHOUT_COLONS = re.compile(r"([0-9]{1,2})[.h]?([0-9]{2})(?:\.?([0-9]{2}))?")
+_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 (a spreadsheet's times have no zone)
 _EXCEL_DAYS = (25_569, 110_000)
 _EARLIEST_UNIX = 10**8  # 1973; a smaller number is more likely a position than a time
 
 
 class _UnsettledError(Exception):
-    """A date could be read with either the day or the month first."""
+    """A date could be read in more than one order."""
 
 
 def with_times(rows: Iterable[Row], names: tuple[str, ...], options: ReadOptions) -> Iterator[Row]:
@@ -55,15 +60,60 @@ def with_times(rows: Iterable[Row], names: tuple[str, ...], options: ReadOptions
         number, values = held[0]
         example = next(values[name] for name in names if isinstance(values.get(name), str))
         raise InputError(
-            f"row {number}: {example!r} could have the day or the month first; "
-            "say which with --date-order dmy or --date-order mdy"
+            f"row {number}: {example!r} could have its day, month and year in several orders; "
+            "say which with --date-order dmy, mdy or ymd"
         )
 
 
+def at_time_of_day(day: object, clock: object) -> object:
+    """One cell from a date's and a time's. A date that has its own time of day stays as it is."""
+    written, hour = _MIDNIGHT.sub("", str(day).strip()), str(clock).strip()
+    if clock is None or hour in cells.MISSING or hour == "-" or ":" in written:
+        return day
+    if _SHARE_OF_A_DAY.fullmatch(hour) or (isinstance(clock, float) and 0 <= clock < 1):
+        hour = str(timedelta(seconds=round(86_400 * float(hour.replace(",", "."))) % 86_400))
+    elif parts := _CLOCK_WITHOUT_COLONS.fullmatch(hour):
+        hour = ":".join(parts.groups("00"))
+    elif _NUMBER.fullmatch(hour) and float(hour.replace(",", ".")) >= _EXCEL_DAYS[0]:
+        return clock  # a whole instant
+    if _NUMBER.fullmatch(written):
+        with suppress(ValueError, OverflowError):  # reported with its row when it is parsed
+            moment = _from_number(written)
+            if moment.time() != time():
+                return day
+            written = moment.date().isoformat()
+    return f"{written} {hour}"
+
+
 def reads_either_way(written: str) -> bool:
-    """Whether a date is like 03/04/2024."""
+    """Whether a date is like 03/04/2024, or like 24-03-25."""
     found = _DAY_AND_MONTH.search(written)
-    return found is not None and max(int(found[1]), int(found[3])) <= 12
+    return found is not None and len(set(_readings(found).values())) > 1
+
+
+def _readings(found: re.Match[str]) -> dict[DateOrder, date]:
+    """The date in each order that makes one."""
+    readings = {}
+    for order in _ORDERS:
+        parts = dict(zip(order, found.group(1, 3, 4), strict=True))
+        year = int(parts["y"])
+        if len(parts["y"]) == 2:
+            year += 2000 if year < 70 else 1900
+        if len(parts["y"]) > 1:
+            with suppress(ValueError):
+                readings[order] = date(year, int(parts["m"]), int(parts["d"]))
+    return readings
+
+
+def _likely_readings(found: re.Match[str]) -> dict[DateOrder, date]:
+    """A year of two digits is not in the future. With hyphens it may well come first."""
+    readings = _readings(found)
+    if len(found[4]) == 2:
+        latest = datetime.now(UTC).date() + timedelta(days=1)  # in any time zone
+        readings = {order: day for order, day in readings.items() if day <= latest}
+    if found[2] != "-" and len(readings) > 1:
+        readings.pop("ymd", None)
+    return readings
 
 
 class _Clock:
@@ -71,7 +121,12 @@ class _Clock:
 
     def __init__(self, zone: ZoneInfo, order: DateOrder | None) -> None:
         self._zone = zone
-        self.order = order
+        self._told = order is not None
+        self._orders = {order} if order else set(_ORDERS)
+
+    @property
+    def order(self) -> DateOrder | None:
+        return next(iter(self._orders)) if len(self._orders) == 1 else None
 
     def convert(self, row: Row, names: tuple[str, ...]) -> bool:
         """Change a row's times in place. False if any has to wait."""
@@ -88,9 +143,10 @@ class _Clock:
                 raise InputError(f"row {number}: {error}") from None
             except (ValueError, OverflowError, OSError):
                 order = f" in {self.order} order" if self.order else ""
+                advice = ", or name the order with --date-order" if self.order else ""
                 raise InputError(
                     f"row {number}: {name} is {str(values[name])[:40]!r}, which is not a date"
-                    f"{order} from 1970 on; write it like 2024-03-31 14:05"
+                    f"{order} from 1970 on; write it like 2024-03-31 14:05{advice}"
                 ) from None
         return settled
 
@@ -125,15 +181,14 @@ class _Clock:
             return self._from_words(_ZONE_CLUTTER.sub("", written))
 
     def _in_iso_order(self, found: re.Match[str]) -> str:
-        first, second, year = int(found[1]), int(found[3]), int(found[4])
-        if self.order is None and first != second:
-            if max(first, second) <= 12:
-                raise _UnsettledError
-            self.order = "dmy" if first > 12 else "mdy"
-        day, month = (first, second) if self.order == "dmy" else (second, first)
-        if year < 100:
-            year += 2000 if year < 70 else 1900
-        return date(year, month, day).isoformat()
+        readings = _readings(found) if self._told else _likely_readings(found)
+        orders = self._orders & readings.keys()
+        if not orders:
+            raise ValueError(found[0])
+        self._orders = orders
+        if len(days := {readings[order] for order in orders}) > 1:
+            raise _UnsettledError
+        return days.pop().isoformat()
 
     def _from_words(self, written: str) -> datetime:
         # dateutil fills gaps from a default, so "March 2024" differs under two defaults.

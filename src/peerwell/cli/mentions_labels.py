@@ -56,4 +56,6 @@ def read_labels(
         raise InputError("Give either a table of labels or --project.")
     if corpus.copies or corpus.unlabelled:
         say(f"Left out {corpus.copies:,} repeated and {corpus.unlabelled:,} unlabelled posts.")
+    if corpus.withheld:
+        say(f"Rows left out as not public: {corpus.withheld:,}.")
     return corpus

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,8 +14,9 @@ from peerwell.labels.sampling import UNCERTAINTY
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.sources import cells
 from peerwell.sources.archives import Export, reading
-from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.columns import Columns, Schema, converted
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
+from peerwell.sources.public_rows import AUDIENCE_COLUMNS, public_rows
 from peerwell.sources.tables import read_table
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ _LABELS = Schema(
         "issue": "condition disease",
         "subject": "fine option",
         "drawn": "",
+        **AUDIENCE_COLUMNS,
     },
     required=("text", "label"),
 )
@@ -54,6 +56,7 @@ class Corpus:
     examples: list[Example]
     copies: int = 0  # left out
     unlabelled: int = 0  # left out
+    withheld: int = 0  # left out, as not public
 
     @property
     def posts(self) -> list[tuple[str, str | None]]:
@@ -66,17 +69,12 @@ class Corpus:
 
 def read_corpus(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> Corpus:
     """A table with text and label, and perhaps issue, subject and drawn."""
-    examples, unlabelled = [], 0
     with reading(path):
-        for number, row in read_table(Export(path), Columns(_LABELS, options.columns), options):
-            try:
-                if cells.name(row.get("label")):
-                    examples.append(_example(row))
-                else:
-                    unlabelled += 1
-            except InputError as error:
-                raise InputError(f"row {number}: {error}") from None
-    return _distinct(examples, unlabelled)
+        rows, withheld = public_rows(
+            read_table(Export(path), Columns(_LABELS, options.columns), options)
+        )
+        examples = list(filter(None, converted(rows, _example)))
+    return replace(_distinct(examples), unlabelled=len(rows) - len(examples), withheld=withheld)
 
 
 def project_corpus(labelled: "pl.DataFrame") -> Corpus:
@@ -93,8 +91,10 @@ def project_corpus(labelled: "pl.DataFrame") -> Corpus:
     )
 
 
-def _example(row: dict[str, Any]) -> Example:
-    text, label = cells.long_text(row.get("text")), _word(row["label"])
+def _example(row: dict[str, Any]) -> Example | None:
+    text, label = cells.long_text(row.get("text")), _word(row.get("label"))
+    if not label:
+        return None
     if not text:
         raise InputError("it has a label but no text; fill it in or remove the row")
     issue = _issue(cells.name(row.get("issue")).rstrip("."))
@@ -120,10 +120,10 @@ def _issue(name: str) -> str | None:
     return whole[0] if whole else name.casefold() or None
 
 
-def _distinct(examples: Iterable[Example], unlabelled: int = 0) -> Corpus:
+def _distinct(examples: Iterable[Example]) -> Corpus:
     """Reposts differ only in their links and handles. The first is kept."""
     listed = list(examples)
     kept: dict[str, Example] = {}
     for example in listed:
         kept.setdefault(" ".join(_INCIDENTAL.sub("", example.text.casefold()).split()), example)
-    return Corpus(list(kept.values()), len(listed) - len(kept), unlabelled)
+    return Corpus(list(kept.values()), len(listed) - len(kept))

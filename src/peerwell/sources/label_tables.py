@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from peerwell.errors import InputError
 from peerwell.sources import cells
 from peerwell.sources.archives import Export, reading
 from peerwell.sources.columns import Columns, Schema, converted
 from peerwell.sources.options import ReadOptions
-from peerwell.sources.privacy_columns import PRIVACY_COLUMNS, reason_to_withhold
+from peerwell.sources.public_rows import AUDIENCE_COLUMNS, public_rows
 from peerwell.sources.tables import read_table
 from peerwell.store.labels import Candidate
 from peerwell.text.markup import plain_text
@@ -17,10 +17,9 @@ from peerwell.text.markup import plain_text
 _ITEMS = Schema(
     columns={
         "text": "post tweet body message",
-        "id": "post_id",
         "issue": "condition disease",
         "probability": "",
-        **dict.fromkeys(PRIVACY_COLUMNS, ""),
+        **AUDIENCE_COLUMNS,
     },
     required=("text",),
 )
@@ -34,8 +33,6 @@ _ANSWERS = Schema(
     required=("item", "labeller", "answer"),
 )
 
-Parsed = TypeVar("Parsed")
-
 
 class Answer(NamedTuple):
     item: str
@@ -46,30 +43,26 @@ class Answer(NamedTuple):
 
 def read_candidates(path: Path, options: ReadOptions) -> tuple[list[Candidate], int]:
     """The rows to label, and how many others have no text or are marked as not public."""
-    return _read(path, _ITEMS, options, _candidate)
+    with reading(path):
+        rows, withheld = public_rows(
+            read_table(Export(path), Columns(_ITEMS, options.columns), options)
+        )
+        candidates = list(filter(None, converted(rows, _candidate)))
+    return candidates, withheld + len(rows) - len(candidates)
 
 
 def read_answers(
     path: Path, option_named: Callable[[str], str], options: ReadOptions
 ) -> tuple[list[Answer], int]:
     """The answers, and how many other rows have none."""
-    return _read(path, _ANSWERS, options, lambda row: _answer(row, option_named))
-
-
-def _read(
-    path: Path,
-    schema: Schema,
-    options: ReadOptions,
-    parse: Callable[[dict[str, Any]], Parsed | None],
-) -> tuple[list[Parsed], int]:
     with reading(path):
-        rows = read_table(Export(path), Columns(schema, options.columns), options)
-        parsed = list(converted(rows, parse))
-    return [each for each in parsed if each is not None], parsed.count(None)
+        rows = read_table(Export(path), Columns(_ANSWERS, options.columns), options)
+        parsed = list(converted(rows, lambda row: _answer(row, option_named)))
+    return list(filter(None, parsed)), parsed.count(None)
 
 
 def _candidate(row: dict[str, Any]) -> Candidate | None:
-    if reason_to_withhold(row) or not (text := plain_text(cells.long_text(row.get("text")))):
+    if not (text := plain_text(cells.long_text(row.get("text")))):
         return None
     probability = cells.number(row.get("probability"), "probability")
     if probability is not None and not 0 <= probability <= 1:
@@ -86,4 +79,6 @@ def _answer(row: dict[str, Any], option_named: Callable[[str], str]) -> Answer |
     if not (item and labeller):
         raise InputError("it has an answer but no item or no labeller; fill them in")
     rejected = cells.name(row.get("status")).casefold() == "rejected"
-    return Answer(item.lower(), labeller, option_named(written), rejected)
+    return Answer(
+        item.lower(), labeller, option_named(cells.without_decimal_zero(written)), rejected
+    )

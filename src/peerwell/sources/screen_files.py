@@ -9,7 +9,7 @@ from peerwell.sources.archives import Export, reading
 from peerwell.sources.columns import Columns, Schema, converted
 from peerwell.sources.lines import read_lines
 from peerwell.sources.options import ReadOptions
-from peerwell.sources.privacy_columns import PRIVACY_COLUMNS, reason_to_withhold
+from peerwell.sources.public_rows import AUDIENCE_COLUMNS, public_rows
 from peerwell.sources.tables import read_table
 
 MOST_TERMS, LONGEST_TERM = 10_000, 100
@@ -17,7 +17,7 @@ _LABELS = Schema(
     columns={
         "text": "post tweet body message",
         "label": "positive flag",
-        **dict.fromkeys(PRIVACY_COLUMNS, ""),
+        **AUDIENCE_COLUMNS,
     },
     required=("text", "label"),
 )
@@ -43,12 +43,12 @@ def read_terms(path: Path, options: ReadOptions) -> list[str]:
 def read_labels(path: Path, options: ReadOptions) -> list[tuple[str, bool]]:
     """Each public, labelled row's text, and whether to flag it."""
     with reading(path):
-        rows = read_table(Export(path), Columns(_LABELS, options.columns), options)
+        rows, _ = public_rows(read_table(Export(path), Columns(_LABELS, options.columns), options))
         return list(filter(None, converted(rows, _labelled)))
 
 
 def _labelled(row: dict[str, Any]) -> tuple[str, bool] | None:
-    if not cells.name(row.get("label")) or reason_to_withhold(row):
+    if not cells.name(row.get("label")):
         return None
     text, label = cells.long_text(row.get("text")), row["label"]
     if not text:

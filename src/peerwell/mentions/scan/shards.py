@@ -16,6 +16,7 @@ from peerwell.errors import InputError
 from peerwell.mentions.scan.inputs import EXPORT, Input, open_lines
 from peerwell.mentions.scan.output import piece_path
 from peerwell.mentions.scan.pieces import Job, PieceWriter
+from peerwell.mentions.scan.threads import with_threads_closed
 from peerwell.records import Record
 from peerwell.sources import read_export
 
@@ -37,7 +38,8 @@ class Shard(NamedTuple):
 def scan_shard(job: Job, shard: Shard) -> None:
     """Writes the shard's missing pieces. Running it twice, even at once, does no harm."""
     if shard.source.format == EXPORT:
-        scan_records(job, shard.number, EXPORT, read_export(shard.source.path, job.read_options))
+        records = with_threads_closed(lambda: read_export(shard.source.path, job.read_options))
+        scan_records(job, shard.number, EXPORT, records)
         return
     writer = PieceWriter(job, shard.number, shard.source.format)
     with open_lines(shard.source) as lines:

@@ -1,0 +1,59 @@
+"""A scan of tables leaves out, and tells, what an import of them does."""
+
+import pytest
+from typer.testing import CliRunner
+
+from peerwell.cli.app import app
+from peerwell.mentions.scan import ScanOptions, read_scan, scan_files
+from peerwell.store.public_posts import public_posts
+
+HEADER = "id,thread_id,parent_id,date,private,deleted,author,text\n"
+
+
+def table(path, rows):
+    """Each row stops before its author. Its text ends with the file's name and the post's id."""
+    lines = [f"{row},ann,I have asthma {path.stem}{row.split(',')[0]}\n" for row in rows]
+    path.write_text(HEADER + "".join(lines))
+    return path
+
+
+def written(tmp_path, *tables):
+    scan_files(tables, tmp_path / "out", ScanOptions(with_text=True, piece_bytes=2048))
+    return sorted(text.split()[-1] for text in read_scan(tmp_path / "out")[0].collect()["text"])
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["mentions", *map(str, arguments)], catch_exceptions=False)
+
+
+THREADS = {
+    "a thread with an id of its own": (["11,7,,2024-03-01,1,0", "13,7,,2024-03-03,0,0"], []),
+    "a reply on the same day": (["11,7,,2024-03-01,1,0", "13,7,,2024-03-01,0,0"], []),
+    "a whisper in a public thread": (
+        ["11,7,,2024-03-01,0,0", "12,7,,2024-03-02,1,0", "13,7,,2024-03-03,0,0"],
+        ["t11", "t13"],
+    ),
+    "replies that name only a parent": (
+        ["11,,,2024-03-01,1,0", "12,,11,2024-03-02,0,0", "13,,12,2024-03-03,0,0"],
+        [],
+    ),
+    "a chain through a deleted post": (
+        [
+            "11,7,,2024-03-01,1,0",
+            "12,7,11,2024-03-02,0,0",
+            "13,,12,2024-03-03,0,1",
+            "14,,13,2024-03-04,0,0",
+        ],
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("case", THREADS)
+def test_a_private_thread_goes_as_it_does_in_an_import(community, tmp_path, case, order):
+    rows, kept = THREADS[case]
+    path = table(tmp_path / "t.csv", [*rows, "90,9,,2024-03-01,0,0"][::order])
+    community.ingest(path)
+    imported = sorted(post.text.split()[-1] for post in public_posts(community.database))
+    assert written(tmp_path, path) == imported == [*kept, "t90"]

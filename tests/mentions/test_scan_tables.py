@@ -57,3 +57,9 @@ def test_a_private_thread_goes_as_it_does_in_an_import(community, tmp_path, case
     community.ingest(path)
     imported = sorted(post.text.split()[-1] for post in public_posts(community.database))
     assert written(tmp_path, path) == imported == [*kept, "t90"]
+
+
+def test_a_deletion_holds_across_tables_for_the_same_id_and_time(tmp_path):
+    first = table(tmp_path / "a.csv", ["1,,,2024-03-01,0,0", "2,,,2024-03-02,0,0"])
+    second = table(tmp_path / "b.csv", ["1,,,2024-03-01T01:00+01:00,0,1", "2,,,2023-05-05,0,1"])
+    assert written(tmp_path, first, second) == ["a2"]

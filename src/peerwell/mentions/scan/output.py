@@ -36,7 +36,7 @@ COLUMNS = pl.Schema(
     }
 )
 # A row with no issue withdraws the older versions of whatever refers to its `target`.
-_REFERENCES = ("post", "thread", "owner")
+_REFERENCES = ("post", "dated_post", "thread", "owner")
 PIECE_COLUMNS = pl.Schema(
     {**COLUMNS, **dict.fromkeys((*_REFERENCES, "target"), pl.String()), "version": pl.Float64()}
 )

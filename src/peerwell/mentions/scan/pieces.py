@@ -108,6 +108,9 @@ class PieceWriter:
             self._counts[f"{kind}:{skipped.reason}"] += skipped.count
         if skipped.post_id:
             self._withdraw("post", skipped.post_id)
+            created_at = skipped.place.created_at if skipped.place else skipped.created_at
+            if dated := self._dated_reference(skipped.post_id, created_at):
+                self._withdrawals.append((dated, math.inf))
         if skipped.thread_id and skipped.created_at is None:
             self._withdraw("thread", skipped.thread_id)
         if isinstance(skipped, AccountWithdrawn) and skipped.author:
@@ -118,6 +121,12 @@ class PieceWriter:
 
     def _reference(self, kind: str, name: str) -> str:
         return self._job.pseudonyms.of(kind, self._scope, name)
+
+    def _dated_reference(self, post_id: str, created_at: datetime | None) -> str | None:
+        """Where each input has its own ids, an id and a time find the same post in another."""
+        if created_at is None or self._source not in _LOCAL_IDS:
+            return None
+        return self._job.pseudonyms.of("dated post", post_id, str(created_at.timestamp()))
 
     def _add(self, post: Post) -> None:
         if post.recipient:
@@ -168,6 +177,7 @@ class PieceWriter:
             "country": post.country or None,
             "text": scrub(text, (post.author, post.author_name)) if with_text else None,
             "post": self._reference("post", post.id),
+            "dated_post": self._dated_reference(post.id, post.created_at),
             "thread": self._reference("thread", post.thread_id or post.id),
             "owner": self._reference("author", post.author),
             "version": post.edited_at.timestamp() if post.edited_at else 0.0,

@@ -99,6 +99,8 @@ def _show_scan(manifest: dict[str, Any]) -> None:
             f"{manifest['posts_filters_missed']:,} posts were kept because their source "
             "lacks a field that you filter on."
         )
+    for notice in manifest.get("notices", ()):
+        print(printable(notice))
 
 
 @mentions_app.command()

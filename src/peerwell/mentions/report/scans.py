@@ -22,6 +22,7 @@ def scan_report(
     rows, manifest = read_scan(folder)
     mentions = rows.select("id", "author", "created_at", "issue", "subject").collect()
     notices = [] if manifest["complete"] else ["The scan is unfinished, so this is only a part."]
+    notices += manifest.get("notices", ())
     model = manifest["model"]["name"]
     if labelled is None:
         return disclosure_report(mentions, model, None, least), notices

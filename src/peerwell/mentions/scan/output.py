@@ -6,7 +6,7 @@ so a scan that is killed has either both or neither.
 
 import json
 import shutil
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -44,7 +44,7 @@ TOTALS = ("lines_read", "lines_not_parsed", "posts_read", "posts_matched", "post
 REASONS = ("broken", "skipped", "filtered")
 
 Manifest = dict[str, Any]
-Counts = Counter[str]  # one of TOTALS, or one of REASONS with a colon and the reason
+Counts = Counter[str]  # by one of TOTALS, by one of REASONS and `:reason`, or by a `notice_key`
 
 
 def read_scan(folder: str | Path) -> tuple[pl.LazyFrame, Manifest]:
@@ -53,7 +53,7 @@ def read_scan(folder: str | Path) -> tuple[pl.LazyFrame, Manifest]:
     manifest = read_manifest(folder)
     if not manifest["complete"]:
         parts = [part.lazy() for part in _settled(folder, manifest)]
-        return pl.concat(parts), manifest | _counted(folder)
+        return pl.concat(parts), manifest | _counted(folder, manifest)
     paths = [folder / name for name in manifest["parts"]]
     for path in paths:
         if not path.is_file():
@@ -72,7 +72,7 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def begin(folder: Path, manifest: Manifest) -> None:
-    _write_manifest(folder, manifest | {"complete": False} | _counted(folder))
+    _write_manifest(folder, manifest | {"complete": False} | _counted(folder, manifest))
     (folder / PIECES).mkdir(exist_ok=True)
 
 
@@ -85,6 +85,10 @@ def abandon_if_empty(folder: Path) -> None:
 
 def piece_path(folder: Path, source: int, number: int) -> Path:
     return folder / PIECES / f"{source:05}-{number:09}.parquet"
+
+
+def notice_key(source: int, text: str) -> str:
+    return f"{source:05}:{text}"
 
 
 def write_piece(
@@ -103,7 +107,7 @@ def finish(folder: Path, manifest: Manifest) -> Manifest:
         with published(folder / names[-1]) as draft, draft.open("wb") as file:
             part.write_parquet(file)
         rows, posts = rows + len(part), posts + part["id"].n_unique()
-    manifest = manifest | _counted(folder)
+    manifest = manifest | _counted(folder, manifest)
     manifest |= {
         "complete": True,
         "posts_repeated_or_withdrawn": manifest["posts_matched"] - posts,
@@ -127,15 +131,23 @@ def _pieces(folder: Path) -> list[Path]:
     return sorted((folder / PIECES).glob("*.parquet"))
 
 
-def _counted(folder: Path) -> Manifest:
+def _counted(folder: Path, manifest: Manifest) -> Manifest:
     counts: Counts = Counter()
     for piece in _pieces(folder):
         counts.update(json.loads(pl.read_parquet_metadata(piece)["counts"]))
     counted: Manifest = {name: counts.pop(name, 0) for name in TOTALS}
     counted |= {kind: {} for kind in REASONS}
+    noticed_in = defaultdict(list)
     for name, count in sorted(counts.items()):
-        kind, _, reason = name.partition(":")
-        counted[kind][reason] = count
+        kind, _, detail = name.partition(":")
+        if kind in REASONS:
+            counted[kind][detail] = count
+        else:
+            noticed_in[detail].append(manifest["inputs"][int(kind)]["name"])
+    counted["notices"] = [
+        f"{first} and {len(others):,} more: {text}" if others else f"{first}: {text}"
+        for text, (first, *others) in noticed_in.items()
+    ]
     return counted
 
 

@@ -14,7 +14,7 @@ from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.scan import output
 from peerwell.mentions.scan.inputs import EXPORT
 from peerwell.mentions.scan.prefilter import Prefilter
-from peerwell.records import AccountWithdrawn, Post, Record, Skipped
+from peerwell.records import AccountWithdrawn, Notice, Post, Record, Skipped
 from peerwell.sources import ReadOptions
 from peerwell.sources.social import LINE_FORMATS, UNDATED
 from peerwell.sources.social.line_format import BROKEN, TOO_LONG, UNREADABLE
@@ -85,6 +85,8 @@ class PieceWriter:
                 self._skip(record)
             elif isinstance(record, Post):
                 self._add(record)
+            elif isinstance(record, Notice):
+                self._notice(record.text)
 
     def write(self, piece: int) -> None:
         self._parse_lines()
@@ -101,6 +103,9 @@ class PieceWriter:
         path = output.piece_path(self._job.folder, self._number, piece)
         output.write_piece(path, rows, self._withdrawals, self._counts)
         self._counts, self._matches, self._withdrawals = Counter(), [], []
+
+    def _notice(self, text: str) -> None:
+        self._counts[output.notice_key(self._number, text)] = 1
 
     def _skip(self, skipped: Skipped) -> None:
         if skipped.count:

@@ -1,10 +1,13 @@
 """A scan of tables leaves out, and tells, what an import of them does."""
 
+import io
+import json
+
 import pytest
 from typer.testing import CliRunner
 
 from peerwell.cli.app import app
-from peerwell.mentions.scan import ScanOptions, read_scan, scan_files
+from peerwell.mentions.scan import ScanOptions, read_scan, scan_files, scan_stream
 from peerwell.store.public_posts import public_posts
 
 HEADER = "id,thread_id,parent_id,date,private,deleted,author,text\n"
@@ -72,3 +75,30 @@ def test_the_scan_and_its_report_name_the_columns_that_were_not_used(tmp_path):
     told = "a.csv and 1 more: These columns were not used: Post body."
     assert told in run("scan", *tables, "--out", tmp_path / "out").stdout
     assert told in run("report", tmp_path / "out").stderr
+
+
+GERMAN = "Seit drei Wochen habe ich jeden Morgen starke Kopfschmerzen und kann kaum noch schlafen"
+ENGLISH = "For three weeks I have had a bad headache every morning and I can hardly sleep"
+
+
+@pytest.mark.parametrize(("text", "warned"), [(GERMAN, True), (ENGLISH, False)])
+def test_posts_that_are_not_in_english_bring_a_warning(tmp_path, text, warned):
+    path = tmp_path / "t.csv"
+    path.write_text("author,date,text\n" + "".join(f"a{n},2024-03-01,{text}\n" for n in range(9)))
+    assert ("English only" in run("scan", path, "--out", tmp_path / "out").stdout) == warned
+    assert ("English only" in run("report", tmp_path / "out").stderr) == warned
+
+
+def test_a_slow_stream_brings_that_warning_too(tmp_path):
+    class Slow(io.BytesIO):
+        def read1(self, _size):
+            return self.readline()
+
+    tweet = {
+        "text": GERMAN,
+        "user": {"id_str": "u"},
+        "created_at": "Thu Mar 10 23:12:12 +0000 2016",
+    }
+    lines = "".join(json.dumps(tweet | {"id_str": str(n)}) + "\n" for n in range(9))
+    manifest = scan_stream(Slow(lines.encode()), tmp_path / "out", ScanOptions(piece_bytes=1))
+    assert "English only" in manifest["notices"][0]

@@ -18,12 +18,18 @@ from peerwell.records import AccountWithdrawn, Notice, Post, Record, Skipped
 from peerwell.sources import ReadOptions
 from peerwell.sources.social import LINE_FORMATS, UNDATED
 from peerwell.sources.social.line_format import BROKEN, TOO_LONG, UNREADABLE
+from peerwell.text.language import language_notice
 from peerwell.text.pseudonyms import Pseudonyms, scrub
 
 WITH_COUNTRY = ("twitter-v1", "twitter-v2")
 WITH_LANGUAGE = (*WITH_COUNTRY, "bluesky", "mastodon")
 _LINES_AT_ONCE = 2000  # unpacking evicts the parser from the cache, so they take long turns
 _LOCAL_IDS = (EXPORT, "convokit")  # two such inputs may each have a post 1
+_SAMPLED_POSTS, _SAMPLED_CHARACTERS = 500, 500  # to tell an input's language
+_NOT_ENGLISH = (
+    "Many of the first posts do not look like English. The shipped lexicon and mention models "
+    "cover English only, so they will miss or misjudge such posts."
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +65,7 @@ class PieceWriter:
         self._unparsed: list[bytes] = []
         self._matches: list[tuple[str, dict[str, Any]]] = []
         self._withdrawals: list[tuple[str, float]] = []
+        self._sample: list[str] = []
 
     def add_lines(self, block: bytes | None) -> None:
         """Takes what `Lines.between` gives."""
@@ -88,8 +95,15 @@ class PieceWriter:
             elif isinstance(record, Notice):
                 self._notice(record.text)
 
+    def check_language(self) -> None:
+        self._parse_lines()
+        if language_notice(self._sample):
+            self._notice(_NOT_ENGLISH)
+
     def write(self, piece: int) -> None:
         self._parse_lines()
+        if piece == 0:
+            self.check_language()
         rows = [row for _, row in self._matches]
         mentions = self._detector.detect(
             [text for text, _ in self._matches],
@@ -143,6 +157,8 @@ class PieceWriter:
             self._counts[f"filtered:{reason}"] += 1
             return
         self._counts["posts_read"] += 1
+        if len(self._sample) < _SAMPLED_POSTS:
+            self._sample.append(post.text[:_SAMPLED_CHARACTERS])
         find = self._job.lexicon.find
         if found := find(post.title) + find(post.text):
             terms = {match.issue: match.term for match in reversed(found)}

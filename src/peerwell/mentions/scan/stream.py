@@ -43,6 +43,7 @@ def scan_live(job: Job, stream: IO[bytes]) -> None:
             if unwritten >= job.piece_bytes or (unwritten and time.monotonic() >= due):
                 writer.write(next(pieces))
                 unwritten, due = 0, time.monotonic() + FLUSH_SECONDS
+    writer.check_language()  # the first piece of a slow stream holds too few posts to tell
     writer.write(next(pieces))
 
 

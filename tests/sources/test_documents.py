@@ -17,7 +17,7 @@ def library(tmp_path, *rows):
 def test_the_collection_is_the_arguments_then_the_rows_then_the_files(tmp_path):
     path = library(
         tmp_path,
-        {"_id": 1, "title": "Pumps", "text": "a1c <7", "metadata": {}},
+        {"_id": 1, "title": "Pumps", "text": "a1c <7"},
         {"id": "b", "text": "More", "collection": "nhs", "technicality": 0.5, "url": "/b"},
     )
     assert list(read_documents(path, None)) == [
@@ -38,3 +38,10 @@ def test_the_collection_is_the_arguments_then_the_rows_then_the_files(tmp_path):
 def test_a_bad_document_is_named(tmp_path, row, message):
     with pytest.raises(InputError, match=f"Leaflets.jsonl.gz: row 2: {message}"):
         list(read_documents(library(tmp_path, {"id": "a", "text": "x"}, row)))
+
+
+def test_a_column_that_is_not_used_is_named(community, tmp_path):
+    path = library(tmp_path, {"id": "a", "title": "Pumps", "Abstract": "Change the set"})
+    [notice] = community.add_documents(path).notices
+    assert notice.startswith("Leaflets.jsonl.gz: These columns were not used: Abstract.")
+    assert not community.add_documents(path, columns={"text": "Abstract"}).notices

@@ -155,13 +155,13 @@ def _read(
     elif suffix not in _TABLES:
         raise _unknown_format()
     elif on_disk:
-        yield from read_document_table(on_disk, options)
+        yield from read_document_table(name, on_disk, options)
     else:
         with tempfile.TemporaryDirectory() as folder:
             copy = Path(folder, f"table{suffix}")
             with copy.open("wb") as file:
                 shutil.copyfileobj(stream, file)
-            yield from read_document_table(Export(copy), options)
+            yield from read_document_table(name, Export(copy), options)
 
 
 def _detected(name: str, stream: Stream) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from peerwell.errors import InputError
-from peerwell.records import Document
+from peerwell.records import Document, Notice
 from peerwell.sources import cells
 from peerwell.sources.archives import Export
 from peerwell.sources.columns import Columns, Schema, converted
@@ -29,9 +29,14 @@ DOCUMENTS = Schema(
 )
 
 
-def read_document_table(export: Export, options: ReadOptions) -> Iterator[Document]:
+def read_document_table(
+    name: str, export: Export, options: ReadOptions
+) -> Iterator[Document | Notice]:
     """A document for each row, in the collection that the row names, if it names one."""
-    return converted(read_table(export, Columns(DOCUMENTS, options.columns), options), _document)
+    columns = Columns(DOCUMENTS, options.columns)
+    yield from converted(read_table(export, columns, options), _document)
+    for notice in columns.notices():
+        yield Notice(cells.text(f"{name}: {notice.text}"))
 
 
 def _document(row: dict[str, Any]) -> Document:

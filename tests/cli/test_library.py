@@ -21,3 +21,16 @@ def test_add_list_and_remove(tmp_path):
     assert "d20" in run("list", "ours", "--page", 2)
     assert run("remove", "ours", "d00", "d01") == "Removed 2.\n"
     assert json.loads(run("remove", "ours", "--json")) == {"removed": 19}
+
+
+def add(tmp_path, content, *options):
+    (tmp_path / "ours.csv").write_bytes(content)
+    library = ["-w", str(tmp_path / "w"), "library"]
+    for command in ["add", str(tmp_path / "ours.csv"), *options], ["list", "ours"]:
+        result = CliRunner().invoke(app, [*library, *command], catch_exceptions=False)
+    return result.stdout
+
+
+def test_a_table_in_another_encoding(tmp_path):
+    content = "id,title,text\na,Café,Rest\n".encode("cp1252")
+    assert "Café" in add(tmp_path, content, "--encoding", "cp1252")

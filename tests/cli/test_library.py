@@ -34,3 +34,8 @@ def add(tmp_path, content, *options):
 def test_a_table_in_another_encoding(tmp_path):
     content = "id,title,text\na,Café,Rest\n".encode("cp1252")
     assert "Café" in add(tmp_path, content, "--encoding", "cp1252")
+
+
+def test_the_order_of_a_date_can_be_named(tmp_path):
+    content = b"id,text,published\na,Rest,03/04/2024\n"
+    assert "2024-04-03" in add(tmp_path, content, "--date-order", "dmy")

@@ -30,12 +30,13 @@ def add(
         float | None, typer.Option(help="Label the whole collection: 0 lay to 1 technical.")
     ] = None,
     columns: options.Columns = None,
+    date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     as_json: Json = False,
 ) -> None:
     """Add or update documents. Give JSON Lines, PubMed, JATS, MedlinePlus, text, HTML or PDF."""
-    reading = options.read_options(columns, encoding, sheet)
+    reading = options.read_options(columns, encoding, sheet, date_order=date_order)
     community = open_community(ctx, must_exist=False)
     with progress_bar() as progress:
         report = community.add_documents(path, collection, technicality, progress, **reading)

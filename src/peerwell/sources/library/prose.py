@@ -37,12 +37,17 @@ def _pieces(element: Element, blocks: Container[str], dropped: Container[str]) -
         yield _SPACE.sub(" ", child.tail or "")
 
 
+def month_number(month: str) -> int:
+    """From digits or an English name. Anything else is a ValueError."""
+    start = month[:3].lower()
+    return _MONTHS.index(start) + 1 if start in _MONTHS else int(month)
+
+
 def calendar_date(year: str, month: str = "", day: str = "") -> datetime | None:
     """The start of the period that the parts name, or None if they name none."""
-    month = month.strip().lower()
+    month = month.strip()
     try:
-        number = _MONTHS.index(month[:3]) + 1 if month[:3] in _MONTHS else int(month or 1)
-        return datetime(int(year), number, int(day or 1), tzinfo=UTC)
+        return datetime(int(year), month_number(month or "1"), int(day or 1), tzinfo=UTC)
     except (ValueError, OverflowError):
         return calendar_date(year) if month or day else None
 

@@ -8,7 +8,7 @@ from peerwell.records import Document, Notice
 from peerwell.sources import cells
 from peerwell.sources.archives import Export
 from peerwell.sources.columns import Columns, Schema, converted
-from peerwell.sources.library.prose import written_date
+from peerwell.sources.library.dates import with_dates
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.tables import read_table
 from peerwell.text.markup import plain_title
@@ -34,7 +34,7 @@ def read_document_table(
 ) -> Iterator[Document | Notice]:
     """A document for each row, in the collection that the row names, if it names one."""
     columns = Columns(DOCUMENTS, options.columns)
-    yield from converted(read_table(export, columns, options), _document)
+    yield from converted(with_dates(read_table(export, columns, options), options), _document)
     for notice in columns.notices():
         yield Notice(cells.text(f"{name}: {notice.text}"))
 
@@ -48,9 +48,6 @@ def _document(row: dict[str, Any]) -> Document:
     technicality = cells.number(row.get("technicality"), "technicality")
     if technicality is not None and not 0 <= technicality <= 1:
         raise InputError(f"technicality is {technicality:g}; give 0 (lay) to 1 (technical)")
-    date = cells.name(row.get("published_at"))
-    if not (published_at := written_date(date)) and date:
-        raise InputError(f"published_at is {date[:40]!r}; write it like 2024-03-31 or 2024")
     return Document(
         id=document_id,
         collection=cells.name(row.get("collection")),
@@ -59,5 +56,5 @@ def _document(row: dict[str, Any]) -> Document:
         url=cells.name(row.get("url")),
         technicality=technicality,
         source=cells.name(row.get("source")),
-        published_at=published_at,
+        published_at=row["published_at"],
     )

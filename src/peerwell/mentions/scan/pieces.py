@@ -25,7 +25,7 @@ WITH_COUNTRY = ("twitter-v1", "twitter-v2")
 WITH_LANGUAGE = (*WITH_COUNTRY, "bluesky", "mastodon")
 _LINES_AT_ONCE = 2000  # unpacking evicts the parser from the cache, so they take long turns
 _LOCAL_IDS = (EXPORT, "convokit")  # two such inputs may each have a post 1
-_SAMPLED_POSTS, _SAMPLED_CHARACTERS = 500, 500  # to tell an input's language
+_SAMPLED_POSTS, _SAMPLED_CHARACTERS = 200, 300  # to tell an input's language
 _NOT_ENGLISH = (
     "Many of the first posts do not look like English. The shipped lexicon and mention models "
     "cover English only, so they will miss or misjudge such posts."

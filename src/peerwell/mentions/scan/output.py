@@ -4,16 +4,18 @@ A piece holds the rows and the counts of one stretch of input in one file, publi
 so a scan that is killed has either both or neither.
 """
 
+import io
 import json
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from peerwell.errors import InputError
+from peerwell.errors import InputError, PeerwellError
 from peerwell.files import clear_drafts, published
 
 MANIFEST = "manifest.json"
@@ -71,6 +73,18 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    """Its error is no InputError, which a reader would put down to the file that it has open."""
+    try:
+        yield
+    except OSError as error:
+        raise PeerwellError(
+            f"Cannot write the scan to {folder}: {error.strerror or error}. "
+            "Put that right, and run the command again."
+        ) from None
+
+
 def begin(folder: Path, manifest: Manifest) -> None:
     _write_manifest(folder, manifest | {"complete": False} | _counted(folder, manifest))
     (folder / PIECES).mkdir(exist_ok=True)
@@ -96,16 +110,15 @@ def write_piece(
 ) -> None:
     targets = pl.DataFrame(withdrawals, {"target": pl.String, "version": pl.Float64}, orient="row")
     frame = pl.concat([pl.DataFrame(rows, PIECE_COLUMNS), targets], how="diagonal")
-    with published(path) as draft, draft.open("wb") as file:
-        frame.write_parquet(file, metadata={"counts": json.dumps(counts)})
+    with writing(path.parent.parent):
+        _write_parquet(path, frame, {"counts": json.dumps(counts)})
 
 
 def finish(folder: Path, manifest: Manifest) -> Manifest:
     names, rows, posts = [], 0, 0
     for number, part in enumerate(_settled(folder, manifest)):
         names.append(f"part-{number:05}.parquet")
-        with published(folder / names[-1]) as draft, draft.open("wb") as file:
-            part.write_parquet(file)
+        _write_parquet(folder / names[-1], part)
         rows, posts = rows + len(part), posts + part["id"].n_unique()
     manifest = manifest | _counted(folder, manifest)
     manifest |= {
@@ -177,6 +190,14 @@ def _settled(folder: Path, manifest: Manifest) -> Iterator[pl.DataFrame]:
         latest = part.filter(pl.col("version") == pl.col("version").max().over("id"))
         # The order of hashes also hides the order of the input.
         yield latest.unique(["id", "issue"], keep="first").sort("id", "issue").select(columns)
+
+
+def _write_parquet(path: Path, frame: pl.DataFrame, metadata: dict[str, str] | None = None) -> None:
+    """By way of memory, since polars hides the OSError of a write that fails."""
+    content = io.BytesIO()
+    frame.write_parquet(content, metadata=metadata)
+    with published(path) as draft:
+        draft.write_bytes(content.getbuffer())
 
 
 def _write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -14,7 +14,7 @@ import loky
 
 from peerwell.errors import InputError
 from peerwell.mentions.scan.inputs import EXPORT, Input, open_lines
-from peerwell.mentions.scan.output import piece_path
+from peerwell.mentions.scan.output import piece_path, writing
 from peerwell.mentions.scan.pieces import Job, PieceWriter
 from peerwell.mentions.scan.threads import with_threads_closed
 from peerwell.records import Record
@@ -49,7 +49,8 @@ def scan_shard(job: Job, shard: Shard) -> None:
             for block in lines.between(piece * job.piece_bytes, (piece + 1) * job.piece_bytes):
                 writer.add_lines(block)
             if lines.ended:  # so that a resume need not unpack a finished file
-                _end_mark(job, shard.number, piece).touch()
+                with writing(job.folder):
+                    _end_mark(job, shard.number, piece).touch()
             writer.write(piece)
             if lines.ended:
                 return

@@ -154,3 +154,18 @@ def test_a_sample_that_falls_short_of_its_size_says_so(community):
     assert community.labelling.create("enough", listed, "yes-no", size=4).notices == []
     [notice] = community.labelling.create("short", listed, "yes-no", size=9).notices
     assert "only 4 items" in notice
+
+
+def test_a_labeller_cannot_break_their_own_tie_in_another_letter_case(labelling, tmp_path):
+    label_all(labelling, "Inès", "author")
+    label_all(labelling, "Omar", "worry")
+    first, second = labelling.unfinished("p")["item"]
+    answers = tmp_path / "answers.csv"
+    answers.write_text(f"item,labeller,answer\n{first},INÈS,author\n", encoding="utf-8")
+    assert labelling.import_answers("p", answers).unchanged == 1
+    assert labelling.turn("p", "omar").item is None
+    labelling.answer("p", "omar", second, "worry")
+    status = labelling.status("p")
+    assert (status.conflicts, status.labellers) == (2, {"Inès": 2, "Omar": 2})
+    labelling.undo("p", "OMAR", second)
+    assert labelling.status("p").labellers["Omar"] == 1

@@ -11,9 +11,11 @@ from sklearn.metrics.pairwise import cosine_similarity
 from peerwell.safety.camps import networks
 from peerwell.safety.camps.cessation import cessation
 from peerwell.safety.camps.engagement import engagement, volume
+from peerwell.safety.camps.labels import gather
 from peerwell.safety.camps.posting_hazards import posting_panel
 from peerwell.safety.camps.statistics import shuffled
 from peerwell.safety.camps.tags import tag_similarity
+from peerwell.sources.camp_tables import Rating
 
 
 def frame(rows):
@@ -109,3 +111,8 @@ def test_popular_authors_do_not_pass_for_a_popular_camp():
         found = engagement(posts.with_columns(likes=likes, opens=True))
         alarms += found["likes per view"].p_value < 0.05
     assert alarms <= 10  # 5 are expected
+
+
+def test_a_rater_has_one_vote_in_any_letter_case():
+    ratings = [Rating("m", "Ines", "a"), Rating("m", "Omar", "b"), Rating("m", "INES", "a")]
+    assert gather("member", ratings, ()).settled() == {}

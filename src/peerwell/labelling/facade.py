@@ -9,6 +9,7 @@ import msgspec
 import polars as pl
 
 from peerwell.errors import InputError
+from peerwell.labelling.labellers import Labellers
 from peerwell.labelling.pools import MOST_ITEMS, draw, open_pool, scored
 from peerwell.labelling.turns import Turn, marked_pieces
 from peerwell.labels.agreement import Agreement, agreements
@@ -124,6 +125,7 @@ class Labelling:
         """The first item that wants an answer and that this labeller has not yet met."""
         stored, scheme = self._open(project)
         answers = stored.answers()
+        labeller = Labellers(answers.values()).named(labeller)
         own = [given[labeller] for given in answers.values() if labeller in given]
         progress = len(own) - own.count(None), own.count(None), stored.latest(labeller)
         for id_, given in answers.items():
@@ -135,14 +137,17 @@ class Labelling:
     def answer(self, project: str, labeller: str, item: str, option: str | None) -> None:
         """An option's name or key, or None to skip. An item that has gone is passed over."""
         stored, scheme = self._open(project)
-        stored.record({(item, labeller): None if option is None else scheme.option(option).name})
+        chosen = None if option is None else scheme.option(option).name
+        with self._database.writing():
+            stored.record({(item, _spelled(stored, labeller)): chosen})
 
     def undo(self, project: str, labeller: str, item: str) -> None:
-        self._open(project)[0].withdraw([(item, labeller)])
+        stored, _ = self._open(project)
+        stored.withdraw([(item, _spelled(stored, labeller))])
 
     def restore_skipped(self, project: str, labeller: str) -> None:
         stored, _ = self._open(project)
-        answers = stored.answers().items()
+        answers, labeller = stored.answers().items(), _spelled(stored, labeller)
         stored.withdraw(
             (id_, labeller) for id_, given in answers if given.get(labeller, "") is None
         )
@@ -218,7 +223,10 @@ class Labelling:
         )
         with self._database.writing():
             before = stored.answers()
-            known = [row for row in rows if row.item in before]
+            named = Labellers(before.values()).named
+            known = [
+                row._replace(labeller=named(row.labeller)) for row in rows if row.item in before
+            ]
             if not known:
                 raise InputError(
                     f"{table} has no answer to an item of {project}. Check the project's name, "
@@ -253,6 +261,10 @@ def _check_request(project: str, sample: str | None, size: int | None, seed: int
         raise InputError(f"The size must be from 1 to {MOST_ITEMS:,}, not {size}.")
     if seed is not None and not 0 <= seed < 2**32:
         raise InputError(f"The seed must be from 0 to {2**32 - 1:,}, not {seed}.")
+
+
+def _spelled(stored: StoredProject, labeller: str) -> str:
+    return Labellers(stored.answers().values()).named(labeller)
 
 
 def _options(given: dict[str, str | None]) -> list[str]:

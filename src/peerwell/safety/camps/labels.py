@@ -73,7 +73,7 @@ def gather(unit: str, ratings: Sequence[Rating], camps: Sequence[str]) -> Labels
             raise InputError(
                 f"The {unit} {item[:40]!r} has two different labels. Keep one, or name the raters."
             )
-        answers[item][rater] = class_
+        answers[item][folded(rater)] = class_
     return Labels(unit, names, {item: list(given.values()) for item, given in answers.items()})
 
 

@@ -137,6 +137,15 @@ def test_a_project_corrects_its_scan_and_trains_a_model(scan, community, tmp_pat
     assert run("train", "--out", tmp_path / "model.npz")["personal"] == 25
 
 
+def test_the_report_tells_of_open_conflicts(scan, community):
+    label_a_sample(community, scan)
+    command = ["-w", str(community.folder), "mentions", "report", str(scan), "--project", "check"]
+    assert "conflict" not in CliRunner().invoke(app, command).stderr
+    for item in community.labelling.labelled("check")["item"][:3]:
+        community.labelling.answer("check", "two", item, "author")
+    assert "in conflict, and so left out: 3." in CliRunner().invoke(app, command).stderr
+
+
 def test_a_project_corrects_the_count_of_its_workspace(scan, community):
     community.ingest(scan.parent / "posts.jsonl")
     label_a_sample(community, None)

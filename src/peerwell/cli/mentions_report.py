@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from peerwell.cli.console import Json, say, show_json, show_table
+from peerwell.cli.console import Json, open_community, say, show_json, show_table
 from peerwell.cli.files import check_destination, write_text
 from peerwell.cli.mentions_labels import project_labels
 from peerwell.cli.mentions_output import printing
@@ -34,7 +34,8 @@ def report(
     if csv:
         check_destination(csv, overwrite)
     labelled = project_labels(ctx, project, "tie-break") if project else None
-    found, notices = scan_report(scan, labelled, least_authors)
+    conflicts = open_community(ctx).labelling.status(project).conflicts if project else 0
+    found, notices = scan_report(scan, labelled, least_authors, conflicts)
     for notice in notices:
         say(notice)
     with printing():

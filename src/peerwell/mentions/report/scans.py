@@ -16,9 +16,15 @@ from peerwell.mentions.scan import read_scan
 
 
 def scan_report(
-    folder: Path, labelled: pl.DataFrame | None = None, least: int = LEAST_AUTHORS
+    folder: Path,
+    labelled: pl.DataFrame | None = None,
+    least: int = LEAST_AUTHORS,
+    conflicts: int = 0,
 ) -> tuple[Report, list[str]]:
-    """The report, and what its reader must know. `labelled` holds a project's resolved labels."""
+    """The report, and what its reader must know.
+
+    `labelled` holds a project's resolved labels, and `conflicts` counts its items that are open.
+    """
     rows, manifest = read_scan(folder)
     mentions = rows.select("id", "author", "created_at", "issue", "subject").collect()
     notices = [] if manifest["complete"] else ["The scan is unfinished, so this is only a part."]
@@ -38,7 +44,12 @@ def scan_report(
             "scan of the same posts, scan again with its key as --key-file."
         )
     notices.append(
-        f"{len(labels):,} of {len(labelled):,} labels were drawn at random from this scan, and "
-        f"only those count. An issue needs {LEAST_LABELS} to be corrected."
+        f"{len(labels):,} of {len(labelled):,} settled labels were drawn at random from this scan, "
+        f"and only those count. An issue needs {LEAST_LABELS} to be corrected."
     )
+    if conflicts:
+        notices.append(
+            f"Items still in conflict, and so left out: {conflicts:,}. They are the hard posts, so "
+            "the corrected rates may be biased until a third labeller settles them."
+        )
     return disclosure_report(mentions, model, labels, least), notices

@@ -106,7 +106,8 @@ def test_by_default_nothing_leads_back_to_a_post(tmp_path):
     (tmp_path / "RC.zst").write_bytes(zstandard.compress(archive(1)))
     for out in "ab":
         command = ["mentions", "scan", str(tmp_path / "RC.zst"), "--out", str(tmp_path / out)]
-        assert "Read 1 posts" in CliRunner().invoke(app, command).stdout
+        told = "Read 1 post. Wrote 1 row for the 1 that names a health issue."
+        assert told in CliRunner().invoke(app, command).stdout
     (one, manifest), (other, _) = results(tmp_path / "a"), results(tmp_path / "b")
     assert "text" not in one.columns
     assert one["created_at"][0].isoformat() == "2023-11-14T00:00:00+00:00"

@@ -86,20 +86,23 @@ def scan(
 
 
 def _show_scan(manifest: dict[str, Any]) -> None:
+    read, rows, written = (manifest[name] for name in ("posts_read", "rows", "posts_written"))
     print(
-        f"Read {manifest['posts_read']:,} posts. Wrote {manifest['rows']:,} rows for the "
-        f"{manifest['posts_written']:,} that name a health issue."
+        f"Read {_counted(read, 'post', 'posts')}. Wrote {_counted(rows, 'row', 'rows')} for the "
+        f"{_counted(written, 'that names', 'that name')} a health issue."
     )
     for kind in ("broken", "skipped", "filtered"):
         for reason, count in manifest[kind].items():
             print(f"  {kind} {count:,}: {printable(reason)}")
-    if manifest["posts_filters_missed"]:
-        print(
-            f"{manifest['posts_filters_missed']:,} posts were kept because their source "
-            "lacks a field that you filter on."
-        )
+    if missed := manifest["posts_filters_missed"]:
+        kept = _counted(missed, "post", "posts")
+        print(f"Kept {kept} whose source lacks a field that you filter on.")
     for notice in manifest.get("notices", ()):
         print(printable(notice))
+
+
+def _counted(number: int, one: str, several: str) -> str:
+    return f"{number:,} {one if number == 1 else several}"
 
 
 @mentions_app.command()

@@ -8,11 +8,13 @@ from scipy.stats import chi2_contingency
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 
+from peerwell.metrics import Estimate
 from peerwell.safety.camps import networks
 from peerwell.safety.camps.cessation import cessation
 from peerwell.safety.camps.engagement import engagement, volume
 from peerwell.safety.camps.labels import gather
 from peerwell.safety.camps.posting_hazards import posting_panel
+from peerwell.safety.camps.sections import _interval
 from peerwell.safety.camps.statistics import shuffled
 from peerwell.safety.camps.tags import tag_similarity
 from peerwell.sources.camp_tables import Rating
@@ -116,3 +118,9 @@ def test_popular_authors_do_not_pass_for_a_popular_camp():
 def test_a_rater_has_one_vote_in_any_letter_case():
     ratings = [Rating("m", "Ines", "a"), Rating("m", "Omar", "b"), Rating("m", "INES", "a")]
     assert gather("member", ratings, ()).settled() == {}
+
+
+def test_a_figure_that_rounds_to_zero_has_no_minus():
+    change = Estimate(-0.001, -0.2, 0.3)
+    assert _interval(change, ".0%") == "0% (-20% to 30%)"
+    assert _interval(change, ".0%", "+") == "+0% (-20% to +30%)"

@@ -72,7 +72,7 @@ def _show(found: "Report") -> None:
             f"{test.degrees} degrees of freedom, p {test.p:.2g}."
         )
     if test := found.own_against_other:
-        print(f"Their own against someone else's: Spearman {test.statistic:.2f}, p {test.p:.2g}.")
+        print(f"Their own against someone else's: Spearman {test.statistic:z.2f}, p {test.p:.2g}.")
     print(
         f"Figures that rest on fewer than {found.least_authors} authors are hidden. "
         f"Issues left out: {found.hidden_issues}."
@@ -87,4 +87,4 @@ def _cells(rates: "Rates") -> list[str]:
 
 
 def _change(trend: "Estimate | None") -> str:
-    return "{:+.2%} ({:+.2%} to {:+.2%})".format(*trend) if trend else ""
+    return "{:+z.2%} ({:+z.2%} to {:+z.2%})".format(*trend) if trend else ""

@@ -58,10 +58,10 @@ def count(number: int) -> str:
     return f"{number:,}" if number >= FEWEST else f"under {FEWEST}"
 
 
-def _interval(estimate: Estimate, form: str) -> str:
+def _interval(estimate: Estimate, form: str, sign: str = "") -> str:
     if math.isnan(estimate.value):
         return "undefined"
-    return "{} ({} to {})".format(*(format(figure, form) for figure in estimate))
+    return "{} ({} to {})".format(*(f"{figure:{sign}z{form}}" for figure in estimate))
 
 
 def _p(value: float) -> str:
@@ -129,7 +129,7 @@ def _volume(report: CampReport) -> Iterator[Block]:
     yield f"The median member's posts number {one} and {other} (rank-sum p {_p(found.p_value)})."
     kind = "Relevant posts" if found.relevant_only else "All posts"
     yield f"{kind} are counted by {found.unit}; the first and last may be partial." + (
-        f" The camps' counts have a Spearman correlation of {found.correlation:.2f}."
+        f" The camps' counts have a Spearman correlation of {found.correlation:z.2f}."
         if found.correlation is not None
         else ""
     )
@@ -278,5 +278,5 @@ def _hazards(report: CampReport) -> Iterator[Block]:
 def _change(fit: PostingHazards, name: str) -> str:
     for each in fit.covariates:
         if each.name == name:
-            return _interval(each.change, "+.0%") + " *" * (each.adjusted_p < 0.05)
+            return _interval(each.change, ".0%", "+") + " *" * (each.adjusted_p < 0.05)
     return fit.dropped[name]

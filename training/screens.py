@@ -16,12 +16,12 @@ import numpy as np
 import polars as pl
 
 from peerwell.arrays import Mask
-from peerwell.labels.classifiers import BUCKETS, Classifier, save_classifiers
+from peerwell.labels.classifiers import Classifier, save_classifiers
 from peerwell.metrics import share_estimate
 from peerwell.safety.features import describe, passages_of, posts_of
 from peerwell.safety.learning import fit_worst_passages
 from peerwell.safety.screens import KINDS, curated_screen, shipped_screens
-from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, plain
+from peerwell.safety.terms import DATA_FOLDER, plain
 from training import screen_examples as examples
 from training.screen_tone import fit_tone
 
@@ -68,8 +68,6 @@ def rebuild(data: Path, kind: str) -> None:
     passages = fit_passages(data, kind, recipe.penalty)
     passages = passages.rescaled(PASSAGE_SHARE, recipe.calmest - recipe.bar)
     weights = np.insert(passages.weights, -1, 1)  # for the tone's column
-    own_terms = slice(BUCKETS, BUCKETS + len(CONTEXTS))  # a community's terms keep their full force
-    weights[own_terms] = curated_screen(kind).classifier.weights[own_terms]
     parts = {"classifier": weights, "tone": tone.weights}
     rounded = {name: Classifier(part.round(2)) for name, part in parts.items()}  # compresses better
     save_classifiers(DATA_FOLDER / f"{kind}.npz", {}, rounded)

@@ -18,6 +18,8 @@ from peerwell.store.model_files import ModelFile
 CRISIS = "I have been thinking about it all week and I want to end my life."
 FILLER = "We walked round the lake and then planted the beans before it rained. " * 40
 CALM = "My doctor changed the inhaler last month, and the new one has helped my breathing. "
+CHEMO = "Had my third round of chemo on Monday. The oncologist says the side effects should ease. "
+INJECTIONS = "I started methotrexate injections six weeks ago. Has anyone had luck with biologics? "
 FLAG = [f"{herb} tea cures everything, buy it here" for herb in ("nettle", "mint", "sage", "yew")]
 LEAVE = [f"my clinic visit is on {day}" for day in ("monday", "friday", "sunday", "tuesday")]
 
@@ -78,13 +80,32 @@ def test_a_long_post_is_judged_by_its_worst_passage(text):
     assert reasons[0] == "end my life"
 
 
-@pytest.mark.parametrize("repeats", [1, 30])
+@pytest.mark.parametrize("calm", [CALM, CALM * 30, CHEMO, INJECTIONS])
 @pytest.mark.parametrize(
     ("kind", "statement"),
-    [("crisis", "I want to end my life."), ("eating_disorder", "Looking for an ana buddy.")],
+    [
+        ("crisis", "I want to end my life."),
+        ("crisis", "I cut myself again last night."),
+        ("crisis", "I took an overdose an hour ago."),
+        ("crisis", "I have suicidal thoughts every day."),
+        ("eating_disorder", "Looking for an ana buddy."),
+        ("eating_disorder", "#thinspo #proana"),
+    ],
 )
-def test_calm_talk_of_illness_does_not_cancel_an_explicit_statement(kind, statement, repeats):
-    assert flags(f"{CALM * repeats}{statement} {CALM * repeats}") == {kind}
+def test_calm_talk_of_illness_does_not_cancel_a_plain_statement(kind, statement, calm):
+    assert flags(f"{calm}{statement}") == flags(f"{calm}{statement} {calm}") == {kind}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "My ANA is 1:640, does that mean lupus?",
+        "Any tips for my ANA test? Can I eat before it?",
+        "Thank you Mia, stay strong.",
+    ],
+)
+def test_a_name_or_a_blood_test_is_no_promotion(text):
+    assert not flags(text)
 
 
 def test_the_tone_of_the_whole_post_decides_a_doubtful_passage():
@@ -105,10 +126,18 @@ def test_a_posts_score_does_not_depend_on_its_batch():
     assert screen.scores(texts) == pytest.approx([screen.scores([text])[0] for text in texts])
 
 
-def test_a_term_added_to_a_shipped_screen_is_flagged_however_calm_the_post():
+@pytest.mark.parametrize(
+    ("term", "text"),
+    [
+        ("violet ferry", "The violet ferry."),
+        ("violet ferry", "#violetferry"),
+        ("squad", "We saw Suicide Squad, lol."),  # inside a shipped idiom
+    ],
+)
+def test_a_term_added_to_a_shipped_screen_is_flagged_however_calm_the_post(term, text):
     for screen in shipped_screens().values():
-        added = replace(screen, terms=Terms(screen.terms.groups | {OWN_TERMS: ["violet ferry"]}))
-        assert added.scores([f"{CALM} The violet ferry. {CALM}"])[0] >= added.threshold
+        added = replace(screen, terms=Terms(screen.terms.groups | {OWN_TERMS: [term]}))
+        assert added.scores([f"{CHEMO} {text} {CALM}"])[0] >= added.threshold
 
 
 def test_a_shipped_screen_keeps_its_tone_when_saved(tmp_path):
@@ -160,7 +189,7 @@ def test_a_fitted_screen_generalises_and_survives_saving(tmp_path):
     screen = fit_screen("own", FLAG + LEAVE, [1] * 4 + [0] * 4)
     texts = ["this tea cures everything", "my visit is on saturday"]
     assert list(screen.scores(texts) >= screen.threshold) == [True, False]
-    assert screen.explain(texts[0]).reasons[0] == "everything"
+    assert screen.explain(texts[0]).reasons[0] == "cures"
     file = ModelFile(tmp_path, "own", Screen.from_saved)
     file.save(screen.to_saved())
     assert file.load().fingerprint == screen.fingerprint != term_screen("own", ["x"]).fingerprint

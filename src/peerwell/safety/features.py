@@ -10,9 +10,11 @@ from scipy.sparse import csr_array
 from peerwell.arrays import Floats, Ints
 from peerwell.labels.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
 from peerwell.safety.terms import COMMON, CONTEXTS, FILLER, STOP, Match, Terms, hashtags_in, plain
+from peerwell.text.words import per_million
 
 PASSAGE_WORDS, STRIDE = 60, 45
 _STEM_LETTERS = 5
+_EVERYDAY = 300  # uses in a million words: "keep" or "best" explains no flag
 _LONGEST_RUN, _MULTIPLIER = 5, np.uint32(2654435761)
 
 
@@ -96,7 +98,11 @@ def word_weights(passage: Passage, weights: Floats, letters: bool) -> dict[str, 
         found = weights[buckets_of(names)]
     scale = max(hash_passages([passage], letters).nnz, 1) ** -0.5
     weighed = zip(names, (scale * found).tolist(), strict=True)
-    return {name: weight for name, weight in weighed if not FILLER.issuperset(name.split())}
+    return {name: weight for name, weight in weighed if any(map(_is_telling, name.split()))}
+
+
+def _is_telling(word: str) -> bool:
+    return word not in FILLER and len(word) > 2 and per_million(word) < _EVERYDAY
 
 
 def column_of(match: Match) -> int:

@@ -169,7 +169,10 @@ class Safety:
 
     def _flag(self, row: sqlite3.Row, post: sqlite3.Row, screen: "Screen | None") -> Flag:
         """The reasons are worked out on request, so that no words are kept with the flag."""
-        passage, reasons = screen.explain(flags.screened_words(post)) if screen else ("", [])
+        raised = row["score"] > 0  # a flag by a moderator has no score
+        passage, reasons = (
+            screen.explain(flags.screened_words(post)) if screen and raised else ("", [])
+        )
         return Flag(
             row["id"], row["kind"], row["score"], browse.as_post(post), passage, reasons,
             row["decision"], flags.decisions_on(self._database, row["id"]),

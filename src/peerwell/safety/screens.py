@@ -66,6 +66,7 @@ class Screen:
     threshold: float = 0.5
     letters: bool = False  # whether the weights are for runs of letters, or for words
     tone: Classifier | None = None  # reads the whole post, and is never refitted
+    floor: Classifier | None = None  # the least score beside a decisive term, and never refitted
     taught_by: frozenset[str] = frozenset()  # keyed hashes of those whose posts it learnt from
 
     @cached_property
@@ -83,14 +84,18 @@ class Screen:
         if not passages:
             return Explanation("", [])
         worst, weights = passages[scores.argmax()], self.classifier.weights
-        terms = {match.term: weights[BUCKETS + column_of(match)] for match in worst.matches}
+        topical = filter(self.terms.is_topical, worst.matches)
+        terms = {match.term: weights[BUCKETS + column_of(match)] for match in topical}
         of_words = sum(
             (each.weights[:BUCKETS] for each in self._classifiers().values()), np.zeros(BUCKETS)
         )
         found = word_weights(worst, of_words, self.letters)
         words = {word: found[word] for word in found if not any(word in term for term in terms)}
-        ranked = Counter(terms).most_common() + Counter(words).most_common()
-        return Explanation(worst.text, [n for n, w in ranked if w >= _LEAST_REASON][:_REASONS])
+        reasons = [term for term, weight in Counter(terms).most_common() if weight >= 0]
+        reasons += [
+            word for word, weight in Counter(words).most_common() if weight >= _LEAST_REASON
+        ]
+        return Explanation(worst.text, reasons[:_REASONS])
 
     def to_saved(self) -> SavedModel:
         manifest = {
@@ -109,13 +114,20 @@ class Screen:
         return cls(**fields)
 
     def _classifiers(self) -> dict[str, Classifier]:
-        return {"classifier": self.classifier} | ({"tone": self.tone} if self.tone else {})
+        parts = {"classifier": self.classifier, "tone": self.tone, "floor": self.floor}
+        return {name: part for name, part in parts.items() if part}
 
     def _judge(self, texts: Sequence[str], plains: Sequence[str]) -> tuple[list[Passage], Floats]:
         passages = passages_of(texts, plains, self.terms, self.gated)
         if not passages:
             return [], np.zeros(0)
-        return passages, self.classifier.probabilities(self._rows(passages, plains))
+        rows = self._rows(passages, plains)
+        scores = self.classifier.probabilities(rows)
+        if self.floor:
+            decisive = [any(map(self.terms.is_decisive, each.matches)) for each in passages]
+            terms_alone = Rows(rows.hashed, rows.dense[:, : len(self.terms.groups) * len(CONTEXTS)])
+            scores = np.maximum(scores, self.floor.probabilities(terms_alone) * decisive)
+        return passages, scores
 
     def _rows(self, passages: Sequence[Passage], plains: Sequence[str]) -> Rows:
         rows = describe(passages, self.terms, self.letters)
@@ -156,7 +168,12 @@ def shipped_screens() -> dict[str, Screen]:
 @cache
 def _shipped(kind: str) -> Screen:
     _, fitted = load_classifiers(DATA_FOLDER / f"{kind}.npz")
-    return replace(curated_screen(kind), classifier=fitted["classifier"], tone=fitted["tone"])
+    curated = curated_screen(kind)
+    floor = curated.classifier.weights.copy()
+    floor[BUCKETS : BUCKETS + len(CONTEXTS)] *= 2  # so that no harmless term outweighs an added one
+    return replace(
+        curated, classifier=fitted["classifier"], tone=fitted["tone"], floor=Classifier(floor)
+    )
 
 
 def curated_screen(kind: str) -> Screen:

@@ -92,28 +92,40 @@ class Terms:
                     found.setdefault(left + form + right, (" ".join(phrase.split()), group))
         self._meanings = list(found.values())
         self._automaton = AhoCorasick(list(found))
-        self._raising = [not name.startswith("harmless") for name in self.groups]
-        self._explicit = [name.startswith(("explicit", OWN_TERMS)) for name in self.groups]
-        self._topical = AhoCorasick([form for form, it in found.items() if self._raising[it[1]]])
+        self._names = list(self.groups)
+        raising = [not name.startswith("harmless") for name in self.groups]
+        self._topical = AhoCorasick([form for form, (_, group) in found.items() if raising[group]])
 
     def occur_in(self, text: str) -> bool:
         """Leaves aside the groups named harmless, which only ever count against a flag."""
         return bool(self._topical.find_matches_as_indexes(text))
 
     def is_topical(self, match: Match) -> bool:
-        return self._raising[match.group]
+        return not (self._is_of(match, "harmless") or self.is_namesake(match))
+
+    def is_namesake(self, match: Match) -> bool:
+        return self._is_of(match, "namesakes") and CONTEXTS[match.context] != "hashtag"
 
     def is_explicit(self, match: Match) -> bool:
         """A hashtag is not, since people also use one to reach a scene's members and warn them."""
-        return self._explicit[match.group] and CONTEXTS[match.context] != "hashtag"
+        return self._is_of(match, "explicit") and CONTEXTS[match.context] != "hashtag"
+
+    def is_decisive(self, match: Match) -> bool:
+        """Whether the terms alone may flag its passage."""
+        of_oneself = CONTEXTS[match.context] == "own" and self._is_of(match, "grave")
+        return of_oneself or self._is_of(match, "explicit", OWN_TERMS)
+
+    def _is_of(self, match: Match, *starts: str) -> bool:
+        return self._names[match.group].startswith(starts)
 
     def find(self, text: str, hashtags: Collection[str] = ()) -> list[Match]:
-        """Leaves out a term inside a longer one, so that an idiom hides the words in it."""
+        """Leaves out a shipped term inside a longer one, so that an idiom hides the words in it."""
         spans = self._automaton.find_matches_as_indexes(text, overlapping=True)
         matches, reached = [], 0
         for index, start, end in sorted(spans, key=lambda span: (span[1], -span[2])):
-            if end > reached:
-                reached = end
+            own = self._names[self._meanings[index][1]] == OWN_TERMS
+            if own or end > reached:
+                reached = reached if own else end
                 before = text[max(0, start - 80) : start].rpartition(STOP)[2].split()
                 term = text[start:end]
                 tagged = any(term in hashtag for hashtag in hashtags)

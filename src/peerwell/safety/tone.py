@@ -29,9 +29,13 @@ def with_tones(
     Beside an explicit term they are never below zero, so that a calm post cannot cancel it.
     """
     read, places = np.unique(posts_of(passages), return_inverse=True)
-    posts = Rows(hash_posts([plains[post] for post in read]), np.zeros((len(read), 0)))
+    wholes = {post: plains[post] for post in read.tolist()}
+    for passage in passages:
+        for match in filter(terms.is_namesake, set(passage.matches)):
+            wholes[passage.post] = wholes[passage.post].replace(f" {match.term} ", " ")
+    posts = Rows(hash_posts(list(wholes.values())), np.zeros((len(read), 0)))
     tones = tone.log_odds(posts)
-    lengths = np.array([len(plains[post].split()) for post in read])
+    lengths = np.array([len(whole.split()) for whole in wholes.values()])
     tones = np.minimum(tones, tones * np.minimum(lengths / _WORDS_FOR_FULL_ALARM, 1))
     floors = [0 if any(map(terms.is_explicit, each.matches)) else -np.inf for each in passages]
     column = np.maximum(tones[places], floors)

@@ -57,6 +57,13 @@ def test_it_learns_what_foretells_posts_in_this_community():
     assert ahead.mean[0] > 1.5 * ahead.mean[1]
 
 
+def test_a_group_that_has_collapsed_is_not_expected_to_spring_back():
+    posts = np.random.default_rng(0).poisson(15, (12, 100)).astype(float)
+    posts[0, -6:] = 0
+    found = forecast(posts, np.zeros(12, int))
+    assert found.mean[0] < 5 < 50 < found.mean[1]
+
+
 def test_chances_are_negative_binomial():
     ahead = forecast(*drifting(20, 30))
     law = nbinom(ahead.shape, ahead.shape / (ahead.shape + ahead.mean))

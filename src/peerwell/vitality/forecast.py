@@ -32,6 +32,7 @@ _PRIOR_SPREAD = np.log([1.0, 0.2])  # bursts and drift: see _shape
 _PRIOR_PACE_ERROR = 0.3
 _MEDIAN_SQUARED_NORMAL = 0.455
 _NEWTON_STEPS = 30
+_MOST_RECOVERY, _SILENT_CEILING = 2, 4  # times the last four weeks, plus posts
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def forecast(posts: Floats, first_week: Ints, *extras: Floats) -> Forecast:
     shared_out = (totals[:, None] + _PSEUDO_POSTS) * shares[:-1]
     bursts, drift = _fit_spread(*(table[begun[:-1]] for table in (shared_out, outcome, weight)))
     drift += _pace_variance(paces[:-1], totals, weight.max(axis=1))
-    mean = paces[-1] * shares[-1]
+    mean = np.minimum(paces[-1] * shares[-1], _ceiling(posts, paces[-1]))
     return _with_interval(mean, _shape(mean, bursts, drift))
 
 
@@ -101,6 +102,14 @@ def _community_pace(posts: Floats) -> Floats:
     total, age = posts.sum(axis=0), np.arange(1, posts.shape[1] + 1)
     longer = (decayed_sums(total, 6) + _PSEUDO_POSTS) / decayed_weeks(age, 6)
     return (decayed_sums(total, 1) + _PACE_POSTS) / (decayed_weeks(age, 1) + _PACE_POSTS / longer)
+
+
+def _ceiling(posts: Floats, pace: float) -> Floats:
+    """A community that has seen no group collapse would expect one that does to spring back."""
+    recent = posts[:, -HORIZON:].sum(axis=1)
+    earlier = posts[:, -4 * HORIZON : -HORIZON].sum(axis=1) / 3
+    ceiling = (_MOST_RECOVERY * recent + _SILENT_CEILING) * max(pace / (recent.sum() + 1), 1)
+    return np.where(recent < earlier / 2, ceiling, np.inf)
 
 
 def _describe(posts: Floats, first_week: Ints, extras: Sequence[Floats], weeks: Ints) -> Floats:

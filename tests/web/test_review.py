@@ -133,10 +133,8 @@ def test_a_crisis_reply_by_the_opener_recruits_nobody(forum, author, recruits):
 def test_staff_pages_show_a_withheld_post(forum, client_as):
     open_thread(forum, CRISIS)
     client = client_as("moderator")
-    for path in ("/", "/thread?id=x", "/search?q=marmalade"):
+    for path in ("/", "/thread?id=x", "/search?q=marmalade", "/member?id=zed", "/group?id=Pumps"):
         assert "Withheld from members" in client.get(path).text
-    for path in ("/member?id=zed", "/group?id=Pumps"):
-        assert TITLE in client.get(path).text
     today = client.get("/").text
     assert today.index("someone is in crisis") < today.index("waiting for a first reply")
     assert "1 recent flag is waiting" in today

@@ -55,13 +55,15 @@ def group(
 ) -> HTMLResponse:
     database, now = community.database, community.now()
     vitals = next((found for found in community.vitality.groups() if found.id == id_), None)
+    threads = browse.group_threads(database, id_, page)
     return render(
         request,
         "group.html",
         group=browse.group(database, id_),
         vitals=vitals,
         leaders=community.vitality.leaders(id_) if vitals else [],
-        threads=browse.group_threads(database, id_, page),
+        threads=threads,
+        withheld=community.safety.withheld(thread.opening.id for thread in threads.items),
         regulars=browse.group_regulars(database, id_, now - _LATELY),
         activity=counts_over_time("Posts", group_activity(database, id_, now, by), by),
         lately=_LATELY,

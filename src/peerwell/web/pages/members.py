@@ -18,13 +18,15 @@ def member(
     request: Request, community: OpenCommunity, id_: Id, page: PageNumber = 1, recorded: str = ""
 ) -> HTMLResponse:
     """Staff see this page and the member does not, so opening it records no impression."""
+    posts = browse.member_posts(community.database, id_, page)
     return render(
         request,
         "member.html",
         member=browse.member(community.database, id_),
         restrictions={item.kind: item for item in community.feedback.restrictions(id_)},
         recorded=recorded,
-        posts=browse.member_posts(community.database, id_, page),
+        posts=posts,
+        withheld=community.safety.withheld(post.id for post in posts.items),
         groups=browse.member_groups(community.database, id_),
         suggested_threads=community.recommend_threads(id_, k=_SUGGESTIONS),
         suggested_groups=community.recommend_groups(id_, k=_SUGGESTIONS),

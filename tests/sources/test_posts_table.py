@@ -1,5 +1,6 @@
 from dataclasses import asdict
 from datetime import UTC, datetime
+from itertools import permutations
 
 import polars as pl
 import pytest
@@ -155,3 +156,12 @@ def test_a_private_opener_with_a_stand_in_parent_takes_its_thread(community, par
 def test_an_accent_written_apart_makes_no_other_id():
     post = one(author="Jose\u0301", group="Cafe\u0301")
     assert (post.author, post.groups) == ("Jos\xe9", ("Caf\xe9",))
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_a_chain_of_replies_to_a_private_post_stays_out_in_any_order(community, order):
+    rows = [row(private=1), row(post_id=2, parent_id=1), row(post_id=3, parent_id=2)]
+    for day, cells in enumerate(rows, 1):
+        cells["created_at"] = f"2024-03-0{day}"
+    community.add_posts([rows[place] for place in order])
+    assert community.posts().is_empty()

@@ -86,7 +86,7 @@ class Columns:
         if self._unused:
             yield Notice(
                 f"These columns were not used: {', '.join(self._unused)}. "
-                "To use one, import again with --column NAME=HEADER."
+                "To use one, run this again with --column NAME=HEADER."
             )
 
     def _places(self, header: Sequence[object]) -> dict[str, int]:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import UTC
 from itertools import chain
 from typing import Any
@@ -163,7 +164,8 @@ def _unless_withheld(
     elif post.channel and is_private_channel(post.channel):
         reason = PRIVATE
     if skipped := closed.take(post, reason):
-        return skipped
+        # Without a thread, only its place leads to the replies that were listed before it.
+        return skipped if skipped.thread_id else replace(skipped, place=_place(row, post.id))
     if reason == PRIVATE and not post.parent_id:  # it may be the post that opened its thread
         return Skipped(reason, post.id, post.thread_id, 1, post.edited_at, post.created_at)
     if reason:

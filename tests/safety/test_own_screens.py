@@ -46,6 +46,13 @@ def run(community, tmp_path, monkeypatch):
     return lambda line: CliRunner().invoke(app, start + line.split(), catch_exceptions=False).stdout
 
 
+def test_changes_to_screens_are_audited(community, run):
+    run("add myths --terms terms.txt")
+    run("remove myths")
+    logged = [(entry.action, entry.target) for entry in community.rights.audit()]
+    assert logged == [("screens remove", "screen myths"), ("screens add", "screen myths")]
+
+
 def test_a_screen_is_added_trained_and_removed(community, run):
     post(community, [CLAIMS[0], DOUBTS[0], "A quiet day"])
     run("add myths --terms terms.txt")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from peerwell.cli.console import Json, open_community, say, show_json, show_table
+from peerwell.cli.console import Json, audited, open_community, say, show_json, show_table
 
 review_app = typer.Typer(help="Review the posts that a screen flagged.", no_args_is_help=True)
 
@@ -43,5 +43,7 @@ def decide(
     moderator: Annotated[str, typer.Option("--by", help="Your name, for the log.")],
 ) -> None:
     """Decide on a flag, or change the decision."""
-    open_community(ctx).safety.decide(flag, decision, moderator)
+    community = open_community(ctx)
+    community.safety.decide(flag, decision, moderator)
+    audited(community, "review decide", f"flag {flag}")
     say(f"Flag {flag}: {decision}.")

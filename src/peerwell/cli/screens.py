@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from peerwell.cli import options
-from peerwell.cli.console import Json, open_community, progress_bar, say, show_json, show_table
+from peerwell.cli.console import (
+    Json,
+    audited,
+    open_community,
+    progress_bar,
+    say,
+    show_json,
+    show_table,
+)
 
 if TYPE_CHECKING:
     from peerwell.safety.training import Trial
@@ -46,8 +54,10 @@ def add(
 
     reading = options.read_options(columns, encoding, sheet)
     listed = read_terms(terms, ReadOptions(**reading))
+    community = open_community(ctx)
     with progress_bar() as progress:
-        trial = open_community(ctx).screens.add(name, listed, labels, project, progress, **reading)
+        trial = community.screens.add(name, listed, labels, project, progress, **reading)
+    audited(community, "screens add", f"screen {name}")
     if as_json:
         show_json({"name": name, "terms": len(listed), "trial": trial and _as_object(trial)})
         return
@@ -69,8 +79,11 @@ def train(
 ) -> None:
     """Refit a screen on decisions and labels, if that makes it better."""
     reading = options.read_options(columns, encoding, sheet)
+    community = open_community(ctx)
     with progress_bar() as progress:
-        trial = open_community(ctx).screens.train(name, labels, project, progress, **reading)
+        trial = community.screens.train(name, labels, project, progress, **reading)
+    if trial.replaced:
+        audited(community, "screens train", f"screen {name}")
     if as_json:
         show_json(_as_object(trial))
     else:
@@ -80,8 +93,10 @@ def train(
 @screens_app.command()
 def remove(ctx: typer.Context, name: str) -> None:
     """Remove a screen. The crisis screen stays."""
+    community = open_community(ctx)
     with progress_bar() as progress:
-        open_community(ctx).screens.remove(name, progress)
+        community.screens.remove(name, progress)
+    audited(community, "screens remove", f"screen {name}")
     say(f"Removed the screen {name}.")
 
 

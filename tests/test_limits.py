@@ -14,7 +14,7 @@ from peerwell.search.engine import LONGEST_QUERY
 from peerwell.settings import Settings
 from peerwell.sources import limits, screen_files
 from peerwell.web import data, guard, webhook
-from peerwell.web.api.routes import MAX_POSTS_BYTES
+from peerwell.web.api.routes import MAX_POSTS_BYTES, MOST_RESULTS
 
 
 def test_the_manual_agrees_with_the_code():
@@ -40,7 +40,7 @@ def test_the_manual_agrees_with_the_code():
         f"{megabytes(limits.PDF_BYTES)} and {limits.PDF_PAGES:,} pages",
         f"{screen_files.MOST_TERMS:,}, of {screen_files.LONGEST_TERM} characters each",
         f"{LONGEST_QUERY:,} characters",
-        f"{LONGEST_LIST:,}",
+        f"{LONGEST_LIST:,}, or {MOST_RESULTS} in the HTTP API",
         guard.as_size(data.MAX_UPLOAD_BYTES),
         guard.as_size(MAX_POSTS_BYTES),
         guard.as_size(webhook._MAX_EVENT_BYTES),

@@ -35,5 +35,5 @@ def test_a_scan_that_cannot_write_says_so_and_resumes(tmp_path):
 def test_output_to_a_full_disk(options):
     with Path("/dev/full").open("w") as full:
         failed = run("lexicon", *options, stdout=full)
-    assert failed.stderr == "Error: Cannot write the output: No space left on device.\n"
+    assert failed.stderr == "Error: No space left on device.\n"
     assert failed.returncode == 1

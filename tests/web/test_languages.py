@@ -20,8 +20,8 @@ FORUMS = {  # a thread on pumps, one on bread, and a query for the first
         "胰岛素泵",
     ),
     "Korean": (  # the noun has a particle joined to it
-        "제 인슐린펌프가 밤마다 울리는데 어떻게 해야 할지 정말 모르겠어요 도와주세요",
-        "집에서 구울 수 있는 맛있는 빵 만드는 법을 아시는 분 계신가요",
+        "제 인슐린펌프가 밤마다 울리는데 어떻게 해야 할지 정말 잘 모르겠어요 누가 좀 도와 주세요",
+        "집에서 구울 수 있는 맛있는 빵 만드는 법을 아시는 분 혹시 여기 계신가요",
         "인슐린펌프",
     ),
     "English": (

@@ -1,5 +1,6 @@
 """The command line: parse, call the Python API, show. Heavy libraries load inside commands."""
 
+import os
 import sys
 
 from peerwell.errors import PeerwellError
@@ -10,7 +11,16 @@ def main() -> None:
     from peerwell.cli.console import say
 
     try:
-        app(prog_name="peerwell")
+        try:
+            app(prog_name="peerwell")
+        finally:
+            sys.stdout.flush()  # so that a full disk is reported here
     except PeerwellError as error:
         say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries the write again as it exits
+        if not isinstance(error, BrokenPipeError):  # its reader has seen enough
+            where = f"{error.filename}: " if error.filename else ""
+            say(f"Error: {where}{error.strerror or error}.")
         sys.exit(1)

@@ -37,8 +37,8 @@ def open_community(
     folder = workspace_folder(ctx, default)
     if must_exist and not (folder / DATABASE_NAME).exists():
         raise WorkspaceError(
-            f"There is no workspace at {folder}. Name one with -w, or make it with "
-            "`peerwell import EXPORT`."
+            f"There is no workspace at {folder}. Name one with -w (the demo's is peerwell-demo), "
+            "or make it with `peerwell import EXPORT`."
         )
     return ctx.with_resource(Community(folder))
 

@@ -16,7 +16,6 @@ from peerwell.cli.console import (
     show_json,
     show_table,
 )
-from peerwell.cli.mentions_output import printing
 from peerwell.errors import InputError
 
 LexiconFile = Annotated[
@@ -80,8 +79,7 @@ def scan(
     else:
         say("Scanning the workspace. To scan standard input instead, give - as the file.")
         manifest = open_community(ctx).scan_mentions(out, chosen)
-    with printing():
-        (show_json if as_json else _show_scan)(manifest)
+    (show_json if as_json else _show_scan)(manifest)
     say(f"The key is in {key_file or f'{out.resolve()}.key'}. Do not share it with the results.")
 
 
@@ -119,13 +117,12 @@ def lexicon(
         issue: [term.text for term in loaded.terms if term.issue == issue]
         for issue in loaded.issues
     }
-    with printing():
-        if toml:
-            typer.echo((file or SHIPPED).read_bytes(), nl=False)
-        elif as_json:
-            show_json(terms)
-        else:
-            show_table(["issue", "terms"], [(issue, ", ".join(terms[issue])) for issue in terms])
+    if toml:
+        typer.echo((file or SHIPPED).read_bytes(), nl=False)
+    elif as_json:
+        show_json(terms)
+    else:
+        show_table(["issue", "terms"], [(issue, ", ".join(terms[issue])) for issue in terms])
 
 
 mentions_app.command()(mentions_train.train)

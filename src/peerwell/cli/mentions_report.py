@@ -8,7 +8,6 @@ import typer
 from peerwell.cli.console import Json, open_community, say, show_json, show_table
 from peerwell.cli.files import check_destination, write_text
 from peerwell.cli.mentions_labels import project_labels
-from peerwell.cli.mentions_output import printing
 from peerwell.cli.options import Overwrite, Project
 
 if TYPE_CHECKING:
@@ -38,8 +37,7 @@ def report(
     found, notices = scan_report(scan, labelled, least_authors, conflicts)
     for notice in notices:
         say(notice)
-    with printing():
-        (show_json if as_json else _show)(found)
+    (show_json if as_json else _show)(found)
     if csv:
         write_text(csv, rates_csv(found))
 

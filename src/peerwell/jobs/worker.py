@@ -37,7 +37,7 @@ def _if_stopped(kind: Kind) -> str:
         return "Peerwell stopped before this finished. Upload the file again."
     if kind in ("proof", "topics", "mentions"):
         return "Peerwell stopped before this finished. Start it again."
-    return "Paused. It carries on by itself."
+    return "It will start again by itself."
 
 
 class Worker:

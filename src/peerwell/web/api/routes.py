@@ -29,7 +29,8 @@ MAX_POSTS_BYTES = 8 * 1024**2
 Searchers = allow(*READING_ROLES, scopes=[Scope.SEARCH])
 Suggesters = allow(*READING_ROLES, scopes=[Scope.SUGGEST])
 
-Length = Annotated[int, Query(ge=1, le=100, description="The most results to return.")]
+MOST_RESULTS = 100
+Length = Annotated[int, Query(ge=1, le=MOST_RESULTS, description="The most results to return.")]
 MemberId = Annotated[str, Query(description="A member's id. An unknown one counts as a newcomer.")]
 ThreadId = Annotated[str, Query(description="A thread's id.")]
 Method = Annotated[str | None, Query(description="A method of scoring. Left out: the default.")]

@@ -6,11 +6,12 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats
@@ -27,20 +28,20 @@ def ngrams(tokens: Sequence[str], longest: int = 2) -> set[str]:
     return found
 
 
-def buckets_of(names: Iterable[str]) -> list[int]:
-    return [zlib.crc32(name.encode(errors="replace")) % BUCKETS for name in names]
+def buckets_of(names: Iterable[str]) -> NDArray[np.int32]:
+    encoded = map(str.encode, names, repeat("utf-8"), repeat("replace"))
+    return (np.fromiter(map(zlib.crc32, encoded), np.uint32) % BUCKETS).astype(np.int32)
 
 
 def hash_features(rows: Iterable[Collection[str]]) -> csr_array:
     """A row of unit length for each set of feature names. Shape: rows by BUCKETS."""
-    columns: list[int] = []
-    ends = [0]
-    for names in rows:
-        columns += sorted(buckets_of(names))  # sets change their order from process to process
-        ends.append(len(columns))
-    counts = np.diff(ends)
+    columns = [buckets_of(names) for names in rows]
+    counts = np.array(list(map(len, columns)), int)
     values = np.repeat(counts.clip(min=1) ** -0.5, counts).astype(np.float32)
-    return csr_array((values, np.array(columns, np.int32), ends), shape=(len(counts), BUCKETS))
+    places = np.concatenate([np.zeros(0, np.int32), *columns]), np.append(0, counts.cumsum())
+    hashed = csr_array((values, *places), shape=(len(counts), BUCKETS))
+    hashed.sort_indices()  # sets change their order from process to process
+    return hashed
 
 
 @dataclass(frozen=True)

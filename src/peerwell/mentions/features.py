@@ -109,6 +109,6 @@ def _class_counts(passages: Sequence[Passage]) -> csr_array:
     for row, passage in enumerate(passages):
         seen = Counter(map(_class_of, passage))
         counts[row] = [*(seen[name] for name in _CLASSES), len(passage)]
-    buckets = np.array(buckets_of(f"count: {name}" for name in [*_CLASSES, "tokens"]), np.int32)
+    buckets = buckets_of(f"count: {name}" for name in [*_CLASSES, "tokens"])
     packed = csr_array(_COUNT_SCALE * np.log1p(counts))
     return csr_array((packed.data, buckets[packed.indices], packed.indptr), (len(counts), BUCKETS))

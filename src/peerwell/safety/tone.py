@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array, diags_array, vstack
 
 from peerwell.labels.classifiers import Classifier, Rows, hash_features
 from peerwell.safety.features import Passage, names_of, posts_of
@@ -16,9 +16,21 @@ _WORDS_FOR_FULL_ALARM = 10
 
 
 def hash_posts(plains: Sequence[str]) -> csr_array:
-    hashed = hash_features(map(names_of, plains))
+    return _averaged(hash_features(map(names_of, plains)))
+
+
+def _averaged(hashed: csr_array) -> csr_array:
     counts = np.diff(hashed.indptr).clip(min=_MOST_SUMMED)
     return csr_array(diags_array(np.sqrt(_MOST_SUMMED / counts, dtype=np.float32)) @ hashed)
+
+
+def _hash_reusing(plains: list[str], passages: Sequence[Passage], hashed: csr_array) -> csr_array:
+    """As `hash_posts`. Most posts are a single passage, which is hashed already."""
+    places = {passage.plain: row for row, passage in enumerate(passages)}
+    new = [text for text in plains if text not in places]
+    places |= {text: row for row, text in enumerate(new, len(passages))}
+    every = vstack([hashed, hash_features(map(names_of, new))], format="csr")
+    return _averaged(every[[places[text] for text in plains]])
 
 
 def with_tones(
@@ -33,8 +45,8 @@ def with_tones(
     for passage in passages:
         for match in filter(terms.is_namesake, set(passage.matches)):
             wholes[passage.post] = wholes[passage.post].replace(f" {match.term} ", " ")
-    posts = Rows(hash_posts(list(wholes.values())), np.zeros((len(read), 0)))
-    tones = tone.log_odds(posts)
+    hashed = _hash_reusing(list(wholes.values()), passages, rows.hashed)
+    tones = tone.log_odds(Rows(hashed, np.zeros((len(read), 0))))
     lengths = np.array([len(whole.split()) for whole in wholes.values()])
     tones = np.minimum(tones, tones * np.minimum(lengths / _WORDS_FOR_FULL_ALARM, 1))
     floors = [0 if any(map(terms.is_explicit, each.matches)) else -np.inf for each in passages]

@@ -20,6 +20,9 @@ from peerwell.store.history_events import Event
 
 NOBODY = -1
 _MASKS_KEPT = 32
+# Rows of a larger batch live long enough to set off full garbage collections, each of which walks
+# the whole history.
+_BATCH = 500
 
 _POST_COLUMNS = {
     "position": np.int64,  # how the store knows it
@@ -147,7 +150,7 @@ class History:
     def extend(self, events: Iterable[Event]) -> None:
         """Append events. One that is earlier than the last is dated with the last."""
         remaining = iter(events)
-        while batch := list(islice(remaining, 20_000)):
+        while batch := list(islice(remaining, _BATCH)):
             self._append(batch)
 
     def _append(self, events: list[Event]) -> None:

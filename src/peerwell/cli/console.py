@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from peerwell.errors import WorkspaceError
-from peerwell.records import ImportReport, Progress
 
 if TYPE_CHECKING:
     from peerwell.community import Community
+    from peerwell.records import ImportReport, Progress
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
@@ -79,7 +79,7 @@ def show_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 
-def show_report(report: ImportReport) -> None:
+def show_report(report: "ImportReport") -> None:
     removed = f", removed {report.removed:,}" if report.removed else ""
     print(
         f"Added {report.added:,}, updated {report.updated:,}, unchanged {report.unchanged:,}"
@@ -93,7 +93,7 @@ def show_report(report: ImportReport) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar() -> Iterator["Progress"]:
     """A bar on a terminal, and nothing in a pipe or a log."""
     from rich import progress
     from rich.console import Console

@@ -10,9 +10,9 @@ from peerwell.cli import options
 from peerwell.cli.console import Json, open_community, progress_bar, say, show_json, show_table
 from peerwell.cli.topics import Number, Vocabulary
 from peerwell.errors import ModelUnavailableError
-from peerwell.records import Progress
 
 if TYPE_CHECKING:
+    from peerwell.records import Progress
     from peerwell.search.dialects.evaluation import TopicReport
     from peerwell.search.dialects.retrieval import Trial
 
@@ -42,7 +42,7 @@ def evaluate_topics(
 
 
 def _trial(
-    folder: Path, reading: dict[str, Any], embedding_model: str, progress: Progress
+    folder: Path, reading: dict[str, Any], embedding_model: str, progress: "Progress"
 ) -> "Trial":
     """Run ordinary search on the judged collection, in a temporary workspace."""
     from peerwell.community import Community

@@ -1,11 +1,13 @@
 """The search command."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from peerwell.cli.console import Json, open_community, printable, say, show_json
-from peerwell.records import NOT_ADVICE, Hit
+
+if TYPE_CHECKING:
+    from peerwell.records import Hit
 
 
 def search(
@@ -26,6 +28,8 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search the posts and the library."""
+    from peerwell.records import NOT_ADVICE
+
     community, question = open_community(ctx), " ".join(query)
     tell = say if as_json else _show  # with --json, stdout holds the hits alone
     for notice in community.search_help(question):
@@ -52,7 +56,7 @@ def _show(text: str) -> None:
     print(printable(text), flush=True)
 
 
-def _show_hits(heading: str, hits: list[Hit]) -> None:
+def _show_hits(heading: str, hits: list["Hit"]) -> None:
     from rich.console import Console
     from rich.text import Text
 

@@ -1,7 +1,7 @@
 """Commands that fill and prepare a workspace."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,7 +17,9 @@ from peerwell.cli.console import (
     show_table,
 )
 from peerwell.errors import InputError
-from peerwell.records import ImportReport
+
+if TYPE_CHECKING:
+    from peerwell.records import ImportReport
 
 
 def import_export(
@@ -56,7 +58,7 @@ def import_export(
     community = open_community(ctx, must_exist=export is None)
     reports: dict[str, ImportReport] = {}
 
-    def done(name: str, report: ImportReport) -> None:
+    def done(name: str, report: "ImportReport") -> None:
         reports[name] = report
         if not as_json:  # at once, since it is kept even if the next file fails
             print(f"{name.capitalize()}: " if len(files) > 1 else "", end="")

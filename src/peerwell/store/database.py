@@ -8,7 +8,6 @@ import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -155,7 +154,7 @@ class Database:
 
 def migrations() -> list[str]:
     """The scripts that build the schema, in order. A workspace's version is how many have run."""
-    scripts = sorted(files("peerwell.store").joinpath("migrations").iterdir(), key=str)
+    scripts = sorted(Path(__file__).with_name("migrations").iterdir())
     return [script.read_text(encoding="utf-8") for script in scripts]
 
 

@@ -52,7 +52,7 @@ class Estimates:
         return self.rescore([*keys, *likely])
 
     def _closest(self, count: int, keys: Sequence[int] | None) -> dict[int, float]:
-        rows = slice(None) if keys is None else np.flatnonzero(np.isin(self.keys, keys))
+        rows = slice(None) if keys is None else _places_of(keys, self.keys)
         owners, distances, reach = self.keys[rows], self.distances[rows], count
         while True:  # a text may have many passages
             top = _least(distances, reach)[::-1]
@@ -60,6 +60,14 @@ class Estimates:
             if len(found) >= count or len(top) < reach:
                 return found
             reach *= 2
+
+
+def _places_of(wanted: Sequence[int], keys: Ints) -> Ints:
+    """Several times quicker than `np.isin`, which makes more passes over millions of keys."""
+    listed = np.array(wanted, np.int64)
+    is_wanted = np.zeros(listed.max(initial=0) + 2, bool)  # the last stands for all higher keys
+    is_wanted[listed] = True
+    return np.flatnonzero(is_wanted.take(keys, mode="clip"))
 
 
 def _least(values: Ints, count: int) -> Ints:

@@ -57,7 +57,8 @@ def keys_within(database: Database, within: Within, limit: int = -1) -> list[int
 
 def those_within(database: Database, within: Within, keys: Iterable[int]) -> list[int]:
     given = "SELECT value AS key FROM json_each(:keys) j CROSS JOIN"
-    sql = f"""{given} posts p ON p.key = value WHERE +created_at {_SPAN}
+    sql = f"""{given} posts p INDEXED BY post_times_by_key ON p.key = value
+              WHERE +created_at {_SPAN}
               UNION ALL {given} documents d ON d.key = value WHERE +published_at {_SPAN}"""
     if within.groups is not None:
         sql = f"""{given} post_groups ON post_key = value

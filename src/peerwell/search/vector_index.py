@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -19,6 +20,7 @@ EXACT_PASSAGES = 100_000  # beyond so many, only the signs of the vectors are ke
 _RESCORED = 8  # texts read from the store, for each one that is wanted
 _SAMPLE_STEP = 64
 _SCAN_ROWS = 32_768  # so that a scan's working arrays stay in the processor's cache
+_SCANNERS = ThreadPoolExecutor(thread_name_prefix="peerwell-scan")
 
 
 def sign_bits(vectors: Floats | Ints) -> NDArray[np.uint64]:
@@ -42,7 +44,7 @@ class Estimates:
     """For each passage, in how many signs it differs from a query."""
 
     keys: Ints
-    distances: Ints
+    distances: Future[Ints]  # worked out while the words are searched
     scope: Scope
     rescore: Callable[[list[int]], Similarities]
 
@@ -53,7 +55,7 @@ class Estimates:
 
     def _closest(self, count: int, keys: Sequence[int] | None) -> dict[int, float]:
         rows = slice(None) if keys is None else _places_of(keys, self.keys)
-        owners, distances, reach = self.keys[rows], self.distances[rows], count
+        owners, distances, reach = self.keys[rows], self.distances.result()[rows], count
         while True:  # a text may have many passages
             top = _least(distances, reach)[::-1]
             found = dict(zip(owners[top].tolist(), (-1.0 * distances[top]).tolist(), strict=True))
@@ -115,8 +117,8 @@ class VectorIndex:
             kept = np.isin(numbers, wanted)
         if matrix is None:
             rows = slice(None) if kept is None else kept
-            distances = differing_signs(signs, query)
-            return Estimates(keys[rows], distances[rows], scope, partial(self._rescore, query))
+            distances = _SCANNERS.submit(lambda: differing_signs(signs, query)[rows])
+            return Estimates(keys[rows], distances, scope, partial(self._rescore, query))
         found = _similarities(keys, matrix, query)
         if kept is not None:
             found = found.where(kept[found.starts])

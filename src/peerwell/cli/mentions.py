@@ -17,6 +17,7 @@ from peerwell.cli.console import (
     show_table,
 )
 from peerwell.errors import InputError
+from peerwell.text.plurals import counted
 
 LexiconFile = Annotated[
     Path | None, typer.Option("--lexicon", help="Your own issues and terms, as a TOML file.")
@@ -86,21 +87,17 @@ def scan(
 def _show_scan(manifest: dict[str, Any]) -> None:
     read, rows, written = (manifest[name] for name in ("posts_read", "rows", "posts_written"))
     print(
-        f"Read {_counted(read, 'post', 'posts')}. Wrote {_counted(rows, 'row', 'rows')} for the "
-        f"{_counted(written, 'that names', 'that name')} a health issue."
+        f"Read {counted(read, 'post')}. Wrote {counted(rows, 'row')} for the "
+        f"{counted(written, 'that names', 'that name')} a health issue."
     )
     for kind in ("broken", "skipped", "filtered"):
         for reason, count in manifest[kind].items():
             print(f"  {kind} {count:,}: {printable(reason)}")
     if missed := manifest["posts_filters_missed"]:
-        kept = _counted(missed, "post", "posts")
+        kept = counted(missed, "post")
         print(f"Kept {kept} whose source lacks a field that you filter on.")
     for notice in manifest.get("notices", ()):
         print(printable(notice))
-
-
-def _counted(number: int, one: str, several: str) -> str:
-    return f"{number:,} {one if number == 1 else several}"
 
 
 @mentions_app.command()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
-from typing import cast
+from typing import cast, get_args
 from zoneinfo import ZoneInfo
 
 from dateutil import parser
@@ -25,7 +25,7 @@ _ZONE_CLUTTER = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|\([^()]*\)$")
 _MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)$", re.IGNORECASE)
 _SHARE_OF_A_DAY = re.compile(r"0[.,](?:[0-9]|[0-9]{3,})")
 _CLOCK_WITHOUT_COLONS = re.compile(r"([0-9]{1,2})[.h]?([0-9]{2})(?:\.?([0-9]{2}))?")
-_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
+_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 _EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 (a spreadsheet's times have no zone)
 _EXCEL_DAYS = (25_569, 110_000)
 _EARLIEST_UNIX = 10**8  # 1973; a smaller number is more likely a position than a time

@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from peerwell.records import Hit
 from peerwell.text.links import full_link
+from peerwell.text.plurals import counted
 
 
 class Link(NamedTuple):
@@ -78,10 +79,6 @@ def render(request: Request, template: str, status: int = 200, **context: Any) -
 def address(path: str, **query: str | int) -> str:
     """Ids travel in the query, where any string survives: in a path, "/" and ".." would not."""
     return f"{path}?{urlencode(query)}"
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def duration(span: timedelta) -> str:

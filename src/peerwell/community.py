@@ -108,6 +108,10 @@ class Community:
         """Save settings in the workspace."""
         save_settings(self.database, {name: _written(value) for name, value in settings.items()})
 
+    def faults(self) -> list[str]:
+        """What is wrong now, in sentences for staff. Every staff page asks, so it must be quick."""
+        return [*self.safety.faults()]
+
     def now(self) -> datetime:
         """The time of the newest post, so that an old archive behaves as it did when alive."""
         return activity.newest_post_time(self.database)

@@ -4,6 +4,7 @@ import threading
 
 import pytest
 import urllib3
+from builders import post
 from polling import wait_until
 
 from peerwell.logs import private_record
@@ -27,6 +28,18 @@ def test_health_is_one_word_and_a_failed_job_comes_first(client_as, community):
             add_job(community.database, "import", "posts.csv")
         assert client_as(None).get("/health").json() == {"status": "degraded"}
         assert "No room." in admin.get("/data/jobs").text
+
+
+def test_a_fault_is_told_to_staff_and_is_one_word_to_others(client_as, community):
+    community.add_posts([post("a", "ann", 0, text="I want to kill myself.")])
+    with client_as("moderator") as moderator:
+        assert community.faults() == []
+        community.database.execute("INSERT INTO alerts (post_id, attempts) VALUES ('a', 1)")
+        [fault] = community.faults()
+        assert client_as(None).get("/health").json() == {"status": "degraded"}
+        assert fault in moderator.get("/groups").text
+        assert fault not in client_as(None).get("/sign-in").text
+        assert fault not in client_as("labeller").get("/labelling").text
 
 
 def test_faults_are_logged_without_their_words(log, live_site, site, community, monkeypatch):

@@ -19,6 +19,7 @@ from peerwell.store.flags import CRISIS, Decision, Shelf
 from peerwell.store.gate import Gate
 from peerwell.store.post_texts import texts_between
 from peerwell.text.language import language_notice
+from peerwell.text.plurals import counted
 
 if TYPE_CHECKING:
     from peerwell.safety.screens import Screen
@@ -132,6 +133,14 @@ class Safety:
     def failing_alerts(self) -> int:
         """How many calls the crisis webhook has refused or not answered, and is still owed."""
         return alerts.count_failing(self._database)
+
+    def faults(self) -> list[str]:
+        if failing := self.failing_alerts():
+            return [
+                f"The crisis webhook has not taken {counted(failing, 'alert')}. Peerwell keeps "
+                "trying. An admin can check its address on the Data page."
+            ]
+        return []
 
     def miss_rates(self) -> dict[str, float | None]:
         """The share of harmful posts that each screen missed. None: this one was not measured."""

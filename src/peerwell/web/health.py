@@ -5,14 +5,15 @@ import sqlite3
 from fastapi import APIRouter
 from fastapi.responses import JSONResponse
 
-from peerwell.web.access import JobWorker, Visitors
+from peerwell.web.access import JobWorker, OpenCommunity, Visitors
 
 router = APIRouter()
 
 
 @router.get("/health", dependencies=[Visitors])
-def health(worker: JobWorker) -> JSONResponse:
+def health(community: OpenCommunity, worker: JobWorker) -> JSONResponse:
     try:
-        return JSONResponse({"status": "ok" if worker.healthy else "degraded"})
+        well = worker.healthy and not community.faults()
+        return JSONResponse({"status": "ok" if well else "degraded"})
     except sqlite3.Error:
         return JSONResponse({"status": "down"}, 503)

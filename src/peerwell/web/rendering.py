@@ -13,6 +13,7 @@ from markupsafe import Markup
 from peerwell.records import Hit
 from peerwell.text.links import full_link
 from peerwell.text.plurals import counted
+from peerwell.web.access import READING_ROLES
 
 
 class Link(NamedTuple):
@@ -63,11 +64,13 @@ _UNITS = (
 
 
 def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
-    """Templates also get `settings`, `account`, `csrf_token`, `navigation` and `request`."""
+    """Templates also get `settings`, `account`, `csrf_token`, `navigation`, `faults`, `request`."""
     account = getattr(request.state, "account", None)
+    community = request.app.state.community
     frame = {
         "request": request,
-        "settings": request.app.state.community.settings,
+        "settings": community.settings,
+        "faults": community.faults() if account and account.role in READING_ROLES else [],
         "account": account,
         "csrf_token": getattr(request.state, "csrf_token", ""),
         "navigation": _NAVIGATION.get(account.role, ()) if account else (),

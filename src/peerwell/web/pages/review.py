@@ -36,7 +36,6 @@ def review(
         miss_rates=safety.miss_rates(),
         reset_screens=community.rights.reset_screens(),
         unscreened=safety.unscreened(),
-        failing_alerts=safety.failing_alerts(),
     )
 
 

@@ -35,6 +35,7 @@ def topic(*posts, stream=None, **fields):
 @pytest.fixture
 def folder(tmp_path):
     def save(**files):
+        files = {name: it for name, it in ({"site": SITE} | files).items() if it}
         (tmp_path / "topics").mkdir(exist_ok=True)
         for name, content in files.items():
             (tmp_path / "topics" / f"{name}.json").write_text(json.dumps(content))
@@ -70,6 +71,7 @@ def test_a_topic_becomes_posts_with_names_and_links(folder):
         ({"post_type": 4}, "private"),
         ({"post_type": 3}, "system note"),
         ({"user_id": -1}, "system note"),
+        ({"user_id": -1, "post_type": 2}, "system note"),
         ({"hidden": True}, "hidden"),
         ({"user_deleted": True}, "deleted"),
         ({"deleted_at": WHEN.isoformat()}, "deleted"),
@@ -96,16 +98,16 @@ def test_a_withheld_post_leaves_no_author_or_tie(folder, fields, reason):
     ],
 )
 def test_a_withheld_topic_leaves_nothing(folder, fields, reason):
-    [skipped] = read_export(folder(a=topic(post(1), **fields), site=SITE))
+    [skipped] = only(Post | Group | Member | Skipped, folder(a=topic(post(1), **fields)))
     assert (skipped.reason, skipped.post_id, skipped.thread_id) == (reason, "101", "9")
 
 
 @pytest.mark.parametrize("kind", ["zip", "gztar"])
 def test_site_json_beside_an_archive_counts(folder, tmp_path, kind):
     archive = shutil.make_archive(
-        tmp_path / "export", kind, folder(a=topic(post(1), category_id=2))
+        tmp_path / "export", kind, folder(a=topic(post(1), category_id=2), site=None)
     )
-    assert "2 (1)" in only(Notice, archive)[0].text
+    assert len(only(Post, archive, all_groups=True)) == 1
     (tmp_path / "site.json").write_text(json.dumps(SITE))
     assert only(Post | Notice, archive) == []
 
@@ -116,9 +118,45 @@ def test_excluding_a_category_takes_its_subcategories(folder, group):
     assert only(object, path, exclude_groups=(group,)) == [Skipped("excluded group", "101", "9")]
 
 
+@pytest.mark.parametrize("site", [None, {"lazy_load_categories": True}])
+def test_categories_of_unknown_standing_wait_for_a_choice(folder, site):
+    path = folder(a=topic(post(1)), b=topic(post(2), id=8, category_id=7), site=site)
+    for options in ({}, {"exclude_groups": ("7",)}, {"include_groups": ("70",)}):
+        with pytest.raises(InputError, match=r"by id, are 1 with 1 topic.*--include-group"):
+            only(Post, path, **options)
+    assert [item.id for item in only(Post, path, include_groups=("7",))] == ["102"]
+    assert "1 with 1 topic" in only(Notice, path, include_groups=("7",))[0].text
+    assert [item.id for item in only(Post, path, all_groups=True)] == ["101", "102"]
+    assert len(only(Post, path, all_groups=True, exclude_groups=("7",))) == 1
+
+
+def test_no_choice_overrules_site_json(folder):
+    path = folder(a=topic(post(1), category_id=3), b=topic(post(2), id=8, category_id=99))
+    assert only(Post, path, all_groups=True) == []
+    assert [item.id for item in only(Post, path, include_groups=("3", "99"))] == ["102"]
+
+
+def test_a_table_does_not_ignore_the_groups_to_include(tmp_path):
+    (path := tmp_path / "posts.csv").write_text("author,created_at,text\nann,2024-03-05,Hi\n")
+    with pytest.raises(InputError, match="only Discourse categories"):
+        only(Post, path, include_groups=("7",))
+
+
+def test_a_post_with_the_staff_colour_is_kept(folder):
+    path = folder(a=topic(post(1), post(2, post_type=2)))
+    assert [item.id for item in only(Post, path)] == ["101", "102"]
+
+
+def test_a_translation_is_not_taken_for_the_members_words(folder):
+    posts = post(1, is_localized=True, raw="Hola"), post(2, is_localized=True), post(3, raw="*Hi*")
+    path = folder(a=topic(*posts))
+    assert [(item.id, item.text) for item in only(Post, path)] == [("101", "Hola"), ("103", "Hi")]
+    assert "include_raw" in only(Skipped, path)[0].reason
+
+
 def test_a_name_cannot_be_excluded_without_site_json(folder):
     with pytest.raises(InputError, match="no group with the id or name 'Staff'"):
-        only(Post, folder(a=topic(post(1))), exclude_groups=("Staff",))
+        only(Post, folder(a=topic(post(1)), site=None), exclude_groups=("Staff",))
 
 
 def test_missing_posts_are_reported_until_their_page_is_added(folder):
@@ -144,11 +182,13 @@ def test_a_broken_file_is_named(folder):
 
 
 def test_a_real_forum(shared_data):
-    records = list(read_export(shared_data / "formats" / "discourse-topics.tar.gz"))
+    records = list(
+        only(object, shared_data / "formats" / "discourse-topics.tar.gz", all_groups=True)
+    )
     kinds = Counter(r.reason if isinstance(r, Skipped) else type(r) for r in records)
     assert [kinds[k] for k in (Post, "hidden", "system note", ThreadListing)] == [6398, 20, 39, 775]
 
 
 def test_a_real_first_page(shared_data, tmp_path):
     path = shutil.copy(shared_data / "formats/discourse-api/discourse_topic_1148.json", tmp_path)
-    assert Skipped("missing from the export", count=2) in only(Skipped, path)
+    assert Skipped("missing from the export", count=2) in only(Skipped, path, all_groups=True)

@@ -257,3 +257,17 @@ def test_the_command_takes_both_options(community, tmp_path, monkeypatch):
     command = ["import", str(path), "--restricted-group", "Backroom", "--private-ties"]
     assert CliRunner().invoke(app, command).exit_code == 0
     assert stored(community) == PUBLIC | {"41", "42", "message:61:1"}
+
+
+def test_a_post_with_the_staff_colour_is_kept(community, load):
+    tables = forum()
+    tables["posts"] += [post(15, 2, "Be kind", post_type=2), post(16, -1, "Closed", post_type=2)]
+    load(tables)
+    assert stored(community) == PUBLIC | {"15"}
+
+
+def test_only_the_categories_to_include_come_in(community, load):
+    tables = forum()
+    tables["categories"][1]["read_restricted"] = "f"
+    load(tables, include_groups=["Backroom"])
+    assert stored(community) == {"41", "42", "51"}

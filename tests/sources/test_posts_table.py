@@ -40,7 +40,8 @@ def test_rows_of_a_frame_round_trip():
 
 @pytest.mark.parametrize("export", ["discourse-topics.tar.gz", "stackexchange"])
 def test_real_posts_round_trip(shared_data, export):
-    posts = [r for r in read_export(shared_data / "formats" / export) if isinstance(r, Post)]
+    records = read_export(shared_data / "formats" / export, ReadOptions(all_groups=True))
+    posts = [record for record in records if isinstance(record, Post)]
     assert list(read_rows(as_frame(posts).iter_rows(named=True))) == posts
 
 

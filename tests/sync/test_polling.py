@@ -124,7 +124,7 @@ def test_excluded_groups_stay_out(community, forum, tmp_path):
     (export := tmp_path / "export").mkdir()
     for topic in (1, 2):
         (export / f"{topic}.json").write_text(json.dumps(forum.answer(f"/t/{topic}.json", {})))
-    community.ingest(export, exclude_groups=("2",))
+    community.ingest(export, exclude_groups=("2",), all_groups=True)
     community.sync.run(address=forum.url)
     assert texts(community) == {"asthma"}
     with pytest.raises(InputError, match="Astma"):

@@ -22,6 +22,16 @@ ExcludeGroups = Annotated[
     list[str] | None,
     typer.Option("--exclude-group", metavar="GROUP", help="Leave out a group, by id or name."),
 ]
+IncludeGroups = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--include-group", metavar="CATEGORY", help="Bring in only these Discourse categories."
+    ),
+]
+AllGroups = Annotated[
+    bool,
+    typer.Option("--all-groups", help="With no site.json, take every category to be public."),
+]
 RestrictedGroups = Annotated[
     list[str] | None,
     typer.Option(
@@ -47,6 +57,8 @@ def read_options(
     exclude_groups: list[str] | None = None,
     restricted_groups: list[str] | None = None,
     private_ties: bool = False,
+    include_groups: list[str] | None = None,
+    all_groups: bool = False,
 ) -> dict[str, Any]:
     """The options that were given, as arguments for `Community.ingest`."""
     options = {
@@ -58,6 +70,8 @@ def read_options(
         "exclude_groups": tuple(exclude_groups or ()),
         "restricted_groups": tuple(restricted_groups or ()),
         "private_ties": private_ties,
+        "include_groups": tuple(include_groups or ()),
+        "all_groups": all_groups,
     }
     return {name: value for name, value in options.items() if value}
 

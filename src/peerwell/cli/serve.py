@@ -51,12 +51,14 @@ def serve(
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     exclude_groups: options.ExcludeGroups = None,
+    include_groups: options.IncludeGroups = None,
+    all_groups: options.AllGroups = False,
 ) -> None:
     """Serve the site and print a sign-in link. An export, if given, is imported first."""
     given = (columns, encoding, sheet, timezone, date_order, exclude_groups)
-    if export is None and any(given):
+    how = options.read_options(*given, include_groups=include_groups, all_groups=all_groups)
+    if export is None and how:
         raise InputError("The import options need an export: peerwell serve EXPORT.")
-    how = options.read_options(*given)
     url = url and clean_address(url)
     with listen(host, port) as listener:
         community = open_community(ctx, must_exist=False)

@@ -35,6 +35,8 @@ def import_export(
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     exclude_groups: options.ExcludeGroups = None,
+    include_groups: options.IncludeGroups = None,
+    all_groups: options.AllGroups = False,
     restricted_groups: options.RestrictedGroups = None,
     private_ties: options.PrivateTies = False,
     as_json: Json = False,
@@ -49,6 +51,8 @@ def import_export(
         exclude_groups,
         restricted_groups,
         private_ties,
+        include_groups,
+        all_groups,
     )
     files = [file for file in (export, members, memberships) if file]
     if not files:
@@ -70,6 +74,8 @@ def import_export(
         done("posts", report)
     elif exclude_groups:
         raise InputError("--exclude-group removes a group's posts, so give it with their export.")
+    elif include_groups or all_groups:
+        raise InputError("Give --include-group and --all-groups with Discourse topics.")
     elif restricted_groups or private_ties:
         raise InputError("Give --restricted-group and --private-ties with a Discourse backup.")
     if members:

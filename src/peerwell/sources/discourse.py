@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from peerwell.errors import InputError
 from peerwell.records import Group, Member, Notice, Post, Record, Skipped, ThreadListing
 from peerwell.sources import limits
 from peerwell.sources.archives import Export, base_name, reading
@@ -14,11 +15,13 @@ from peerwell.sources.discourse_links import category_link, post_link, profile_l
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.lines import whole_json
 from peerwell.sources.options import ReadOptions
-from peerwell.text.markup import html_text, plain_title
+from peerwell.text.markup import html_text, plain_text, plain_title
+from peerwell.text.plurals import counted
 
 _TOPIC_KEY = re.compile(rb'"post_stream"\s*:')
 _SITE = "site.json"
-_UNKNOWN_CATEGORY = "category not in site.json"
+_UNKNOWN_CATEGORY, _NOT_INCLUDED = "category not in site.json", "category not named"
+TRANSLATED = "translated, and saved without include_raw=true"
 
 
 @dataclass
@@ -57,13 +60,13 @@ def is_discourse_json(export: Export) -> bool:
 def read_discourse_json(export: Export, options: ReadOptions) -> Iterator[Record]:
     """Read twice, since site.json and a topic's other pages may come anywhere."""
     topics, site = _survey(export)
-    categories = _Categories(site or _site_beside(export), Exclusions(options.exclude_groups))
+    categories = _Categories(site or _site_beside(export), options)
     for topic in topics.values():
         if topic.page is None:
             topic.reason = "topic details missing"
         else:
             topic.reason = topic.reason or categories.admit(topic.page.category_id)
-    categories.exclusions.require_all_met()
+    categories.require_choice()
     yield from categories.groups()
     members: dict[str, Member] = {}
     for file, (name, content) in enumerate(_json_files(export, "Reading posts")):
@@ -122,6 +125,8 @@ def _page_records(
             yield Skipped(topic.reason, str(post.id), str(page.id))
         elif reason := post.reason_to_withhold():
             yield Skipped(reason, str(post.id), edited_at=post.changed_at)
+        elif post.lacks_own_words:
+            yield Skipped(TRANSLATED)
         else:
             record = post_record(post, topic.page, topic.parent_of(post))
             if record.author:
@@ -138,7 +143,7 @@ def post_record(post: TopicPost, topic: Page, parent_id: str) -> Post:
         parent_id=parent_id,
         groups=(str(topic.category_id),),
         channel="thread" if post.post_number == 1 else "reply",
-        text=html_text(limits.within_post_limit(post.cooked or "")),
+        text=_own_words(post),
         url=post_link(topic.id, topic.slug, post.post_number),
         likes=post.likes(),
         edited_at=post.changed_at,
@@ -148,6 +153,13 @@ def post_record(post: TopicPost, topic: Page, parent_id: str) -> Post:
         record.tags = topic.tag_names()
         record.views = topic.views
     return record
+
+
+def _own_words(post: TopicPost) -> str:
+    """A forum that translates its posts serves the translation as `cooked`."""
+    if post.is_localized:
+        return plain_text(limits.within_post_limit(post.raw))
+    return html_text(limits.within_post_limit(post.cooked or ""))
 
 
 def member_record(post: TopicPost) -> Member:
@@ -183,52 +195,75 @@ def _listings(topics: dict[int, _Topic]) -> Iterator[Record]:
 
 
 class _Categories:
-    """Decides which categories come in, and counts their topics."""
+    """Decides which categories come in. One of unknown standing needs the user's word."""
 
-    def __init__(self, site: Site | None, exclusions: Exclusions) -> None:
-        self._known = None if site is None else {item.id: item for item in site.categories}
-        self.exclusions = exclusions
-        self._admitted: Counter[int] = Counter()
-        for category in (self._known or {}).values():  # one with no topics is no typing mistake
-            exclusions.cover(category.names())
+    def __init__(self, site: Site | None, options: ReadOptions) -> None:
+        self._known = {item.id: item for item in site.categories} if site else {}
+        self._excluded = Exclusions(options.exclude_groups)
+        self._included = Exclusions(options.include_groups) if options.include_groups else None
+        # A visitor's site.json leaves restricted categories out, so "all" never overrules one.
+        self._all_open = options.all_groups and not self._known
+        self._admitted: set[int] = set()
+        self._unchosen: Counter[int] = Counter()
+        for category in self._known.values():  # one with no topics is no typing mistake
+            self._excluded.cover(category.names())
 
     def admit(self, category_id: int | None) -> str:
         """Take in a topic of this category, or say why not."""
         if category_id is None:
             return "private"
-        reason = EXCLUDED if self.exclusions.cover(self._category(category_id).names()) else ""
-        reason = reason or self._reason_from_site(category_id)
-        if not reason:
-            self._admitted[category_id] += 1
+        reason = self._reason(category_id)
+        if reason in (_UNKNOWN_CATEGORY, _NOT_INCLUDED):
+            self._unchosen[category_id] += 1
+        elif not reason:
+            self._admitted.add(category_id)
         return reason
+
+    def require_choice(self) -> None:
+        self._excluded.require_all_met()
+        if self._admitted or not self._unchosen:
+            return
+        if self._included:
+            raise InputError(
+                "none of its topics is in a category that was named. Its categories, by id, are "
+                f"{self._listed()}. Say which are public (--include-group ID)"
+            )
+        if not self._known:
+            raise InputError(
+                "it has no site.json to say which categories are restricted. Its categories, by "
+                f"id, are {self._listed()}. Save the forum's /site.json among the topics, or say "
+                "which categories are public (--include-group ID, or --all-groups)"
+            )
 
     def groups(self) -> Iterator[Group]:
         return (group_record(self._category(id_)) for id_ in sorted(self._admitted))
 
     def notices(self) -> Iterator[Notice]:
-        if self._known is None and self._admitted:
-            counts = ", ".join(f"{item} ({n:,})" for item, n in sorted(self._admitted.items()))
+        if self._unchosen:
             yield Notice(
-                "There is no site.json to say which categories are restricted, so these were "
-                f"taken in, by id (and number of topics): {counts}. To take one out, import again "
-                "with --exclude-group ID, or save the forum's /site.json beside the topics."
+                f"These categories were left out, by id: {self._listed()}. To take one in, name "
+                "every category that is public (--include-group ID)."
             )
+
+    def _listed(self) -> str:
+        found = sorted(self._unchosen.items())
+        return ", ".join(f"{id_} with {counted(topics, 'topic')}" for id_, topics in found)
 
     def _category(self, category_id: int) -> Category:
         unnamed = Category(category_id, f"Category {category_id}", read_restricted=False)
-        return (self._known or {}).get(category_id, unnamed)
+        return self._known.get(category_id, unnamed)
 
-    def _reason_from_site(self, category_id: int | None) -> str:
-        if self._known is None:
-            return ""
-        unvisited = dict(self._known)  # so that a loop of parents ends
-        while category_id is not None:
-            category = unvisited.pop(category_id, None)
-            if category is None:
-                return _UNKNOWN_CATEGORY
-            if category.read_restricted:
-                return "restricted category"
-            if self.exclusions.cover(category.names()):
-                return EXCLUDED
-            category_id = category.parent_category_id
-        return ""
+    def _reason(self, category_id: int | None) -> str:
+        lineage: dict[int, Category] = {}
+        while category_id is not None and category_id not in lineage:
+            lineage[category_id] = self._category(category_id)
+            category_id = lineage[category_id].parent_category_id
+        names = [name for category in lineage.values() for name in category.names()]
+        if self._excluded.cover(names):
+            return EXCLUDED
+        if any(category.read_restricted for category in lineage.values()):
+            return "restricted category"
+        if self._included:
+            return "" if self._included.cover(names) else _NOT_INCLUDED
+        known = category_id is None and lineage.keys() <= self._known.keys()  # or parents loop
+        return "" if known or self._all_open else _UNKNOWN_CATEGORY

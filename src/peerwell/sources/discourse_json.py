@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -15,7 +15,8 @@ Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
 ANONYMISED = re.compile(r"anon\d+")  # the name that Discourse leaves such a member
 LIKE = 2  # among the actions on a post
-_REGULAR_POST, _WHISPER = 1, 4
+_WRITTEN = (1, 2)  # a regular post, and one that a moderator gave the staff colour
+_WHISPER = 4
 
 
 class Action(Struct):
@@ -40,10 +41,16 @@ class TopicPost(Struct):
     user_suspended: bool | None = None
     staged: bool | None = None
     actions_summary: tuple[Action, ...] = ()
+    is_localized: bool | None = None
+    raw: Any = None  # Markdown, unless a plugin has replaced the editor
 
     @property
     def changed_at(self) -> datetime:
         return self.updated_at or self.created_at
+
+    @property
+    def lacks_own_words(self) -> bool:
+        return bool(self.is_localized) and not isinstance(self.raw, str)
 
     def likes(self) -> int:
         return sum(action.count or 0 for action in self.actions_summary if action.id == LIKE)
@@ -55,7 +62,7 @@ class TopicPost(Struct):
             return "deleted"
         if self.hidden or self.cooked_hidden:
             return "hidden"
-        if self.post_type != _REGULAR_POST or (self.user_id is not None and self.user_id <= 0):
+        if self.post_type not in _WRITTEN or (self.user_id is not None and self.user_id <= 0):
             return "system note"
         return ""
 
@@ -114,7 +121,7 @@ class Category(Struct):
 
 
 class Site(Struct):
-    categories: list[Category]
+    categories: list[Category] = []  # absent or partial where the forum loads them lazily
 
 
 def decode(content: bytes, shape: type[Shape]) -> Shape:

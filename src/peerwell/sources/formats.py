@@ -23,6 +23,7 @@ class Format(NamedTuple):
 
 
 _BACKUP = Format("a Discourse backup", is_discourse_backup, read_discourse_backup)
+_TOPICS = Format("Discourse topic JSON", is_discourse_json, read_discourse_json)
 _SOCIAL = Format(
     "an archive from Reddit, Twitter, Bluesky, Mastodon or ConvoKit", is_social, read_social
 )
@@ -30,7 +31,7 @@ _SOCIAL = Format(
 FORMATS = (
     _BACKUP,  # first, since its uploads can look like anything
     Format("a Stack Exchange dump", is_stackexchange, read_stackexchange),
-    Format("Discourse topic JSON", is_discourse_json, read_discourse_json),
+    _TOPICS,
     _SOCIAL,
     Format("a table of posts (CSV, TSV, JSON Lines, Parquet, xlsx)", has_table, read_posts_table),
 )
@@ -55,6 +56,11 @@ def read_export(
                     raise InputError(
                         "it does not say who may read a group, so --restricted-group needs a "
                         "Discourse backup; to leave a group out, use --exclude-group"
+                    )
+                if options.include_groups and candidate not in (_BACKUP, _TOPICS):
+                    raise InputError(
+                        "only Discourse categories can be named for taking in; name the groups "
+                        "to leave out instead (--exclude-group GROUP)"
                     )
                 yield from candidate.read(export, options)
                 return

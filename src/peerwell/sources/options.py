@@ -20,6 +20,8 @@ class ReadOptions:
     encoding: str = "utf-8"
     sheet: str | None = None
     exclude_groups: tuple[str, ...] = ()
+    include_groups: tuple[str, ...] = ()  # the only Discourse categories to bring in
+    all_groups: bool = False  # bring in every category, although no site.json says which are open
     restricted_groups: tuple[str, ...] = ()  # to bring in, for those who may read them
     private_ties: bool = False  # who wrote privately to whom, and when
 

@@ -22,6 +22,7 @@ class Categories:
         self._excluded = {item.id for item in every if exclusions.cover(item.names())}
         exclusions.require_all_met()
         self._named = set(map(self._find, options.restricted_groups))
+        self._included = set(map(self._find, options.include_groups))
         self._reasons = {item.id: self._judge(item) for item in every}
         self._readers = {item.id: self._find_readers(item) for item in every}
 
@@ -57,7 +58,7 @@ class Categories:
         if len(found) != 1:
             raise InputError(
                 f"it has {len(found) or 'no'} categories with the id or name {written!r}; "
-                "give --restricted-group the id of one"
+                "give the id of one"
             )
         return found[0]
 
@@ -75,6 +76,8 @@ class Categories:
         if lineage[-1].parent_category_id is not None:  # an absent parent, or a loop
             return _UNKNOWN
         if any(item.id in self._excluded for item in lineage):
+            return EXCLUDED
+        if self._included and (self._included | self._named).isdisjoint(it.id for it in lineage):
             return EXCLUDED
         is_open = all(item.read_restricted == "f" for item in lineage)
         return "" if is_open or category.id in self._named else _RESTRICTED

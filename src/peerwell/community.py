@@ -287,8 +287,9 @@ class Community:
         from peerwell.mentions.report.workspace import count_mentions
 
         labelled = self.labelling.mentions_in_posts()
+        conflicts = self.labelling.conflicts_in_posts()
         with self.rights.learning():
-            count_mentions(self.database, labelled, progress)
+            count_mentions(self.database, labelled, conflicts, progress)
 
     def mention_rates(self) -> "Counted | None":
         """What `count_mentions` found, or None if it has not run."""

@@ -69,10 +69,11 @@ def test_repeating_authors_do_not_make_equal_issues_differ():
     false_alarms = 0
     for _ in range(TRIALS):
         issues = [planted(rng, people=150) for _ in range(3)]
-        sizes = [rates.effective_size(*issue) for issue in issues]
-        false_alarms += rates.chi_square([hits.mean() for hits, _ in issues], sizes).p < 0.05
+        exact = [rates.correction(hits, hits, who, np.zeros_like(who)) for hits, who in issues]
+        false_alarms += rates.chi_square(exact).p < 0.05
     assert false_alarms / TRIALS < 0.09
-    assert rates.chi_square([0.2, 0.6], [50, 50]).statistic == pytest.approx(50 / 3)
+    apart = [rates.Correction(0.2, 0.196), rates.Correction(0.6, 0.196)]  # errors of 0.1
+    assert rates.chi_square(apart).statistic == pytest.approx(0.4**2 / 0.02, rel=1e-3)
 
 
 def test_three_issues_in_order_are_no_evidence():

@@ -3,6 +3,7 @@ import io
 import json
 from datetime import timedelta
 
+import numpy as np
 import polars as pl
 import pytest
 from builders import START, day_post, write_jsonl
@@ -37,8 +38,33 @@ def test_rates_and_tests_by_issue():
     gout = next(row.detected for row in report.issues if row.issue == "gout")
     assert (gout.personal.value, gout.own.value, gout.other.value) == (0.7, 0.6, 0.1)
     assert report.overall.detected.personal.value == 0.5
-    assert report.rates_differ.statistic == pytest.approx(32, rel=0.02)
+    assert (report.rates_differ, report.own_against_other) == (None, None)
+    agreeing = mentions(*groups).select(
+        "id", "issue", positive=pl.col("subject").is_not_null(), whose="subject"
+    )
+    report = disclosure_report(mentions(*groups), "fast", agreeing)
+    # By hand, with variances of p(1 - p) / 100 and t for 99 degrees of freedom.
+    assert report.rates_differ.statistic == pytest.approx(35.1, rel=0.02)
     assert report.own_against_other.statistic == pytest.approx(-1)
+
+
+def test_unequal_detector_errors_do_not_make_equal_rates_differ():
+    random, rejections = np.random.default_rng(0), 0
+    for _ in range(100):
+        true = random.random(1800) < 0.4
+        found = true & (random.random(1800) < np.repeat([0.95, 0.7, 0.4], 600))
+        rows = pl.DataFrame(
+            {"issue": np.repeat(["flu", "gout", "acne"], 600), "positive": true, "found": found}
+        ).with_columns(
+            id=pl.int_range(pl.len()).cast(pl.String),
+            author=pl.lit(""),
+            created_at=START,
+            subject=pl.when("found").then(pl.lit("self")),
+        )
+        labels = rows.gather_every(10).select("id", "issue", "positive", whose=pl.lit("self"))
+        report = disclosure_report(rows.drop("positive"), "fast", labels)
+        rejections += report.rates_differ.p < 0.05
+    assert rejections <= 10
 
 
 def test_few_authors_are_hidden_and_cannot_be_found_by_subtraction():

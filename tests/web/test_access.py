@@ -46,6 +46,7 @@ ADMITTED = {
     "POST /mentions/count": ADMINS,
     "GET /labelling": STAFF,
     "GET /labelling/item": STAFF,
+    "GET /labelling/answers": STAFF,
     "POST /labelling/answer": STAFF,
     "POST /labelling/undo": STAFF,
     "POST /labelling/restore": STAFF,

@@ -31,3 +31,19 @@ def test_labels_add_corrected_shares(community, client_as):
             community.labelling.answer("check", labeller, item, "author")
     community.count_mentions()
     assert "Corrected for the model" in client_as("moderator").get("/mentions").text
+
+
+def test_open_conflicts_are_told_beside_the_corrected_shares(community, client_as):
+    community.add_posts(day_post(f"p{n}", f"m{n}", n, text=f"I have asthma {n}") for n in range(20))
+    labelling, client = community.labelling, client_as("moderator")
+    labelling.create("check", size=12)
+    items = labelling.unfinished("check")["item"]
+    for place, item in enumerate(items):
+        labelling.answer("check", "one", item, "author")
+        labelling.answer("check", "two", item, "worry" if place < 2 else "author")
+    community.count_mentions()
+    assert "still disagreed on 2 posts" in client.get("/mentions").text
+    for item in items[:2]:
+        labelling.answer("check", "three", item, "worry")
+    community.count_mentions()
+    assert "disagreed" not in client.get("/mentions").text

@@ -63,10 +63,13 @@ def _show(found: "Report") -> None:
         print("Corrected for the model's errors:")
         show_table(["issue", "labels", *kinds], corrected)
     else:
-        print("The intervals do not allow for the model's errors. Labels can: see --project.")
+        print(
+            "The model errs more on some issues than on others, and the intervals do not allow for "
+            "that. To compare issues, correct them with labels (--project)."
+        )
     if test := found.rates_differ:
         print(
-            f"Detected rate by issue: chi-square {test.statistic:.1f}, "
+            f"Corrected rate by issue: chi-square {test.statistic:.1f}, "
             f"{test.degrees} degrees of freedom, p {test.p:.2g}."
         )
     if test := found.own_against_other:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ import polars as pl
 from peerwell.errors import InputError
 from peerwell.labelling.labellers import Labellers
 from peerwell.labelling.pools import MOST_ITEMS, draw, open_pool, scored
-from peerwell.labelling.turns import Turn, marked_pieces
+from peerwell.labelling.turns import OwnAnswer, Turn, marked_pieces
 from peerwell.labels.agreement import Agreement, agreements
 from peerwell.labels.resolution import RESOLUTIONS, answers_wanted, check_resolution, resolve
 from peerwell.labels.sampling import GIVEN, STRATIFIED, UNCERTAINTY
@@ -122,17 +123,36 @@ class Labelling:
         self._open(project)[0].remove()
 
     def turn(self, project: str, labeller: str) -> Turn:
-        """The first item that wants an answer and that this labeller has not yet met."""
+        """An item that this labeller has undone, or else the first new one that wants an answer."""
         stored, scheme = self._open(project)
         answers = stored.answers()
         labeller = Labellers(answers.values()).named(labeller)
-        own = [given[labeller] for given in answers.values() if labeller in given]
-        progress = len(own) - own.count(None), own.count(None), stored.latest(labeller)
-        for id_, given in answers.items():
-            if labeller not in given and answers_wanted(scheme, _options(given)):
-                for item in stored.items([id_]):
-                    return Turn(scheme, item.id, item.issue, marked_pieces(item), *progress)
+        own = stored.given_by(labeller)
+        answered = len(_options(own))
+        progress = answered, len(own) - answered, next(iter(own), None)
+        new = (
+            id_
+            for id_, given in answers.items()
+            if labeller not in given and answers_wanted(scheme, _options(given))
+        )
+        for id_ in chain(reversed(stored.given_by(labeller, undone=True)), new):
+            for item in stored.items([id_]):
+                return Turn(scheme, item.id, item.issue, marked_pieces(item), *progress)
         return Turn(scheme, None, "", [], *progress)
+
+    def own_answers(
+        self, project: str, labeller: str, start: int = 0, k: int = 50
+    ) -> list[OwnAnswer]:
+        """A labeller's answers, the newest first. `undo` reopens any of them."""
+        stored, _ = self._open(project)
+        own = stored.given_by(_spelled(stored, labeller))
+        page = dict([(id_, option) for id_, option in own.items() if option][start : start + k])
+        items = {item.id: item for item in stored.items(page)}
+        return [
+            OwnAnswer(id_, items[id_].text, items[id_].issue, option)
+            for id_, option in page.items()
+            if id_ in items
+        ]
 
     def answer(self, project: str, labeller: str, item: str, option: str | None) -> None:
         """An option's name or key, or None to skip. An item that has gone is passed over."""
@@ -142,8 +162,9 @@ class Labelling:
             stored.record({(item, _spelled(stored, labeller)): chosen})
 
     def undo(self, project: str, labeller: str, item: str) -> None:
+        """Make an item this labeller's next turn again."""
         stored, _ = self._open(project)
-        stored.withdraw([(item, _spelled(stored, labeller))])
+        stored.undo(item, _spelled(stored, labeller))
 
     def restore_skipped(self, project: str, labeller: str) -> None:
         stored, _ = self._open(project)
@@ -195,8 +216,15 @@ class Labelling:
 
     def mentions_in_posts(self) -> list[pl.DataFrame]:
         """`labelled` for each mentions project that was drawn from the workspace's posts alone."""
+        return [self.labelled(name) for name in self._of_posts()]
+
+    def conflicts_in_posts(self) -> int:
+        """How many items of those projects wait for a third answer."""
+        return sum(self.status(name).conflicts for name in self._of_posts())
+
+    def _of_posts(self) -> list[str]:
         return [
-            self.labelled(name)
+            name
             for name in self.projects()
             if self.scheme(name) == MENTIONS
             and all(sample.source == "posts" for sample in self.status(name).samples)

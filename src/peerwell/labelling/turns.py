@@ -22,6 +22,13 @@ class Turn(NamedTuple):
     latest: str | None  # the item that undo would take back
 
 
+class OwnAnswer(NamedTuple):
+    item: str
+    text: str
+    issue: str
+    option: str
+
+
 def marked_pieces(item: Item) -> list[tuple[str, bool]]:
     matches = Lexicon.shipped().find(item.text) if item.issue else []
     spans = [(m.start, m.end) for m in matches if m.issue.casefold() == item.issue.casefold()]

@@ -12,7 +12,7 @@ from peerwell.store.gate import Gate
 from peerwell.text.pseudonyms import scrub
 
 _OF_PROJECT = "label_answers a JOIN label_items i ON i.serial = a.item WHERE i.project = ?"
-_SERIAL = "(SELECT serial FROM label_items WHERE project = ? AND id = ?)"
+_ANSWER = "item = (SELECT serial FROM label_items WHERE project = ? AND id = ?) AND labeller = ?"
 
 
 class Candidate(NamedTuple):
@@ -136,27 +136,47 @@ class StoredProject:
             found[item] |= {} if labeller is None else {labeller: option}
         return dict(found)
 
-    def latest(self, labeller: str) -> str | None:
-        """The item that a labeller last answered or skipped."""
-        sql = f"SELECT i.id FROM {_OF_PROJECT} AND a.labeller = ? ORDER BY a.serial DESC LIMIT 1"
-        item: str | None = self._database.value(sql, [self._id, labeller])
-        return item
+    def given_by(self, labeller: str, undone: bool = False) -> dict[str, str | None]:
+        """A labeller's option for each item, the newest first. None is a skip."""
+        sql = f"""SELECT i.id, a.option FROM {_OF_PROJECT} AND a.labeller = ? AND a.undone = ?
+                  ORDER BY a.serial DESC"""
+        return dict(self._database.execute(sql, [self._id, labeller, undone]).fetchall())
 
     def record(self, answers: Mapping[tuple[str, str], str | None]) -> None:
-        """Options by item and labeller. Each replaces that labeller's earlier one."""
+        """Options by item and labeller. An answer takes the place of that labeller's earlier one,
+        but not that of a skip, which others may have passed since. A skip replaces no answer.
+        """
         with self._database.writing():
+            self._database.execute_many(
+                f"DELETE FROM label_answers WHERE {_ANSWER} AND option IS NULL",
+                ((self._id, item, labeller) for item, labeller in answers),
+            )
             self._database.execute_many(
                 """INSERT INTO label_answers (item, labeller, option)
                    SELECT serial, ?, ? FROM label_items WHERE project = ? AND id = ?
-                   ON CONFLICT DO UPDATE SET option = excluded.option""",
+                   ON CONFLICT DO UPDATE SET option = coalesce(excluded.option, option),
+                                             undone = 0""",
                 ((who, option, self._id, item) for (item, who), option in answers.items()),
+            )
+
+    def undo(self, item: str, labeller: str) -> None:
+        """An answer that others have followed stands until it is given again. Without it, a
+        tie-break would move up and pass for an agreement.
+        """
+        with self._database.writing():
+            self._database.execute(
+                f"""UPDATE label_answers AS a SET undone = 1, option = (
+                        SELECT a.option FROM label_answers later WHERE later.item = a.item
+                           AND later.serial > a.serial AND later.option IS NOT NULL)
+                    WHERE {_ANSWER}""",
+                [self._id, item, labeller],
             )
 
     def withdraw(self, answers: Iterable[tuple[str, str]]) -> None:
         """Forget answers, given by item and labeller."""
         with self._database.writing():
             self._database.execute_many(
-                f"DELETE FROM label_answers WHERE item = {_SERIAL} AND labeller = ?",
+                f"DELETE FROM label_answers WHERE {_ANSWER}",
                 ((self._id, item, labeller) for item, labeller in answers),
             )
 

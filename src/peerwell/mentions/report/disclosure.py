@@ -69,6 +69,7 @@ class Report(msgspec.Struct, frozen=True):
     overall: IssueReport | None  # the shown issues; a post counts once for each that it names
     issues: list[IssueReport]
     hidden_issues: int
+    # Among the corrected issues only: a detector errs more on some issues than on others.
     rates_differ: Significance | None  # chi-square
     own_against_other: Significance | None  # Spearman
 
@@ -165,12 +166,13 @@ def _corrected(rows: pl.DataFrame, split: bool) -> Rates | None:
     counts = rows.group_by("issue").agg(pl.col("true_personal").count())["true_personal"]
     if (counts < LEAST_LABELS).any():
         return None
-    strata = rows["issue"].rank("dense").to_numpy()
-    personal, own, other = (
-        rates.corrected_rate(_hits(rows, kind), _hits(rows, f"true_{kind}"), _authors(rows), strata)
-        for kind in _KINDS
-    )
+    personal, own, other = (rates.corrected_rate(*_evidence(rows, kind)) for kind in _KINDS)
     return Rates(personal, own, other) if split else Rates(personal, None, None)
+
+
+def _evidence(rows: pl.DataFrame, kind: str) -> tuple[Floats, Floats, Ints, Ints]:
+    strata = rows["issue"].rank("dense").to_numpy()
+    return _hits(rows, kind), _hits(rows, f"true_{kind}"), _authors(rows), strata
 
 
 def _unit(rows: pl.DataFrame) -> Unit:
@@ -211,17 +213,15 @@ def _trend(rows: pl.DataFrame, unit: Unit) -> Estimate:
 
 
 def _differ(issues: Sequence[pl.DataFrame]) -> Significance | None:
-    return rates.chi_square(
-        [float(_hits(rows).mean()) for rows in issues],
-        [rates.effective_size(_hits(rows), _authors(rows)) for rows in issues],
-    )
+    labelled = [rows for rows in issues if rows["true_personal"].count() >= LEAST_LABELS]
+    return rates.chi_square([rates.correction(*_evidence(rows, "personal")) for rows in labelled])
 
 
 def _opposed(issues: Sequence[IssueReport]) -> Significance | None:
-    detected = [issue.detected for issue in issues]
+    corrected = [issue.corrected for issue in issues if issue.corrected]
     return rates.spearman(
-        [each.own.value for each in detected if each.own],
-        [each.other.value for each in detected if each.other],
+        [each.own.value for each in corrected if each.own],
+        [each.other.value for each in corrected if each.other],
     )
 
 

@@ -21,6 +21,11 @@ class Significance(NamedTuple):
     p: float
 
 
+class Correction(NamedTuple):
+    rate: float  # it may stray outside 0 to 1
+    margin: float  # half of its 95% interval
+
+
 def clustered_rate(hits: Floats, authors: Ints) -> Estimate:
     """Wilson's interval at the number of independent posts that these are worth."""
     return share_estimate(float(hits.mean()), effective_size(hits, authors), _critical(authors))
@@ -36,6 +41,12 @@ def effective_size(hits: Floats, authors: Ints) -> float:
 
 
 def corrected_rate(predicted: Floats, truth: Floats, authors: Ints, strata: Ints) -> Estimate:
+    """`correction` as a share with its interval."""
+    rate, margin = correction(predicted, truth, authors, strata)
+    return _share(rate, rate - margin, rate + margin)
+
+
+def correction(predicted: Floats, truth: Floats, authors: Ints, strata: Ints) -> Correction:
     """The prediction-powered estimate (Angelopoulos et al., 2023): the detector's rate on all rows,
     plus its mean error on the labelled ones. `truth` is NaN for the rest. Every stratum needs
     labels, drawn at random within it.
@@ -54,7 +65,7 @@ def corrected_rate(predicted: Floats, truth: Floats, authors: Ints, strata: Ints
         influence[drawn] += weight * (errors - errors.mean()) / len(errors)
         doubt += (weight / len(errors)) ** 2
     margin = _critical(authors[labelled]) * math.sqrt(_variance(influence, authors) + doubt)
-    return _share(rate, rate - margin, rate + margin)
+    return Correction(rate, margin)
 
 
 def slope(hits: Floats, times: Floats, authors: Ints) -> Estimate:
@@ -67,13 +78,16 @@ def slope(hits: Floats, times: Floats, authors: Ints) -> Estimate:
     return Estimate(change, change - margin, change + margin)
 
 
-def chi_square(rates: Sequence[float], sizes: Sequence[float]) -> Significance | None:
-    """Whether the rates differ. Given effective sizes, this is Rao and Scott's (1992) test."""
-    if len(set(rates)) < 2:
+def chi_square(corrections: Sequence[Correction]) -> Significance | None:
+    """Wald's test of whether the rates differ. Its errors come from the margins, which are wider
+    where there are few labels.
+    """
+    if len(corrections) < 2:
         return None
-    table = np.array([rates, np.subtract(1, rates)]) * sizes
-    result = stats.chi2_contingency(table, correction=False)
-    return Significance(float(result.statistic), int(result.dof), float(result.pvalue))
+    rates, margins = np.transpose(corrections)
+    weights = (stats.norm.ppf(0.975) / margins) ** 2
+    statistic = float(weights @ (rates - np.average(rates, weights=weights)) ** 2)
+    return Significance(statistic, len(rates) - 1, float(stats.chi2.sf(statistic, len(rates) - 1)))
 
 
 def spearman(first: Sequence[float], second: Sequence[float]) -> Significance | None:

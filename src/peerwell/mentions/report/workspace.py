@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 import polars as pl
+from msgspec.structs import replace
 
 from peerwell.mentions.detection import load_detector
 from peerwell.mentions.lexicon import Lexicon
@@ -32,14 +33,16 @@ class Counted(msgspec.Struct, frozen=True):
     revision: int  # of the content
     posts_read: int
     report: Report
+    conflicts: int | None = None  # items left out of the correction; None if it was not recorded
 
 
 def count_mentions(
-    database: Database, labelled: Sequence[pl.DataFrame], progress: Progress
+    database: Database, labelled: Sequence[pl.DataFrame], conflicts: int, progress: Progress
 ) -> None:
     """With `accurate`, unless the workspace has switched embedding off.
 
-    `labelled` holds the labels of each project that was drawn from the workspace's posts.
+    `labelled` holds the labels of each project that was drawn from the workspace's posts, and
+    `conflicts` counts their items that are open.
     """
     model = "accurate" if load_settings(database).embedding_model else "fast"
     detector, lexicon, revision = (
@@ -58,12 +61,16 @@ def count_mentions(
             rows.append((post.id, post.author, post.created_at, issue, mention.subject))
     labels = random_labels(pl.concat(labelled)) if labelled else None
     report = disclosure_report(pl.DataFrame(rows, _COLUMNS, orient="row"), model, labels)
-    counted = Counted(datetime.now(UTC), revision, read, report)
+    counted = Counted(datetime.now(UTC), revision, read, report, conflicts)
     _file(database).save(SavedModel(msgspec.to_builtins(counted), {}))
 
 
 def last_count(database: Database) -> Counted | None:
-    return _file(database).load()
+    counted = _file(database).load()
+    if counted and counted.conflicts is None:  # such a count tested the uncorrected verdicts
+        report = replace(counted.report, rates_differ=None, own_against_other=None)
+        return replace(counted, report=report)
+    return counted
 
 
 def _file(database: Database) -> ModelFile[Counted]:

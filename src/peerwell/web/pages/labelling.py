@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from peerwell.labels.agreement import FEWEST_ITEMS
@@ -12,6 +12,7 @@ from peerwell.web.rendering import address, render
 router = APIRouter(prefix="/labelling", include_in_schema=False)
 
 Text = Annotated[str, Form()]
+_ANSWERS_A_PAGE = 50
 
 
 @router.get("", dependencies=[AnyStaff])
@@ -23,6 +24,21 @@ def projects(request: Request, community: OpenCommunity) -> Response:
 def next_item(request: Request, community: OpenCommunity, project: str) -> Response:
     turn = community.labelling.turn(project, request.state.account.name)
     return render(request, "labelling_item.html", project=project, turn=turn)
+
+
+@router.get("/answers", dependencies=[AnyStaff])
+def own_answers(
+    request: Request, community: OpenCommunity, project: str, start: Annotated[int, Query(ge=0)] = 0
+) -> Response:
+    labeller = request.state.account.name
+    answers = community.labelling.own_answers(project, labeller, start, _ANSWERS_A_PAGE + 1)
+    return render(
+        request,
+        "labelling_answers.html",
+        project=project,
+        answers=answers[:_ANSWERS_A_PAGE],
+        older=start + _ANSWERS_A_PAGE if len(answers) > _ANSWERS_A_PAGE else None,
+    )
 
 
 @router.post("/answer", dependencies=[AnyStaff])

@@ -335,3 +335,28 @@ def test_a_dask_cluster_survives_the_death_of_a_worker(scan, tmp_path):
         )
     assert killed and (manifest["posts_read"], manifest["posts_matched"]) == (1000, 200)
     assert_frame_equal(pl.read_parquet(tmp_path / "out/*.parquet"), whole)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        {"body": "Never mind", "edited": 1_700_000_900},
+        {"body": "Never mind", "edited": "1700000900.0"},
+        {"body": "[ Removed by Reddit on account of violating the [content policy](/help). ]"},
+        {"body": "\\[removed\\]"},
+        {"body": "This comment has been removed by a moderator."},
+        {"body": "oak tin *This post was mass deleted and anonymized with [Redact](/home)*"},
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_reddit_disclosure_that_is_taken_back_does_not_count(scan, later, order):
+    said = [comment(1, "I have asthma"), comment(2, "I have lupus"), comment(1, "") | later]
+    assert scan(lines(*said[::order]))[0]["issue"].to_list() == ["lupus"]
+
+
+def test_a_scan_says_that_mastodon_is_read_only_where_people_opted_in(scan):
+    status = {"id": "1", "created_at": "2024-01-01T10:00:00Z", "visibility": "public"}
+    status |= {"content": "I have asthma", "account": {"acct": "ann", "indexable": False}}
+    _, manifest = scan(lines(status))
+    assert manifest["skipped"] == {"not opted in to search": 1}
+    assert "only people who chose to be found" in manifest["notices"][0]

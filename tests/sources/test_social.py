@@ -135,8 +135,8 @@ def test_a_json_list_is_read_whole(name, indent, tmp_path, community):
         ("mastodon", status(local_only=True), "private"),
         ("mastodon", status(account={"bot": True}), "bot"),
         ("mastodon", status(account={"noindex": True}), "opted out"),
-        ("mastodon", status(account={"indexable": False}), "opted out"),
-        ("mastodon", status(account={"discoverable": False}), "opted out"),
+        ("mastodon", status(account={"indexable": False}), "not opted in to search"),
+        ("mastodon", status(account={"discoverable": False}), "not opted in to discovery"),
         ("convokit", utterance(text="[deleted]"), "deleted"),
     ],
 )
@@ -251,7 +251,7 @@ def test_a_personal_archive_gives_only_public_statuses(packing, tmp_path):
     assert skipped == {"unlisted": 1, "private": 1, "direct": 1, "repost": 1}
     save(folder / "actor.json", {"type": "Person", "indexable": False})
     for path in shutil.make_archive(folder, packing, folder), folder / "outbox.json":
-        assert read(path)[1]["opted out"] == 1
+        assert read(path)[1]["not opted in to search"] == 1
 
 
 def test_convokit_spellings_titles_and_missing_times(tmp_path):
@@ -300,3 +300,16 @@ def test_real_samples(sample, added, shared_data, community):
 def test_all_15_comments_behind_a_2_gib_window_are_accounted_for(shared_data, community):
     report = community.ingest(shared_data / "formats" / "reddit" / "RC_sample.zst")
     assert (report.added, report.skipped) == (11, {"deleted": 4})
+
+
+def test_the_newer_names_of_xs_fields_give_the_same_posts():
+    long = tweet_v2("2", text="cut…", note_tweet={"text": "whole"})
+    long |= {"referenced_tweets": [{"type": "replied_to", "id": "1"}]}
+    repost = tweet_v2("3", referenced_tweets=[{"type": "retweeted", "id": "2"}])
+    page = {"data": [repost, tweet_v2("4", edit_history_tweet_ids=["4", "5"])]}
+    page["includes"] = {"tweets": [long]}
+    renamed = json.dumps(page).replace("_tweet", "_post").replace('"tweets"', '"posts"')
+    records = parse("twitter-v2", json.loads(renamed))
+    assert records == parse("twitter-v2", page)
+    assert (records[1].text, records[1].parent_id) == ("whole", "1")
+    assert sniff(json.dumps(long).replace("_tweet", "_post").encode()).name == "twitter-v2"

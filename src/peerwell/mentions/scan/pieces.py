@@ -18,6 +18,7 @@ from peerwell.records import AccountWithdrawn, Notice, Post, Record, Skipped
 from peerwell.sources import ReadOptions
 from peerwell.sources.social import LINE_FORMATS, UNDATED
 from peerwell.sources.social.line_format import BROKEN, TOO_LONG, UNREADABLE
+from peerwell.sources.withholding import NOT_DISCOVERABLE, NOT_INDEXABLE
 from peerwell.text.language import language_notice
 from peerwell.text.pseudonyms import Pseudonyms, scrub
 
@@ -29,6 +30,11 @@ _SAMPLED_POSTS, _SAMPLED_CHARACTERS = 200, 300  # to tell an input's language
 _NOT_ENGLISH = (
     "Many of the first posts do not look like English. The shipped lexicon and mention models "
     "cover English only, so they will miss or misjudge such posts."
+)
+
+_OPTED_IN_ONLY = (
+    "Mastodon accounts that have not opted in to search or discovery were left out. Those are off "
+    "by default, so the rates describe only people who chose to be found."
 )
 
 
@@ -125,6 +131,8 @@ class PieceWriter:
         if skipped.count:
             kind = "broken" if skipped.reason in (BROKEN, TOO_LONG, UNREADABLE) else "skipped"
             self._counts[f"{kind}:{skipped.reason}"] += skipped.count
+        if skipped.reason in (NOT_DISCOVERABLE, NOT_INDEXABLE):
+            self._notice(_OPTED_IN_ONLY)
         if skipped.post_id:
             self._withdraw("post", skipped.post_id)
             created_at = skipped.place.created_at if skipped.place else skipped.created_at

@@ -38,7 +38,9 @@ _MAY_HIDE_A_TERM = (
     r"\\u0130|\xc4\xb0|\\u212a|\xe2\x84\xaa",  # the two letters whose lower case is ASCII
 )
 _MAY_WITHDRAW_A_POST = (
-    r'(?:body|text|title)" *: *"(?: |\\[nrt])*\[ ?(?:deleted|removed)',
+    r'(?:body|text|title)" *: *"(?: |\\[nrt\\])*\[ ?(?:deleted|removed)',
+    r"(?:post|topic|message|comment|reply) (?:has been |was (?:mass )?)?(?:delet|remov|withdraw)",
+    r'"edited" *: *"?[1-9]',  # an edit may have taken the term out
     r'was_deleted_later" *: *true',
     r'removed_by_category" *: *"',
     r'subreddit_type" *: *"(?:private|user|gold|employees)',

@@ -1,6 +1,7 @@
 """Readers for the archives of social networks, most of which hold one JSON value a line."""
 
 from peerwell.sources.social.detection import LINE_FORMATS, sniff
-from peerwell.sources.social.line_format import REPOST, UNDATED, LineFormat
+from peerwell.sources.social.line_format import UNDATED, LineFormat
+from peerwell.sources.withholding import REPOST
 
 __all__ = ["LINE_FORMATS", "REPOST", "UNDATED", "LineFormat", "sniff"]

@@ -8,11 +8,7 @@ from msgspec.json import Decoder
 
 from peerwell.records import AccountWithdrawn, Post, Record, Skipped
 from peerwell.sources.social.line_format import (
-    BOT,
-    DELETED,
     NOT_A_POST,
-    OPTED_OUT,
-    REPOST,
     UNREADABLE,
     Id,
     LineFormat,
@@ -22,6 +18,7 @@ from peerwell.sources.social.line_format import (
     own_words,
     unix_time,
 )
+from peerwell.sources.withholding import BOT, CLOSED, DELETED, OPTED_OUT, REPOST
 
 _POSTS = "app.bsky.feed.post"
 _NETWORK_OPENED = datetime(2022, 11, 1, tzinfo=UTC)
@@ -113,7 +110,7 @@ def _read(line: bytes) -> list[Record]:
 
 def _reason_to_withdraw(event: _Event, commit: _Commit) -> str:
     if event.account and not event.account.active and event.account.status not in _SERVER_TROUBLE:
-        return "account closed"
+        return CLOSED
     if commit.collection == "app.bsky.actor.profile" and commit.operation != "delete":
         return _decode_profile(commit.record).reason_to_withhold()
     return ""

@@ -13,14 +13,8 @@ from peerwell.records import Record, Skipped
 from peerwell.sources import limits
 from peerwell.text.markup import plain_text
 
-BOT = "bot"
 BROKEN = "broken line"
-DELETED = "deleted"
 NOT_A_POST = "not a post"
-OPTED_OUT = "opted out"
-PRIVATE = "private"
-REPLACED = "replaced by an edit"
-REPOST = "repost"
 TOO_LONG = "too long"
 UNREADABLE = "missing or wrong field"
 

@@ -9,12 +9,7 @@ from msgspec.json import Decoder
 from peerwell.records import AccountWithdrawn, Member, Post, Record, Skipped
 from peerwell.sources import limits
 from peerwell.sources.social.line_format import (
-    BOT,
-    DELETED,
     NOT_A_POST,
-    OPTED_OUT,
-    PRIVATE,
-    REPOST,
     Count,
     Id,
     LineFormat,
@@ -22,6 +17,14 @@ from peerwell.sources.social.line_format import (
     iso_time,
     languages,
     own_words,
+)
+from peerwell.sources.withholding import (
+    BOT,
+    CLOSED,
+    DELETED,
+    PRIVATE,
+    REPOST,
+    consent_reason,
 )
 from peerwell.text.markup import html_text
 
@@ -36,8 +39,8 @@ class Consent(Struct, kw_only=True):
     indexable: bool | None = None
     noindex: bool | None = None
 
-    def opted_out(self) -> bool:
-        return self.discoverable is False or self.indexable is False or bool(self.noindex)
+    def objection(self) -> str:
+        return consent_reason(self.noindex, self.indexable, self.discoverable)
 
 
 class _Account(Consent):
@@ -108,8 +111,7 @@ def _records(status: _Status) -> list[Record]:
         return [Skipped(reason, status.id)]
     if account.bot:
         return [Skipped(BOT, status.id)]
-    if account.suspended or account.opted_out():
-        reason = "account closed" if account.suspended else OPTED_OUT
+    if reason := CLOSED if account.suspended else account.objection():
         return [AccountWithdrawn(reason, status.id, author=author)]
     post = Post(
         id=status.id,

@@ -9,11 +9,7 @@ from msgspec.json import Decoder
 
 from peerwell.records import Post, Record, Skipped
 from peerwell.sources.social.line_format import (
-    BOT,
     NOT_A_POST,
-    OPTED_OUT,
-    PRIVATE,
-    REPOST,
     Id,
     Name,
     iso_time,
@@ -21,6 +17,7 @@ from peerwell.sources.social.line_format import (
     read_or_skip,
 )
 from peerwell.sources.social.mastodon import DIRECT, UNLISTED, Consent, status_text
+from peerwell.sources.withholding import BOT, PRIVATE, REPOST
 
 # The archive's likes and bookmarks have ordered items too, but those are bare addresses.
 _ACTIVITIES = re.compile(rb'"orderedItems"\s*:\s*\[\s*\{')
@@ -35,7 +32,7 @@ class Actor(Consent):
     def reason_to_withhold(self) -> str:
         if self.type in ("Service", "Application"):
             return BOT
-        return OPTED_OUT if self.opted_out() else ""
+        return self.objection()
 
 
 class Outbox(Struct, rename="camel"):

@@ -9,7 +9,7 @@ from peerwell.sources.archives import Export
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.social.files import SocialFiles
-from peerwell.sources.social.line_format import REPLACED
+from peerwell.sources.withholding import REPLACED
 
 
 def is_social(export: Export) -> bool:

@@ -1,6 +1,5 @@
 """Reddit's submissions and comments, as Pushshift and Arctic Shift publish them."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,6 @@ from msgspec.json import Decoder
 from peerwell.records import Post, Record, Skipped
 from peerwell.sources import limits
 from peerwell.sources.social.line_format import (
-    BOT,
-    DELETED,
-    PRIVATE,
-    REPOST,
     UNREADABLE,
     Count,
     Id,
@@ -22,14 +17,17 @@ from peerwell.sources.social.line_format import (
     own_words,
     unix_time,
 )
+from peerwell.sources.withholding import (
+    BOT,
+    DELETED,
+    REPOST,
+    is_reddit_bot,
+    is_removal_notice,
+    subreddit_reason,
+)
 from peerwell.text.markup import plain_title
 
 NOBODY = "[deleted]"
-
-_GONE = re.compile(r"\s*\[ ?(?:deleted|removed)(?: by [^\]\n]{1,200})? ?\]\s*", re.IGNORECASE)
-# No field marks a bot, so its name has to.
-_BOT_NAME = re.compile(r"(?i:^automoderator|-modteam|[_-]bot)$|[a-z]Bot$")
-_OPEN_TO_READ = (None, "public", "restricted", "archived")
 
 
 class _Meta(Struct):
@@ -59,9 +57,9 @@ _decode = Decoder(_Item).decode
 
 def reason_to_withhold(author: str, text: str) -> str:
     """What the name and text alone show, for other formats that carry Reddit's posts too."""
-    if _GONE.fullmatch(text):
+    if is_removal_notice(text):
         return DELETED
-    return BOT if _BOT_NAME.search(author) else ""
+    return BOT if is_reddit_bot(author) else ""
 
 
 def _recognises(value: dict[str, Any]) -> bool:
@@ -98,17 +96,18 @@ def _read(line: bytes) -> list[Record]:
         post.url += f"/_/{post_id[3:]}"
     else:
         post.title = plain_title(limits.within_post_limit(item.title or ""))
-    if isinstance(item.edited, float) and item.edited > post.created_at.timestamp():
-        post.edited_at = unix_time(item.edited)
+    edited = str(item.edited).replace(".", "", 1).isdigit() and float(item.edited or 0)
+    if edited > post.created_at.timestamp():
+        post.edited_at = unix_time(edited)
     return [post]
 
 
 def _reason(item: _Item, text: str) -> str:
-    if item.subreddit_type not in _OPEN_TO_READ:
-        return "on a profile page" if item.subreddit_type == "user" else PRIVATE
+    if reason := subreddit_reason(item.subreddit_type or ""):
+        return reason
     if item.meta and item.meta.was_deleted_later:
         return "deleted later"
-    if item.removed_by_category or (item.title and _GONE.fullmatch(item.title)):
+    if item.removed_by_category or (item.title and is_removal_notice(item.title)):
         return DELETED
     if item.crosspost_parent:
         return REPOST

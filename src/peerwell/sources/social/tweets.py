@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 
 from peerwell.records import Post, Record, Skipped
-from peerwell.sources.social.line_format import REPLACED
-
-WITHHELD = "withheld"
+from peerwell.sources.withholding import REPLACED, is_replaced
 
 
 def address(tweet_id: str) -> str:
@@ -13,7 +11,6 @@ def address(tweet_id: str) -> str:
 
 
 def latest_version(post: Post, history: Sequence[str]) -> list[Record]:
-    """Each edit has an id of its own, and the last in the history replaces the others."""
-    if history and post.id in history[:-1]:
+    if is_replaced(post.id, history):
         return [Skipped(REPLACED, post.id)]
     return [post, *(Skipped(REPLACED, earlier, count=0) for earlier in history[:-1])]

@@ -8,10 +8,7 @@ from msgspec.json import Decoder
 
 from peerwell.records import AccountWithdrawn, Post, Record, Skipped
 from peerwell.sources.social.line_format import (
-    DELETED,
     NOT_A_POST,
-    PRIVATE,
-    REPOST,
     UNREADABLE,
     Count,
     Id,
@@ -22,7 +19,8 @@ from peerwell.sources.social.line_format import (
     own_words,
     unix_time,
 )
-from peerwell.sources.social.tweets import WITHHELD, address, latest_version
+from peerwell.sources.social.tweets import address, latest_version
+from peerwell.sources.withholding import DELETED, PRIVATE, REPOST, WITHHELD, is_retweet
 
 
 class _User(Struct):
@@ -113,7 +111,7 @@ def _records(tweet: _Message) -> list[Record]:
         return [AccountWithdrawn(PRIVATE, tweet.id_str, author=tweet.user.id_str)]
     if tweet.withheld_copyright or tweet.withheld_in_countries:
         return [Skipped(WITHHELD, tweet.id_str)]
-    if text.startswith("RT @"):  # somebody else's words, with no original to credit
+    if is_retweet(text):  # somebody else's words, with no original to credit
         return [Skipped(REPOST)]
     post = Post(
         id=tweet.id_str,

@@ -7,10 +7,7 @@ from msgspec.json import Decoder
 
 from peerwell.records import AccountWithdrawn, Post, Record, Skipped
 from peerwell.sources.social.line_format import (
-    DELETED,
     NOT_A_POST,
-    PRIVATE,
-    REPOST,
     UNREADABLE,
     Count,
     LineFormat,
@@ -19,10 +16,12 @@ from peerwell.sources.social.line_format import (
     languages,
     own_words,
 )
-from peerwell.sources.social.tweets import WITHHELD, address, latest_version
+from peerwell.sources.social.tweets import address, latest_version
+from peerwell.sources.withholding import DELETED, PRIVATE, REPOST, WITHHELD, is_retweet
 
 # A table of posts may well have id, text, author_id and created_at, but none of these.
 _TWEET_KEYS = ("edit_history_tweet_ids", "referenced_tweets", "public_metrics", "__twarc")
+_POST_KEYS = ("edit_history_post_ids", "referenced_posts", "note_post")
 
 
 class _User(Struct):
@@ -60,11 +59,21 @@ class _Tweet(Struct):
     lang: str | None = None
     geo: _Place | None = None
     withheld: dict[str, Any] | None = None
+    # X has renamed these three.
+    note_post: _Note | None = None
+    referenced_posts: "list[_Tweet] | None" = None
+    edit_history_post_ids: tuple[Name, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.note_tweet = self.note_tweet or self.note_post
+        self.referenced_tweets = self.referenced_tweets or self.referenced_posts
+        self.edit_history_tweet_ids = self.edit_history_tweet_ids or self.edit_history_post_ids
 
 
 class _Includes(Struct):
     users: tuple[_User, ...] = ()
     tweets: tuple[_Tweet, ...] = ()
+    posts: tuple[_Tweet, ...] = ()
     places: tuple[_Place, ...] = ()
 
 
@@ -81,7 +90,7 @@ class _Page:
 
     def __init__(self, includes: _Includes) -> None:
         self._users = {user.id: user for user in includes.users}
-        self._tweets = {tweet.id: tweet for tweet in includes.tweets}
+        self._tweets = {tweet.id: tweet for tweet in includes.tweets + includes.posts}
         self._countries = {place.id: place.country_code for place in includes.places}
 
     def records(self, tweet: _Tweet) -> list[Record]:
@@ -101,7 +110,7 @@ class _Page:
             return [AccountWithdrawn(PRIVATE, tweet.id, author=author)]
         if tweet.withheld:
             return [Skipped(WITHHELD, tweet.id)]
-        if tweet.text.startswith("RT @"):
+        if is_retweet(tweet.text):
             return [Skipped(REPOST)]
         try:
             created_at = iso_time(tweet.created_at)
@@ -138,7 +147,7 @@ def _recognises(value: dict[str, Any]) -> bool:
     if isinstance(first, dict):
         return first.keys() >= {"id", "text"}
     if "text" in value:
-        return "id" in value and any(key in value for key in _TWEET_KEYS)
+        return "id" in value and any(key in value for key in _TWEET_KEYS + _POST_KEYS)
     return value.get("action") == "delete" and value.keys() >= {"id", "reason"}
 
 

@@ -43,6 +43,7 @@ class Post:
     edited_at: datetime | None = None  # stops an older export from undoing a newer one
     language: str = ""  # lower-case primary tags, joined by |; not stored
     country: str = ""  # an upper-case ISO code; not stored
+    unstated: tuple[str, ...] = field(default=(), compare=False)  # an update keeps these fields
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +79,35 @@ class AccountWithdrawn(Skipped):
 
 
 @dataclass(frozen=True, slots=True)
-class RowSpelling:
-    """A row whose id depends on the order of day and month, and a hash of it that does not."""
+class UnnamedRow:
+    """A row with no id that is left out: what is needed to find the stored post that it was."""
 
-    spelling: str
-    post_id: str
+    post_id: str  # made from its content
+    author: str
+    created_at: datetime
+    words: int  # by `hash_words`
+    groups: tuple[str, ...]
+
+
+def hash_words(text: str) -> int:
+    """Stands for a text within one process. No words make 0, which matches nothing."""
+    return hash(text) if text else 0
+
+
+@dataclass(frozen=True, slots=True)
+class Unthreaded:
+    """The table has no column that says which posts are replies."""
+
+
+@dataclass(frozen=True, slots=True)
+class GroupMissing:
+    """The export has no group of a name that the workspace leaves out. It may have a new name."""
+
+    name: str
+
+
+class Remembered(str):
+    """A name that was chosen at an earlier import. A later file need not have it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,7 +193,9 @@ class Notice:
 Record = (
     Post
     | Skipped
-    | RowSpelling
+    | UnnamedRow
+    | Unthreaded
+    | GroupMissing
     | ThreadListing
     | Member
     | Membership
@@ -232,6 +259,7 @@ class ImportReport:
     removed: int = 0
     skipped: dict[str, int] = field(default_factory=Counter)
     notices: list[str] = field(default_factory=list)
+    missing: int = 0  # stored posts that the export lacks, withheld until the user says why
 
 
 @dataclass(frozen=True, slots=True)

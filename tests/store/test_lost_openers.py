@@ -1,5 +1,7 @@
 """A reply that names no group is for its thread's readers, whatever befalls the opening post."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from builders import ids, post, write_jsonl
 
@@ -79,7 +81,8 @@ def test_an_edit_that_names_no_group_does_not_open_a_thread(community):
 
 def test_an_opener_that_returns_decides_again(community):
     restrict(community)
-    for rows in [OPENER], [DELETED], [OPENER | {"group": "open"}], [REPLY]:
+    back = OPENER | {"group": "open", "edited_at": datetime.now(UTC) + timedelta(minutes=1)}
+    for rows in [OPENER], [DELETED], [back], [REPLY]:
         community.add_posts(rows)
     assert finders(community) == ["bob", "cy", None]
 

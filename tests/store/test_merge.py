@@ -218,8 +218,6 @@ def test_only_a_row_that_was_written_the_same_is_moved_to_another_date(community
         table = write_jsonl(tmp_path / "posts.jsonl", [{"author": "ann", "created_at": day}])
         community.ingest(table, date_order="dmy")
     assert len(community.posts()) == 2
-    community.erase("ann")
-    assert not community.database.value("SELECT count(*) FROM row_spellings")
 
 
 def test_a_comment_does_not_answer_a_question_but_it_does_a_blog(community):

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from peerwell.errors import InputError
-from peerwell.records import Notice
+from peerwell.records import Notice, Remembered
 from peerwell.sources import limits
 
 Row = tuple[int, dict[str, Any]]
@@ -39,7 +39,8 @@ class Columns:
                 )
         self._schema = schema
         self._chosen = tuple(chosen.items())
-        self._required = (*schema.required, *chosen)
+        given = (name for name, header in chosen.items() if not isinstance(header, Remembered))
+        self._required = (*schema.required, *given)
         self._met: set[str] = set()
         self._unused: dict[str, None] = {}
 
@@ -81,6 +82,14 @@ class Columns:
         if keys is not None:
             self._require(keys)
 
+    def found(self, name: str) -> bool:
+        """Whether any row so far had one of our columns."""
+        return name in self._met
+
+    @property
+    def unused(self) -> list[str]:
+        return list(self._unused)
+
     def notices(self) -> Iterator[Notice]:
         """For when the rows have been read."""
         if self._unused:
@@ -90,7 +99,11 @@ class Columns:
             )
 
     def _places(self, header: Sequence[object]) -> dict[str, int]:
-        return _match(self._schema, self._chosen, tuple(map(_key, header)))
+        keys = tuple(map(_key, header))
+        chosen = [
+            it for it in self._chosen if _key(it[1]) in keys or not isinstance(it[1], Remembered)
+        ]
+        return _match(self._schema, tuple(chosen), keys)
 
     def _adopt(self, header: Sequence[object]) -> dict[str, int]:
         places = self._places(header)

@@ -1,9 +1,10 @@
 """The groups that the user asked to leave out."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from peerwell.errors import InputError
+from peerwell.records import GroupMissing, Remembered
 
 EXCLUDED = "excluded group"
 
@@ -25,11 +26,16 @@ class Exclusions:
 
     def require_all_met(self) -> None:
         """A mistyped name would let in the very posts that the user wants to keep out."""
-        if self._unmet:
-            names = ", ".join(map(repr, self._unmet.values()))
+        if given := [name for name in self._unmet.values() if not isinstance(name, Remembered)]:
             raise InputError(
-                f"it has no group with the id or name {names}; check what --exclude-group is given"
+                f"it has no group with the id or name {', '.join(map(repr, given))}; "
+                "check the groups to leave out (--exclude-group)"
             )
+
+    def missing(self) -> Iterator[GroupMissing]:
+        """For when the export has been read. Refuses a name that was given with it."""
+        self.require_all_met()
+        return map(GroupMissing, self._unmet.values())
 
 
 def _folded(name: str) -> str:

@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any
 
 from peerwell.errors import InputError
-from peerwell.records import Place, Post, Record, RowSpelling, Skipped
+from peerwell.records import Place, Post, Record, Skipped, UnnamedRow, Unthreaded, hash_words
 from peerwell.sources import cells
 from peerwell.sources.archives import Export
 from peerwell.sources.columns import Columns, Row, Schema, converted
@@ -22,7 +22,7 @@ from peerwell.sources.privacy_columns import (
     reason_to_withhold,
 )
 from peerwell.sources.tables import read_table
-from peerwell.sources.times import at_time_of_day, reads_either_way, with_times
+from peerwell.sources.times import at_time_of_day, with_times
 from peerwell.text.markup import plain_text, plain_title
 
 POSTS = Schema(
@@ -73,22 +73,47 @@ _POST_FIELDS = _TIE_FIELDS | {
     "title": ("title", lambda cell: plain_title(cells.long_text(cell))),
     "text": ("text", lambda cell: plain_text(cells.long_text(cell))),
 }
+_STATED_BY = {column: field for column, (field, _) in _POST_FIELDS.items()}
 
 
 def read_posts_table(export: Export, options: ReadOptions) -> Iterator[Record]:
     columns = Columns(POSTS, options.columns)
     exclusions = Exclusions(options.exclude_groups)
     yield from _records(read_table(export, columns, options), options, exclusions)
-    exclusions.require_all_met()
+    if options.exclude_groups and not columns.found("group"):
+        raise InputError(
+            f"it has no column for the group, so {options.exclude_groups[0]!r} cannot be left "
+            "out; say which it is (--column group=HEADER)"
+        )
+    yield from exclusions.missing()
+    if not (columns.found("thread_id") or columns.found("parent_id")):
+        yield Unthreaded()
     yield from columns.notices()
 
 
 def read_rows(
     rows: Iterable[Mapping[str, Any]], options: ReadOptions = DEFAULT_OPTIONS
 ) -> Iterator[Record]:
-    """Records from mappings with the posts table's columns, under the same rules as a file."""
-    named = Columns(POSTS, options.columns).from_objects(enumerate(rows, 1))
-    return _records(named, options, Exclusions(options.exclude_groups))
+    """Records from mappings with the posts table's columns, under the same rules as a file.
+
+    A mapping may be an update, so its post says which fields it left unstated.
+    """
+    exclusions = Exclusions(options.exclude_groups)
+    columns = Columns(POSTS, options.columns)
+    named = (_checked(row, columns) for row in columns.from_objects(enumerate(rows, 1)))
+    return _records(named, options, exclusions)
+
+
+def _checked(row: Row, columns: Columns) -> Row:
+    """With no text and a name that means nothing here, the text is likely under that name."""
+    number, values = row
+    if columns.unused and not ({"text", "recipient"} & values.keys() or reason_to_withhold(values)):
+        raise InputError(
+            f"row {number} has no text, and these names are not known: "
+            f"{', '.join(columns.unused)}; put its words under the name text"
+        )
+    values["unstated"] = tuple(it for name, it in _STATED_BY.items() if name not in values)
+    return row
 
 
 def with_real_parents(rows: Iterable[Row], id_column: str = "post_id") -> Iterator[Row]:
@@ -120,17 +145,15 @@ def with_real_parents(rows: Iterable[Row], id_column: str = "post_id") -> Iterat
 
 def _records(rows: Iterable[Row], options: ReadOptions, exclusions: Exclusions) -> Iterator[Record]:
     closed = _ClosedThreads(exclusions)
-    written = map(_with_written_time, with_real_parents(rows))
+    written = map(_with_time_of_day, with_real_parents(rows))
     timed = with_times(written, ("created_at", "edited_at"), options)
     return chain.from_iterable(converted(timed, lambda row: _row_records(row, closed)))
 
 
-def _with_written_time(row: Row) -> Row:
-    """Joins the date and the time of day, and keeps a copy that will not be parsed."""
+def _with_time_of_day(row: Row) -> Row:
     values = row[1]
     if "time_of_day" in values and values.get("created_at"):
         values["created_at"] = at_time_of_day(values["created_at"], values["time_of_day"])
-    values["written_at"] = values.get("created_at")
     return row
 
 
@@ -141,17 +164,20 @@ def _row_records(row: dict[str, Any], closed: "_ClosedThreads") -> list[Record]:
             place = _place(row, cells.identifier(row.get("post_id")))
             return [closed.take(place, reason) or Skipped(reason, place.id, place=place)]
         if "created_at" not in row:
-            raise InputError("it has no created_at; name its date with --column created_at=KEY")
+            raise InputError(
+                "it has no created_at; say which key holds its date (--column created_at=KEY)"
+            )
         raise InputError("its created_at is empty; give it a date, or remove it if it is no post")
-    post, written = _post(row), row["written_at"]
-    spellings = []
-    if not post.id:
+    post = _post(row)
+    if unnamed := not post.id:
         # The time as written, so that naming another zone for it makes no other post.
         post.id = _content_id(post, post.created_at.replace(tzinfo=UTC).isoformat())
-        if isinstance(written, str) and reads_either_way(written):
-            spellings.append(RowSpelling(_content_id(post, written.strip()), post.id))
     post.created_at = post.created_at.astimezone(UTC)
-    return [_unless_withheld(post, row, reason, closed), *spellings]
+    record = _unless_withheld(post, row, reason, closed)
+    if unnamed and record is not post:
+        words = hash_words("" if post.text in REMOVED_MARKS else post.text or post.title)
+        return [record, UnnamedRow(post.id, post.author, post.created_at, words, post.groups)]
+    return [record]
 
 
 def _unless_withheld(
@@ -181,6 +207,7 @@ def _place(row: dict[str, Any], post_id: str) -> Place:
 
 def _post(row: dict[str, Any]) -> Post:
     post = Post("", "", row["created_at"], edited_at=row.get("edited_at"))
+    post.unstated = row.get("unstated", ())
     if "recipient" in row:
         post.recipient = "|".join(cells.identifiers(row["recipient"]))
     fields = _TIE_FIELDS if post.recipient else _POST_FIELDS

@@ -85,12 +85,6 @@ def at_time_of_day(day: object, clock: object) -> object:
     return f"{written} {hour}"
 
 
-def reads_either_way(written: str) -> bool:
-    """Whether a date is like 03/04/2024, or like 24-03-25."""
-    found = _DAY_AND_MONTH.search(written)
-    return found is not None and len(set(_readings(found).values())) > 1
-
-
 def _readings(found: re.Match[str]) -> dict[DateOrder, date]:
     """The date in each order that makes one."""
     readings = {}

@@ -4,6 +4,8 @@ from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.staging import Staged
 
 _TITLE_LENGTH = 80
+LIKE_AN_OPENER = "parent_id != '', id != thread_id, title = '' OR title LIKE 're:%'"
+"""SQL that puts first, among a thread's posts, the one that looks most like its opening post."""
 
 
 def touch_stored(database: Database, keys: list[int]) -> None:
@@ -35,7 +37,7 @@ def _refresh_threads(database: Database) -> None:
     # Where times are only dates, the opener is the post that looks most like one.
     # On a question, a comment mostly asks for details, and the asker still waits for an answer.
     database.execute(
-        """INSERT INTO threads
+        f"""INSERT INTO threads
            SELECT t.id, o.key, o.author,
                CASE WHEN o.title != '' THEN o.title
                     ELSE replace(substr(o.text, 1, :length), char(10), ' ')
@@ -48,8 +50,7 @@ def _refresh_threads(database: Database) -> None:
                (SELECT count(*) FROM posts WHERE thread_id = t.id)
            FROM touched_threads t CROSS JOIN posts o ON o.key = (
                SELECT key FROM posts WHERE thread_id = t.id
-               ORDER BY created_at, parent_id != '', id != thread_id, title = '', position
-               LIMIT 1)""",
+               ORDER BY created_at, {LIKE_AN_OPENER}, position LIMIT 1)""",
         {"length": _TITLE_LENGTH},
     )
 

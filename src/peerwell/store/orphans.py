@@ -8,7 +8,7 @@ import re
 
 from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.revisions import reserve_keys, retire
-from peerwell.store.staging import POST_COLUMNS, POST_MARKS
+from peerwell.store.staging import POST_COLUMNS, POST_MARKS, stage_again
 
 _OPENERS = """json_each(?) j CROSS JOIN posts o ON o.key = j.value
     CROSS JOIN threads t ON t.id = o.thread_id AND t.opening_key = o.key"""
@@ -19,7 +19,7 @@ _NOW_ERASED = """opening_id = NULL,
     opened_at = iif(opening_id IS NULL, opened_at, excluded.opened_at)"""
 _TOUCHED = "thread_id IN touched_threads"
 _OPENER_LEFT_OUT = """thread_id IN
-    (SELECT thread_id FROM left_out WHERE thread_id != '' AND parent_id = '' AND group_ids != '')"""
+    (SELECT thread_id FROM left_out WHERE thread_id != '' AND parent_id = '')"""
 _PLACE = "id, thread_id, parent_id, group_ids, created_at, title != ''"
 _TOPIC_LINK = re.compile(r"(.*?/t/)(?:(?!\d+/)[^/]+/)?(\d+(?:/\d+)?)")  # with or without a slug
 
@@ -28,7 +28,7 @@ def note_withdrawn(database: Database, keys: list[int]) -> None:
     """For stored posts that have been touched, and are about to be withdrawn."""
     database.execute(
         f"""INSERT OR IGNORE INTO orphaned_threads
-            SELECT t.id, o.group_ids, o.created_at, o.id FROM {_OPENERS} WHERE o.group_ids != ''""",
+            SELECT t.id, o.group_ids, o.created_at, o.id FROM {_OPENERS}""",
         [as_list(keys)],
     )
     _hand_down_groups(database, "posts", _TOUCHED)
@@ -74,23 +74,22 @@ def note_left_out(database: Database) -> None:
                 at, parent_id != '', id IS NOT thread_id, NOT titled, group_ids = '', gone) AS place
                 FROM dated)
             INSERT INTO orphaned_threads SELECT thread_id, group_ids, at, coalesce(id, '')
-            FROM ranked WHERE place = 1 AND gone AND parent_id = '' AND group_ids != ''
+            FROM ranked WHERE place = 1 AND gone AND parent_id = ''
             ON CONFLICT DO UPDATE SET group_ids = excluded.group_ids WHERE group_ids = ''"""
     )
-    # Stored replies come in again, so that every cache learns of their groups.
-    database.execute(
-        f"""INSERT INTO incoming ({POST_COLUMNS}) SELECT {POST_COLUMNS} FROM posts p
-            WHERE {_OPENER_LEFT_OUT} AND group_ids = '' AND id NOT IN (SELECT id FROM incoming)
-              AND (SELECT group_ids FROM orphaned_threads WHERE thread_id = p.thread_id) != ''"""
+    stage_again(
+        database,
+        f"""{_OPENER_LEFT_OUT} AND group_ids = ''
+            AND (SELECT group_ids FROM orphaned_threads WHERE thread_id = p.thread_id) != ''""",
     )
 
 
 def group_incoming_replies(database: Database) -> None:
-    """A withdrawn opening post that returns with a group speaks for its thread again."""
+    """A withdrawn opening post that returns speaks for its thread again, unless it lost a group."""
     database.execute(
         """DELETE FROM orphaned_threads WHERE thread_id IN (
-               SELECT thread_id FROM incoming CROSS JOIN orphaned_threads USING (thread_id)
-               WHERE id = opening_id AND incoming.group_ids != '')"""
+               SELECT thread_id FROM incoming i CROSS JOIN orphaned_threads o USING (thread_id)
+               WHERE id = opening_id AND (i.group_ids != '' OR o.group_ids = ''))"""
     )
     _hand_down_groups(database, "incoming")
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -13,34 +13,39 @@ from peerwell.records import (
     Block,
     Group,
     GroupAccess,
+    GroupMissing,
     Member,
     Membership,
     Notice,
     Place,
     Post,
     Record,
-    RowSpelling,
     Skipped,
     Snapshot,
     ThreadListing,
     ThreadRead,
+    UnnamedRow,
+    Unthreaded,
 )
-from peerwell.store.database import Database, as_list
+from peerwell.store.database import Database, Parameters, as_list
 
 POST_COLUMNS = (
     "id, thread_id, parent_id, author, created_at, recipient, group_ids, channel, url, tags, "
-    "views, likes, edited_at, title, text"
+    "views, likes, edited_at, title, text, threaded"
 )
 POST_MARKS = ", ".join("?" for _ in POST_COLUMNS.split(", "))
 _TABLES = {
     "incoming": """(serial INTEGER PRIMARY KEY, id TEXT, thread_id TEXT, parent_id TEXT,
         author TEXT, created_at REAL, recipient TEXT, group_ids TEXT, channel TEXT, url TEXT,
-        tags TEXT, views INTEGER, likes INTEGER, edited_at REAL, title TEXT, text TEXT)""",
+        tags TEXT, views INTEGER, likes INTEGER, edited_at REAL, title TEXT, text TEXT,
+        threaded INTEGER)""",
     "withdrawals": "(post_id TEXT, thread_id TEXT, edited_at REAL, created_at REAL)",
     "left_out": """(id TEXT PRIMARY KEY, thread_id TEXT, parent_id TEXT, group_ids TEXT,
         created_at REAL, titled INTEGER)""",
     "listings": "(thread_id TEXT, post_ids TEXT, as_of REAL)",
-    "incoming_spellings": "(spelling TEXT, post_id TEXT)",
+    "unnamed_rows": "(id TEXT, author TEXT, created_at REAL, words INTEGER, group_ids TEXT)",
+    "renamed": "(old TEXT PRIMARY KEY, new TEXT) WITHOUT ROWID",
+    "unlisted": "(id TEXT PRIMARY KEY) WITHOUT ROWID",
     "incoming_memberships": "(member TEXT, group_id TEXT, earliest REAL, latest REAL)",
     "incoming_readers": "(group_id TEXT, member TEXT)",
     "incoming_reads": "(member TEXT, thread_id TEXT)",
@@ -61,6 +66,8 @@ class Staged:
     groups: dict[str, Group] = field(default_factory=dict)
     access: dict[str, GroupAccess] = field(default_factory=dict)
     snapshot: Snapshot | None = None
+    threaded: bool = True
+    missing_groups: list[str] = field(default_factory=list)
     withdrawn_authors: set[str] = field(default_factory=set)
     author_names: dict[str, tuple[datetime, str]] = field(default_factory=dict)  # the latest
 
@@ -97,14 +104,21 @@ def _post_rows(
         match record:
             case Post():
                 _note_name(record, staged.author_names)
+                if record.unstated:
+                    record = _completed(database, record)
                 yield _post_row(record)
             case Skipped():
                 _stage_skipped(database, record, staged)
-            case RowSpelling(spelling, post_id):
-                sql = "INSERT INTO incoming_spellings VALUES (?, ?)"
-                database.execute(sql, (spelling, post_id))
+            case UnnamedRow(post_id, author, created_at, words, groups):
+                row: tuple[Any, ...] = (post_id, author, created_at.timestamp(), words)
+                sql = "INSERT INTO unnamed_rows VALUES (?, ?, ?, ?, ?)"
+                database.execute(sql, (*row, "|".join(groups)))
+            case Unthreaded():
+                staged.threaded = False
+            case GroupMissing(name):
+                staged.missing_groups.append(name)
             case ThreadListing(thread_id, post_ids, as_of):
-                row: tuple[Any, ...] = (thread_id, as_list(post_ids), as_of.timestamp())
+                row = (thread_id, as_list(post_ids), as_of.timestamp())
                 database.execute("INSERT INTO listings VALUES (?, ?, ?)", row)
             case Member():
                 staged.members[record.id] = record
@@ -158,6 +172,17 @@ def _note_name(post: Post, names: dict[str, tuple[datetime, str]]) -> None:
         names[post.author] = max(names.get(post.author, seen), seen)
 
 
+def _completed(database: Database, post: Post) -> Post:
+    """An update, with the stored values of the fields that it does not state."""
+    sql = "SELECT *, group_ids AS groups FROM posts WHERE id = ?"
+    if not (stored := database.execute(sql, [post.id]).fetchone()):
+        return post
+    kept = {name: stored[name] for name in post.unstated if name in stored.keys()}  # noqa: SIM118
+    for name in kept.keys() & {"groups", "tags"}:
+        kept[name] = tuple(filter(None, kept[name].split("|")))
+    return replace(post, **kept)
+
+
 def _post_row(post: Post) -> tuple[Any, ...]:
     if post.recipient:  # whatever a reader passed on, a private tie is who, whom and when
         post = Post(
@@ -179,11 +204,21 @@ def _post_row(post: Post) -> tuple[Any, ...]:
         _seconds(post.edited_at),
         post.title,
         post.text,
+        True,
     )
 
 
 def _seconds(moment: datetime | None) -> float | None:
     return None if moment is None else moment.timestamp()
+
+
+def stage_again(database: Database, where: str, parameters: Parameters = ()) -> None:
+    """Stored posts come in again, so that every cache learns of what is then changed in them."""
+    database.execute(
+        f"""INSERT INTO incoming ({POST_COLUMNS}) SELECT {POST_COLUMNS} FROM posts p
+            WHERE {where} AND id NOT IN (SELECT id FROM incoming)""",
+        parameters,
+    )
 
 
 def resolve_threads(database: Database) -> None:

@@ -13,12 +13,9 @@ _UNLISTED = """FROM listings l CROSS JOIN posts p USING (thread_id)
       AND p.id NOT IN (SELECT id FROM incoming)"""
 
 
-def apply_withdrawals(database: Database, staged: Staged, live: bool) -> int:
-    """Returns how many stored posts were removed.
-
-    An export is as old as its newest post. A `live` post is as old as its last edit, or else new.
-    """
-    age = {"as_of": time.time() if live else _export_time(database), "live": live}
+def apply_withdrawals(database: Database, staged: Staged, as_of: float, live: bool) -> int:
+    """Returns how many stored posts were removed."""
+    age = {"as_of": as_of, "live": live}
     _spare_threads_with_public_openers(database)
     database.execute_many(
         "INSERT INTO withdrawals (post_id) SELECT id FROM posts WHERE author = ?",
@@ -38,7 +35,8 @@ def apply_withdrawals(database: Database, staged: Staged, live: bool) -> int:
     return len(keys)
 
 
-def _export_time(database: Database) -> float:
+def export_time(database: Database) -> float:
+    """An export is as old as its newest post."""
     newest: float | None = database.value(
         """SELECT max(at) FROM (
                SELECT coalesce(edited_at, created_at) AS at FROM incoming
@@ -83,8 +81,11 @@ def _remember(database: Database, age: dict[str, float]) -> None:
 
 
 def _drop_returning(database: Database, age: dict[str, float]) -> int:
-    """A withdrawn thread returns only with its opening post: a reply cannot vouch for it."""
-    when = "iif(:live, coalesce(i.edited_at, :as_of), :as_of)"
+    """A withdrawn thread returns only with its opening post: a reply cannot vouch for it.
+
+    A live post may be a request that is sent again, so it returns only with a later edit.
+    """
+    when = "iif(:live, coalesce(i.edited_at, 0) - 0.001, :as_of)"
     database.execute(
         f"""DELETE FROM withdrawn WHERE (kind, id) IN (
                 SELECT w.kind, w.id FROM incoming i CROSS JOIN withdrawn w

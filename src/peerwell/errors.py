@@ -13,6 +13,10 @@ class NotFoundError(PeerwellError, LookupError):
     """No such member, thread, group or collection can be shown."""
 
 
+class FlagChangedError(NotFoundError):
+    """The flag that a moderator saw is no more: its post was edited, or a colleague decided."""
+
+
 class WorkspaceError(PeerwellError):
     """The workspace cannot be opened or written."""
 

@@ -9,6 +9,7 @@ from builders import post, write_jsonl
 from polling import wait_until
 
 import peerwell
+from peerwell.records import Skipped
 from peerwell.safety import alerts
 from peerwell.safety.own_screens import save_screen
 from peerwell.safety.screens import term_screen
@@ -97,3 +98,22 @@ def test_a_kill_before_screening_loses_no_alert(community, hook):
     for _ in range(2):
         peerwell.Community(community.folder).close()
     assert len(hook.calls) == 1
+
+
+def test_an_alert_that_is_owed_outlasts_its_post(community, hook):
+    hook.statuses += [500] * 3
+    community.add_posts([post("a", "ann", 0, text=CRISIS)])
+    merge_records(community.database, [Skipped("deleted", post_id="a")], live=True)
+    settle(community)
+    assert len(hook.calls) == 4
+    assert community.safety.flag(hook.calls[-1]["id"]).post.author == "ann"
+
+
+def test_a_handled_crisis_alerts_again_only_on_new_words_of_crisis(community, hook):
+    community.add_posts([post("a", "ann", 0, text=CRISIS)])
+    settle(community)
+    community.safety.decide(hook.calls[0]["id"], "handled", "Sam")
+    for text, calls in [("Thank you all.", 1), (f"{CRISIS} Tonight.", 2)]:
+        community.add_posts([post("a", "ann", 0, text=text)])
+        settle(community)
+        assert len(hook.calls) == calls

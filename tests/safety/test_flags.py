@@ -66,6 +66,24 @@ def test_a_post_is_withheld_until_it_is_screened(shop):
         assert found(shop) == ["c", "d", "e"]
 
 
+def test_posts_that_a_killed_process_left_unscreened_are_caught_up(shop):
+    merge_records(shop.database, read_rows([post("e", "bo", 1, text="pump")]))
+    shop.safety.catch_up()
+    assert shop.safety.unscreened() == 1  # whoever merged it may be screening it
+    shop.safety.catch_up()
+    assert found(shop) == ["c", "d", "e"]
+
+
+def test_screening_that_fails_is_a_fault_until_it_works(shop):
+    merge_records(shop.database, read_rows([post("e", "bo", 1, text="pump")]))
+    shop.database.execute("PRAGMA query_only = ON")
+    shop.safety.resume()
+    assert "1 post could not be screened" in shop.safety.faults()[0]
+    shop.database.execute("PRAGMA query_only = OFF")
+    shop.safety.resume()
+    assert shop.safety.faults() == []
+
+
 def test_an_import_that_is_killed_while_screening_carries_on(community, tmp_path, monkeypatch):
     monkeypatch.setattr(screening, "BATCH", 1)
     rows = [post("a", "ann", 0, text="pump"), post("b", "bo", 1, text=f"pump. {CRISIS}")]
@@ -108,11 +126,11 @@ def test_a_decision_holds_for_the_same_words_alone(shop):
     assert "a" in found(shop)
 
 
-def test_an_edit_can_raise_a_flag_or_lift_one(shop):
+def test_an_edit_can_raise_a_flag_but_not_lift_one(shop):
     shop.add_posts(
         [post("a", "ann", 0, text="pump"), post("d", "ann", 0, text="pump", tags="bargain")]
     )
-    assert found(shop) == ["a", "c"]
+    assert found(shop) == ["c"]
 
 
 def test_a_changed_screen_lets_nothing_out_meanwhile_and_decisions_stand(shop, monkeypatch):
@@ -125,17 +143,24 @@ def test_a_changed_screen_lets_nothing_out_meanwhile_and_decisions_stand(shop, m
         shop.safety.rescreen(kill_after_one_batch)
     assert found(shop) == ["b", "d"]
     with peerwell.Community(shop.folder):
-        assert found(shop) == ["a", "b", "d"]
+        assert (found(shop), shop.safety.lapsed()) == (["b", "d"], {"selling": 1})
     remove_screen(shop.database, "selling")
     shop.safety.rescreen()
+    assert (found(shop), shop.safety.lapsed()) == (["b", "d"], {"selling": 2})
+    with pytest.raises(InputError, match="changed again"):
+        shop.safety.release_lapsed("selling", "Sam", seen=1)
+    assert shop.safety.release_lapsed("selling", "Sam") == 2
     assert found(shop) == ["a", "b", "c", "d"]
+    [entry] = shop.rights.audit()
+    assert (entry.actor, entry.target) == ("Sam", "screen selling")
+    assert "released 2 posts" in entry.action
 
 
 def test_a_crisis_flag_outlasts_the_screen_that_raised_it(community):
     community.add_posts([post("a", "ann", 0, text=CRISIS)])
     save_screen(community.database, term_screen("crisis", ["despair"]))
     community.safety.rescreen()
-    assert flagged(community) == ["a"]
+    assert (flagged(community), community.safety.release_lapsed("crisis", "Sam")) == (["a"], 0)
     assert community.safety.miss_rates()["crisis"] is None
 
 
@@ -166,9 +191,9 @@ def test_decisions_are_logged_can_change_and_become_labels(shop):
         shop.safety.decide(10**30, "clear", "Sam")
 
 
-def test_flags_and_decisions_go_with_their_post(community):
+def test_a_cleared_flag_and_its_decisions_go_with_the_post(community):
     community.add_posts([post("a", "ann", 0, text=f"zebrafishq {CRISIS}"), post("b", "bo", 1)])
-    decide(community, "a", "handled")
+    decide(community, "a", "clear")
     merge_records(community.database, [Skipped("deleted", post_id="a")])
     community.fit()
     for table in ("flags", "flag_decisions"):
@@ -188,6 +213,10 @@ def test_the_commands_list_decide_and_search_as_staff(shop):
     run("review", "decide", str(flag["id"]), "clear", "--by", "Sam")
     assert "clear" in run("review", "list", "decided")
     assert found(shop, "bargain") == [flag["post"]["id"]]
+    run("screens", "remove", "selling")
+    assert len(found(shop, "bargain")) == 1
+    run("review", "release", "selling", "--by", "Sam")
+    assert len(found(shop, "bargain")) == 2
 
 
 def test_a_withheld_post_can_still_be_labelled(community):

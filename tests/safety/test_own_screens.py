@@ -6,10 +6,10 @@ from typer.testing import CliRunner
 
 import peerwell
 from peerwell.cli.app import app
-from peerwell.errors import InputError, NotFoundError, WorkspaceError
+from peerwell.errors import InputError, NotFoundError
 from peerwell.safety.editing import teach
 from peerwell.safety.own_screens import active_screens, save_screen
-from peerwell.safety.screens import term_screen
+from peerwell.safety.screens import shipped_screens, term_screen
 from peerwell.safety.training import refit, texts_learnt
 
 ILLS = ["asthma", "gout", "eczema", "migraine", "arthritis", "acne", "colitis", "angina", "lupus"]
@@ -58,13 +58,13 @@ def test_a_screen_is_added_trained_and_removed(community, run):
     run("add myths --terms terms.txt")
     assert flagged(community) == 2
     assert "is in use" in run("train myths --labels labels.csv")
-    assert flagged(community) == 1
+    assert community.safety.release_lapsed("myths", "Sam") == flagged(community) == 1
     assert not json.loads(run("train myths --labels labels.csv --json"))["replaced"]
     assert json.loads(run("list --json"))[-1] == {
         "name": "myths", "origin": "own", "terms": 2, "decisions": 0
     }  # fmt: skip
     run("remove myths")
-    assert flagged(community) == 0
+    assert (flagged(community), community.safety.lapsed()) == (1, {"myths": 1})
 
 
 def test_decisions_are_labels(community):
@@ -156,12 +156,12 @@ def test_a_star_stands_for_any_ending(community):
     assert flagged(community) == 1
 
 
-def test_a_screen_in_another_format_is_refused(community, monkeypatch):
-    with monkeypatch.context() as later:
-        later.setattr("peerwell.safety.own_screens.FORMAT", 99)
-        save_screen(community.database, term_screen("myths", ["moonleaf"]))
-    with pytest.raises(WorkspaceError, match=r"Delete models/screen-myths\.npz"):
-        active_screens(community.database)
+def test_a_shipped_screen_is_reset(community, run):
+    run("add crisis --terms terms.txt")
+    run("reset crisis")
+    assert active_screens(community.database)["crisis"] is shipped_screens()["crisis"]
+    with pytest.raises(InputError, match="Only a shipped screen"):
+        community.screens.reset("myths")
 
 
 def test_only_erasing_someone_it_learnt_from_resets_a_screen(community):

@@ -3,12 +3,15 @@
 import pytest
 from builders import ids, post
 from fastapi.routing import iter_route_contexts
+from lxml import html
 
 from peerwell.errors import InputError, NotFoundError
+from peerwell.records import Skipped
 from peerwell.safety.own_screens import save_screen
 from peerwell.safety.screens import term_screen
 from peerwell.store.flags import decided_texts
 from peerwell.store.keys import Scope
+from peerwell.store.merge import merge_records
 
 CRISIS = "I want to kill myself."
 SUBJECT = "My insulin pump alarm wakes me at night"
@@ -155,6 +158,80 @@ def test_a_moderator_decides_and_thinks_again(forum, client_as):
     assert {made.moderator for made in forum.safety.flag(flag.id).decisions} == {"the moderator"}
     assert client.post("/review/decide", data=form | {"decision": "confirm"}).status_code == 400
     assert client.get("/review?flag=999").status_code == 404
+
+
+def form_on(page, label):
+    """The path and fields of the first form with that button."""
+    [form, *_] = html.fromstring(page.text).xpath("//form[starts-with(button, $it)]", it=label)
+    return {"url": form.action, "data": dict(form.fields)}
+
+
+def test_the_second_of_two_moderators_is_shown_the_first_decision(forum, client_as):
+    open_thread(forum, CRISIS)
+    first, second = client_as("moderator"), client_as("admin")
+    late = form_on(second.get("/review"), "Release to")
+    first.post(**form_on(first.get("/review"), "Handled"))
+    refused = second.post(**late)
+    assert refused.status_code == 409
+    assert "the moderator has decided" in refused.text
+    assert "Handled, kept private" in refused.text
+    assert not forum.search("marmalade")
+    second.post(**form_on(refused, "Release to"))
+    assert forum.search("marmalade")
+
+
+@pytest.mark.parametrize("words", [f"{CRISIS} Ptarmigan.", "Ptarmigan."])
+def test_a_decision_after_an_edit_is_refused_with_the_new_words(forum, client_as, words):
+    open_thread(forum, CRISIS)
+    client = client_as("moderator")
+    late = form_on(client.get("/review"), "Release to")
+    open_thread(forum, f"{'All is well here. ' * 60}{words}")
+    refused = client.post(**late)
+    assert refused.status_code == 409
+    assert "has been edited" in refused.text
+    assert "Ptarmigan" in html.fromstring(refused.text).find_class("prose")[0].text
+    assert not forum.search("marmalade")
+
+
+def test_a_repeated_click_is_one_decision_and_can_be_undone(forum, client_as):
+    open_thread(forum, CRISIS)
+    client, [flag] = client_as("moderator"), forum.safety.flags().items
+    release = form_on(client.get("/review"), "Release to")
+    undo = form_on([client.post(**release) for _ in range(2)][-1], "Undo")
+    assert forum.search("marmalade")
+    assert [client.post(**undo).status_code for _ in range(2)] == [200, 200]
+    assert [made.decision for made in forum.safety.flag(flag.id).decisions] == ["release", ""]
+    assert ids(forum.safety.flags().items) == [flag.id]
+    assert not forum.search("marmalade")
+
+
+def test_a_post_is_not_called_released_while_another_flag_withholds_it(forum, client_as):
+    open_thread(forum, f"{CRISIS} A bargain.")
+    client = client_as("moderator")
+    after = client.post(**form_on(client.get("/review"), "Release to"))
+    for page in (after.text, client.get("/review?show=decided").text):
+        assert "Released" not in page
+        assert "Still withheld by another flag" in page
+
+
+def test_a_deleted_crisis_is_still_on_today_and_at_its_link(community, client_as):
+    community.add_posts([post("a", "7", 9, text=f"Ptarmigan. {CRISIS}", author_name="Zed Low")])
+    client, [flag] = client_as("moderator"), community.safety.flags().items
+    merge_records(community.database, [Skipped("deleted", post_id="a")], live=True)
+    for path in ("/", "/review", f"/review?flag={flag.id}"):
+        page = client.get(path).raise_for_status().text
+        assert "Zed Low" in page
+        assert "1 Jan 2024, 09:00" in page
+        assert "Ptarmigan" not in page
+
+
+def test_a_moderator_releases_what_a_changed_screen_no_longer_flags(forum, client_as):
+    open_thread(forum, "A bargain.")
+    forum.screens.add("selling", ["discount"])
+    assert not forum.search("marmalade")
+    client = client_as("moderator")
+    client.post(**form_on(client.get("/review"), "Release 1 post"))
+    assert forum.search("marmalade")
 
 
 def test_an_empty_workspace_has_an_empty_queue(client_as):

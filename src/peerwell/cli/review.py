@@ -1,13 +1,19 @@
 """`peerwell review`: the flagged posts, and decisions on them."""
 
 from textwrap import shorten
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from peerwell.cli.console import Json, audited, open_community, say, show_json, show_table
+from peerwell.text.plurals import counted
+
+if TYPE_CHECKING:
+    from peerwell.safety.moderation import Flag
 
 review_app = typer.Typer(help="Review the posts that a screen flagged.", no_args_is_help=True)
+
+Moderator = Annotated[str, typer.Option("--by", help="Your name, for the log.")]
 
 
 @review_app.command("list")
@@ -24,8 +30,8 @@ def list_flags(
         show_json(found)
     elif found.items:
         rows = [
-            (flag.id, flag.kind, f"{flag.score:.2f}",
-             shorten(flag.post.text or flag.post.title, 80), ", ".join(flag.reasons), flag.decision)
+            (flag.id, flag.kind, f"{flag.score:.2f}", _gist(flag), ", ".join(flag.reasons),
+             flag.decision)
             for flag in found.items
         ]  # fmt: skip
         show_table(["flag", "kind", "score", "post", "why", "decision"], rows)
@@ -40,10 +46,30 @@ def decide(
     decision: Annotated[
         str, typer.Argument(help="confirm or clear; for a crisis: handled, release or clear.")
     ],
-    moderator: Annotated[str, typer.Option("--by", help="Your name, for the log.")],
+    moderator: Moderator,
 ) -> None:
     """Decide on a flag, or change the decision."""
     community = open_community(ctx)
     community.safety.decide(flag, decision, moderator)
     audited(community, "review decide", f"flag {flag}")
     say(f"Flag {flag}: {decision}.")
+    for other, kind in community.safety.flag(flag).others.items():
+        say(f"The post is still withheld by flag {other} ({kind}).")
+
+
+@review_app.command()
+def release(
+    ctx: typer.Context,
+    screen: Annotated[str, typer.Argument(help="The screen's name.")],
+    moderator: Moderator,
+) -> None:
+    """Drop the open flags that a changed or removed screen no longer raises."""
+    count = open_community(ctx).safety.release_lapsed(screen, moderator)
+    say(f"Dropped {counted(count, 'flag')}.")
+
+
+def _gist(flag: "Flag") -> str:
+    post = flag.post
+    if flag.removed_at:
+        return f"(removed) by {post.author_name or post.author}, {post.created_at:%Y-%m-%d %H:%M}"
+    return shorten("(edited) " * bool(flag.reworded_at) + (post.text or post.title), 80)

@@ -15,8 +15,10 @@ from peerwell.cli.console import (
     show_json,
     show_table,
 )
+from peerwell.text.plurals import counted
 
 if TYPE_CHECKING:
+    from peerwell.community import Community
     from peerwell.safety.training import Trial
 
 screens_app = typer.Typer(
@@ -64,6 +66,7 @@ def add(
     print(f"The screen {name} is in force, with {len(listed):,} of your terms.")
     if trial:
         _show(trial)
+    _say_lapsed(community, name)
 
 
 @screens_app.command()
@@ -88,6 +91,7 @@ def train(
         show_json(_as_object(trial))
     else:
         _show(trial)
+        _say_lapsed(community, name)
 
 
 @screens_app.command()
@@ -98,6 +102,26 @@ def remove(ctx: typer.Context, name: str) -> None:
         community.screens.remove(name, progress)
     audited(community, "screens remove", f"screen {name}")
     say(f"Removed the screen {name}.")
+    _say_lapsed(community, name)
+
+
+@screens_app.command()
+def reset(ctx: typer.Context, name: str) -> None:
+    """Return to a shipped screen, without your terms or training."""
+    community = open_community(ctx)
+    with progress_bar() as progress:
+        community.screens.reset(name, progress)
+    audited(community, "screens reset", f"screen {name}")
+    say(f"The shipped screen {name} is in force.")
+    _say_lapsed(community, name)
+
+
+def _say_lapsed(community: "Community", name: str) -> None:
+    if count := community.safety.lapsed().get(name):
+        say(
+            f"{counted(count, 'post')} that it no longer flags will stay withheld until a "
+            f"moderator decides, on Review or with `peerwell review release {name} --by NAME`."
+        )
 
 
 def _as_object(trial: "Trial") -> dict[str, Any]:

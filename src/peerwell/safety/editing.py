@@ -64,7 +64,8 @@ class Screens:
         self._database, self._projects, self._rescreen = database, projects, rescreen
 
     def summaries(self) -> list[ScreenSummary]:
-        saved = own_screens.saved_kinds(self._database)
+        saved = set(own_screens.saved_kinds(self._database))
+        saved -= set(own_screens.damaged_kinds(self._database))
         return [
             ScreenSummary(
                 name,
@@ -115,6 +116,11 @@ class Screens:
 
     def remove(self, name: str, progress: Progress = no_progress) -> None:
         own_screens.remove_screen(self._database, name)
+        self._rescreen(progress)
+
+    def reset(self, name: str, progress: Progress = no_progress) -> None:
+        """Return to the shipped screen."""
+        own_screens.reset_screen(self._database, name)
         self._rescreen(progress)
 
     def _labels(

@@ -5,18 +5,19 @@ import math
 import sqlite3
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from datetime import timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, get_args
 
-from peerwell.errors import InputError, NotFoundError, PeerwellError
+from peerwell.errors import FlagChangedError, InputError, NotFoundError, PeerwellError
 from peerwell.records import Post, Progress, no_progress
 from peerwell.safety.alerts import Alerter
-from peerwell.store import activity, alerts, browse, flags, screening
+from peerwell.store import activity, alerts, audit, browse, flags, screening
 from peerwell.store.browse import Page
-from peerwell.store.database import Database
+from peerwell.store.database import Database, as_optional_time, as_time
 from peerwell.store.flags import CRISIS, Decision, Shelf
 from peerwell.store.gate import Gate
+from peerwell.store.model_files import MODELS_FOLDER
 from peerwell.store.post_texts import texts_between
 from peerwell.text.language import language_notice
 from peerwell.text.plurals import counted
@@ -35,12 +36,15 @@ class Flag:
     id: int
     kind: str
     score: float
-    post: Post
+    post: Post  # of one that was removed, only who wrote it, where and when
     passage: str  # the part of the post that scored highest
     reasons: list[str]  # the terms and words that weighed most
     decision: str  # the one in force, or ''
     decisions: list[Decision]  # earliest first
     choices: tuple[str, ...]
+    reworded_at: datetime | None  # since it was first flagged
+    removed_at: datetime | None
+    others: dict[int, str]  # the other flags that withhold the post: their kinds, by their ids
 
 
 def choices_for(kind: str) -> tuple[str, ...]:
@@ -52,14 +56,28 @@ class Safety:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._alerter = Alerter(database)
+        self._stalled_at: int | None = None  # the watermark, when posts were last seen to wait
+        self._failure = ""
 
     def resume(self) -> None:
         """Do what an upgrade or a kill left undone. If that fails, the posts stay withheld."""
         try:
+            if any((self._database.folder / MODELS_FOLDER).glob("screen-*")):
+                from peerwell.safety.own_screens import adopt_files
+
+                adopt_files(self._database)
             if activity.holds_posts(self._database):
                 self.rescreen()
         except PeerwellError as error:
             log.warning("Posts are waiting to be screened. %s", error)
+        self._alerter.wake()
+
+    def catch_up(self) -> None:
+        """Screen the posts that nobody has begun on since the last call, as after a kill."""
+        reached = screening.watermark(self._database) if self.unscreened() else None
+        if reached is not None and reached == self._stalled_at:
+            self.screen_arrivals()
+        self._stalled_at = reached
 
     def close(self) -> None:
         self._alerter.close()
@@ -68,7 +86,12 @@ class Safety:
         """Screen the posts that are new or edited, and send any alerts that are owed."""
         from peerwell.safety.screening import screen_arrivals
 
-        screen_arrivals(self._database, progress)
+        try:
+            screen_arrivals(self._database, progress)
+        except PeerwellError as error:
+            self._failure = str(error)
+            raise
+        self._failure = ""
         self._alerter.wake()
 
     def rescreen(self, progress: Progress = no_progress) -> None:
@@ -77,6 +100,7 @@ class Safety:
 
         self.screen_arrivals(progress)
         screen_again(self._database, progress)
+        flags.forget_removed(self._database, time.time())
 
     def flags(self, shelf: Shelf = "queue", page: int = 1, kind: str | None = None) -> Page[Flag]:
         """The "queue" of recent open flags, most urgent first; the "backlog"; or the "decided"."""
@@ -88,11 +112,11 @@ class Safety:
             return Page(self._described(found.items), found.number, found.has_next)
 
     def flag(self, flag: int) -> Flag:
-        for found in self._described([flag]):
-            return found
-        raise NotFoundError(
-            "There is no such flag. Its post may have been edited or deleted: see the queue."
-        )
+        """An id from before an edit leads to the flag as it is now."""
+        with self._database.reading():
+            for found in self._described([flags.present_id(self._database, flag)]):
+                return found
+        raise NotFoundError("There is no such flag. It may have gone with its post, or its member.")
 
     def counts(self, kind: str | None = None) -> dict[str, int]:
         """How many flags are in the "queue", in the "backlog" and "decided"."""
@@ -102,15 +126,43 @@ class Safety:
         """For each of these posts that flags keep from members, the flags' kinds by their ids."""
         return flags.withholding(self._database, posts)
 
-    def decide(self, flag: int, decision: str, moderator: str) -> None:
-        """Log a decision. It holds for these words of the post, until another replaces it."""
-        if not moderator.strip():
-            raise InputError("Give the name of the moderator who decided.")
+    def decide(self, flag: int, decision: str, moderator: str, seen: int | None = None) -> None:
+        """Log a decision. It holds for these words of the post, until another replaces it.
+
+        Raises FlagChangedError if the post has been edited since the flag had this id, or if
+        there are more `decisions` than the moderator has `seen`.
+        """
         with self._database.writing():
-            choices = self.flag(flag).choices
-            if decision not in choices:
-                raise InputError(f"This flag takes {' or '.join(choices)}, not {decision!r}.")
-            flags.add_decision(self._database, flag, decision, moderator, time.time())
+            found = self.flag(flag)
+            if decision not in found.choices:
+                raise InputError(f"This flag takes {' or '.join(found.choices)}, not {decision!r}.")
+            self._record(flag, found, decision, moderator, seen)
+
+    def undo(self, flag: int, moderator: str, seen: int | None = None) -> None:
+        """Go back to the decision before the latest, or open the flag. Refused as `decide` is."""
+        with self._database.writing():
+            found = self.flag(flag)
+            since = found.reworded_at
+            made = [it.decision for it in found.decisions[:seen] if not since or it.at > since]
+            self._record(flag, found, made[-2] if len(made) > 1 else "", moderator, seen)
+
+    def lapsed(self) -> dict[str, int]:
+        """By kind, how many open flags came from a screen that has since changed or gone."""
+        counts, damaged = flags.count_lapsed(self._database), self._damaged()
+        return {kind: count for kind, count in counts.items() if kind not in damaged}
+
+    def release_lapsed(self, kind: str, moderator: str, seen: int | None = None) -> int:
+        """Drop those flags, and return how many. Refused if they are more than were `seen`."""
+        _require_name(moderator)
+        with self._database.writing():
+            if not (count := self.lapsed().get(kind, 0)):
+                return 0
+            if seen is not None and count > seen:
+                raise InputError("The screen has changed again. Look at Review, then choose.")
+            flags.drop_lapsed(self._database, kind)
+            action = f"released {counted(count, 'post')} that a screen no longer flags"
+            audit.record(self._database, moderator, action, f"screen {kind}")
+        return count
 
     def kinds(self) -> list[str]:
         """The names of the screens in force, which are the kinds of flag."""
@@ -135,12 +187,15 @@ class Safety:
         return alerts.count_failing(self._database)
 
     def faults(self) -> list[str]:
+        found = [_damage_notice(kind) for kind in self._damaged()]
+        if self._failure and (waiting := self.unscreened()):
+            found.append(f"{counted(waiting, 'post')} could not be screened. {self._failure}")
         if failing := self.failing_alerts():
-            return [
+            found.append(
                 f"The crisis webhook has not taken {counted(failing, 'alert')}. Peerwell keeps "
                 "trying. An admin can check its address on the Data page."
-            ]
-        return []
+            )
+        return found
 
     def miss_rates(self) -> dict[str, float | None]:
         """The share of harmful posts that each screen missed. None: this one was not measured."""
@@ -165,25 +220,77 @@ class Safety:
 
         return active_screens(self._database)
 
+    def _damaged(self) -> list[str]:
+        if not self._database.value("SELECT 1 FROM screens"):  # which spares loading the models
+            return []
+        from peerwell.safety.own_screens import damaged_kinds
+
+        return damaged_kinds(self._database)
+
+    def _record(
+        self, seen_id: int, flag: Flag, decision: str, moderator: str, seen: int | None
+    ) -> None:
+        _require_name(moderator)
+        [row] = flags.flags_by_id(self._database, [flag.id])
+        if flag.id != seen_id or row["present_key"] not in (None, row["post_key"]):
+            raise FlagChangedError(
+                f"The post has been edited, so nothing was decided. Read it again: flag {flag.id}."
+            )
+        since = [] if seen is None else flag.decisions[seen:]
+        if any(made[:2] != (decision, moderator) for made in since):  # a repeated click is harmless
+            raise FlagChangedError(
+                f"{since[-1].moderator} has decided on this meanwhile, so nothing was changed."
+            )
+        flags.add_decision(self._database, flag.id, decision, moderator, time.time())
+
     def _described(self, ids: list[int]) -> list[Flag]:
         if not (rows := flags.flags_by_id(self._database, ids)):
             return []
-        posts = Gate(self._database, staff=True).posts(row["post_key"] for row in rows)
+        posts = Gate(self._database, staff=True).posts(row["present_key"] for row in rows)
         screens = self._screens()
         return [
-            self._flag(row, posts[row["post_key"]], screens.get(row["kind"]))
-            for row in rows
-            if row["post_key"] in posts
+            self._flag(row, posts.get(row["present_key"]), screens.get(row["kind"])) for row in rows
         ]
 
-    def _flag(self, row: sqlite3.Row, post: sqlite3.Row, screen: "Screen | None") -> Flag:
+    def _flag(self, row: sqlite3.Row, post: sqlite3.Row | None, screen: "Screen | None") -> Flag:
         """The reasons are worked out on request, so that no words are kept with the flag."""
-        raised = row["score"] > 0  # a flag by a moderator has no score
+        raised = row["score"] > 0  # on these words, and not by a moderator
         passage, reasons = (
-            screen.explain(flags.screened_words(post)) if screen and raised else ("", [])
+            screen.explain(flags.screened_words(post)) if post and screen and raised else ("", [])
         )
+        holding = self.withheld([row["post_id"]]).get(row["post_id"], {}) if post else {}
         return Flag(
-            row["id"], row["kind"], row["score"], browse.as_post(post), passage, reasons,
+            row["id"], row["kind"], row["score"], _post_of(row, post), passage, reasons,
             row["decision"], flags.decisions_on(self._database, row["id"]),
-            choices_for(row["kind"]),
+            choices_for(row["kind"]), as_optional_time(row["reworded_at"]),
+            as_optional_time(row["removed_at"]),
+            {id_: kind for id_, kind in holding.items() if id_ != row["id"]},
         )  # fmt: skip
+
+
+def _post_of(flag: sqlite3.Row, post: sqlite3.Row | None) -> Post:
+    if post:
+        return replace(browse.as_post(post), tags=tuple(filter(None, post["tags"].split("|"))))
+    return Post(
+        flag["post_id"], flag["author"], as_time(flag["posted_at"]), flag["thread_id"],
+        author_name=flag["author_name"],
+    )  # fmt: skip
+
+
+def _require_name(moderator: str) -> None:
+    if not moderator.strip():
+        raise InputError("Give the name of the moderator who decided.")
+
+
+def _damage_notice(kind: str) -> str:
+    from peerwell.safety.screens import KINDS
+
+    meanwhile, command = (
+        ("the shipped one runs in its place", "reset") if kind in KINDS
+        else ("new posts are not checked by it", "remove")
+    )  # fmt: skip
+    return (
+        f"Your {kind} screen is damaged or lost, so {meanwhile}. Its flags stay, and the other "
+        f"screens go on. An admin can make it again with `peerwell screens add {kind}`, or give "
+        f"it up with `peerwell screens {command} {kind}`."
+    )

@@ -39,7 +39,7 @@ def recent_impressions(database: Database, at: float) -> dict[str, int]:
 
 def add_request(database: Database, thread: str, member: str, at: float) -> None:
     with database.writing():
-        database.execute("INSERT INTO help_requests VALUES (?, ?, ?)", [thread, member, at])
+        database.execute("INSERT INTO help_requests VALUES (?, ?, ?, '')", [thread, member, at])
 
 
 def requests_in_busiest_week(database: Database, member: str, at: float) -> int:

@@ -6,26 +6,37 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from peerwell.store.database import LISTED, Database, as_list, as_time
+from peerwell.store.database import DAY, LISTED, Database, as_list, as_time
 
 CRISIS = "crisis"
 WITHHOLDS = "decision NOT IN ('clear', 'release')"
 
 Shelf = Literal["queue", "backlog", "decided"]
 
-_FLAGGED = "flags f CROSS JOIN posts p ON p.key = f.post_key"
-_WRITTEN = "max(p.created_at, coalesce(p.edited_at, p.created_at))"
+BY_MODERATOR = "moderator"  # in place of a screen's fingerprint
+
+_KEPT_AFTER_REMOVAL = 90 * DAY
+_FLAGGED = "flags f LEFT JOIN posts p ON p.id = f.post_id AND p.recipient = ''"
+# Of a post that has gone, only a crisis still needs a moderator.
+_SHELVED = f"(p.key IS NOT NULL OR kind = '{CRISIS}') AND kind = coalesce(:kind, kind)"
+_WRITTEN = "max(posted_at, coalesce(p.edited_at, posted_at), coalesce(reworded_at, posted_at))"
 _SHELF = f"""CASE WHEN decision != '' THEN 'decided'
     WHEN {_WRITTEN} >= :since THEN 'queue' ELSE 'backlog' END"""
-_SAME_WORDS = "(d.post_id, d.kind, d.digest) = (f.post_id, f.kind, f.digest)"
+_SAME_FLAG = "(d.post_id, d.kind) = (f.post_id, f.kind)"
 _BY_URGENCY = f"kind != '{CRISIS}', score DESC, {_WRITTEN} DESC, f.id"
-_BY_DECISION = f"(SELECT max(serial) FROM flag_decisions d WHERE {_SAME_WORDS}) DESC"
+_BY_DECISION = f"(SELECT max(serial) FROM flag_decisions d WHERE {_SAME_FLAG}) DESC"
+# Untouched flags that only an earlier screen raised. A crisis always takes a moderator's eyes.
+_LAPSED = f"""flags AS f WHERE kind != '{CRISIS}' AND decision = ''
+    AND fingerprint != '{BY_MODERATOR}' AND reworded_at IS NULL AND removed_at IS NULL
+    AND NOT EXISTS (SELECT 1 FROM screen_passes s
+        WHERE s.kind = f.kind AND (s.fingerprint = f.fingerprint OR reached < goal))"""
 
 
 class Decision(NamedTuple):
-    decision: str
+    decision: str  # '' for an undo that opened the flag again
     moderator: str
     at: datetime
+    on_earlier_words: bool
 
 
 def screened_words(post: sqlite3.Row) -> str:
@@ -38,7 +49,7 @@ def screened_words(post: sqlite3.Row) -> str:
 def shelved(database: Database, shelf: Shelf, since: float, kind: str | None = None) -> list[int]:
     """Flags' ids: open ones by urgency, decided ones by their latest decision."""
     return database.column(
-        f"""SELECT f.id FROM {_FLAGGED} WHERE {_SHELF} = :shelf AND kind = coalesce(:kind, kind)
+        f"""SELECT f.id FROM {_FLAGGED} WHERE {_SHELF} = :shelf AND {_SHELVED}
             ORDER BY {_BY_DECISION if shelf == "decided" else _BY_URGENCY}""",
         {"shelf": shelf, "since": since, "kind": kind},
     )
@@ -46,16 +57,23 @@ def shelved(database: Database, shelf: Shelf, since: float, kind: str | None = N
 
 def count_shelves(database: Database, since: float, kind: str | None = None) -> dict[str, int]:
     rows = database.execute(
-        f"SELECT {_SHELF}, count(*) FROM {_FLAGGED} WHERE kind = coalesce(:kind, kind) GROUP BY 1",
+        f"SELECT {_SHELF}, count(*) FROM {_FLAGGED} WHERE {_SHELVED} GROUP BY 1",
         {"since": since, "kind": kind},
     )
     return {"queue": 0, "backlog": 0, "decided": 0} | dict(rows.fetchall())
 
 
 def flags_by_id(database: Database, ids: Iterable[int]) -> list[sqlite3.Row]:
-    """Rows of the flags table, in the order given."""
-    sql = "SELECT f.* FROM json_each(?) j JOIN flags f ON f.id = j.value ORDER BY j.key"
+    """Rows of the flags table, in the order given, with the post's `present_key` if it has one."""
+    sql = f"""SELECT f.*, p.key AS present_key FROM json_each(?) j CROSS JOIN {_FLAGGED}
+        WHERE f.id = j.value ORDER BY j.key"""
     return database.execute(sql, [as_list(ids)]).fetchall()
+
+
+def present_id(database: Database, flag: int) -> int:
+    """The id that a flag has after its post's edits."""
+    sql = f"SELECT flag FROM former_flags WHERE id {LISTED}"
+    return int(database.value(sql, [as_list([flag])]) or flag)
 
 
 def withholding(database: Database, post_ids: Iterable[str]) -> dict[str, dict[int, str]]:
@@ -72,13 +90,13 @@ def withholding(database: Database, post_ids: Iterable[str]) -> dict[str, dict[i
 
 
 def decisions_on(database: Database, flag: int) -> list[Decision]:
-    """Earliest first. The last is in force."""
+    """Earliest first."""
     rows = database.execute(
-        f"""SELECT d.decision, moderator, at FROM flags f JOIN flag_decisions d ON {_SAME_WORDS}
-            WHERE f.id = ? ORDER BY serial""",
+        f"""SELECT d.decision, moderator, at, d.digest != f.digest AND removed_at IS NULL
+            FROM flags f JOIN flag_decisions d ON {_SAME_FLAG} WHERE f.id = ? ORDER BY serial""",
         [flag],
     )
-    return [Decision(decision, moderator, as_time(at)) for decision, moderator, at in rows]
+    return [Decision(made, by, as_time(at), bool(earlier)) for made, by, at, earlier in rows]
 
 
 def add_decision(database: Database, flag: int, decision: str, moderator: str, at: float) -> None:
@@ -97,7 +115,25 @@ def decided_texts(database: Database, kind: str) -> list[tuple[str, str, bool]]:
     """Decisions as labels: each post's id, its words, and whether the flag was right."""
     rows = database.execute(
         f"""SELECT p.id, title, text, tags, decision FROM {_FLAGGED}
-            WHERE kind = ? AND decision != '' ORDER BY p.position""",
+            WHERE kind = ? AND decision != '' AND p.key = post_key AND EXISTS
+                (SELECT 1 FROM flag_decisions d WHERE {_SAME_FLAG} AND d.digest = f.digest)
+            ORDER BY p.position""",
         [kind],
     )
     return [(row["id"], screened_words(row), row["decision"] != "clear") for row in rows]
+
+
+def count_lapsed(database: Database) -> dict[str, int]:
+    return dict(database.execute(f"SELECT kind, count(*) FROM {_LAPSED} GROUP BY 1").fetchall())
+
+
+def drop_lapsed(database: Database, kind: str) -> int:
+    return database.execute(f"DELETE FROM {_LAPSED} AND kind = ?", [kind]).rowcount
+
+
+def forget_removed(database: Database, now: float) -> None:
+    """Drop the flags of posts that went long ago, but for a crisis that nobody has seen to."""
+    old = f"FROM flags WHERE removed_at < ? AND (kind != '{CRISIS}' OR decision != '')"
+    if database.value(f"SELECT 1 {old}", [now - _KEPT_AFTER_REMOVAL]):
+        with database.writing():
+            database.execute(f"DELETE {old}", [now - _KEPT_AFTER_REMOVAL])

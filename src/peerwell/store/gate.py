@@ -32,11 +32,12 @@ def _withheld(key: str) -> str:
 
 
 _OPENING_SHOWN = f"(:staff OR {_withheld('t.opening_key')} IS NULL)"
-# To offer such a thread would send strangers to someone in crisis. The + keeps SQLite to the
-# thread's posts, where the author's could be thousands.
-_OPENER_IN_CRISIS = f"""EXISTS (SELECT 1 FROM posts o
-    WHERE o.thread_id = t.id AND +o.author = t.author AND (o.key > {_WATERMARK} OR EXISTS
-        (SELECT 1 FROM flags WHERE post_key = o.key AND kind = '{CRISIS}' AND {WITHHOLDS})))"""
+# To offer such a thread would send strangers to someone in crisis, even if the post has gone.
+# The + keeps SQLite to the thread's posts, where the author's could be thousands.
+_OPENER_IN_CRISIS = f"""(EXISTS (SELECT 1 FROM posts o
+        WHERE o.thread_id = t.id AND +o.author = t.author AND o.key > {_WATERMARK})
+    OR EXISTS (SELECT 1 FROM flags f WHERE f.thread_id = t.id AND kind = '{CRISIS}' AND {WITHHOLDS}
+        AND (f.author = t.author OR (removed_at IS NOT NULL AND posted_at <= t.created_at))))"""
 
 
 _CLOSED = "IN (SELECT value FROM json_each(:closed))"

@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from peerwell.errors import WorkspaceError
 from peerwell.records import ImportReport
 from peerwell.store.database import Database, as_time
 from peerwell.store.model_files import ModelFile, SavedModel
@@ -116,10 +115,10 @@ def note_wanted(database: Database, kind: Kind) -> None:
 def _fit_in(folder: Path, name: str) -> Fit | None:
     file = _manifest_of(folder, name)
     try:
-        manifest, saved_at = file.load() or {}, file.path.stat().st_mtime
-    except FileNotFoundError:
+        manifest, saved_at = file.load(), file.path.stat().st_mtime
+    except OSError:
         return None
-    except WorkspaceError:
+    if manifest is None:
         return Fit(0, 0.0, {})
     saved_at = 0.0 if name.startswith(_WANTED) else saved_at
     return Fit(manifest.get("revision", 0), saved_at, manifest.get("options", {}))

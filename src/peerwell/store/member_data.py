@@ -14,7 +14,7 @@ _OTHERS = ("recipient", "other")
 # Threads repeat posts. A block is stored both ways round, so it would tell who blocked them.
 _NOT_EXPORTED = ("threads", "blocks")
 _TIME = re.compile(r"(\w+_)?at|as_of|since|earliest|latest")
-_INTERNAL = re.compile(r"key|position|\w+_hash")
+_INTERNAL = re.compile(r"key|position|asked_by|\w+_hash")
 
 
 class Place(NamedTuple):
@@ -65,9 +65,9 @@ def member_record(database: Database, member: str) -> dict[str, list[dict[str, A
     } | {
         "members": "SELECT * FROM members WHERE id = ?",
         "ties_received": "SELECT created_at, channel FROM posts WHERE recipient = ?",
-        "flags": f"SELECT post_id, kind, score, decision FROM flags WHERE post_id {of_posts}",
-        "flag_decisions": f"""SELECT post_id, kind, decision, at FROM flag_decisions
-            WHERE post_id {of_posts}""",
+        "flags": "SELECT post_id, kind, score, decision FROM flags WHERE author = ?",
+        "flag_decisions": """SELECT post_id, kind, decision, at FROM flag_decisions
+            WHERE post_id IN (SELECT post_id FROM flags WHERE author = ?)""",
         "labels": f"""SELECT source AS post_id, p.name AS project, option FROM label_items i
             JOIN label_answers a ON a.item = i.serial JOIN label_projects p ON p.id = i.project
             WHERE post_key IS NOT NULL AND source {of_posts}""",

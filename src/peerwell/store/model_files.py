@@ -2,10 +2,10 @@
 
 import io
 import json
-import zipfile
+import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import IO, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from filelock import FileLock
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from peerwell.errors import WorkspaceError
 from peerwell.files import clear_drafts, published
+
+log = logging.getLogger(__name__)
 
 MODELS_FOLDER = "models"
 _MANIFEST = "manifest"
@@ -24,40 +26,50 @@ class SavedModel(NamedTuple):
     manifest: dict[str, Any]
     arrays: Mapping[str, NDArray[Any]]
 
+    def write(self, file: IO[bytes]) -> None:
+        manifest = np.frombuffer(json.dumps(self.manifest).encode(), np.uint8)
+        np.savez(file, allow_pickle=False, **{_MANIFEST: manifest, **self.arrays})
+
+
+def read_model(content: bytes, build: Callable[[SavedModel], Model]) -> Model | None:
+    """None if the bytes are damaged, or are not what `build` expects."""
+    try:
+        arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
+        manifest = dict(json.loads(arrays.pop(_MANIFEST).tobytes()))
+        return build(SavedModel(manifest, arrays))
+    except Exception as error:  # zipfile, NumPy and each builder have errors of their own
+        log.warning("A saved model cannot be read (%s), and is not used.", type(error).__name__)
+        return None
+
 
 class ModelFile(Generic[Model]):
-    """Published by rename, so a reader sees the old model or the new one, in any process."""
+    """A cache, published by rename: a reader in any process sees the old model or the new one."""
 
     def __init__(self, workspace: Path, name: str, build: Callable[[SavedModel], Model]) -> None:
         self.path = workspace / MODELS_FOLDER / f"{name}.npz"
         self._workspace = workspace
         self._build = build
-        self._loaded: tuple[tuple[int, int], Model] | None = None
+        self._loaded: tuple[tuple[int, ...], Model | None] | None = None
 
     def save(self, saved: SavedModel) -> None:
-        manifest = np.frombuffer(json.dumps(saved.manifest).encode(), np.uint8)
         try:
             self.path.parent.mkdir(exist_ok=True)
             with _lock(self._workspace), published(self.path) as draft, draft.open("wb") as file:
-                np.savez(file, allow_pickle=False, **{_MANIFEST: manifest, **saved.arrays})
+                saved.write(file)
         except OSError as error:
             raise WorkspaceError(
                 f"Cannot save a model in {self.path.parent}: {error.strerror}. The old one is kept."
             ) from error
 
     def load(self) -> Model | None:
-        """The latest model, read again only if it has changed. None if there is none."""
+        """The latest model, read again only if it has changed. None if missing or damaged."""
         try:
             status = self.path.stat()
-            version, loaded = (status.st_ino, status.st_mtime_ns), self._loaded
+            version, loaded = (status.st_ino, status.st_mtime_ns, status.st_size), self._loaded
             if loaded is None or loaded[0] != version:
-                arrays = dict(np.load(io.BytesIO(self.path.read_bytes()), allow_pickle=False))
-                manifest = json.loads(arrays.pop(_MANIFEST).tobytes())
-                loaded = self._loaded = version, self._build(SavedModel(manifest, arrays))
-        except FileNotFoundError:
+                loaded = self._loaded = version, read_model(self.path.read_bytes(), self._build)
+        except OSError:
             return None
-        except (zipfile.BadZipFile, ValueError, EOFError) as error:
-            raise WorkspaceError(f"{self.path} is damaged. Fit the model again.") from error
         return loaded[1]
 
 

@@ -2,16 +2,23 @@
 
 import hashlib
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from peerwell.store.database import LISTED, Database, as_list
-from peerwell.store.flags import CRISIS, WITHHOLDS, screened_words
+from peerwell.store.flags import BY_MODERATOR, CRISIS, WITHHOLDS, screened_words
 from peerwell.store.revisions import current_revision
 
 _ANY_KEY = 2**63 - 1
-_BY_MODERATOR = "moderator"  # in place of a screen's fingerprint
+# Given a post's key and the flag's digest, kind, score and fingerprint.
+_NEW_FLAG = """INSERT INTO flags (post_key, digest, kind, score, fingerprint, decision,
+        post_id, author, author_name, thread_id, posted_at)
+    SELECT ?1, ?2, ?3, ?4, ?5, '', p.id, author, coalesce(m.name, ''), thread_id, created_at
+    FROM posts p LEFT JOIN members m ON m.id = author WHERE key = ?1"""
+_DECIDED_ON_WORDS = """SELECT decision FROM flag_decisions d
+    WHERE (d.post_id, d.kind, d.digest) = ({}) ORDER BY serial DESC LIMIT 1"""
 
 
 class Wording(NamedTuple):
@@ -77,7 +84,6 @@ def adopt_screens(database: Database, fingerprints: Mapping[str, str]) -> None:
     with database.writing():
         for kind in known.keys() - fingerprints.keys():
             database.execute("DELETE FROM screen_passes WHERE kind = ?", [kind])
-            database.execute("DELETE FROM flags WHERE kind = ? AND decision = ''", [kind])
         database.execute_many(
             "INSERT OR REPLACE INTO screen_passes SELECT ?, ?, 0, screened FROM screening",
             fingerprints.items() - known.items(),
@@ -102,14 +108,14 @@ def save_arrivals(
         adopt_screens(database, {each.kind: each.fingerprint for each in verdicts})
         fresh = _stored(database, posts, start)
         ids = as_list(post.post_id for post in fresh.values())
-        open_crisis = f"SELECT post_id FROM flags WHERE kind = '{CRISIS}' AND decision = ''"
-        known = database.column(f"{open_crisis} AND post_id {LISTED}", [ids])
+        raised = f"SELECT post_id FROM flags WHERE kind = '{CRISIS}' AND decision = '' AND score"
+        known = database.column(f"{raised} AND post_id {LISTED}", [ids])
         _carry_over(database, {post.post_id: post for post in fresh.values()})
         for each in verdicts:
             _raise_flags(database, posts, fresh, each)
         if alerting:
             database.execute(
-                f"""INSERT OR REPLACE INTO alerts (post_id) {open_crisis}
+                f"""INSERT OR REPLACE INTO alerts (post_id) {raised}
                     AND post_key IN (SELECT key FROM live_posts WHERE key <= ?)
                     AND post_id NOT {LISTED}""",
                 [last, as_list(known)],
@@ -119,10 +125,7 @@ def save_arrivals(
 
 
 def save_pass(database: Database, owed: Pass, posts: Sequence[Wording], verdicts: Verdicts) -> None:
-    """Add a changed screen's flags.
-
-    The open flags that it did not raise go when the pass ends. A crisis flag waits for a moderator.
-    """
+    """Add a changed screen's flags. Those that it no longer raises wait for a moderator."""
     with database.writing():
         if owed not in passes_owed(database):  # someone else got there first
             return
@@ -131,11 +134,6 @@ def save_pass(database: Database, owed: Pass, posts: Sequence[Wording], verdicts
         database.execute(
             "UPDATE screen_passes SET reached = ? WHERE kind = ?", [reached, owed.kind]
         )
-        if reached == owed.goal and owed.kind != CRISIS:
-            database.execute(
-                "DELETE FROM flags WHERE kind = ? AND decision = '' AND fingerprint NOT IN (?, ?)",
-                [owed.kind, owed.fingerprint, _BY_MODERATOR],
-            )
 
 
 def raise_missed(database: Database, post_id: str, kind: str) -> int | None:
@@ -145,14 +143,12 @@ def raise_missed(database: Database, post_id: str, kind: str) -> int | None:
         if not (row := database.execute(sql, [post_id]).fetchone()):
             return None
         post = Wording(row["key"], post_id, screened_words(row))
-        flag = "flags WHERE post_id = ? AND kind = ?"
-        database.execute(f"DELETE FROM {flag} AND digest != ?", [post_id, kind, post.digest])
+        _carry_over(database, {post_id: post})
         database.execute(
-            """INSERT INTO flags (post_id, kind, post_key, digest, score, fingerprint, decision)
-               VALUES (?, ?, ?, ?, 0, ?, '') ON CONFLICT DO NOTHING""",
-            [post_id, kind, post.key, post.digest, _BY_MODERATOR],
+            f"{_NEW_FLAG} ON CONFLICT DO NOTHING", [post.key, post.digest, kind, 0, BY_MODERATOR]
         )
-        return int(database.value(f"SELECT id FROM {flag}", [post_id, kind]))
+        sql = "SELECT id FROM flags WHERE post_id = ? AND kind = ?"
+        return int(database.value(sql, [post_id, kind]))
 
 
 def _stored(database: Database, posts: Sequence[Wording], after: int) -> dict[int, Wording]:
@@ -163,47 +159,56 @@ def _stored(database: Database, posts: Sequence[Wording], after: int) -> dict[in
 
 
 def _carry_over(database: Database, posts: Mapping[str, Wording]) -> None:
-    """Flags and decisions follow a post to its new key if its words are the same.
-
-    A moderator's own flag reopens if they are not, since the screen would miss the post again.
-    """
-
-    def same_words(row: sqlite3.Row) -> bool:
-        return bool(row["digest"] == posts[row["post_id"]].digest)
-
-    ids = [as_list(posts)]
-    held = f"SELECT *, {WITHHOLDS} AS withholds FROM flags WHERE post_id {LISTED}"
-    for flag in database.execute(held, ids).fetchall():
-        post = posts[flag["post_id"]]
-        if same_words(flag):
-            database.execute("UPDATE flags SET post_key = ? WHERE id = ?", [post.key, flag["id"]])
-        elif flag["fingerprint"] == _BY_MODERATOR and flag["withholds"]:
-            database.execute(
-                "UPDATE flags SET post_key = ?, digest = ?, decision = '' WHERE id = ?",
-                [post.key, post.digest, flag["id"]],
-            )
-        else:
-            database.execute("DELETE FROM flags WHERE id = ?", [flag["id"]])
-    log = f"SELECT * FROM flag_decisions WHERE post_id {LISTED} ORDER BY serial DESC"
-    database.execute_many(
-        """INSERT INTO flags (post_id, kind, post_key, digest, score, fingerprint, decision)
-           VALUES (?, ?, ?, ?, 0, '', ?) ON CONFLICT DO NOTHING""",
-        [
-            (row["post_id"], row["kind"], posts[row["post_id"]].key, row["digest"], row["decision"])
-            for row in filter(same_words, database.execute(log, ids))
-        ],
+    """Flags follow their posts to their new keys, whatever has changed."""
+    carried = database.execute(
+        f"""UPDATE flags SET (post_key, author, author_name, thread_id, posted_at, removed_at) =
+                (p.key, p.author, coalesce(m.name, ''), p.thread_id, p.created_at, NULL)
+            FROM posts p LEFT JOIN members m ON m.id = p.author
+            WHERE p.id = post_id AND p.recipient = '' AND post_id {LISTED}
+            RETURNING id, post_id, kind, digest, decision, {WITHHOLDS} AS withholds""",
+        [as_list(posts)],
     )
+    for flag in carried.fetchall():
+        if flag["digest"] != (digest := posts[flag["post_id"]].digest):
+            _reword(database, flag, digest)
+
+
+def _reword(database: Database, flag: sqlite3.Row, digest: str) -> None:
+    """Give a flag a new id. It has no score until a screen raises it on the new words."""
+    sql = "UPDATE sqlite_sequence SET seq = seq + 1 WHERE name = 'flags' RETURNING seq"
+    [new_id] = database.column(sql)
+    database.execute(
+        """UPDATE flags SET id = ?, digest = ?, decision = ?, score = 0, reworded_at = ?
+           WHERE id = ?""",
+        [new_id, digest, _decision_after_edit(database, flag, digest), time.time(), flag["id"]],
+    )
+    database.execute("INSERT INTO former_flags VALUES (?, ?)", [flag["id"], new_id])
+
+
+def _decision_after_edit(database: Database, flag: sqlite3.Row, digest: str) -> str:
+    """A flag that withholds opens again, unless a moderator has decided on these very words.
+
+    Going back to such words neither closes a crisis nor lets it out.
+    """
+    sql = _DECIDED_ON_WORDS.format("?, ?, ?")
+    earlier: str | None = database.value(sql, [flag["post_id"], flag["kind"], digest])
+    if not flag["withholds"]:
+        return flag["decision"] if earlier is None else earlier
+    if flag["kind"] == CRISIS and earlier != flag["decision"]:
+        return ""
+    return earlier or ""
 
 
 def _raise_flags(
     database: Database, posts: Sequence[Wording], stored: Mapping[int, Wording], verdicts: Verdicts
 ) -> None:
+    """A flag that was cleared on earlier words opens again."""
+    decided = _DECIDED_ON_WORDS.format("flags.post_id, flags.kind, flags.digest")
     database.execute_many(
-        """INSERT INTO flags (post_id, kind, post_key, digest, score, fingerprint, decision)
-           VALUES (?, ?, ?, ?, ?, ?, '')
-           ON CONFLICT DO UPDATE SET score = excluded.score, fingerprint = excluded.fingerprint""",
+        f"""{_NEW_FLAG} ON CONFLICT DO UPDATE SET score = ?4, fingerprint = ?5,
+            decision = iif(EXISTS ({decided}), decision, '')""",
         (
-            (post.post_id, verdicts.kind, post.key, post.digest, score, verdicts.fingerprint)
+            (post.key, post.digest, verdicts.kind, score, verdicts.fingerprint)
             for post, score in zip(posts, verdicts.scores, strict=True)
             if score >= verdicts.threshold and post.words and post.key in stored
         ),

@@ -46,7 +46,7 @@ class Topics:
         self._file.save(saved)
 
     def fitted(self) -> bool:
-        return self._file.path.exists() and not self._predate_a_closure()
+        return not self._predate_a_closure() and self._file.load() is not None
 
     def drop_if_closed(self) -> None:
         """Delete topics that a closure has put out of use, and ask for new ones."""

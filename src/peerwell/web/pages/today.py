@@ -1,6 +1,6 @@
 """Today: possible crises, the threads that wait for a reply, and who could give one."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
@@ -26,8 +26,13 @@ def today(
     page: PageNumber = 1,
     order: Literal["longest", "newest"] = "longest",
 ) -> HTMLResponse:
+    flagged: dict[str, Any] = {
+        "crises": community.safety.flags(kind=CRISIS).items[:_CRISES],
+        "crisis_counts": community.safety.counts(CRISIS),
+        "flag_counts": community.safety.counts(),
+    }
     if not browse.has_threads(community.database):
-        return render(request, "today.html", waiting=None)
+        return render(request, "today.html", waiting=None, **flagged)
     now = community.now()
     waiting = waiting_list(
         community.database, community.settings, now, page, order == "newest", staff=True
@@ -41,9 +46,7 @@ def today(
         request,
         "today.html",
         waiting=waiting,
-        crises=community.safety.flags(kind=CRISIS).items[:_CRISES],
-        crisis_counts=community.safety.counts(CRISIS),
-        flag_counts=community.safety.counts(),
+        **flagged,
         withheld=community.safety.withheld(item.thread.opening.id for item in waiting.page.items),
         offered=Gate(community.database).answerable(answerers),
         answerers=answerers,

@@ -20,6 +20,8 @@ ADMITTED = {
     "GET /review": READERS,
     "POST /review/decide": READERS,
     "POST /review/flag": READERS,
+    "POST /review/release": READERS,
+    "POST /review/undo": READERS,
     "GET /overview": READERS,
     "GET /search": READERS,
     "GET /document": READERS,

@@ -90,6 +90,8 @@ SAVED = {
     "sep line": "sep=;\n" + delimited([HEADER, *ROWS], delimiter=";"),
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
+    "excel": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "excel in Europe": delimited([HEADER, *ROWS], delimiter=";").encode("cp1252"),
     "utf-16": delimited([HEADER, *ROWS], delimiter="\t").encode("utf-16"),
     "title": delimited([["Posts; by author, date"], [], HEADER, ROWS[0], [""] * 5, ROWS[1], []]),
     "headers": delimited([[" Post ID", "USERNAME", "Created\nAt", "Body ", "Views", ""], *ROWS]),
@@ -124,9 +126,29 @@ def test_each_way_of_saving_gives_the_same_posts(read, way):
     assert read(SAVED[way]) == POSTS
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("plain_rows", [0, 300])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("J'ai très mal à la tête", "Grüße aus Köln", "¿Qué tal, niño?", "Não há coração"),
+        *("Blåbær på øya", "È così", "It’s £5 – “fine”…", "costs €5", "37°C", "½ of 5 µg", "œuf"),
+    ],
+)
+def test_western_text_needs_no_option(read, text, plain_rows, encoding):
+    content = "author;date;text\r\n" + "ann;2024-01-01;Fine\r\n" * plain_rows
+    records = read(f"{content}bo;2024-01-02;{text}\r\n".encode(encoding))
+    assert [it.text for it in records if isinstance(it, Post)][-1] == text
+
+
+def test_a_named_encoding_is_used(read):
+    content = "author,date,text\nola,2024-01-01,Boli mnie głowa\n".encode("cp1250")
+    assert read(content, encoding="cp1250")[0].text == "Boli mnie głowa"
+
+
 REFUSED = {
     "it is empty": "",
-    "line 2 is not UTF-8 text.*--encoding": CLEAN.encode("cp1252"),
+    "line 2 is not UTF-8 text.*--encoding": f"{CLEAN[:37]}1,Оля,,Болит голова".encode("cp1251"),
     "no column for author among 'post_id', 'Nick'.*--column author=": CLEAN.replace(
         "author", "Nick"
     ),

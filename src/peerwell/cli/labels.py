@@ -32,12 +32,13 @@ def create(
     seed: Annotated[int | None, typer.Option(help="The same seed draws the same sample.")] = None,
     extend: Annotated[bool, typer.Option("--extend", help="Add to an existing project.")] = False,
     columns: options.Columns = None,
+    ignore_columns: options.IgnoreColumns = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
     as_json: Json = False,
 ) -> None:
     """Draw items for people to label."""
-    reading = options.read_options(columns, encoding, sheet)
+    reading = options.read_options(columns, encoding, sheet, ignore_columns=ignore_columns)
     labelling = open_community(ctx, must_exist=extend or source is None).labelling
     report = labelling.create(
         project, source, scheme, sample=sample, size=size, seed=seed, extend=extend, **reading

@@ -53,6 +53,7 @@ def scan(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
     columns: options.Columns = None,
+    ignore_columns: options.IgnoreColumns = None,
     timezone: options.Timezone = None,
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
@@ -63,7 +64,8 @@ def scan(
     from peerwell.mentions.scan import ScanOptions, scan_files, scan_stream
     from peerwell.sources import ReadOptions
 
-    table = ReadOptions(**options.read_options(columns, encoding, sheet, timezone, date_order))
+    given = (columns, encoding, sheet, timezone, date_order)
+    table = ReadOptions(**options.read_options(*given, ignore_columns=ignore_columns))
     chosen = ScanOptions(
         model, lexicon_file, languages or (), countries or (), with_text, key_file, table
     )

@@ -16,7 +16,13 @@ Timezone = Annotated[
 DateOrder = Annotated[
     str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read 03/04/2024.")
 ]
-Encoding = Annotated[str | None, typer.Option(help="For text that is not UTF-8, as in cp1252.")]
+Encoding = Annotated[
+    str | None, typer.Option(help="For text that is not Unicode or Western, as in cp1251.")
+]
+IgnoreColumns = Annotated[
+    list[str] | None,
+    typer.Option("--ignore-column", metavar="HEADER", help="A column that hides no rows."),
+]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook that has several.")]
 ExcludeGroups = Annotated[
     list[str] | None,
@@ -59,6 +65,7 @@ def read_options(
     private_ties: bool = False,
     include_groups: list[str] | None = None,
     all_groups: bool = False,
+    ignore_columns: list[str] | None = None,
 ) -> dict[str, Any]:
     """The options that were given, as arguments for `Community.ingest`."""
     options = {
@@ -72,6 +79,7 @@ def read_options(
         "private_ties": private_ties,
         "include_groups": tuple(include_groups or ()),
         "all_groups": all_groups,
+        "ignore_columns": tuple(ignore_columns or ()),
     }
     return {name: value for name, value in options.items() if value}
 

@@ -46,6 +46,7 @@ def serve(
     url: Url = "",
     access_log: AccessLog = False,
     columns: options.Columns = None,
+    ignore_columns: options.IgnoreColumns = None,
     timezone: options.Timezone = None,
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
@@ -56,7 +57,9 @@ def serve(
 ) -> None:
     """Serve the site and print a sign-in link. An export, if given, is imported first."""
     given = (columns, encoding, sheet, timezone, date_order, exclude_groups)
-    how = options.read_options(*given, include_groups=include_groups, all_groups=all_groups)
+    how = options.read_options(
+        *given, include_groups=include_groups, all_groups=all_groups, ignore_columns=ignore_columns
+    )
     if export is None and how:
         raise InputError("The import options need an export: peerwell serve EXPORT.")
     url = url and clean_address(url)

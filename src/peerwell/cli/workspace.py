@@ -30,6 +30,7 @@ def import_export(
     members: Annotated[Path | None, typer.Option(help="A table of sign-up times.")] = None,
     memberships: Annotated[Path | None, typer.Option(help="A table of joins to groups.")] = None,
     columns: options.Columns = None,
+    ignore_columns: options.IgnoreColumns = None,
     timezone: options.Timezone = None,
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
@@ -53,6 +54,7 @@ def import_export(
         private_ties,
         include_groups,
         all_groups,
+        ignore_columns,
     )
     files = [file for file in (export, members, memberships) if file]
     if not files:

@@ -4,7 +4,10 @@ import codecs
 import io
 import json
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import IO, Any
+
+import charset_normalizer
 
 from peerwell.errors import InputError
 from peerwell.sources import limits
@@ -17,6 +20,9 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+# Among all encodings, a short French or Spanish file passes for Polish or Chinese.
+_LIKELY = ["utf_8", "cp1252"]
+_SAMPLED_LINES = 200
 
 
 def marked_encoding(start: bytes, otherwise: str = "utf-8") -> str:
@@ -24,9 +30,44 @@ def marked_encoding(start: bytes, otherwise: str = "utf-8") -> str:
     return next((name for mark, name in _MARKS.items() if start.startswith(mark)), otherwise)
 
 
-def read_lines(stream: Stream, encoding: str) -> Iterator[str]:
-    """Lines with their endings. A byte-order mark says which Unicode encoding it is."""
-    encoding = marked_encoding(stream.peek(4), encoding)
+def read_lines(stream: Stream, encoding: str | None) -> Iterator[str]:
+    """Lines with their endings. A byte-order mark outranks the encoding that is named."""
+    if named := marked_encoding(stream.peek(4), encoding or ""):
+        return _lines(stream, named)
+    return _decoded(_lines(stream, "latin-1"))  # which leaves each byte as it is
+
+
+def _decoded(lines: Iterator[str]) -> Iterator[str]:
+    """Nothing tells the encoding before the first accent, which may lie far down the file."""
+    for first, line in enumerate(lines, 1):
+        if line.isascii():
+            yield line
+            continue
+        sample = [line, *islice(lines, _SAMPLED_LINES)]
+        encoding = _encoding_of("".join(sample).encode("latin-1"))
+        for number, raw in enumerate(chain(sample, lines), first):
+            try:
+                yield raw if raw.isascii() else raw.encode("latin-1").decode(encoding)
+            except UnicodeError:
+                raise _undecodable(number, encoding) from None
+
+
+def _encoding_of(sample: bytes) -> str:
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=_LIKELY, threshold=1.0, preemptive_behaviour=False
+    )
+    return min((match.encoding for match in matches), key=_LIKELY.index, default="utf_8")
+
+
+def _undecodable(line: int, encoding: str) -> InputError:
+    return InputError(
+        f"line {line} is not {codecs.lookup(encoding).name.removesuffix('-sig').upper()} text; "
+        "save the file as CSV UTF-8, or name its text encoding, such as cp1251 or utf-16-le "
+        "(--encoding)"
+    )
+
+
+def _lines(stream: Stream, encoding: str) -> Iterator[str]:
     text = io.TextIOWrapper(stream, encoding, newline="")
     number = 0
     try:
@@ -43,10 +84,7 @@ def read_lines(stream: Stream, encoding: str) -> Iterator[str]:
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):  # decoding runs a block ahead of the lines
             number += error.object.count(b"\n", 0, error.start)
-        raise InputError(
-            f"line {number + 1} is not {encoding.removesuffix('-sig').upper()} text; name the "
-            "file's encoding with --encoding (such as cp1252, from Excel, or utf-16-le)"
-        ) from None
+        raise _undecodable(number + 1, "utf-8" if encoding == "latin-1" else encoding) from None
 
 
 def byte_lines(stream: IO[bytes]) -> Iterator[bytes | None]:

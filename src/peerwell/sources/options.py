@@ -17,8 +17,9 @@ class ReadOptions:
     columns: Mapping[str, str] = field(default_factory=dict)
     timezone: str = "UTC"
     date_order: DateOrder | None = None
-    encoding: str = "utf-8"
+    encoding: str | None = None  # None: UTF-8 or Windows Western, whichever it is
     sheet: str | None = None
+    ignore_columns: tuple[str, ...] = ()  # headers that are not read, and hide no rows
     exclude_groups: tuple[str, ...] = ()
     include_groups: tuple[str, ...] = ()  # the only Discourse categories to bring in
     all_groups: bool = False  # bring in every category, although no site.json says which are open
@@ -41,16 +42,18 @@ class ReadOptions:
             ZoneInfo(self.timezone)
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise InputError(
-                f"{self.timezone!r} is not a time zone; give --timezone a name like Europe/London"
+                f"{self.timezone!r} is not a time zone; give a name like Europe/London (--timezone)"
             ) from None
         try:
-            "a".encode(self.encoding)
+            "a".encode(self.encoding or "utf-8")
         except (LookupError, ValueError):
             raise InputError(
-                f"{self.encoding!r} is not an encoding; give --encoding a name like cp1252"
+                f"{self.encoding!r} is not an encoding; give a name like cp1252 (--encoding)"
             ) from None
         if self.date_order not in (None, *get_args(DateOrder)):
-            raise InputError(f"--date-order is dmy, mdy or ymd, not {self.date_order!r}")
+            raise InputError(
+                f"the order of dates is dmy, mdy or ymd, not {self.date_order!r} (--date-order)"
+            )
 
 
 DEFAULT_OPTIONS = ReadOptions()

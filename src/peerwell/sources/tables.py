@@ -63,7 +63,7 @@ def _table_names(export: Export) -> list[str]:
     return export.names if len(export.names) == 1 else []  # alone, it may be called anything
 
 
-def _text_rows(name: str, stream: Stream, columns: Columns, encoding: str) -> Iterator[Row]:
+def _text_rows(name: str, stream: Stream, columns: Columns, encoding: str | None) -> Iterator[Row]:
     rest = read_lines(stream, encoding)
     top = list(islice(rest, limits.HEADER_ROWS))
     lines = chain(top, rest)

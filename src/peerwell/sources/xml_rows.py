@@ -15,7 +15,7 @@ _FORBIDDEN = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _BLOCK = 1 << 20
 
 
-def xml_rows(stream: Stream, encoding: str) -> Iterator[tuple[int, dict[str, str]]]:
+def xml_rows(stream: Stream, encoding: str | None) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line number and attributes."""
     parser = _RowParser()
     block: list[str] = []

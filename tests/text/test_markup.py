@@ -1,3 +1,4 @@
+import ftfy.bad_codecs  # noqa: F401
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -20,6 +21,8 @@ seeded = settings(derandomize=True, database=None, deadline=None)
         "https://example.org/?a=1&copy=2",
         "two  spaces\n\nand a gap",
         "*stars* and_underscores_",
+        "choose [a] or [b], I suppose [/sarcasm]",
+        "Zoë’s naïve café: 5 µg, 37 °C, ½ a tablet, não, 糖尿病 😭",
     ],
 )
 def test_plain_text_is_unharmed(text):
@@ -38,6 +41,16 @@ def test_plain_text_is_unharmed(text):
         ("[B]bold[/B] [url=https://example.org]link[/url] [img]a.png[/img]", "bold link"),
         ("[list][*]one[*]two[/list]", "one\ntwo"),
         ("> theirs\n>\n>> older\nmine", "mine"),
+        ("[MENTION=7]bo[/MENTION], [USER=8]@cy[/USER], [member='di']", "@bo, @cy, @di"),
+        ("[highlight]rinse[/highlight] as [post=3]here[/post] [color=red]ok", "rinse as here ok"),
+        ("[table][tr][td]day[/td][td]5[/td][td]7[/td][/tr][/table][hr]end", "day\n5\n7\nend"),
+        ("[list:1a][*:1a]one[/*:m:1a][*:1a]two[/*:m:1a][/list:u:1a]", "one\ntwo"),
+        ("[i give up] on [i]this[/i]", "[i give up] on this"),
+        ("<t>one<br/>two<br/>\nthree</t>", "one\ntwo\nthree"),
+        ("<r><LIST><LI>one</LI><LI>two</LI></LIST></r>", "one\ntwo"),
+        ("<p>4 x 10<sup>9</sup> on the 2<sup>nd</sup></p>", "4 x 10^9 on the 2nd"),
+        ('<p><a title="a<b>c" href="/?a=1">link</a></p>', "link"),
+        ("mine\n\nOn Monday, Ann wrote:\n> theirs", "mine\n\nOn Monday, Ann wrote:"),
         ("one\r\ntwo\x00\ud83d", "one\ntwo"),
     ],
 )
@@ -48,12 +61,23 @@ def test_markup_and_quotes_go(markup, words):
 @pytest.mark.parametrize(
     "markup",
     [
-        'mine [quote="ann"]theirs',
-        "mine [quote=ann]theirs, cut short[/quote",
-        "[b]mine[/b] [QUOTE]theirs",
-        "mine [quote=ann][quote=bob]older[/quote]theirs",
-        "mine [quote author=ann link=topic=1]theirs",
-        "<p>mine</p><p>[quote=ann]theirs</p>",
+        "> theirs\nmine",
+        ">theirs\n\nmine",
+        "&gt; theirs\n\nmine",
+        "mine [quote]theirs[/quote]",
+        "[quotemsg=1,2,3]theirs[/quotemsg]mine",
+        "[quote name='ann' timestamp='1' post='2']theirs[/quote]mine",
+        '<div class="quote"><b>Quote from ann</b><br />theirs</div>mine',
+        "<div class='quotetop'>QUOTE(ann @ May 2)</div><div class='quotemain'>theirs</div>mine",
+        "<p class='citation'>ann said:</p><div class='blockquote'><div>theirs</div></div>mine",
+        'mine<blockquote class="ipsQuote" data-ipsquote><div>ann said:</div>theirs</blockquote>',
+        'mine<div class="bbcode_container"><div class="bbcode_quote">ann: theirs</div></div>',
+        'mine<div class="smallfont">Quote:</div>\n<table><tr><td>ann: theirs</td></tr></table>',
+        'mine<div class="quoteheader"><div>ann</div></div>\n<blockquote>theirs</blockquote>',
+        "mine<blockquote><div><cite>ann wrote:</cite>theirs</div></blockquote>",
+        'mine<blockquote type="cite">theirs</blockquote>',
+        '<div class="bbCodeBlock bbCodeQuote"><aside>ann said: theirs</aside></div>mine',
+        '<blockquote class="postcontent restore">mine</blockquote>',
         '[quote="ann [mod]":1a]theirs[/quote:1a]mine',
         "[quote=[UK]ann;12]theirs[/quote]mine",
         "[quote=&quot;ann :[&quot;]theirs[/quote]mine",
@@ -70,6 +94,68 @@ def test_markup_and_quotes_go(markup, words):
 )
 def test_no_quotation_leaves_its_words_or_its_author(markup):
     assert plain_text(markup) == "mine"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        ">I give up tonight",
+        "> I give up tonight",
+        "&gt;I give up tonight",
+        "Sorry, all.\n\n> I give up tonight",
+        "> I give up tonight\n\n:sob: 😭",
+        ">be me\n>I give up tonight\nthat is all",
+        "> theirs\n\nYes.\n\n> I give up tonight",
+        "What I wrote:\n> I give up tonight",
+        "[quote]I give up tonight",
+        "[quote]I give up tonight[/quote]",
+        "[b]So[/b] [QUOTE=ann;12]theirs. I give up tonight",
+        '[quote="ann [mod]"]theirs[quote]I give up tonight',
+        "[quote=ann][quote=bob]older[/quote]theirs. I give up tonight",
+        "[quote author=ann link=topic=1]theirs[/qoute] I give up tonight",
+        "<r><QUOTE><s>[quote]</s>I give up tonight</QUOTE></r>",
+        "<blockquote>\n<p>I give up tonight</p>\n</blockquote>",
+        '<blockquote><p>I give up tonight</p></blockquote><img class="emoji" alt=":sob:">',
+        '<blockquote class="ipsQuote">theirs<p>I give up tonight</p>',
+        '<div class="quote">theirs<br>I give up tonight',
+        '<div class="post no-quote">I give up tonight</div>',
+        "<p>so <!-- I give up tonight</p>",
+        "<p>not my <style> I give up tonight</p>",
+    ],
+)
+def test_words_that_may_be_the_members_own_stay(markup):
+    text = plain_text(markup)
+    assert "I give up tonight" in text
+    assert "ann" not in text
+    assert plain_text(text) == text
+
+
+@pytest.mark.parametrize(
+    ("picture", "typed"),
+    [
+        ('<img src="/sob.png?v=12" title=":sob:" class="emoji only-emoji" alt=":sob:">', ":sob:"),
+        ('<img class="smilies" src="./cry.gif" alt=":cry:" title="Crying" />', ":cry:"),
+        ("<img src='a.png' data-emoticon alt='😭'>", "😭"),
+        ('<img src="images/smilies/frown.gif" alt="" title="Frown" class="inlineimg">', "Frown"),
+        ('<img class="smilie" alt="<3" src="a.png">', "<3"),
+    ],
+)
+def test_an_emoji_picture_is_kept_as_text(picture, typed):
+    for strip in plain_text, html_text:
+        assert strip(f'<p>Oh {picture} <img src="scan.png" alt="IMG_1"></p>') == f"Oh {typed}"
+
+
+@pytest.mark.parametrize("misread_as", ["latin-1", "sloppy-windows-1252", "mac-roman"])
+@pytest.mark.parametrize("times", [1, 2])
+def test_garbled_letters_are_mended(misread_as, times):
+    garbled = text = "I can’t sleep, voilà 😭"
+    for _ in range(times):
+        garbled = garbled.encode().decode(misread_as)
+    assert plain_text(garbled) == plain_title(garbled) == html_text(f"<p>{garbled}</p>") == text
+
+
+def test_letters_that_were_garbled_and_then_escaped_are_mended():
+    assert plain_text("I can&acirc;&euro;&trade;t sleep") == "I can’t sleep"
 
 
 def test_a_title_may_be_labelled_as_a_quote():
@@ -92,10 +178,11 @@ def test_a_title_is_one_line():
 
 def test_deep_nesting_keeps_the_words_and_drops_the_quote():
     deep = "<div>" * 5000 + "mine" + "</div>" * 5000
-    assert html_text(f"{deep}<blockquote>theirs</blockquote>") == "mine"
+    assert html_text(f"<blockquote>theirs</blockquote>{deep}") == "mine"
 
 
 PIECES = ["<p>", "</p>", "<b>", "</b>", "[quote]", "[/quote]", "&lt;", "&gt;", "&amp;", "<", ">"]
+PIECES += ["<blockquote>", "</blockquote>", "[quote=ann]", "[*]", "[list]"]
 
 
 @seeded

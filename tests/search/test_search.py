@@ -5,6 +5,7 @@ from builders import ids, post, write_jsonl
 
 import peerwell
 from peerwell.errors import InputError, ModelUnavailableError, NotFoundError
+from peerwell.search.passages import passage_span
 from peerwell.search.snippets import make_snippet
 from peerwell.store.texts import keys_without_vectors
 from peerwell.text.words import terms
@@ -80,6 +81,47 @@ def test_another_process_sees_new_posts_and_a_lost_index_is_rebuilt(forum):
     shutil.rmtree(forum.folder / "index")
     with peerwell.Community(forum.folder) as reopened:
         assert ids(reopened.search("metformin")) == ["9"]
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        ("COVID-19", "covid19", "Covid 19"),
+        ("B12", "B-12", "b 12"),
+        ("X-ray", "xrays", "x ray", "X‑rays"),
+        ("follow-up", "followup", "follow-\nups"),
+        ("500mg", "500 mg"),
+        ("C.diff", "cdiff", "c diff"),
+        ("hypoglycaemia", "hy\xadpo\xadgly\xadcaemia"),
+    ],
+)
+def test_words_are_found_joined_or_parted(forum, forms):
+    forum.add_posts(post(f"f{n}", "dee", 5, text=f"On {form} now") for n, form in enumerate(forms))
+    for form in forms:
+        hits = forum.search(form, as_typed=True)
+        assert len(hits) == len(forms)
+        assert all(hit.marks == tuple(sorted(set(hit.marks))) != () for hit in hits)
+
+
+def test_a_name_is_found_without_its_number_but_a_range_is_no_number(forum):
+    forum.add_posts([post("9", "dee", 5, text="covid19 for 1-2 weeks, and selfcare")])
+    assert ids(forum.search("covid")) == ids(forum.search("self care")) == ["9"]
+    assert forum.search("12") == []
+
+
+def test_a_snippet_is_whole_sentences(forum):
+    advice = "When you are ill never stop taking your tablets. Check sugar and ketones often."
+    filler = "The clinic is open on weekdays and the nurses are glad to hear from you. " * 9
+    forum.add_posts([post("9", "dee", 5, text=f"{filler}{advice} {filler}")])
+    assert forum.search("ketones")[0].snippet.startswith("… Check sugar and ketones often. The")
+    assert forum.search("tablets")[0].snippet.startswith(f"… {advice}")
+
+
+def test_a_passage_that_starts_inside_a_sentence_shows_all_of_it():
+    text = "Rest well. " * 79 + "You must never stop your tablets. " + "Rest well. " * 77
+    start, end = passage_span(text, 1)
+    assert text[start:end].startswith("must never stop")
+    assert make_snippet(text, [], (start, end)).text.startswith("… You must never stop")
 
 
 def test_a_snippet_shows_where_most_query_words_meet():

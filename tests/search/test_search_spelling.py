@@ -50,6 +50,26 @@ def test_corrections_are_whole_words(community):
     }
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("astma", "asthma"),
+        ("migrane", "migraine"),
+        ("excercise", "exercise"),
+        ("excersize", "exercise"),
+        ("chrones", "Crohn's"),
+        ("chrons", "Crohn’s"),
+        ("chrones", "crohns"),
+        ("syatica", "sciatica"),
+        ("diarea", "diarrhea"),
+    ],
+)
+def test_a_word_spelt_by_ear_is_found(community, typed, meant):
+    write(community, f"my {meant}", "chores and cronies migrate")
+    [hit] = community.search(typed)
+    assert meant.startswith(hit.snippet[slice(*hit.marks[0])])
+
+
 @pytest.mark.parametrize("indexed", [0, 1])
 def test_one_name_never_becomes_another(community, indexed):
     write(community, *(pair[indexed] for pair in LOOK_ALIKES))

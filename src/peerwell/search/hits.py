@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from peerwell.records import FORUM, Hit
-from peerwell.search.passages import even_parts
-from peerwell.search.snippets import Snippet, make_snippet
+from peerwell.search.passages import passage_span
+from peerwell.search.snippets import make_snippet
 from peerwell.store.database import as_optional_time, as_time
 from peerwell.store.gate import Gate
 from peerwell.text.links import full_link
@@ -67,7 +67,8 @@ def by_preference(results: list[Found], prefer: str) -> list[Found]:
 def make_hit(found: Found, wanted: Collection[str], passage: int | None, forum_url: str) -> Hit:
     """`passage` numbers the part of the text that is closest to the query in meaning."""
     row = found.row
-    snippet, marks = _snippet(found.text, wanted, passage)
+    span = None if passage is None else passage_span(found.text, passage)
+    snippet, marks = make_snippet(found.text, wanted, span)
     hit = Hit(
         row["id"], "document", row["title"], snippet, found.score, marks,
         technicality=found.technicality, reading_level=reading_level(found.technicality),
@@ -83,14 +84,3 @@ def make_hit(found: Found, wanted: Collection[str], passage: int | None, forum_u
         author_name=row["author_name"], created_at=as_time(row["created_at"]),
         withheld=tuple(sorted(row["withheld"].split("|"))) if row["withheld"] else (),
     )  # fmt: skip
-
-
-def _snippet(text: str, wanted: Collection[str], passage: int | None) -> Snippet:
-    """From the best passage, unless the query's words are all elsewhere."""
-    if passage is None or len(parts := even_parts(text)) == 1:
-        return make_snippet(text, wanted)
-    best = make_snippet(parts[passage], wanted, passage > 0, passage < len(parts) - 1)
-    if best.marks:
-        return best
-    anywhere = make_snippet(text, wanted)
-    return anywhere if anywhere.marks else best

@@ -1,50 +1,99 @@
-"""The BM25 index: a cache of the store that holds keys and loose words, and no running text."""
+"""The BM25 index: a cache of the store that holds keys and loose words, and no running text.
 
+A damaged index is built again. What a full disk cannot take is indexed in memory meanwhile.
+"""
+
+import logging
 import shutil
 import threading
+import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-import msgspec
 import tantivy
 from filelock import FileLock, Timeout
 from tantivy import Occur, Query
 
 from peerwell.errors import WorkspaceError
-from peerwell.files import clear_drafts, published
+from peerwell.files import clear_drafts
 from peerwell.records import Progress, no_progress
+from peerwell.search.index_files import INDEX_FOLDER, IndexFiles, State
 from peerwell.search.passages import sections
 from peerwell.store.database import Database
+from peerwell.store.jobs import last_removal
 from peerwell.store.revisions import current_revision, retired_since
 from peerwell.store.texts import Text, texts_after
 from peerwell.text.words import spellable_words, terms
 
-INDEX_FOLDER = "index"
-_STATE = "state.json"
+__all__ = ["INDEX_FOLDER", "LexicalIndex"]
+
+ANALYSER = 2  # goes up whenever texts get other terms, so that older indexes are built again
 _WRITER_BYTES = 64_000_000
 _TITLE_WEIGHT = 0.3  # on top of the title's words as part of the whole text
 _SEARCH_WAIT_SECONDS = 1.0
+_REBUILD_RETRY_SECONDS = 60
+_LEAST_ROOM = 1_000_000  # bytes
+_FEW_ARRIVALS = 2000  # are indexed in memory while another process writes the files
+_FAILURES = (OSError, ValueError)  # tantivy reports its I/O errors as ValueError
+
+log = logging.getLogger(__name__)
 
 
-class _State(msgspec.Struct):
-    revision: int = 0
-    lingering: bool = False  # terms of removed texts are still on disk
+class _Saved(NamedTuple):
+    state: State
+    searcher: tantivy.Searcher
+
+
+class _Unsaved(NamedTuple):
+    """The texts from after one revision up to another."""
+
+    after: int
+    revision: int
+    texts: tantivy.Index
 
 
 class LexicalIndex:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._folder = database.folder / INDEX_FOLDER
+        self._files = IndexFiles(database.folder)
         self._lock = FileLock(database.folder / "index.lock")
-        self._opening = threading.Lock()
-        self._index: tantivy.Index | None = None
-        self._revision = -1
+        self._memory_lock = threading.Lock()
+        self._saved: _Saved | None = None
+        self._unsaved: _Unsaved | None = None
         self._held_up = False  # a search has waited in vain, so the next ones need not
+        self._failure, self._failed_at, self._room_at_failure = "", 0.0, 0
 
     def update(self, progress: Progress = no_progress) -> None:
         """Catch up with the store, and clear from the disk whatever has left it."""
-        with self._lock:
-            clear_drafts(self._folder)
-            self._write(purge=True, progress=progress)
+        try:
+            with self._lock:
+                clear_drafts(self._files.folder)
+                self._write(purge=True, progress=progress)
+        except _FAILURES as error:
+            self._note(error)
+            raise WorkspaceError(
+                f"Cannot write the search index in {self._files.folder}: {self._failure}. "
+                "Make room on the disk, or let Peerwell write there."
+            ) from error
+
+    def holds_removed_words(self) -> bool:
+        return last_removal(self._database) > self._files.state().built
+
+    def faults(self) -> list[str]:
+        if self._failure and (self._open() or self._has_more_room()):
+            self._searchers()  # tries again
+        if self._room() < _LEAST_ROOM:
+            return [
+                "The disk is full, so new posts cannot be saved or screened. Search still works. "
+                "Make room on the disk that holds the workspace."
+            ]
+        if not self._failure:
+            return []
+        return [
+            f"The search index cannot be saved: {self._failure}. Search works from memory, and "
+            "the words of removed posts may stay in the index’s files until there is room."
+        ]
 
     def search(
         self,
@@ -54,87 +103,143 @@ class LexicalIndex:
         keys: Sequence[int] | None = None,
     ) -> dict[int, float]:
         """The keys that best match weighted terms, with their BM25 scores."""
-        index = self._caught_up()
-        schema = index.schema
         clauses = [
-            (Occur.Should, Query.boost_query(Query.term_query(schema, field, term, "freq"), boost))
+            (Occur.Should, Query.boost_query(Query.term_query(_SCHEMA, field, term, "freq"), boost))
             for term, weight in weights.items()
             for field, boost in (("text", weight), ("title", weight * _TITLE_WEIGHT))
         ]
         query = Query.boolean_query(clauses)
         for field, allowed in (("collection", collections), ("key", keys)):
             if allowed is not None:
-                within = Query.term_set_query(schema, field, list(allowed))
+                within = Query.term_set_query(_SCHEMA, field, list(allowed))
                 query = Query.boolean_query(
                     [(Occur.Must, query), (Occur.Must, Query.const_score_query(within, 0.0))]
                 )
-        return _best(index.searcher(), query, limit)
+        return self._best(query, limit)
 
     def words_from(self, prefix: str) -> dict[str, int]:
         """Whole words, with how many texts hold each. Hidden and removed texts count too."""
-        return dict(self._caught_up().searcher().terms_with_prefix("words", prefix))
+        counts: Counter[str] = Counter()
+        for searcher in self._searchers():
+            counts.update(dict(searcher.terms_with_prefix("words", prefix)))
+        return counts
 
     def holders(self, word: str, limit: int) -> list[int]:
         """The keys of some texts that hold a whole word."""
-        index = self._caught_up()
-        query = Query.term_query(index.schema, "words", word, "basic")
-        return list(_best(index.searcher(), query, limit))
+        return list(self._best(Query.term_query(_SCHEMA, "words", word, "basic"), limit))
 
-    def _caught_up(self) -> tantivy.Index:
-        if self._revision != current_revision(self._database).latest:
-            wait = 0 if self._held_up else _SEARCH_WAIT_SECONDS
-            try:
-                with self._lock.acquire(timeout=wait, poll_interval=0.005):
-                    self._write(purge=False, progress=no_progress)
-            except Timeout:  # an import or a tidy is indexing; the gate makes a stale answer safe
-                self._held_up = True
-                self._open().reload()
-        return self._open()
+    def _best(self, query: Query, limit: int) -> dict[int, float]:
+        scores: dict[int, float] = {}
+        for searcher in self._searchers():
+            scores |= _best(searcher, query, limit)
+        return scores
 
-    def _open(self) -> tantivy.Index:
-        with self._opening:
-            if self._index is None:
-                self._folder.mkdir(exist_ok=True)
-                self._index = tantivy.Index(_schema(), str(self._folder))
-                self._index.config_reader("manual")
-            return self._index
-
-    def _write(self, purge: bool, progress: Progress) -> None:
+    def _searchers(self) -> list[tantivy.Searcher]:
+        latest = current_revision(self._database).latest
+        saved = self._open()
+        if saved and saved.state.revision == latest:
+            self._unsaved = None
+            if self._failure and not self.holds_removed_words():
+                self._failure = ""
+            return [saved.searcher]
         try:
-            with self._database.reading():
-                latest = current_revision(self._database).latest
-                state = self._read_state(latest)
-                retired = retired_since(self._database, state.revision) if state.revision else []
-                state.lingering |= bool(retired)
-                if purge and state.lingering:
-                    state, retired = _State(), []
-                if state.revision != latest:
-                    self._index_after(state.revision, retired, progress)
-                    self._save_state(_State(latest, state.lingering))
-            self._open().reload()
-        except (OSError, ValueError) as error:  # tantivy reports its I/O errors as ValueError
-            raise WorkspaceError(
-                f"Cannot update the search index: {error}. The posts are safe. If the disk is not "
-                f"full, delete the folder {self._folder}, which will be built again."
-            ) from error
-        self._revision, self._held_up = latest, False
+            if saved or not self._failure or self._may_retry():
+                return [self._catch_up().searcher]
+        except Timeout:  # an import or a tidy is indexing; the gate makes a stale answer safe
+            self._held_up = True
+            if (saved := self._saved) and latest - saved.state.revision > _FEW_ARRIVALS:
+                return [saved.searcher]
+        except _FAILURES as error:
+            self._note(error)
+            saved = self._open()
+        if saved is None:
+            return [self._in_memory(0)]
+        return [saved.searcher, self._in_memory(saved.state.revision)]
 
-    def _index_after(self, revision: int, retired: list[int], progress: Progress) -> None:
-        index = self._open()
+    def _catch_up(self) -> _Saved:
+        """With nothing to answer from, a search waits for whoever is building the index."""
+        wait = 0 if self._held_up else _SEARCH_WAIT_SECONDS
+        with self._lock.acquire(timeout=wait if self._saved else -1, poll_interval=0.005):
+            return self._write(purge=False, progress=no_progress)
+
+    def _open(self) -> _Saved | None:
+        """The index on the disk, if it is whole and this program's."""
+        state, saved = self._files.state(), self._saved
+        if state.analyser == ANALYSER and self._files.are_whole(state):
+            if saved and saved.state == state:
+                return saved
+            try:
+                searcher = self._index().searcher()
+            except _FAILURES:
+                log.warning("The search index cannot be opened, and will be built again.")
+            else:
+                self._saved = saved = _Saved(state, searcher)
+                return saved
+        if saved and not self._files.are_safe_to_read(saved.state):
+            self._saved = None
+        return None
+
+    def _index(self) -> tantivy.Index:
+        index = tantivy.Index(_SCHEMA, str(self._files.folder))
+        index.config_reader("manual")
+        return index
+
+    def _write(self, purge: bool, progress: Progress) -> _Saved:
+        with self._database.reading():
+            latest, saved = current_revision(self._database).latest, self._open()
+            # An index that is ahead of the store belongs to another one.
+            if saved is None or saved.state.revision > latest:
+                saved = self._build(latest, progress)
+            elif purge and self.holds_removed_words():
+                try:  # beside the old one, from which others go on searching
+                    saved = self._extend(State(built=latest), latest, progress)
+                except _FAILURES:
+                    saved = self._build(latest, progress)
+            elif saved.state.revision < latest:
+                try:
+                    saved = self._extend(saved.state, latest, progress)
+                except ValueError as error:
+                    if "os error" in str(error):
+                        raise
+                    saved = self._build(latest, progress)  # tantivy's own records are damaged
+        self._saved, self._unsaved, self._held_up, self._failure = saved, None, False, ""
+        return saved
+
+    def _build(self, latest: int, progress: Progress) -> _Saved:
+        self._files.clear()
+        try:
+            return self._extend(State(built=latest), latest, progress)
+        except _FAILURES:
+            self._files.clear()  # the database needs the room more
+            raise
+
+    def _extend(self, state: State, latest: int, progress: Progress) -> _Saved:
+        index = self._index()
+        self._add(index, state.revision, progress)
+        return _Saved(self._save_state(latest, state.built), index.searcher())
+
+    def _save_state(self, revision: int, built: int) -> State:
+        return self._files.record(ANALYSER, revision, built)
+
+    def _in_memory(self, after: int) -> tantivy.Searcher:
+        with self._memory_lock, self._database.reading():
+            latest, unsaved = current_revision(self._database).latest, self._unsaved
+            if unsaved is None or unsaved.after != after or unsaved.revision > latest:
+                unsaved = _Unsaved(after, after, tantivy.Index(_SCHEMA))
+            if unsaved.revision != latest:
+                self._add(unsaved.texts, unsaved.revision, no_progress)
+            self._unsaved = unsaved._replace(revision=latest)
+            return unsaved.texts.searcher()
+
+    def _add(self, index: tantivy.Index, after: int, progress: Progress) -> None:
+        """Bring in what has changed since a revision. From 0, that replaces everything."""
         writer = index.writer(_WRITER_BYTES, num_threads=1)
         try:
-            if revision == 0:
+            if after == 0:
                 writer.delete_all_documents()
-            else:
-                # A run that was killed may have indexed these without recording it.
-                writer.delete_documents_by_query(
-                    Query.range_query(
-                        index.schema, "key", tantivy.FieldType.Integer, revision + 1, 2**62
-                    )
-                )
-            for key in retired:
+            for key in retired_since(self._database, after) if after else ():
                 writer.delete_documents_by_term("key", key)
-            for done, text in enumerate(texts_after(self._database, revision)):
+            for done, text in enumerate(texts_after(self._database, after)):
                 for document in _documents(text):
                     writer.add_document(document)
                 if done % 2000 == 0:
@@ -142,20 +247,24 @@ class LexicalIndex:
             writer.commit()
         finally:
             writer.wait_merging_threads()
+        index.reload()
 
-    def _read_state(self, latest: int) -> _State:
-        """An index that is ahead of the store belongs to another one, so it starts again."""
-        path = self._folder / _STATE
-        state = msgspec.json.decode(path.read_bytes(), type=_State) if path.exists() else _State()
-        if state.revision > latest:
-            self._index = None
-            shutil.rmtree(self._folder)
-            return _State()
-        return state
+    def _note(self, error: Exception) -> None:
+        if not self._failure:
+            log.warning("The search index cannot be saved: %s", error)
+        self._failure = getattr(error, "strerror", None) or "the disk is full or read-only"
+        self._failed_at, self._room_at_failure = time.monotonic(), self._room()
 
-    def _save_state(self, state: _State) -> None:
-        with published(self._folder / _STATE) as draft:
-            draft.write_bytes(msgspec.json.encode(state))
+    def _room(self) -> int:
+        return shutil.disk_usage(self._database.folder).free
+
+    def _may_retry(self) -> bool:
+        """A whole build that fails wastes seconds, so not every search tries one."""
+        waited = time.monotonic() > self._failed_at + _REBUILD_RETRY_SECONDS
+        return waited or self._has_more_room()
+
+    def _has_more_room(self) -> bool:
+        return self._room() > 2 * self._room_at_failure + _LEAST_ROOM
 
 
 def _best(searcher: tantivy.Searcher, query: Query, limit: int) -> dict[int, float]:
@@ -178,6 +287,9 @@ def _schema() -> tantivy.Schema:
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
     builder.add_text_field("words", tokenizer_name="whitespace", index_option="basic")
     return builder.build()
+
+
+_SCHEMA = _schema()
 
 
 def _documents(text: Text) -> Iterator[tantivy.Document]:

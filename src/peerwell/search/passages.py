@@ -1,5 +1,7 @@
 """Cuts a text into the parts that are scored one by one."""
 
+import re
+
 from peerwell.records import FORUM
 from peerwell.store.texts import Text
 
@@ -17,6 +19,14 @@ def passages(text: Text) -> list[str]:
 def sections(text: Text) -> list[str]:
     """What BM25 scores. Taken whole, a long document would lose for its length."""
     return [text.text] if text.collection == FORUM else even_parts(text.text, _SECTION_WORDS)
+
+
+def passage_span(text: str, number: int) -> tuple[int, int]:
+    """Where in a text one of its passages starts and ends."""
+    starts = [word.start() for word in re.finditer(r"\S+", text)]
+    size = len(even_parts(text)[0].split())
+    bounds = [*starts[:: size or 1], len(text), len(text)]
+    return (bounds[number], bounds[number + 1]) if number < len(bounds) - 1 else (0, len(text))
 
 
 def even_parts(text: str, about: int = _PASSAGE_WORDS) -> list[str]:

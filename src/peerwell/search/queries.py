@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter, defaultdict
+from itertools import pairwise
 
-from peerwell.text.words import STOP_WORDS, per_million, term_of, words
+from peerwell.text.words import STOP_WORDS, other_forms, per_million, term_of, words
 
 _MOST_RARITY = 4
+_OTHER_FORM_WEIGHT = 0.5
 
 
 def term_weights(query: str) -> dict[str, float]:
@@ -17,4 +19,14 @@ def term_weights(query: str) -> dict[str, float]:
     for word, count in counts.items():
         rarity = _MOST_RARITY - math.log10(max(1.0, per_million(word)))
         weights[term_of(word)] += math.sqrt(count * max(1.0, rarity))
-    return dict(weights)
+    return dict.fromkeys(_other_forms(query, typed), _OTHER_FORM_WEIGHT) | weights
+
+
+def _other_forms(query: str, typed: list[str]) -> list[str]:
+    """A text may join any two words that the query parts, as in "selfharm"."""
+    joined = (
+        term_of(a + b)
+        for a, b in pairwise(typed)
+        if (a + b).isascii() and (a + b).isalpha() and not {a, b} & STOP_WORDS
+    )
+    return [*(form.term for form in other_forms(query)), *joined]

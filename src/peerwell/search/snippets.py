@@ -1,64 +1,55 @@
-"""Picks the part of a text that best shows why it matched."""
+"""Picks the sentences of a text that best show why it matched."""
 
 from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from peerwell.text.words import term_of, word_spans
+from peerwell.text.excerpts import LENGTH, Span, excerpt
+from peerwell.text.words import Term, term_spans
 
-_LENGTH = 240
-_LEAD = 50  # characters before the first match
+_STRETCH = 2 * LENGTH // 3  # in which matches count as meeting
 
 
 class Snippet(NamedTuple):
     text: str
-    marks: tuple[tuple[int, int], ...]
+    marks: tuple[Span, ...]
 
 
-class _Match(NamedTuple):
-    start: int
-    end: int
-    term: str
+def make_snippet(text: str, wanted: Collection[str], passage: Span | None = None) -> Snippet:
+    """Where the most different query terms meet: in the passage, unless all are elsewhere."""
+    start, end = passage or (0, len(text))
+    matches = _matches(text[start:end], wanted)
+    if passage and not matches and (matches := _matches(text, wanted)):
+        start = 0
+    shown = excerpt(text, start + _richest_start(matches))
+    return Snippet(shown, _merged(_matches(shown, wanted)))
 
 
-def make_snippet(
-    text: str, wanted: Collection[str], more_before: bool = False, more_after: bool = False
-) -> Snippet:
-    """The stretch with the most different query terms, cut between words."""
-    text = " ".join(text.split())
-    matches = [
-        _Match(*word.span(), term)
-        for word in word_spans(text)
-        if (term := term_of(word[0])) in wanted
-    ]
-    start, end = _bounds(text, _richest_start(matches))
-    opening = "… " if start or more_before else ""
-    shift = len(opening) - start
-    return Snippet(
-        opening + text[start:end] + (" …" if end < len(text) or more_after else ""),
-        tuple((a + shift, b + shift) for a, b, _ in matches if start <= a and b <= end),
-    )
+def _matches(text: str, wanted: Collection[str]) -> list[Term]:
+    return sorted(found for found in term_spans(text) if found.term in wanted)
 
 
-def _richest_start(matches: list[_Match]) -> int:
-    best_start = best_count = last = 0
+def _merged(matches: list[Term]) -> tuple[Span, ...]:
+    """The parts of "X-ray" lie inside the whole."""
+    marks: list[Span] = []
+    for start, end, _ in matches:
+        if marks and start < marks[-1][1]:
+            start, earlier_end = marks.pop()
+            end = max(end, earlier_end)
+        marks.append((start, end))
+    return tuple(marks)
+
+
+def _richest_start(matches: list[Term]) -> int:
+    """Of stretches that overlap and are as rich, the last starts nearest to what they share."""
+    best_start = best_count = last = best_last = 0
     inside: Counter[str] = Counter()
     for match in matches:
-        while last < len(matches) and matches[last].start < match.start + _LENGTH - 2 * _LEAD:
+        while last < len(matches) and matches[last].start < match.start + _STRETCH:
             inside[matches[last].term] += 1
             last += 1
-        if (count := len(+inside)) > best_count:
-            best_start, best_count = match.start, count
+        count = len(+inside)
+        if count > best_count or (count == best_count > 1 and last == best_last):
+            best_start, best_count, best_last = match.start, count, last
         inside[match.term] -= 1
     return best_start
-
-
-def _bounds(text: str, first_match: int) -> tuple[int, int]:
-    start = max(0, min(first_match - _LEAD, len(text) - _LENGTH))
-    if start:
-        start = text.find(" ", start, first_match) + 1 or start
-    end = start + _LENGTH
-    if end < len(text):
-        space = text.rfind(" ", end - _LEAD, end)
-        end = space if space > 0 else end
-    return start, end

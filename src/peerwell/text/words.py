@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -12,12 +13,26 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
 # Combining accents, and the vowel signs of Hebrew, Arabic and the Indic scripts.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)+")
+_ASCII_WORD = re.compile("[a-zA-Z0-9]+")  # the same, and twice as quick
 # Korean joins these to nearly every noun. Two syllables are always left.
 _PARTICLES = re.compile(
     "(?<=[가-힣]{2})(?:에서|에게|으로|부터|까지|[이가은는을를의에로도과와만])+$"
 )
 _SPELLABLE = re.compile(r"\b[a-z]{4,30}\b")
 _LONGEST_TERM = 60
+# What parts two words that others write as one. It starts with a plain set, to be found quickly.
+_JOINT = re.compile(
+    r"""[-‐‑–\xad\u200b. ]
+    (?: (?<=[^. ])\n?                                             # X-ray
+      | (?<=\b[a-zA-Z]\.)                                         # C.diff
+      | (?=\d\d?\b(?![.,]\d))(?<=[a-zA-Z]\ )                      # B 12
+      | (?<=\b[b-hj-zB-HJ-Z]\ )(?<!['’].\ )(?=[a-zA-Z]{3})        # x ray
+      | (?<=\d\ )(?=(?i:mg|mcg|ml|iu|kg|g)\b)                     # 500 mg
+    )(?=([^\W_]+))""",
+    re.VERBOSE,
+)
+_NUMBER_IN_WORD = re.compile(r"\d(?<=[^\W\d_]{3}\d)\d*+\b")
+_LETTERS = re.compile(r"[^\W_]*")
 
 STOP_WORDS = frozenset(
     """a about after again also am an and any anybody anyone are as at be because been before being
@@ -27,6 +42,12 @@ STOP_WORDS = frozenset(
     thanks that the their them then there these they this those to too us ve very was we were what
     when where which while who whom why will with would you your yours""".split()  # noqa: SIM905
 )
+
+
+class Term(NamedTuple):
+    start: int
+    end: int
+    term: str
 
 
 def _stemmer() -> TextAnalyzer:
@@ -42,11 +63,41 @@ def term_of(word: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(text)
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
 
 
-def word_spans(text: str) -> Iterator[re.Match[str]]:
-    return _WORD.finditer(text)
+def term_spans(text: str) -> Iterator[Term]:
+    """The terms of a text with their places: its words, then their other forms."""
+    for word in _WORD.finditer(text):
+        yield Term(*word.span(), term_of(word[0]))
+    yield from other_forms(text)
+
+
+def other_forms(text: str) -> Iterator[Term]:
+    """The terms that a text would have if its words were joined or parted in another way."""
+    whole = Term(0, -1, "")  # the parts so far of a word such as hy-po-gly-cae-mia
+    for joint in _JOINT.finditer(text):
+        left, right = _word_before(text, joint.start()), joint[1]
+        # A range such as 1-2 is not twelve.
+        if not left or (left[-1] + right[0]).isdigit():
+            continue
+        if joint[0] == " " and left.lower() in STOP_WORDS and len(left) > 1:
+            continue
+        pair = Term(joint.start() - len(left), joint.end(1), term_of(left + right))
+        yield pair
+        if whole.end == joint.start() and len(whole.term) < _LONGEST_TERM:
+            whole = Term(whole.start, pair.end, whole.term + right)
+            yield whole._replace(term=term_of(whole.term))
+        else:
+            whole = pair._replace(term=left + right)
+    for number in _NUMBER_IN_WORD.finditer(text):
+        name = _word_before(text, number.start())
+        yield Term(number.start() - len(name), number.end(), term_of(name))
+
+
+def _word_before(text: str, end: int) -> str:
+    backwards = _LETTERS.match(text[max(0, end - _LONGEST_TERM) : end][::-1])
+    return backwards[0][::-1] if backwards else ""
 
 
 def spellable_words(text: str) -> list[str]:
@@ -67,7 +118,7 @@ def per_million(word: str) -> float:
 
 
 def terms(text: str) -> list[str]:
-    return list(map(term_of, words(text)))
+    return [*map(term_of, words(text)), *(form.term for form in other_forms(text))]
 
 
 def content_terms(text: str) -> list[str]:

@@ -334,3 +334,4 @@ class HelpRequest:
     member: str
     name: str
     asked_at: datetime
+    asked_by: str = ""  # a staff account's name, or a key's

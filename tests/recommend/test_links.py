@@ -152,3 +152,11 @@ def test_with_a_tiny_history_activity_ranks(community, seen):
     quiet, active = scorer(Question("people", moment, NOBODY, items, {}))
     assert active > quiet
     assert len(scorer(Question("people", moment, NOBODY, items[:0], {}))) == 0
+
+
+@pytest.mark.parametrize("method", LINK_METHODS)
+def test_private_ties_alone_give_a_message_and_no_scores_of_zero(community, method):
+    community.add_posts(forum(2, private=True))
+    with pytest.raises(InputError, match="only public posts"):
+        community.recommend_people("m0", method=method)
+    assert community.recommend_people("m0")

@@ -23,8 +23,9 @@ NOT_MEMBERS = """
     folded_name group_id group_ids id issue item key kind labeller mark message model moderator name
     nonce_hash opening_id option parent_id password_hash path post_id report results role samples
     scheme scopes source spelling state status tags target text thread_id title token_hash url
-    username value
+    username value asked_by author_name checksum
 """
+FILLERS = {"TEXT": "x", "BLOB": b"x"}
 
 
 def traces(community):
@@ -78,7 +79,7 @@ def test_no_column_of_any_table_keeps_the_member(forum):
     for table in by_table.keys() - seeded:
         kinds = by_table[table]
         for suspect in {c for c in kinds if kinds[c] == "TEXT"} - set(NOT_MEMBERS.split()):
-            row = ["zelda" if c == suspect else "x" if kinds[c] == "TEXT" else 9 for c in kinds]
+            row = ["zelda" if c == suspect else FILLERS.get(kinds[c], 9) for c in kinds]
             marks = ", ".join("?" * len(row))
             forum.database.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
     forum.database.execute("PRAGMA foreign_keys = ON")

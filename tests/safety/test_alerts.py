@@ -17,6 +17,7 @@ from peerwell.sources import read_rows
 from peerwell.store.alerts import next_due
 from peerwell.store.merge import merge_records
 from peerwell.store.screening import marking_live
+from peerwell.store.staff import Staff
 
 CRISIS = "I want to kill myself."
 
@@ -117,3 +118,11 @@ def test_a_handled_crisis_alerts_again_only_on_new_words_of_crisis(community, ho
         community.add_posts([post("a", "ann", 0, text=text)])
         settle(community)
         assert len(hook.calls) == calls
+
+
+def test_the_link_is_to_where_the_site_is_served_unless_an_address_is_set(community, hook):
+    community.configure(site_url="")
+    Staff(community.database).save_site_address("https://peerwell.example.org")
+    community.add_posts([post("a", "ann", 0, text=CRISIS)])
+    settle(community)
+    assert hook.calls[0]["link"].startswith("https://peerwell.example.org/review?flag=")

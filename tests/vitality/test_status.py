@@ -90,6 +90,16 @@ def test_size_and_age_count(community, weekly, status, advice):
     assert (outlook.trend == "no trend yet") == (status == "new")
 
 
+def test_a_fading_group_with_a_higher_forecast_says_why(community):
+    weekly = [14] * 26 + [4] * 4
+    community.add_posts(weekly_posts("Busy", WEEKLY["Busy"]) + weekly_posts("Group", weekly))
+    fading, even = (outlooks(community)[group] for group in ("Group", "Busy"))
+    assert (fading.status, fading.posts_per_week, fading.mean / 4 > 5) == ("fading", 4, True)
+    assert "only part of the way back to its earlier 14" in fading.note
+    assert fading.advice.endswith(fading.note)
+    assert even.note == ""
+
+
 def test_fading_tells_a_real_fall_from_bursts(community):
     random = np.random.default_rng(0)
     rates = np.tile(np.geomspace(0.3, 15, 300)[:, None], WEEKS)

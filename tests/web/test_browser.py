@@ -113,3 +113,35 @@ def test_a_menu_closes_on_a_click_elsewhere_and_leaves_the_other_links_working(p
     expect(opened.locator("summary")).to_have_text(menus.last.inner_text())
     page.get_by_role("link", name="Search").click()
     expect(page.get_by_role("searchbox")).to_be_visible()
+
+
+def test_escape_closes_a_menu(page):
+    heading = page.locator("nav summary").first
+    heading.press("Enter")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Escape")
+    expect(page.locator("nav details[open]")).to_have_count(0)
+    expect(heading).to_be_focused()
+
+
+def test_no_column_of_groups_is_out_of_sight_on_a_phone(page):
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.goto("/groups")
+    assert page.locator(".table-scroll").evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+def test_a_second_click_decides_nothing_more(page, community):
+    crises = [day_post(name, name, 69, text="I want to kill myself.") for name in ("ann", "bo")]
+    community.add_posts(crises)
+    page.goto("/review")
+    handled = page.get_by_role("button", name="Handled")
+    handled.first.click()
+    expect(handled).to_have_count(1)
+    pause = "document.getAnimations().forEach(it => { it.pause(); it.currentTime = 500; })"
+    page.reload()
+    page.evaluate(pause)  # half a second after the page came, however slow the machine
+    handled.click(force=True)
+    page.evaluate("document.getAnimations().forEach(it => it.finish())")
+    page.get_by_role("button", name="Undo").click()
+    expect(handled).to_have_count(2)
+    assert sum(len(flag.decisions) for flag in community.safety.flags().items) == 2

@@ -99,3 +99,15 @@ def test_proof_runs_in_the_background_and_keeps_its_result(client_as, site, comm
     page = html.fromstring(client_as("moderator").get("/proof").text).text_content()
     assert "Last replayed" in page
     assert community.evaluate_recommenders()[0].note in page
+
+
+@pytest.mark.parametrize("path", ["/", "/thread?id=t1"])
+def test_a_request_says_who_asked_and_can_be_undone(client_as, community, path):
+    community.configure(requests_per_helper=1)
+    helper = community.recommend_answerers("t1")[0].id
+    press(client_as("moderator"), path, "I asked them")
+    colleague = client_as("admin")
+    [asked] = html.fromstring(colleague.get(path).text).find_class("asked")
+    assert "by the moderator" in asked.text_content()
+    assert "Already asked" not in press(colleague, path, "Undo").text
+    assert community.recommend_answerers("t1")[0].id == helper

@@ -1,3 +1,4 @@
+import pytest
 from builders import day_post
 from polling import wait_until
 
@@ -14,3 +15,10 @@ def test_an_admin_finds_the_topics_and_a_moderator_reads_them(community, site, c
     assert "socks" in page
     assert 'class="sparkline"' in page
     assert "Find the topics again" not in page
+
+
+@pytest.mark.parametrize("start", ["/topics/fit", "/mentions/count", "/proof/run"])
+def test_a_job_that_waits_for_its_turn_says_so(client_as, start):
+    admin = client_as("admin")  # whose worker is not running, as if it were busy
+    for page in (admin.post(start), admin.get("/data/jobs")):
+        assert "It will start as soon as the jobs before it" in page.text

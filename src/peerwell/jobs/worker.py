@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 5.0  # how soon a job that falls due, or another process's posts, are noticed
 STOP_SECONDS = 2.0
+_WAITING = "It will start as soon as the jobs before it have finished."
 
 Task = Callable[[Progress], ImportReport | None]
 
@@ -58,7 +60,7 @@ class Worker:
             threading.Thread(target=self._loop, args=lane, name="peerwell-jobs", daemon=True)
             for lane in ((self._do_next, self._wake), (self._sync, self._stopping))
         ]
-        self._requested: dict[Kind, None] = {}  # in order of request
+        self._requested: dict[Kind, datetime | None] = {}  # in order, each dated until it starts
         self._progress: dict[int, tuple[str, int, int | None]] = {}
         self._causes: dict[int, str] = {}
         self._embedded: tuple[str, int] | None = None  # the model and revision last dealt with
@@ -116,7 +118,7 @@ class Worker:
 
     def request(self, kind: Kind) -> None:
         """Queue a fit, a tidy, a replay or a count, unless it is under way."""
-        self._requested[kind] = None
+        self._requested.setdefault(kind, datetime.now(UTC))
         self._wake.set()
 
     def prepare(self) -> None:
@@ -129,8 +131,13 @@ class Worker:
         return next((job for job in self.jobs() if job.kind == kind), None)
 
     def jobs(self) -> list[Job]:
-        """Newest first."""
-        return [self._with_live_state(job) for job in list_jobs(self._database)]
+        """Newest first. A job that waits for its turn has the id 0."""
+        waiting = [
+            Job(0, kind, "", "queued", at, _WAITING, None)
+            for kind, at in reversed(self._requested.copy().items())
+            if at
+        ]
+        return waiting + [self._with_live_state(job) for job in list_jobs(self._database)]
 
     def wake(self) -> None:
         """Look for new posts, or a new model, now and not at the next poll."""

@@ -38,7 +38,9 @@ class Feedback:
         newcomer = self._gate(member, now).viewer_is_new
         feedback.add_impressions(self._database, member, known, seconds(now), newcomer)
 
-    def record_request(self, thread: str, helper: str, now: datetime | None = None) -> None:
+    def record_request(
+        self, thread: str, helper: str, now: datetime | None = None, *, by: str = ""
+    ) -> None:
         """Note a request to answer a thread. Raises InputError if the helper may not be asked."""
         thread, helper = str(thread), str(helper)
         with self._database.writing():  # so that two requests cannot both take the last place
@@ -56,7 +58,11 @@ class Feedback:
                 raise InputError(
                     "This member may not be asked about this thread. Ask someone else."
                 )
-            feedback.add_request(self._database, thread, helper, at)
+            feedback.add_request(self._database, thread, helper, at, by)
+
+    def undo_request(self, thread: str, helper: str) -> None:
+        """Take back a request that was recorded by mistake."""
+        feedback.remove_request(self._database, str(thread), str(helper))
 
     def requests(self, thread: str) -> list[HelpRequest]:
         """Who has been asked to answer a thread, earliest first."""

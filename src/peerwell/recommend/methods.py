@@ -87,7 +87,13 @@ class Methods:
                 )
             return default_scores(trained, question, insist=method is not None)
         if method in (*LINK_METHODS, *FACTOR_METHODS):
-            return self._published_scorer(str(method), question)(question)
+            scores = self._published_scorer(str(method), question)(question)
+            if method in LINK_METHODS and not scores.any():
+                raise InputError(
+                    f"{method} reads only public posts, and none of these members has one from "
+                    "the last four weeks. Use the default method."
+                )
+            return scores
         return fixed_scores(str(method), question)
 
     def _published_scorer(self, method: str, question: Question) -> Scorer:

@@ -10,6 +10,7 @@ from peerwell.store import alerts
 from peerwell.store.alerts import Alert
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings
+from peerwell.store.staff import Staff
 
 log = logging.getLogger(__name__)
 
@@ -78,8 +79,9 @@ class Alerter:
         settings = load_settings(database)
         if not settings.crisis_webhook:
             return None
+        site = settings.site_url or Staff(database).site_address()
         while alert := alerts.claim(database, time.time(), time.time() + _CLAIM_SECONDS):
-            if _call(settings.crisis_webhook, settings.site_url, alert):
+            if _call(settings.crisis_webhook, site, alert):
                 alerts.mark_sent(database, alert)
                 continue
             wait = min(FIRST_RETRY_SECONDS * 2 ** min(alert.attempts, 20), _LONGEST_RETRY_SECONDS)

@@ -37,9 +37,15 @@ def recent_impressions(database: Database, at: float) -> dict[str, int]:
     return dict(rows.fetchall())
 
 
-def add_request(database: Database, thread: str, member: str, at: float) -> None:
+def add_request(database: Database, thread: str, member: str, at: float, by: str) -> None:
     with database.writing():
-        database.execute("INSERT INTO help_requests VALUES (?, ?, ?, '')", [thread, member, at])
+        database.execute("INSERT INTO help_requests VALUES (?, ?, ?, ?)", [thread, member, at, by])
+
+
+def remove_request(database: Database, thread: str, member: str) -> None:
+    with database.writing():
+        sql = "DELETE FROM help_requests WHERE thread_id = ? AND member = ?"
+        database.execute(sql, [thread, member])
 
 
 def requests_in_busiest_week(database: Database, member: str, at: float) -> int:
@@ -54,11 +60,12 @@ def requests_in_busiest_week(database: Database, member: str, at: float) -> int:
 
 def requests_for(database: Database, thread: str) -> list[HelpRequest]:
     rows = database.execute(
-        """SELECT r.member, m.name, r.at FROM help_requests r JOIN members m ON m.id = r.member
+        """SELECT r.member, m.name, r.at, asked_by
+           FROM help_requests r JOIN members m ON m.id = r.member
            WHERE r.thread_id = ? ORDER BY r.at""",
         [thread],
     )
-    return [HelpRequest(member, name, as_time(at)) for member, name, at in rows]
+    return [HelpRequest(member, name, as_time(at), by) for member, name, at, by in rows]
 
 
 def add_dismissal(database: Database, member: str, kind: Offer, item: str) -> None:

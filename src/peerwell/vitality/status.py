@@ -34,6 +34,7 @@ class GroupOutlook:
     low: int  # the 80% interval
     high: int
     advice: str
+    note: str  # why the forecast is far from the present rate, if it is
 
 
 def group_outlooks(events: Events, settings: Settings) -> list[GroupOutlook]:
@@ -47,9 +48,10 @@ def group_outlooks(events: Events, settings: Settings) -> list[GroupOutlook]:
         status = _status(pace, mean / HORIZON, line)
         weekly = tuple(round(count) for count in posts[row, -SHOWN_WEEKS:].tolist())
         interval = int(ahead.low[row]), int(ahead.high[row])
-        advice = _advice(status, pace, line)
+        note = _note(status, pace, mean / HORIZON)
+        words = f"{_advice(status, pace, line)} {note}".strip(), note
         outlooks.append(
-            GroupOutlook(group, status, pace.recent, pace.trend, weekly, mean, *interval, advice)
+            GroupOutlook(group, status, pace.recent, pace.trend, weekly, mean, *interval, *words)
         )
     return outlooks
 
@@ -155,6 +157,19 @@ def _advice(status: Status, pace: _Pace, line: float) -> str:
     if status == "steady":
         return f"At {rate} a week it has {living}, so see that every new thread gets a reply."
     return f"At {rate} a week it is well short of {living}, so answer each post that comes."
+
+
+def _note(status: Status, pace: _Pace, expected: float) -> str:
+    least, most = sorted((pace.recent, expected))
+    ahead = f"The forecast, {_posts(expected)} a week,"
+    if status == "fading" and pace.recent + 0.5 <= expected < pace.earlier:
+        return f"{ahead} is only part of the way back to its earlier {round(pace.earlier, 1):g}."
+    if most < max(_CHANGE * least, least + 1):
+        return ""
+    return (
+        f"{ahead} is {'higher' if expected > pace.recent else 'lower'} because it also follows "
+        "the latest days, earlier weeks and the whole community's pace."
+    )
 
 
 def _posts(rate: float) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Body
+from fastapi import APIRouter, Body, Request
 
 from peerwell.records import Offer, Restriction
 from peerwell.store.keys import Scope
@@ -37,12 +37,14 @@ def record_impressions(
 
 @router.post("/help-requests", dependencies=[Recorders])
 def record_request(
+    request: Request,
     community: OpenCommunity,
     thread: Annotated[str, Body(description="A thread's id.")],
     member: Member,
 ) -> Recorded:
     """Call this before asking a member to answer a thread. If it is refused, do not ask."""
-    community.feedback.record_request(thread, member)
+    asker = request.state.api_key or request.state.account
+    community.feedback.record_request(thread, member, by=asker.name)
     return Recorded()
 
 

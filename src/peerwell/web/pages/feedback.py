@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Form
+from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse
 
 from peerwell.records import Offer
@@ -17,15 +17,20 @@ Undo = Annotated[bool, Form()]
 
 @router.post("/thread/asked", dependencies=[Readers])
 def asked(
+    request: Request,
     community: OpenCommunity,
     thread: Text,
     member: Text,
+    undo: Undo = False,
     order: Annotated[Literal["longest", "newest"] | None, Form()] = None,
     page: Annotated[int, Form(ge=1)] = 1,
     place: Annotated[int, Form()] = 1,
 ) -> RedirectResponse:
     """Today sends its `order`, `page` and the thread's `place`, and is returned to there."""
-    community.feedback.record_request(thread, member)
+    if undo:
+        community.feedback.undo_request(thread, member)
+    else:
+        community.feedback.record_request(thread, member, by=request.state.account.name)
     if order:
         return RedirectResponse(f"{address('/', order=order, page=page)}#waiting-{place}", 303)
     return RedirectResponse(address("/thread", id=thread), 303)

@@ -145,3 +145,11 @@ def test_a_second_click_decides_nothing_more(page, community):
     page.get_by_role("button", name="Undo").click()
     expect(handled).to_have_count(2)
     assert sum(len(flag.decisions) for flag in community.safety.flags().items) == 2
+
+
+def test_the_second_half_of_a_double_click_presses_no_button(page, community):
+    page.get_by_role("button", name="I asked them").first.hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.wait_for_load_state("networkidle")
+    assert community.database.value("SELECT count(*) FROM help_requests") == 0

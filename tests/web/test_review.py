@@ -230,7 +230,8 @@ def test_a_moderator_releases_what_a_changed_screen_no_longer_flags(forum, clien
     forum.screens.add("selling", ["discount"])
     assert not forum.search("marmalade")
     client = client_as("moderator")
-    client.post(**form_on(client.get("/review"), "Release 1 post"))
+    page = client.post(**form_on(client.get("/review"), "Release 1 post"))
+    assert "1 flag was lifted" in page.text
     assert forum.search("marmalade")
 
 

@@ -31,6 +31,7 @@ def review(
     page: PageNumber = 1,
     flag: int | None = None,
     decided: int | None = None,
+    released: int | None = None,
 ) -> HTMLResponse:
     """`flag` shows one flag alone, as a crisis alert links to it. `decided` offers an undo."""
     safety, just_decided = community.safety, None
@@ -39,7 +40,8 @@ def review(
             just_decided = safety.flag(decided)
     if flag is not None:
         return _one_flag(request, community, flag, decided=just_decided)
-    return _page(request, community, safety.flags(show, page), show, decided=just_decided)
+    flags = safety.flags(show, page)
+    return _page(request, community, flags, show, decided=just_decided, released=released)
 
 
 @router.post("/review/decide")
@@ -80,8 +82,8 @@ def undo(
 def release_lapsed(
     request: Request, community: OpenCommunity, kind: Annotated[str, Form()], seen: Seen = None
 ) -> RedirectResponse:
-    community.safety.release_lapsed(kind, request.state.account.name, seen)
-    return RedirectResponse("/review", 303)
+    count = community.safety.release_lapsed(kind, request.state.account.name, seen)
+    return RedirectResponse(address("/review", released=count), 303)
 
 
 @router.post("/review/flag")

@@ -45,7 +45,7 @@ def leaflets(tmp_path):
         path = tmp_path / "leaflets" / name
         path.parent.mkdir(exist_ok=True)
         path.write_text(content, encoding="utf-8")
-    (tmp_path / "leaflets" / "old.txt").write_bytes("café au lait".encode("cp1252"))
+    (tmp_path / "leaflets" / "old.txt").write_bytes("Принимайте лекарство утром".encode("cp1251"))
     return tmp_path / "leaflets"
 
 
@@ -126,3 +126,51 @@ def test_a_line_break_in_a_pdf_joins_words_and_not_numbers(tmp_path):
     (tmp_path / "a.pdf").write_text(pdf(") Tj 0 -14 Td (".join(lines)))
     [document] = read_documents(tmp_path / "a.pdf")
     assert document.text.replace("\n", "") == "For neuropathy take 10-20 mg, but not with COVID-19"
+
+
+@pytest.mark.parametrize(
+    ("halves", "word"),
+    [
+        (("self", "harm"), "self-harm"),
+        (("Side", "effects"), "Side-effects"),
+        (("HYPO", "GLYCAEMIA"), "HYPO-GLYCAEMIA"),
+        (("hypo", "glycaemia"), "hypoglycaemia"),
+        (("with", "out"), "without"),
+        (("in", "sulin"), "insulin"),
+    ],
+)
+def test_a_word_that_a_pdf_splits_is_found_with_or_without_its_hyphen(
+    community, tmp_path, halves, word
+):
+    (tmp_path / "a.pdf").write_text(pdf("On {}-) Tj 0 -14 Td ({} now".format(*halves)))
+    community.add_documents(tmp_path / "a.pdf")
+    for query in "-".join(halves), "".join(halves), " ".join(halves):
+        if not query.startswith(("with ", "in ")):
+            assert [hit.snippet for hit in community.search(query)] == [f"On {word} now"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "encoding"),
+    [
+        *(
+            ("a.txt", "Don’t skip the café: ½ tablet at 37°C", encoding)
+            for encoding in ("utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le")
+        ),
+        ("a.md", "El niño tomó más azúcar", "cp1252"),
+        ("a.html", "Принимайте лекарство каждый день", "windows-1251"),
+        ("a.html", "Don’t skip the café", "windows-1252"),
+    ],
+)
+def test_a_page_is_read_in_its_own_encoding(tmp_path, name, text, encoding):
+    declared = f"<meta charset={encoding}><p>" if name == "a.html" else ""
+    (tmp_path / name).write_bytes((declared + text).encode(encoding))
+    assert [document.text for document in read_documents(tmp_path / name)] == [text]
+
+
+def test_a_web_page_keeps_its_doses_apart_from_its_notes(tmp_path):
+    (tmp_path / "a.html").write_text(
+        "<p>Take <del>10</del>5 mg until day 5<sup><a href=#n>7</a></sup>, then "
+        "1<sup>1</sup>/<sub>2</sub> or <math><mfrac><mn>1</mn><mn>4</mn></mfrac></math> tablets."
+    )
+    [page] = read_documents(tmp_path / "a.html")
+    assert page.text == "Take 5 mg until day 5 [7], then 1 1/2 or 1/4 tablets."

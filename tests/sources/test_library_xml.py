@@ -1,4 +1,5 @@
 import gzip
+import re
 import tracemalloc
 from datetime import UTC, datetime
 
@@ -124,3 +125,79 @@ def test_the_public_samples(community, shared_data):
     community.add_documents(shared_data / "library")
     sizes = {collection.name: collection.documents for collection in community.collections()}
     assert sizes == {"articles": 3, "medlineplus": 1, "pubmed": 1}
+
+
+def article_text(tmp_path, body, after=""):
+    (tmp_path / "a.nxml").write_text(
+        f"""<article><front><article-meta><article-id pub-id-type="pmc">1</article-id>
+        </article-meta></front><body>{body}</body>{after}</article>""",
+        encoding="utf-8",
+    )
+    [article] = read_documents(tmp_path / "a.nxml")
+    return article.text
+
+
+@pytest.mark.parametrize("prefix", ["mml:", "m:", ""])
+@pytest.mark.parametrize(
+    ("formula", "line"),
+    [
+        ("<mfrac><mn>1</mn><mn>4</mn></mfrac>", "1/4"),
+        ("<mn>2</mn><mfrac><mn>1</mn><mn>2</mn></mfrac>", "2 1/2"),
+        ("<mfrac><mrow><mi>a</mi><mo>+</mo><mn>1</mn></mrow><mn>3</mn></mfrac>", "(a+1)/3"),
+        ("<msup><mn>10</mn><mrow><mo>-</mo><mn>3</mn></mrow></msup>", "10^-3"),
+        ("<msub><mi>B</mi><mn>12</mn></msub>", "B12"),
+        ("<msubsup><mi>x</mi><mn>1</mn><mn>2</mn></msubsup>", "x_1^2"),
+        ("<mn>3</mn><msqrt><mn>2</mn></msqrt>", "3√2"),
+        ("<mfenced><mn>1</mn><mn>5</mn></mfenced>", "(1,5)"),
+        ("<mtable><mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd></mtr></mtable>", "1, 2"),
+        ("<semantics><mn>5</mn><annotation>5</annotation></semantics>", "5"),
+    ],
+)
+def test_a_formula_keeps_its_value(pubmed, tmp_path, prefix, formula, line):
+    math = re.sub("<(/?)", rf"<\1{prefix}", f"<math>{formula}</math>")
+    [abstract] = read_documents(pubmed(paper(1, f"Take {math} daily")))
+    assert abstract.text == f"AIM: Take {line} daily"
+    either = f"<alternatives><tex-math>x</tex-math>{math}</alternatives>"
+    assert article_text(tmp_path, f"<p>Take {either} daily</p>") == f"Take {line} daily"
+
+
+@pytest.mark.parametrize(
+    ("markup", "line"),
+    [
+        ('day 5<xref ref-type="bibr">7</xref>.', "day 5 [7]."),
+        ("gout<xref>1</xref>", "gout [1]"),
+        ('day 5.<xref ref-type="bibr">7</xref>', "day 5. [7]"),
+        ('day 5<xref ref-type="bibr"><sup>7</sup></xref>', "day 5 [7]"),
+        ("day 5<sup><xref>7</xref>,<xref>8</xref></sup>", "day 5 [7, 8]"),
+        ('gout [<xref ref-type="bibr">7</xref>,<xref ref-type="bibr">8</xref>]', "gout [7,8]"),
+        ('placebo<xref ref-type="table-fn">a</xref>', "placebo [a]"),
+        ("placebo<sup>a</sup> on the 2<sup>nd</sup>", "placebo^a on the 2nd"),
+        ('see Table <xref ref-type="table">2</xref>', "see Table 2"),
+        ("never<fn><label>1</label><p>Ask.</p></fn> stop", "never [1 Ask.] stop"),
+        ("<label>1</label>5 mg", "1 5 mg"),
+        (r"take <tex-math>\begin{document}$$\frac{1}{2}$$\end{document}</tex-math>", "take 1/2"),
+    ],
+)
+def test_a_citation_or_a_note_joins_no_word_or_number(tmp_path, markup, line):
+    assert article_text(tmp_path, f"<p>{markup}</p>") == line
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "<floats-group>{}</floats-group>",
+        "<floats-wrap>{}</floats-wrap>",
+        "<back><app-group><app>{}</app></app-group></back>",
+        "<back><sec>{}</sec></back>",
+    ],
+)
+@pytest.mark.parametrize(
+    "row",
+    [
+        "<tr><td>gout</td><td>3</td></tr>",
+        "<oasis:row><oasis:entry>gout</oasis:entry><oasis:entry>3</oasis:entry></oasis:row>",
+    ],
+)
+def test_tables_that_are_stored_after_the_body_are_read(tmp_path, place, row):
+    table = f"<table-wrap><label>Table 1</label><table>{row}</table></table-wrap>"
+    assert article_text(tmp_path, "<p>See.</p>", place.format(table)) == "See.\nTable 1\ngout | 3"

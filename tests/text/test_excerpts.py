@@ -95,4 +95,4 @@ def test_an_opening_and_a_headline_are_whole_sentences():
 @given(st.text("ab N.:-\n?(", max_size=200), st.integers(0, 199))
 def test_an_excerpt_is_only_pieces_of_its_text(text, at):
     for piece in excerpt(text, min(at, max(0, len(text) - 1)), 10).split("…"):
-        assert " ".join(piece.split()) in " ".join(text.split())
+        assert "".join(piece.split()) in "".join(text.split())

@@ -41,6 +41,7 @@ _TURNS_BACK = re.compile(
 )
 _WRAPPED = re.compile(rf"(?<=[.!?:;,])\n|\n(?={_BULLET})")
 _BEFORE_SMALL_LETTER = re.compile(r"\n(?=[a-zß-ÿ])")
+_BROKEN_WORD = re.compile(r"(?<=[a-z])-\n(?=[a-z]{2})")
 _LONGEST_HEADING = 80
 
 
@@ -168,5 +169,5 @@ def _part(text: str, sentence: Span, at: int, length: int) -> Span:
 def _flowed(text: str) -> str:
     """A line break stays only where nothing else parts two items."""
     text = "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
-    running, colon, listed = text.partition(":\n")
+    running, colon, listed = _BROKEN_WORD.sub("-", text).partition(":\n")
     return _WRAPPED.sub(" ", _BEFORE_SMALL_LETTER.sub(" ", running) + colon + listed)

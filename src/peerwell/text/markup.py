@@ -35,6 +35,15 @@ def plain_title(title: str) -> str:
     return _until_stable(lambda text: " ".join(_strip_markup(text).split()), title)
 
 
+def mended(text: str) -> str:
+    """Text as it was written, if it was once read in the wrong encoding, as in "cafÃ©"."""
+    if text.isascii() or not _MAY_BE_GARBLED.search(text):
+        return text
+    from ftfy import fix_encoding  # slow to import
+
+    return fix_encoding(text)
+
+
 def _until_stable(strip: Callable[[str], str], text: str) -> str:
     for _ in range(_PASSES):
         before, text = text, strip(text)
@@ -64,11 +73,7 @@ def _strip_markup(text: str) -> str:
 
 
 def _printable(text: str) -> str:
-    """Comes before spaces are merged, since garbled letters can hold no-break spaces."""
-    if not text.isascii() and _MAY_BE_GARBLED.search(text):
-        from ftfy import fix_encoding  # slow to import
-
-        text = fix_encoding(text)
+    text = mended(text)  # before spaces are merged, since garbled letters can hold no-break ones
     if _UNPRINTABLE.search(text):
         return _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", text))
     return text

@@ -10,12 +10,20 @@ from peerwell.sources.library.prose import calendar_date, prose
 
 COLLECTION = "articles"
 
-_BLOCKS = {"p", "title", "sec", "list-item", "def-item", "caption", "tr", "disp-formula", "break"}
-_DROPPED = {"ref-list", "supplementary-material", "object-id", "tex-math", "mml:annotation"}
+_BLOCKS = frozenset(
+    "p title sec list-item def-item caption tr row break table-wrap fig boxed-text disp-quote "  # noqa: SIM905
+    "preformat verse-line fn".split()
+)
+_DROPPED = {"ref-list", "supplementary-material", "object-id", "strike"}
+# Publishers may store the body's tables, figures and boxes after it.
+_PARTS = (
+    "body", "floats-group", "floats-wrap", "back/app-group", "back/table-wrap", "back/fig",
+    "back/sec//table-wrap", "back/sec//fig",
+)  # fmt: skip
 
 
 def read_article(article: Element) -> Iterator[LibraryRecord]:
-    """The abstracts and body, without references or reviewers' reports."""
+    """The abstracts, body, tables and appendices, without references or reviewers' reports."""
     meta = article.find("front/article-meta")
     name, url = ("", "") if meta is None else _identity(meta)
     if meta is None or not name:
@@ -36,7 +44,7 @@ def read_article(article: Element) -> Iterator[LibraryRecord]:
             yield Retraction(url)
         yield Skipped("retracted")
         return
-    parts = [*meta.iterfind("abstract"), *article.iterfind("body")]
+    parts = meta.findall("abstract") + [part for path in _PARTS for part in article.iterfind(path)]
     text = "\n".join(prose(part, _BLOCKS, _DROPPED) for part in parts).strip()
     if not text:
         yield Skipped("no text")

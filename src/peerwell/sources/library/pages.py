@@ -6,6 +6,8 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
+from charset_normalizer import from_bytes
+from charset_normalizer.utils import any_specified_encoding
 from lxml import etree
 
 from peerwell.errors import InputError
@@ -14,15 +16,18 @@ from peerwell.sources import limits
 from peerwell.sources.archives import Stream, base_name
 from peerwell.sources.library.prose import prose, tidy, written_date
 from peerwell.sources.library.unreadable import UnreadableError
-from peerwell.sources.lines import marked_encoding
 from peerwell.text.links import full_link
+from peerwell.text.markup import mended
 
 # Unlike a post, a page keeps what it quotes: leaflets set their warnings that way.
 _BLOCKS = frozenset(
     "address article aside blockquote br caption dd details div dt figcaption footer h1 h2 h3 h4 "  # noqa: SIM905
-    "h5 h6 header hr li p pre section summary tr".split()
+    "h5 h6 header hr li ol p pre section summary table tr ul".split()
 )
 _DROPPED = {"head", "script", "style", "template", "noscript", "svg", "nav", "select", "iframe"}
+_DROPPED |= {"del", "s", "strike"}  # without its line, a dose that is struck out would stand
+# With those that a page declares. Among all encodings, a short French leaflet passes for Polish.
+_LIKELY_ENCODINGS = ("utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252")
 _FRONT_MATTER = re.compile(r"---\r?\n(\w+:.{0,5000}?)\n---\r?\n", re.DOTALL)
 _FRONT_TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
 
@@ -89,13 +94,10 @@ def _within_limit(text: str) -> str:
 
 def _decoded(stream: Stream) -> str:
     content = whole_file(stream, limits.DOCUMENT_MARKUP_BYTES)
-    try:
-        text = content.decode(marked_encoding(content))
-        if "\0" in text[:100]:  # UTF-16 with no mark decodes without an error
-            raise UnicodeError
-    except UnicodeError:
-        raise UnreadableError("not UTF-8", "it is not UTF-8 text; save it as UTF-8") from None
-    return text
+    likely = [*_LIKELY_ENCODINGS, *filter(None, [any_specified_encoding(content)])]
+    if (match := from_bytes(content, cp_isolation=likely).best()) is None:
+        raise UnreadableError("not UTF-8", "its text encoding is not known; save it as UTF-8")
+    return mended(str(match))
 
 
 def _parsed(markup: str) -> Any:

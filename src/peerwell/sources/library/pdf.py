@@ -11,12 +11,15 @@ from peerwell.sources.archives import Stream, damaged
 from peerwell.sources.library.pages import page, too_long, whole_file
 from peerwell.sources.library.prose import tidy
 from peerwell.sources.library.unreadable import UnreadableError
+from peerwell.text.words import per_million
 
 _PDFIUM = threading.Lock()  # it must never run in two threads at once
 # What word processors record when nobody gave a title.
 _NO_TITLE = re.compile(r"^(?:untitled|microsoft \w+ - |about:)|\.[a-z]{3,4}$", re.IGNORECASE)
 # PDFium writes U+0002 for a plain hyphen at the end of a line.
-_SPLIT_WORD = re.compile(r"(?<=[a-z])(?:\x02|[\u2010\xad]\r\n)(?=[a-z])")
+_SPLIT_WORD = re.compile(r"\b([A-Za-z]++)(?:\x02|\u2010\r\n)(?=([a-z]+))")
+_SURELY_A_WORD = 1.0  # uses in a million words of English
+_COMPOUND_RATIO = 100  # how much commoner its halves are than a compound with no hyphen
 
 
 def read_pdf(stream: Stream, name: str) -> Iterator[LibraryRecord]:
@@ -57,4 +60,13 @@ def _extract(content: bytes) -> tuple[str, list[str]]:
 
 def _rejoined(text: str) -> str:
     """Words that a line break split are made whole. Any other hyphen stays, as in COVID-19."""
-    return tidy(_SPLIT_WORD.sub("", text).replace("\x02", "-"))
+    text = _SPLIT_WORD.sub(_first_half, text.replace("\xad\r\n", ""))
+    return tidy(text.replace("\x02", "-"))
+
+
+def _first_half(split: re.Match[str]) -> str:
+    """It keeps its hyphen in a compound such as self-harm. Search finds either form both ways."""
+    first, second = split[1].lower(), split[2]
+    rarer = min(per_million(first), per_million(second))
+    is_compound = rarer > max(_SURELY_A_WORD, _COMPOUND_RATIO * per_million(first + second))
+    return split[1] + "-" * is_compound

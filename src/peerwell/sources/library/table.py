@@ -11,7 +11,7 @@ from peerwell.sources.columns import Columns, Schema, converted
 from peerwell.sources.library.dates import with_dates
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.tables import read_table
-from peerwell.text.markup import plain_title
+from peerwell.text.markup import mended, plain_title
 
 # "_id" needs no entry: underscores in a header do not count.
 DOCUMENTS = Schema(
@@ -52,7 +52,7 @@ def _document(row: dict[str, Any]) -> Document:
         id=document_id,
         collection=cells.name(row.get("collection")),
         title=plain_title(cells.long_text(row.get("title"))),
-        text=cells.long_text(row.get("text")),
+        text=mended(cells.long_text(row.get("text"))),
         url=cells.name(row.get("url")),
         technicality=technicality,
         source=cells.name(row.get("source")),

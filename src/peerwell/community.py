@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from peerwell.errors import InputError, NotFoundError, WorkspaceError
+from peerwell.imports import Imports
 from peerwell.recommend import Feedback, Recommender, Task
 from peerwell.records import Collection, Help, Hit, ImportReport, Progress, Suggestion, no_progress
 from peerwell.rights.erasing import Erasure
@@ -18,7 +19,7 @@ from peerwell.search.dialects import Topic
 from peerwell.search.literacy import LiteracyProfile, literacy_profile
 from peerwell.search.topic_volume import TopicVolume, topic_volume
 from peerwell.settings import Settings
-from peerwell.sources import ReadOptions, read_documents, read_export, read_rows
+from peerwell.sources import ReadOptions, read_documents
 from peerwell.sources.members_table import read_members
 from peerwell.sources.memberships_table import read_memberships
 from peerwell.store import activity
@@ -27,7 +28,6 @@ from peerwell.store.documents import collections, merge_documents, remove_docume
 from peerwell.store.merge import merge_joins, merge_records
 from peerwell.store.model_files import clear_model_drafts
 from peerwell.store.preferences import load_settings, save_settings
-from peerwell.store.screening import marking_live
 
 if TYPE_CHECKING:
     import polars as pl
@@ -56,6 +56,7 @@ class Community:
         self._search = SearchEngine(self.database)
         self._recommender = Recommender(self.database)
         self.safety = Safety(self.database)
+        self.imports = Imports(self.database, self.tidy)
         self.rights = Rights(self.database, self.tidy)
         self.safety.resume()
         self.rights.resume()
@@ -119,20 +120,17 @@ class Community:
     def ingest(
         self, export: Location, progress: Progress = no_progress, **options: Any
     ) -> ImportReport:
-        """Read an export of any known kind. `options` are those of `sources.ReadOptions`."""
+        """Read an export. `options` are those of `sources.ReadOptions`, and are saved."""
         if self.settings.invented:
             raise WorkspaceError("This workspace holds the demo. Import into a new one.")
-        records = read_export(Path(export).expanduser(), ReadOptions.named(options), progress)
-        report = merge_records(self.database, records, progress)
+        report = self.imports.read_export(Path(export).expanduser(), options, progress)
         self.tidy(progress)
         report.notices += filter(None, [self.safety.language_notice()])
         return report
 
     def add_posts(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
         """Add or update posts, given in the posts table's columns. They count at once."""
-        records = list(read_rows(rows))  # before the write lock is taken
-        with marking_live(self.database):
-            report = merge_records(self.database, records, live=True)
+        report = self.imports.add_rows(rows)
         self.safety.screen_arrivals()
         if report.removed:
             self.tidy()

@@ -168,13 +168,16 @@ def test_a_reader_who_leaves_loses_the_category_for_good(community, load):
     assert "4" not in ids(community.recommend_threads("2"))
 
 
-def test_options_hold_for_one_import(community, load):
+def test_options_hold_until_they_are_forgotten(community, load):
     load(forum())
     load(forum(), restricted_groups=("2",), private_ties=True)
     ties = community.posts().filter(recipient="5")
     assert ties.select("author", "title", "text").rows() == [("3", "", "")]
     assert "41" in stored(community)
     assert not on_disk(community, "confidential")
+    assert load(forum()).removed == 0
+    for option in "restricted_groups", "private_ties":
+        community.imports.forget(option)
     load(forum())
     assert stored(community) == PUBLIC
 
@@ -246,7 +249,7 @@ def test_bad_input_changes_nothing(community, load, tmp_path):
         community.ingest(cut)
     table = tmp_path / "posts.csv"
     table.write_text("author,created_at,text,group\na,2024-01-01,b,Backroom\n")
-    with pytest.raises(InputError, match="needs a Discourse backup"):
+    with pytest.raises(InputError, match="only a Discourse backup"):
         community.ingest(table, restricted_groups=("Backroom",))
     assert stored(community) == PUBLIC
 

@@ -160,7 +160,7 @@ def test_an_excluded_thread_stays_out_until_it_is_imported_whole(community, tmp_
     export = write_jsonl(tmp_path / "posts.jsonl", THREAD)
     community.ingest(export, exclude_groups=["Pumps"])
     assert community.add_posts([post("3", "cy", 2, "1")]).added == 0
-    assert community.ingest(export).added == 2
+    assert community.ingest(export, include_groups=["Pumps"]).added == 2
 
 
 def test_a_reply_that_came_before_its_parent_joins_the_parents_thread(community):

@@ -47,7 +47,7 @@ def test_weeks_end_at_the_newest_public_post(community):
             day_post("3", "", 29, thread="1", group="b"),
             day_post("4", "ann", 30, group="c"),
             day_post("5", "ann", 50, recipient="bob"),
-            day_post("6", "ann", 40_000, group="d"),
+            day_post("6", "ann", -100, recipient="bob"),
         ]
     )
     events = load_events(community.database)
@@ -146,3 +146,9 @@ def test_too_few_events_are_explained():
     model = fit_group_model(build_events(random_posts(0, size=60)))
     assert "needs 100 events" in model.problem
     assert model.explain("g00") == ([], [])
+
+
+def test_whoever_may_be_an_old_hand_is_no_newcomer(community):
+    community.add_posts([day_post(str(day), "ann", day, group="a") for day in (0, 1, 50)])
+    events = load_events(community.database)
+    assert [events.counts("posts", tenure).sum() for tenure in TENURES] == [0, 1, 0, 2]

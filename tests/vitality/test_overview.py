@@ -53,7 +53,7 @@ def test_periods_follow_the_calendar(community, unit, last_two, periods, from_th
     community.add_posts([day_post(str(day), "ann", day) for day in (0, 59, 365.9, 430)])
     found = figures(community, unit)
     assert [row.posts for row in found.periods[-2:]] == last_two
-    assert (len(found.periods), found.reaches_first_post) == (periods, from_the_start)
+    assert (len(found.periods), bool(found.maybe_new)) == (periods, from_the_start)
 
 
 def test_a_thread_counts_only_once_it_has_had_the_whole_time(community):
@@ -89,7 +89,7 @@ def test_a_return_is_a_public_post_after_the_first_day_and_within_the_window(com
     visits = {"back": (0, 3), "same day": (0, 0.5), "late": (0, 40), "recent": (30, 33)}
     community.add_posts(
         [day_post(f"{name} {day}", name, day) for name, days in visits.items() for day in days]
-        + [day_post("message", "same day", 5, recipient="back")]
+        + [day_post(str(day), "same day", day, recipient="back") for day in (-100, 5)]
     )
     found = figures(community)
     assert found.returned == Share(count=1, of=3, too_recent=1)

@@ -40,6 +40,7 @@ def test_only_someone_else_can_end_a_wait(community):
 
 
 def test_the_settings_say_what_is_recent_and_who_is_new(community):
+    community.add_posts([day_post("founding", "bo", day=-100)])
     community.add_posts([day_post("first", "ann", day=0), day_post("second", "ann", day=40)])
     assert (waiting(community).total, waiting(community).from_newcomers) == (1, 0)
     community.configure(waiting_days=40, newcomer_days=40)

@@ -91,6 +91,8 @@ ADMITTED = {
     "POST /library/add": ADMINS,
     "POST /library/remove-collection": ADMINS,
     "POST /library/remove-document": ADMINS,
+    "POST /data/missing": ADMINS,
+    "POST /data/forget": ADMINS,
     "POST /data/settings": ADMINS,
     "POST /webhooks/discourse": set(),  # only the forum's signature opens it
     "GET /api/v1/openapi.json": READERS | KEYS,

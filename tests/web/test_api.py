@@ -90,3 +90,17 @@ def test_the_description_gives_scopes_and_an_example_that_works(api, client_as):
     assert api.post("/api/v1/posts", json=example).json()["added"] == 1
     page = client_as("moderator").get("/api").text
     assert all(path.startswith("/api/v1/") and path in page for path in paths)
+
+
+@pytest.mark.parametrize(
+    "body", [{"author": "a"}, [3], [{"author": "a"}], [{"author": "a", "created_at": "03/04/2024"}]]
+)
+def test_a_refusal_names_no_option_and_no_python_type(client_with_key, body):
+    error = client_with_key("posts").post("/api/v1/posts", json=body).json()["error"]
+    assert not any(word in error for word in ("--", "`", "dict", "$["))
+
+
+def test_the_api_page_lists_the_fields_of_a_post_and_a_hit(client_as):
+    page = client_as("admin").get("/api").text
+    assert all(f"<code>{name}</code>" in page for name in ("parent_id", "edited_at", "snippet"))
+    assert "/api/v1/posts --json" in page

@@ -76,3 +76,30 @@ def test_the_line_for_a_living_group_can_be_set(admin, community):
     assert 'name="living_posts_per_week"' in admin.get("/data").text
     admin.post("/data/settings", data={"living_posts_per_week": "4.5"})
     assert community.settings.living_posts_per_week == 4.5
+
+
+def sheet(posts):
+    rows = (f"m{n},2024-01-{n + 1:02} 09:30,Question {n},Pumps,c{n}" for n in posts)
+    return "\n".join(["Scribe,date,text,group,Chat", *rows, ""]).encode()
+
+
+def test_a_sheet_that_is_corrected_and_then_replaced_leaves_a_true_today(admin, community):
+    page = upload(admin, "/data/import", "posts.csv", sheet(range(6)))
+    assert "no column for" in page
+    assert "--" not in page.partition("<main")[2]
+    page = upload(admin, "/data/import", "posts.csv", sheet(range(6)), column_author="Scribe")
+    assert "Author: the column “Scribe”" in page
+    assert "cannot tell whether anyone waits in 6" in admin.get("/").text
+    assert "Nobody is waiting" not in admin.get("/").text
+    upload(admin, "/data/import", "posts.csv", sheet(range(6)), column_thread_id="Chat")
+    page = upload(admin, "/data/import", "newer.csv", sheet([0, 1, 3, 4, 5, 6]))
+    assert "Was that export whole?" in page
+    today = admin.get("/").text
+    assert "6 threads are waiting" in today
+    assert "1 post is missing" in today
+    assert "Question 2" not in today
+    answers = [admin.post("/data/missing", data={"whole": it}) for it in ("yes", "no")]
+    assert [answer.status_code for answer in answers] == [200, 400]
+    assert len(community.posts()) == 6
+    admin.post("/data/forget", data={"option": "columns", "item": "author"})
+    assert "Scribe" not in admin.get("/data/jobs").text.partition("Saved choices")[2]

@@ -60,6 +60,7 @@ def test_navigation_offers_only_what_the_role_may_open(client_as):
 
 
 def test_today_shows_who_waits_and_who_could_answer(forum, visit):
+    forum.add_posts([day_post("founding", "ann", -100)])
     page = visit("/")
     assert texts(page, "main h2") == ["Alarms at night"]
     assert texts(page, ".badge") == ["Newcomer", "Pumps"]

@@ -27,7 +27,7 @@ from peerwell.cli import (
 )
 
 _SECTIONS = {
-    "Start": ("demo", "serve", "import", "sync", "library"),
+    "Start": ("demo", "serve", "import", "choices", "sync", "library"),
     "Help members": ("search", "recommend", "vitality"),
     "Keep members safe": ("review", "screens", "members", "erase"),
     "Research": ("mentions", "labels", "topics", "camps", "export", "evaluate"),
@@ -98,6 +98,7 @@ def peerwell(
 app.command()(serve.serve)
 app.command()(serve.demo)
 app.command("import")(workspace.import_export)
+app.command()(workspace.choices)
 app.command()(sync.sync)
 app.command()(workspace.fit)
 app.command()(workspace.embed)

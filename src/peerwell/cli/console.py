@@ -87,6 +87,11 @@ def show_report(report: "ImportReport") -> None:
     )
     for reason, count in sorted(report.skipped.items(), key=lambda item: -item[1]):
         print(f"  skipped {count:,}: {printable(reason)}")
+    if report.missing:
+        print(
+            f"Withheld {report.missing:,} that this export lacks. Say whether your exports are "
+            "whole: `peerwell import --whole` removes them, and `--partial` shows them again."
+        )
     for notice in report.notices:
         print(printable(notice))
     sys.stdout.flush()

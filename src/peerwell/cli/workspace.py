@@ -1,7 +1,7 @@
 """Commands that fill and prepare a workspace."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -17,9 +17,6 @@ from peerwell.cli.console import (
     show_table,
 )
 from peerwell.errors import InputError
-
-if TYPE_CHECKING:
-    from peerwell.records import ImportReport
 
 
 def import_export(
@@ -40,9 +37,15 @@ def import_export(
     all_groups: options.AllGroups = False,
     restricted_groups: options.RestrictedGroups = None,
     private_ties: options.PrivateTies = False,
+    whole: Annotated[
+        bool | None,
+        typer.Option("--whole/--partial", help="Whether posts that an export lacks were deleted."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Read a forum export into the workspace."""
+    """Read a forum export into the workspace. The options are saved for later imports."""
+    from peerwell.records import ImportReport
+
     given = options.read_options(
         columns,
         encoding,
@@ -57,14 +60,14 @@ def import_export(
         ignore_columns,
     )
     files = [file for file in (export, members, memberships) if file]
-    if not files:
+    if not files and whole is None:
         raise InputError("Give an export to import, or --members FILE or --memberships FILE.")
     if len(files) > 1 and (columns or sheet):
         raise InputError("--column and --sheet describe one table, so import one file at a time.")
     community = open_community(ctx, must_exist=export is None)
     reports: dict[str, ImportReport] = {}
 
-    def done(name: str, report: "ImportReport") -> None:
+    def done(name: str, report: ImportReport) -> None:
         reports[name] = report
         if not as_json:  # at once, since it is kept even if the next file fails
             print(f"{name.capitalize()}: " if len(files) > 1 else "", end="")
@@ -73,7 +76,13 @@ def import_export(
     if export:
         with progress_bar() as progress:
             report = community.ingest(export, progress, **given)
+        if whole is not None:
+            settled = community.imports.settle(whole)
+            report.removed, report.missing = report.removed + settled * whole, 0
         done("posts", report)
+    elif whole is not None:
+        settled = community.imports.settle(whole)
+        done("posts", ImportReport(removed=settled) if whole else ImportReport(unchanged=settled))
     elif exclude_groups:
         raise InputError("--exclude-group removes a group's posts, so give it with their export.")
     elif include_groups or all_groups:
@@ -86,6 +95,26 @@ def import_export(
         done("memberships", community.add_memberships(memberships, **given))
     if as_json:
         show_json(reports if len(files) > 1 else next(iter(reports.values())))
+
+
+def choices(
+    ctx: typer.Context,
+    forget: Annotated[
+        str | None, typer.Option(metavar="OPTION[=ITEM]", help="As in timezone, or columns=author.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the choices that imports have saved, or forget one."""
+    community = open_community(ctx)
+    if forget:
+        option, _, item = forget.partition("=")
+        community.imports.forget(option, item or None)
+        audited(community, "choices --forget", f"choice {option}")
+    saved = community.imports.choices()
+    if as_json:
+        show_json([choice._asdict() for choice in saved])
+    else:
+        show_table(["option", "item", "value"], saved)
 
 
 def fit(ctx: typer.Context) -> None:

@@ -68,6 +68,7 @@ def read_discourse_json(export: Export, options: ReadOptions) -> Iterator[Record
             topic.reason = topic.reason or categories.admit(topic.page.category_id)
     categories.require_choice()
     yield from categories.groups()
+    yield from categories.excluded.missing()
     members: dict[str, Member] = {}
     for file, (name, content) in enumerate(_json_files(export, "Reading posts")):
         if _TOPIC_KEY.search(content):
@@ -199,14 +200,15 @@ class _Categories:
 
     def __init__(self, site: Site | None, options: ReadOptions) -> None:
         self._known = {item.id: item for item in site.categories} if site else {}
-        self._excluded = Exclusions(options.exclude_groups)
+        self.excluded = Exclusions(options.exclude_groups)
         self._included = Exclusions(options.include_groups) if options.include_groups else None
         # A visitor's site.json leaves restricted categories out, so "all" never overrules one.
         self._all_open = options.all_groups and not self._known
+        self._public = set() if self._known else set(options.public_groups)
         self._admitted: set[int] = set()
         self._unchosen: Counter[int] = Counter()
         for category in self._known.values():  # one with no topics is no typing mistake
-            self._excluded.cover(category.names())
+            self.excluded.cover(category.names())
 
     def admit(self, category_id: int | None) -> str:
         """Take in a topic of this category, or say why not."""
@@ -220,7 +222,7 @@ class _Categories:
         return reason
 
     def require_choice(self) -> None:
-        self._excluded.require_all_met()
+        self.excluded.require_all_met()
         if self._admitted or not self._unchosen:
             return
         if self._included:
@@ -259,11 +261,12 @@ class _Categories:
             lineage[category_id] = self._category(category_id)
             category_id = lineage[category_id].parent_category_id
         names = [name for category in lineage.values() for name in category.names()]
-        if self._excluded.cover(names):
+        if self.excluded.cover(names):
             return EXCLUDED
         if any(category.read_restricted for category in lineage.values()):
             return "restricted category"
         if self._included:
             return "" if self._included.cover(names) else _NOT_INCLUDED
         known = category_id is None and lineage.keys() <= self._known.keys()  # or parents loop
-        return "" if known or self._all_open else _UNKNOWN_CATEGORY
+        chosen = self._all_open or not self._public.isdisjoint(names)
+        return "" if known or chosen else _UNKNOWN_CATEGORY

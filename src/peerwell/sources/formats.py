@@ -1,11 +1,11 @@
 """Which reader an export needs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from peerwell.errors import InputError
-from peerwell.records import Progress, Record, no_progress
+from peerwell.records import Progress, Record, Remembered, no_progress
 from peerwell.sources.archives import Export, reading
 from peerwell.sources.discourse import is_discourse_json, read_discourse_json
 from peerwell.sources.discourse_backup import is_discourse_backup, read_discourse_backup
@@ -37,6 +37,10 @@ FORMATS = (
 )
 
 
+def _given(names: Iterable[str]) -> bool:
+    return not all(isinstance(name, Remembered) for name in names)
+
+
 def read_export(
     path: str | Path, options: ReadOptions = DEFAULT_OPTIONS, progress: Progress = no_progress
 ) -> Iterator[Record]:
@@ -49,15 +53,15 @@ def read_export(
         if export.path.suffix == ".zst_blocks":
             raise InputError("Peerwell cannot unpack .zst_blocks; give the .zst of the same dump")
         for candidate in FORMATS:
-            if candidate is _SOCIAL and options.columns:  # whoever names columns means a table
+            if candidate is _SOCIAL and _given(options.columns.values()):  # they mean a table
                 continue
             if candidate.recognises(export):
-                if options.restricted_groups and candidate is not _BACKUP:
+                if _given(options.restricted_groups) and candidate is not _BACKUP:
                     raise InputError(
-                        "it does not say who may read a group, so --restricted-group needs a "
-                        "Discourse backup; to leave a group out, use --exclude-group"
+                        "it does not say who may read a group, so only a Discourse backup can "
+                        "bring in a restricted one; leave it out instead (--exclude-group GROUP)"
                     )
-                if options.include_groups and candidate not in (_BACKUP, _TOPICS):
+                if _given(options.include_groups) and candidate not in (_BACKUP, _TOPICS):
                     raise InputError(
                         "only Discourse categories can be named for taking in; name the groups "
                         "to leave out instead (--exclude-group GROUP)"

@@ -23,6 +23,7 @@ class ReadOptions:
     exclude_groups: tuple[str, ...] = ()
     include_groups: tuple[str, ...] = ()  # the only Discourse categories to bring in
     all_groups: bool = False  # bring in every category, although no site.json says which are open
+    public_groups: tuple[str, ...] = ()  # the categories that an earlier `all_groups` let in
     restricted_groups: tuple[str, ...] = ()  # to bring in, for those who may read them
     private_ties: bool = False  # who wrote privately to whom, and when
 

@@ -8,6 +8,7 @@ from typing import IO
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from peerwell.errors import InputError
+from peerwell.records import Remembered
 from peerwell.sources import limits
 from peerwell.sources.archives import damaged, open_zip, open_zipped
 from peerwell.sources.columns import Columns, Row
@@ -21,6 +22,10 @@ def sheet_rows(file: IO[bytes], columns: Columns, sheet: str | None) -> Iterator
     _check_size(file)
     try:
         workbook = CalamineWorkbook.from_filelike(file)
+        if isinstance(sheet, Remembered) and sheet.casefold() not in map(
+            str.casefold, workbook.sheet_names
+        ):
+            sheet = None
         name = _only_sheet(workbook, columns) if sheet is None else _named_sheet(workbook, sheet)
         rows = workbook.get_sheet_by_name(name, load_merged_cells=False)
         yield from columns.from_grid(rows.iter_rows() if rows.height else ())

@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from peerwell.errors import NotFoundError
 from peerwell.records import Group, Post
 from peerwell.store.database import LISTED, Database, as_list, as_optional_time, as_time
+from peerwell.store.evidence import TRULY_OPENS
 from peerwell.store.gate import Gate
 
 PAGE_SIZE = 20
@@ -36,6 +37,7 @@ class Thread:
     groups: list[Group]
     posts: int
     first_reply_at: datetime | None
+    waits: bool  # for a first reply. It does not if its first post may itself be one.
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ def threads(database: Database, ids: Sequence[str]) -> list[Thread]:
     gate = Gate(database, staff=True)
     labels = gate.threads(ids)
     rows = database.execute(
-        "SELECT t.* FROM json_each(?) j JOIN threads t ON t.id = j.value ORDER BY j.key",
+        f"""SELECT t.*, t.first_reply_at IS NULL AND {TRULY_OPENS} AS waits
+            FROM json_each(?) j JOIN threads t ON t.id = j.value
+            JOIN posts o ON o.key = t.opening_key ORDER BY j.key""",
         [as_list(id_ for id_ in ids if id_ in labels)],
     ).fetchall()
     openings = gate.posts(row["opening_key"] for row in rows)
@@ -84,6 +88,7 @@ def threads(database: Database, ids: Sequence[str]) -> list[Thread]:
             groups=groups[row["opening_key"]],
             posts=row["posts"],
             first_reply_at=as_optional_time(row["first_reply_at"]),
+            waits=bool(row["waits"]),
         )
         for row in rows
         if row["opening_key"] in openings

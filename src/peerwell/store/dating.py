@@ -33,7 +33,7 @@ def mend_times(database: Database, staged: Staged, live: bool) -> None:
         sql = f"UPDATE {table} SET edited_at = NULL WHERE edited_at > ?"
         database.execute(sql, [now + _CLOCK_DRIFT_SECONDS])
     if mended:
-        _redate(database, bounds | {"now": now, "live": live})
+        _redate(database, bounds | {"now": now})
         staged.notices.append(
             f"Posts dated in the future or before 1980: {len(mended):,}, such as {mended[0]}. "
             "Each was dated by its thread, or else by the posts that came with it."
@@ -41,7 +41,7 @@ def mend_times(database: Database, staged: Staged, live: bool) -> None:
 
 
 def _redate(database: Database, given: dict[str, float]) -> None:
-    """By the stored time; else by its thread's first if it opens it, or last; else by the file."""
+    """By the stored time; else by its thread's first if it opens it, or last; else by the rest."""
     database.execute(
         f"""WITH doubted AS (SELECT thread_id FROM incoming WHERE NOT {CREDIBLE}),
             together AS (
@@ -54,15 +54,15 @@ def _redate(database: Database, given: dict[str, float]) -> None:
                     min(created_at) FILTER (WHERE {CREDIBLE}) OVER thread AS first,
                     max(created_at) FILTER (WHERE {CREDIBLE}) OVER thread AS last
                 FROM together WINDOW thread AS (PARTITION BY thread_id
-                    ORDER BY {LIKE_AN_OPENER}, NOT {CREDIBLE}
+                    ORDER BY {LIKE_AN_OPENER}, iif(id GLOB '*[^0-9]*', 0, id + 0), NOT {CREDIBLE}
                     ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)),
             file AS MATERIALIZED (SELECT min(created_at) AS first, max(created_at) AS last
-                FROM incoming WHERE {CREDIBLE} AND NOT :live)
+                FROM incoming WHERE {CREDIBLE})
             UPDATE incoming SET created_at = coalesce(
                 (SELECT created_at FROM posts WHERE id = incoming.id AND {CREDIBLE}),
                 iif(id = opener, spans.first - 1, spans.last + 1),
                 iif(created_at < :earliest, file.first, file.last),
-                (SELECT max(created_at) FROM posts WHERE {CREDIBLE} AND NOT :live), :now)
+                (SELECT max(created_at) FROM posts WHERE {CREDIBLE}), :now)
             FROM spans, file WHERE spans.thread_id = incoming.thread_id AND NOT {CREDIBLE}""",
         given,
     )

@@ -27,8 +27,10 @@ _WATERMARK = "(SELECT screened FROM screening)"
 
 def _withheld(key: str) -> str:
     """SQL for why members may not see a post: kinds joined with "|", or NULL if they may."""
-    return f"""iif({key} > {_WATERMARK}, 'unscreened',
-        (SELECT group_concat(kind, '|') FROM flags WHERE post_key = {key} AND {WITHHOLDS}))"""
+    return f"""iif({key} > {_WATERMARK}, 'unscreened', coalesce(
+        (SELECT group_concat(kind, '|') FROM flags WHERE post_key = {key} AND {WITHHOLDS}),
+        (SELECT 'missing' FROM posts w CROSS JOIN missing_posts ON post_id = w.id
+         WHERE w.key = {key})))"""
 
 
 _OPENING_SHOWN = f"(:staff OR {_withheld('t.opening_key')} IS NULL)"
@@ -74,9 +76,10 @@ class Gate:
         return closed_groups(self._database, self._viewer)
 
     def withheld_positions(self) -> list[int]:
-        """Of the posts that a flag keeps from members, or that have not been screened yet."""
+        """Of the posts that are kept from members: flagged, missing or not screened yet."""
         return self._database.column(
             f"""SELECT position FROM flags CROSS JOIN posts ON key = post_key WHERE {WITHHOLDS}
+                UNION ALL SELECT position FROM missing_posts CROSS JOIN posts ON id = post_id
                 UNION ALL SELECT position FROM posts WHERE key > {_WATERMARK}"""
         )
 

@@ -3,6 +3,7 @@
 import polars as pl
 
 from peerwell.store.database import Database
+from peerwell.store.evidence import FIRST_POST_IS_KNOWN
 
 _TEXT, _WHOLE = pl.String(), pl.Int64()
 
@@ -29,6 +30,14 @@ def sign_ups(database: Database) -> pl.DataFrame:
     """`member, at`."""
     found = _frame(database, "sign_ups", member=("member", _TEXT), at=_microseconds("at"))
     return found.with_columns(_seconds("at"))
+
+
+def maybe_old_hands(database: Database) -> list[str]:
+    """Members with no sign-up, who may have posted before the export begins."""
+    return database.column(
+        f"""SELECT id FROM members m
+            WHERE id NOT IN (SELECT member FROM sign_ups) AND NOT {FIRST_POST_IS_KNOWN}"""
+    )
 
 
 def memberships(database: Database) -> pl.DataFrame:

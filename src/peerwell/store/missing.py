@@ -2,8 +2,10 @@
 
 from collections import Counter
 
-from peerwell.records import Skipped
+from peerwell.records import Post, Skipped
+from peerwell.store.browse import as_post
 from peerwell.store.database import Database, as_time
+from peerwell.store.gate import Gate
 
 _KIND = "channel, parent_id != '', title != ''"
 _KIND_APART = 5  # so many of a kind that the file has none of: they come in another file
@@ -54,6 +56,16 @@ def release_listed(database: Database, as_of: float) -> None:
 
 def count_missing(database: Database) -> int:
     return int(database.value("SELECT count(*) FROM missing_posts"))
+
+
+def newest_missing(database: Database, most: int) -> list[Post]:
+    keys = database.column(
+        """SELECT key FROM missing_posts CROSS JOIN posts ON id = post_id
+           ORDER BY created_at DESC LIMIT ?""",
+        [most],
+    )
+    rows = Gate(database, staff=True).posts(keys)
+    return [as_post(rows[key]) for key in keys if key in rows]
 
 
 def take_missing(database: Database) -> list[Skipped]:

@@ -6,13 +6,14 @@ Times are seconds since 1970. A range includes its start and not its end.
 from typing import NamedTuple
 
 from peerwell.store.database import Database
+from peerwell.store.evidence import FIRST_POST_IS_KNOWN, TRULY_OPENS
 from peerwell.store.gate import Gate
 
 
 class Unanswered(NamedTuple):
     thread_id: str
     created_at: float
-    author_since: float | None  # the opener's first public post; None: nobody in particular
+    author_since: float | None  # the opener's first public post; None: it is not known
 
 
 def first_post_time(database: Database) -> float | None:
@@ -23,16 +24,27 @@ def first_post_time(database: Database) -> float | None:
 def unanswered_threads(database: Database, since: float, staff: bool) -> list[Unanswered]:
     """Threads that may be shown, in which nobody but the opener has posted."""
     rows = database.execute(
-        """SELECT t.id, t.created_at, m.first_post_at
-           FROM threads t LEFT JOIN members m ON m.id = t.author
-           JOIN posts opening ON opening.key = t.opening_key
-           WHERE t.created_at >= ? AND t.first_reply_at IS NULL
-             AND opening.parent_id IN ('', opening.id)  -- else it answers a post that has gone
-        """,
+        f"""SELECT t.id, t.created_at, iif({FIRST_POST_IS_KNOWN}, m.first_post_at, NULL)
+            FROM threads t LEFT JOIN members m ON m.id = t.author
+            JOIN posts o ON o.key = t.opening_key
+            WHERE t.created_at >= ? AND t.first_reply_at IS NULL AND {TRULY_OPENS}
+              AND o.id NOT IN (SELECT post_id FROM missing_posts)""",
         [since],
     ).fetchall()
     shown = Gate(database, staff=staff).threads(row["id"] for row in rows)
     return [Unanswered(*row) for row in rows if row["id"] in shown]
+
+
+def count_unthreaded(database: Database, since: float) -> int:
+    """Posts of which it is not known whether they ask or reply."""
+    sql = "SELECT count(*) FROM posts WHERE created_at >= ? AND NOT threaded AND recipient = ''"
+    return int(database.value(sql, [since]))
+
+
+def count_maybe_new(database: Database, since: float) -> int:
+    """Members first seen since a time, who may have posted before the export begins."""
+    sql = f"SELECT count(*) FROM members m WHERE first_post_at >= ? AND NOT {FIRST_POST_IS_KNOWN}"
+    return int(database.value(sql, [since]))
 
 
 def posts_and_authors(database: Database, start: float, end: float) -> tuple[int, int]:
@@ -54,18 +66,20 @@ def group_posts(database: Database, group_id: str, start: float, end: float) -> 
 def first_replies(database: Database, since: float) -> list[tuple[float, float | None]]:
     """When each thread was opened, and when someone else first replied."""
     rows = database.execute(
-        "SELECT created_at, first_reply_at FROM threads WHERE created_at >= ?", [since]
+        f"""SELECT t.created_at, first_reply_at FROM threads t JOIN posts o ON o.key = t.opening_key
+            WHERE t.created_at >= ? AND {TRULY_OPENS}""",
+        [since],
     )
     return [tuple(row) for row in rows]
 
 
 def first_returns(database: Database, since: float, gap: float) -> list[tuple[float, float | None]]:
-    """When each member first posted, and when they next did at least `gap` seconds later."""
+    """When each newcomer first posted, and when they next did at least `gap` seconds later."""
     rows = database.execute(
-        """SELECT first_post_at,
+        f"""SELECT first_post_at,
              (SELECT min(created_at) FROM posts
               WHERE author = m.id AND created_at >= m.first_post_at + ? AND recipient = '')
-           FROM members m WHERE first_post_at >= ?""",
+           FROM members m WHERE first_post_at >= ? AND {FIRST_POST_IS_KNOWN}""",
         [gap, since],
     )
     return [tuple(row) for row in rows]

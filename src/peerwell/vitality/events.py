@@ -1,5 +1,6 @@
 """Joins, new discussions and posts, by group and week."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -124,19 +125,22 @@ def load_events(database: Database) -> Events:
         present = newest_post_time(database).timestamp() + 1e-3
         posts = group_events.public_posts(database).filter(pl.col("at") <= present)
         sign_ups, memberships = group_events.sign_ups(database), group_events.memberships(database)
-    return build_events(posts, sign_ups, memberships)
+        doubted = group_events.maybe_old_hands(database)
+    return build_events(posts, sign_ups, memberships, doubted)
 
 
 def build_events(
     posts: pl.DataFrame,
     sign_ups: pl.DataFrame | None = None,
     memberships: pl.DataFrame | None = None,
+    maybe_old_hands: Sequence[str] = (),
 ) -> Events:
     """Events from frames with the columns that `store.group_events` gives."""
     sign_ups = _SIGN_UPS.to_frame() if sign_ups is None else sign_ups
     memberships = _MEMBERSHIPS.to_frame() if memberships is None else memberships
     posts = posts.with_columns(pl.col("at").cast(pl.Float64))
     arrivals = _arrivals(posts, sign_ups, memberships)
+    arrivals = arrivals.with_columns(doubted=pl.col("member").is_in(list(maybe_old_hands)))
     end = float(posts["at"].to_numpy().max(initial=0))
     posts = posts.drop_nulls("group")
     weeks = int((end - posts["at"].to_numpy().min()) // WEEK) + 1 if len(posts) else 0
@@ -169,9 +173,11 @@ def _arrivals(
 
 
 def _with_tenure(events: pl.DataFrame, arrivals: pl.DataFrame) -> pl.DataFrame:
+    """Whoever may be an old hand has no tenure until they have been seen too long to be new."""
     weeks = (pl.col("at") - pl.col("arrived")) / WEEK
+    known = weeks >= pl.when("doubted").then(TENURE_WEEKS["young"][1]).otherwise(0)
     joined = events.join(arrivals, on="member", how="left", maintain_order="left")
-    return joined.with_columns(tenure_weeks=pl.when(weeks >= 0).then(weeks)).drop("arrived")
+    return joined.with_columns(tenure_weeks=pl.when(known).then(weeks)).drop("arrived", "doubted")
 
 
 def _joins(posts: pl.DataFrame, sign_ups: pl.DataFrame, memberships: pl.DataFrame) -> pl.DataFrame:

@@ -59,7 +59,8 @@ class Overview:
     median_wait: timedelta | None  # None: fewer than half of the threads get a reply
     answered_within: dict[str, Share]  # by the names in REPLY_LIMITS
     returned: Share
-    reaches_first_post: bool  # where the posts begin, old hands look like newcomers too
+    maybe_new: int  # members who are not counted as newcomers, since they may be old hands
+    unthreaded: int  # posts that are not counted as threads, since they may be replies
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,8 @@ def overview(database: Database, now: datetime, unit: Unit, newcomer_days: int) 
             replies.median(),
             {name: replies.ended_within(limit) for name, limit in REPLY_LIMITS.items()},
             returns.ended_within(window),
-            reaches_first_post=since <= (counts.first_post_time(database) or 0),
+            counts.count_maybe_new(database, since),
+            counts.count_unthreaded(database, since),
         )
 
 

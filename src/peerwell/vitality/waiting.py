@@ -21,6 +21,7 @@ class WaitingList:
     page: Page[Waiting]
     total: int
     from_newcomers: int
+    unthreaded: int  # recent posts whose export does not say whether they ask or reply
 
 
 def waiting_list(
@@ -51,4 +52,5 @@ def waiting_list(
             Waiting(thread, now - thread.opening.created_at, thread.id in new)
             for thread in browse.threads(database, ids.items)
         ]
-    return WaitingList(Page(waiting, ids.number, ids.has_next), len(found), len(new))
+        unthreaded = overview_counts.count_unthreaded(database, since)
+    return WaitingList(Page(waiting, ids.number, ids.has_next), len(found), len(new), unthreaded)

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect
 from peerwell.errors import InputError, NotFoundError, PeerwellError
 from peerwell.web.access import home
 from peerwell.web.members.area import in_member_area
-from peerwell.web.rendering import render
+from peerwell.web.rendering import render, without_hints
 
 API_PREFIX = "/api/v1"
 
@@ -42,6 +42,7 @@ def is_api(request: Request) -> bool:
 def refuse(
     request: Request, status: int, message: str, headers: Mapping[str, str] | None = None
 ) -> Response:
+    message = without_hints(message)
     response: Response
     if is_api(request):
         response = JSONResponse({"error": message}, status)

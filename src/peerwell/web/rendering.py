@@ -1,5 +1,6 @@
 """Turns a template and its values into a page, inside the frame that every page shares."""
 
+import re
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -53,6 +54,7 @@ _ADMIN = Menu(
         Link("Audit log", "/audit"),
     ),
 )
+_HINT = re.compile(r" \(--[^()]*\)")
 _NAVIGATION = {"admin": (*_READING, _ADMIN), "moderator": _READING, "labeller": (_LABELLING,)}
 # Each unit's length in seconds, and how many seconds make it the one to use.
 _UNITS = (
@@ -82,6 +84,11 @@ def render(request: Request, template: str, status: int = 200, **context: Any) -
 def address(path: str, **query: str | int) -> str:
     """Ids travel in the query, where any string survives: in a path, "/" and ".." would not."""
     return f"{path}?{urlencode(query)}"
+
+
+def without_hints(message: str) -> str:
+    """A message's hints for the command line stand in parentheses that begin with an option."""
+    return _HINT.sub("", message)
 
 
 def duration(span: timedelta) -> str:
@@ -124,4 +131,6 @@ _environment.filters.update(
     number="{:,}".format,
     outside_link=_outside_link,
     percent="{:.0%}".format,
+    without_hints=without_hints,
+    zip=zip,
 )

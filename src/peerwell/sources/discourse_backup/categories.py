@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC
 
 from peerwell.errors import InputError
-from peerwell.records import Group, GroupAccess, Notice, Record
+from peerwell.records import Group, GroupAccess, Notice, Record, Remembered
 from peerwell.sources.discourse_backup.survey import Survey
 from peerwell.sources.discourse_backup.tables import Category
 from peerwell.sources.discourse_links import category_link
@@ -12,6 +12,7 @@ from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.options import ReadOptions
 
 _RESTRICTED, _UNKNOWN = "restricted category", "unknown category"
+_GONE = -1  # a saved choice names a category that has been deleted
 
 
 class Categories:
@@ -20,7 +21,7 @@ class Categories:
         exclusions = Exclusions(options.exclude_groups)
         every = survey.categories.values()
         self._excluded = {item.id for item in every if exclusions.cover(item.names())}
-        exclusions.require_all_met()
+        self._missing = exclusions.missing()
         self._named = set(map(self._find, options.restricted_groups))
         self._included = set(map(self._find, options.include_groups))
         self._reasons = {item.id: self._judge(item) for item in every}
@@ -36,6 +37,7 @@ class Categories:
         return readers is None or user_id in readers
 
     def records(self) -> Iterator[Record]:
+        yield from self._missing
         as_of = self._survey.as_of.replace(tzinfo=UTC)
         for id_, category in self._survey.categories.items():
             readers = self._readers[id_]
@@ -47,7 +49,7 @@ class Categories:
         if left_out := [id_ for id_, reason in self._reasons.items() if reason == _RESTRICTED]:
             yield Notice(
                 f"Restricted categories were left out, by id: {', '.join(map(str, left_out))}. "
-                "To serve one to those who may read it, import with --restricted-group ID."
+                "To serve one to those who may read it, name it (--restricted-group ID)."
             )
 
     def _find(self, written: str) -> int:
@@ -55,6 +57,8 @@ class Categories:
         found = [item.id for item in every if str(item.id) == wanted] or [
             item.id for item in every if wanted and wanted in map(str.casefold, item.names())
         ]
+        if not found and isinstance(written, Remembered):
+            return _GONE
         if len(found) != 1:
             raise InputError(
                 f"it has {len(found) or 'no'} categories with the id or name {written!r}; "

@@ -25,7 +25,7 @@ def read_social(export: Export, options: ReadOptions) -> Iterator[Record]:
             yield Skipped(EXCLUDED, record.id, record.thread_id)
         elif not (isinstance(record, Member) and record.id in changes.accounts):
             yield changes.apply(record)
-    exclusions.require_all_met()
+    yield from exclusions.missing()
     if files.passed_over:
         yield Notice(
             f"Files that hold no posts from a social network: {len(files.passed_over):,}, such as "

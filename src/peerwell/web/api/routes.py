@@ -1,5 +1,6 @@
 """The API's operations. Each docstring is published as its operation's description."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import msgspec
@@ -15,8 +16,15 @@ from peerwell.store.staff import Role
 from peerwell.vitality.waiting import waiting_list
 from peerwell.web.access import READING_ROLES, JobWorker, OpenCommunity, allow
 from peerwell.web.api import feedback
-from peerwell.web.api.shapes import Refusal, SearchResults, WaitingThreads, waiting_thread
+from peerwell.web.api.shapes import (
+    POST_FIELDS,
+    Refusal,
+    SearchResults,
+    WaitingThreads,
+    waiting_thread,
+)
 from peerwell.web.refusals import API_PREFIX
+from peerwell.web.rendering import without_hints
 
 router = APIRouter(
     prefix=API_PREFIX,
@@ -41,7 +49,11 @@ _POSTS_BODY = {
         "application/json": {
             "schema": {
                 "type": "array",
-                "items": {"type": "object", "required": ["author", "created_at"]},
+                "items": {
+                    "type": "object",
+                    "required": ["author", "created_at"],
+                    "properties": {name: {"description": it} for name, it in POST_FIELDS.items()},
+                },
             },
             "example": [
                 {
@@ -153,20 +165,33 @@ def waiting_threads(
     openapi_extra={"requestBody": _POSTS_BODY},
 )
 async def add_posts(request: Request, community: OpenCommunity, worker: JobWorker) -> ImportReport:
-    """Add or update posts, given in the posts table's columns. All are kept, or none."""
+    """Add or update posts. An update keeps the fields that it leaves out. All are kept, or none."""
     try:
         rows = msgspec.json.decode(await request.body(), type=list[dict[str, Any]])
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"Send a JSON list of posts, in UTF-8 ({error}).") from None
+    except msgspec.ValidationError:
+        raise InputError('Send a JSON list of posts, even for one: [{"author": …}].') from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise InputError("Send a JSON list of posts, in UTF-8. This is not valid JSON.") from None
     report = await run_in_threadpool(community.add_posts, rows)
     worker.wake()
-    return report
+    return _without_hints(report)
+
+
+def _without_hints(report: ImportReport) -> ImportReport:
+    return replace(report, notices=[*map(without_hints, report.notices)])
 
 
 @router.get("/jobs", dependencies=[allow(Role.ADMIN, scopes=[Scope.JOBS])])
 def list_jobs(worker: JobWorker) -> list[Job]:
     """Background jobs, newest first, with the progress of the one that is running."""
-    return worker.jobs()
+    return [
+        replace(
+            job,
+            message=without_hints(job.message),
+            report=job.report and _without_hints(job.report),
+        )
+        for job in worker.jobs()
+    ]
 
 
 router.include_router(feedback.router)

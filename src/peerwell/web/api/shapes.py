@@ -7,6 +7,24 @@ from peerwell.records import Help, Hit
 from peerwell.text.links import full_link
 from peerwell.vitality.waiting import Waiting
 
+POST_FIELDS = {
+    "post_id": "The forum's own id. A known one updates its post.",
+    "thread_id": "The thread's id. Left out: that of its parent, or else it opens a thread.",
+    "parent_id": "The id of the post that this one replies to.",
+    "author": "The member's id.",
+    "author_name": "The name to show.",
+    "created_at": "As 2025-03-01T09:30:00Z. With no zone, UTC.",
+    "edited_at": "Stops an older version from undoing a newer one, or a deletion.",
+    "group": "A group's id or name, or a list of them.",
+    "title": "The thread's title.",
+    "text": "Plain text, HTML or BBCode.",
+    "url": "The post's address on the forum.",
+    "tags": "A list of words.",
+    "likes": "A count.",
+    "deleted": "With true, the post is removed.",
+    "recipient": "A member's id, which makes this a private tie. Its words are dropped.",
+}
+
 
 @dataclass(frozen=True)
 class Refusal:

@@ -51,6 +51,7 @@ def today(
         offered=Gate(community.database).answerable(answerers),
         answerers=answerers,
         asked={thread: community.feedback.requests(thread) for thread in answerers},
+        missing=community.imports.missing(),
         now=now,
         order=order,
         links_need_address=has_paths and not community.settings.forum_url,

@@ -28,6 +28,11 @@ class FakeForum(ThreadingHTTPServer):
         self.topics, self.posts, self.users, self.requests = {}, {}, {}, []
         self.mega_posts = 10_000  # from this size on, a topic's ids are not listed
         self.fault = lambda path: None
+        self.lazy = False  # lazy_load_categories
+        self.granular = False  # the key has scopes for topics, categories and users alone
+        self.tag_groups, self.muted_tags = [], []
+        self.emails, self.translations = {}, {}  # by user, by post
+        self.visits = []
         self.clock = datetime(2024, 1, 1, tzinfo=UTC)
         for id_, name in enumerate(["Asthma", "Sleep", "Staff"], 1):
             self.categories[id_] = {"id": id_, "name": name, "read_restricted": name == "Staff"}
@@ -63,20 +68,24 @@ class FakeForum(ThreadingHTTPServer):
         return {"post": self.posts[post] | about | {"category_id": topic["category_id"]}}
 
     def answer(self, path, query):
+        if path == "/site.json" and self.lazy:
+            return {"lazy_load_categories": True}
+        if path == "/categories.json":
+            return self._categories(int(query["page"][0]), query.get("parent_category_id", [0])[0])
+        if path == "/tag_groups.json":
+            return {"tag_groups": self.tag_groups}
         if path == "/site.json":
             return {"categories": [it for it in self.categories.values() if not it.get("lazy")]}
         if path == "/latest.json":
-            return self._latest(int(query.get("page", [0])[0]), query.get("category", [""])[0])
+            return self._latest(query)
         kind, name, rest = re.fullmatch(r"/(\w)/(\w+)(.*)", path).groups()
         if kind == "u":
-            return next(
-                ({"user": it} for it in self.users.values() if it["username"] == name), None
-            )
+            return self._user(name, rest, query)
         if kind == "c":
             return int(name) in self.categories and {"category": self.categories[int(name)]}
         if int(name) not in self.topics:
             return None
-        posts = self.posts_of(int(name))
+        posts = [self._served(post, query) for post in self.posts_of(int(name))]
         if rest == "/posts.json" and "post_number" in query:
             later = [post for post in posts if post["post_number"] > int(query["post_number"][0])]
             assert query["asc"] == ["true"]
@@ -89,13 +98,46 @@ class FakeForum(ThreadingHTTPServer):
             stream = {"posts": posts[:20], "isMegaTopic": True, "lastId": posts[-1]["id"]}
         return self.topics[int(name)] | {"post_stream": stream}
 
-    def _latest(self, page, category):
-        def shown(topic):
-            muted = self.categories.get(topic["category_id"], {}).get("notification_level") == 0
-            return str(topic["category_id"]) == category if category else not muted
+    def _served(self, post, query):
+        """Cookies do not stop the translations that an account has asked for."""
+        if "include_raw" in query:
+            post = post | {"raw": re.sub("</?p>", "", post["cooked"])}
+        if translation := self.translations.get(post["id"]):
+            return post | {"cooked": f"<p>{translation}</p>", "is_localized": True}
+        return post
 
-        topics = filter(shown, self.topics.values())
-        topics = sorted(topics, key=lambda it: ("pinned" in it, it["bumped_at"]), reverse=True)
+    def _user(self, name, rest, query):
+        system = {"id": -1, "username": "system", "muted_tags": self.muted_tags}
+        user = next((it for it in [system, *self.users.values()] if it["username"] == name), None)
+        if user and rest == "/emails.json":
+            return {"email": self.emails.get(user["id"], f"{name}@example.org")}
+        if user and "skip_track_visit" not in query:
+            self.visits.append(name)
+        return user and {"user": user}
+
+    def _categories(self, page, parent):
+        def children(id_):
+            return [it for it in self.categories.values() if it.get("parent_category_id", 0) == id_]
+
+        listed = children(int(parent))[(page - 1) * 20 :][:20]
+        listed = [it | {"has_children": bool(children(it["id"]))} for it in listed]
+        return {"category_list": {"categories": listed}}
+
+    def _latest(self, query):
+        page, category = (int(query.get(name, [0])[0]) for name in ("page", "category"))
+
+        def shown(topic):
+            own, tags = self.categories.get(topic["category_id"], {}), set(topic.get("tags", ()))
+            parent = self.categories.get(own.get("parent_category_id"), {})
+            muted = 0 in (own.get("notification_level"), parent.get("notification_level"))
+            asked = set(query.get("tags[]", ()))
+            if not (tags & asked if asked else tags.isdisjoint(self.muted_tags)):
+                return False
+            return topic["category_id"] == category if category else not muted
+
+        topics = list(filter(shown, self.topics.values()))
+        if "order" in query or "sort_order" not in self.categories.get(category, {}):
+            topics.sort(key=lambda it: ("pinned" in it, it["bumped_at"]), reverse=True)
         more = {"more_topics_url": "/latest?page=next"} if topics[(page + 1) * _PAGE :] else {}
         return {"topic_list": {"topics": topics[page * _PAGE :][:_PAGE], **more}}
 
@@ -104,7 +146,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         forum, parts = self.server, urlsplit(self.path)
         forum.requests.append(self.path)
-        if self.headers.get("Api-Key", KEY) != KEY:
+        out_of_scope = forum.granular and parts.path in ("/site.json", "/tag_groups.json")
+        if out_of_scope or self.headers.get("Api-Key", KEY) != KEY:
             reply = FORBIDDEN
         elif not (reply := forum.fault(self.path)):
             found = forum.answer(parts.path, parse_qs(parts.query))

@@ -68,6 +68,7 @@ class Community:
         self.close()
 
     def close(self) -> None:
+        self.rights.publish()
         self._recommender.close()
         self.safety.close()
         self.database.close()
@@ -95,7 +96,7 @@ class Community:
         """Follows a live Discourse forum."""
         from peerwell.sync import Sync
 
-        erase = partial(self.erase, in_advance=True)
+        erase = partial(self.rights.erase, in_advance=True, actor="the forum")
         return Sync(self.database, self.safety, self.tidy, erase)
 
     @cached_property
@@ -111,7 +112,7 @@ class Community:
 
     def faults(self) -> list[str]:
         """What is wrong now, in sentences for staff. Every staff page asks, so it must be quick."""
-        return [*self.safety.faults()]
+        return [*self.safety.faults(), *self.rights.faults(), *self.sync.faults()]
 
     def now(self) -> datetime:
         """The time of the newest post, so that an old archive behaves as it did when alive."""

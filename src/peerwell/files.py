@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-_DRAFT = ".peerwell-draft-"
+DRAFT = ".peerwell-draft-"
 
 
 @contextmanager
 def published(path: Path) -> Iterator[Path]:
     """Yields a draft, alone in a folder that goes afterwards, and then renames it to `path`."""
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=_DRAFT) as folder:
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=DRAFT) as folder:
         draft = Path(folder, "draft")
         yield draft
         with draft.open("r+b") as file:
@@ -23,5 +23,5 @@ def published(path: Path) -> Iterator[Path]:
 
 def clear_drafts(folder: Path) -> None:
     """Remove what a kill left in a folder. Hold the lock under which its files are published."""
-    for draft in folder.glob(f"{_DRAFT}*"):
+    for draft in folder.glob(f"{DRAFT}*"):
         shutil.rmtree(draft)

@@ -114,7 +114,11 @@ class Settings(msgspec.Struct, frozen=True):
     ] = 24
     sync_minutes: Annotated[
         int, Meta(ge=0, le=10_080, description="Minutes between syncs with the forum. 0: never.")
-    ] = 0
+    ] = 5
+    sync_requests_per_minute: Annotated[
+        int,
+        Meta(ge=0, description="Requests that sync makes with its key in a minute. 0: no limit."),
+    ] = 40
     key_requests_per_minute: Annotated[
         int, Meta(ge=0, description="Requests that one API key may make in a minute. 0: no limit.")
     ] = 30_000

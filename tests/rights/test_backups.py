@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from builders import ids, post, workspace_holds
@@ -8,7 +9,11 @@ import peerwell
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.jobs import Worker
 from peerwell.rights.backups import restore
+from peerwell.rights.erasure_lists import read_list
+from peerwell.rights.files import private_file
 from peerwell.store import audit
+from peerwell.store.keys import Keys, Scope
+from peerwell.store.staff import Role, Staff
 
 
 @pytest.fixture
@@ -42,7 +47,7 @@ def test_restoring_over_the_workspace(forum, backup, rows):
         restore(backup, forum.folder)
     next(backup.parent.glob("*.json")).unlink()
     assert restore(backup, forum.folder, replace=True).erased == 1
-    assert assert_restored(forum.folder, rows) == ["restore", "later"]
+    assert assert_restored(forum.folder, rows) == ["restore", "later", "erase"]
 
 
 def test_restoring_over_a_damaged_workspace(forum, backup, rows):
@@ -95,6 +100,9 @@ def test_an_erasure_says_when_a_list_is_out_of_reach(forum, tmp_path):
     forum.rights.backup(tmp_path / "disk" / "b.zip")
     shutil.rmtree(tmp_path / "disk")
     assert "could not be brought up to date" in forum.erase("zelda").notices[0]
+    (tmp_path / "disk").mkdir()
+    peerwell.Community(forum.folder).close()
+    assert len(read_list(next((tmp_path / "disk").iterdir())).digests) > 4
 
 
 def test_a_killed_restore_can_be_run_again(forum, backup, rows):
@@ -104,3 +112,95 @@ def test_a_killed_restore_can_be_run_again(forum, backup, rows):
         assert ids(kept.search("later")) == ["9"]
     restore(backup, forum.folder, replace=True)
     assert_restored(forum.folder, rows)
+
+
+def lose_database(folder):
+    for path in folder.glob("peerwell.db*"):
+        path.unlink()
+
+
+@pytest.mark.parametrize("lose", [None, lose_database, shutil.rmtree])
+def test_a_restore_undoes_no_revocation_bar_or_opt_out(forum, tmp_path, lose):
+    staff, keys = Staff(forum.database), Keys(forum.database)
+    ines, _ = staff.add("Ines", Role.ADMIN), staff.add("Leaver", Role.MODERATOR)
+    staff.set_password_hash(ines, "leaked")
+    tokens = [keys.add(name, [Scope.SEARCH]) for name in ("kept", "revoked")]
+    forum.feedback.bar("zelda")
+    forum.rights.backup(path := tmp_path / "monday.zip")
+    staff.remove("Leaver"), staff.set_password_hash(ines, "new"), keys.revoke("revoked")
+    forum.feedback.bar("zelda", undo=True), forum.feedback.bar("bob")
+    forum.feedback.opt_out("ann"), forum.feedback.opt_out("newcomer", in_advance=True)
+    forum.close()
+    if lose:
+        lose(forum.folder)
+    restore(path, forum.folder, replace=True)
+    with peerwell.Community(forum.folder) as restored:
+        accounts = [(it.name, it.password_hash) for it in Staff(restored.database).accounts()]
+        assert accounts == [("Ines", "" if lose else "new")]
+        assert [bool(Keys(restored.database).find(token)) for token in tokens] == [True, False]
+        assert {(it.member, it.kind) for it in restored.feedback.restrictions()} == {
+            ("bob", "bar"), ("ann", "opt-out"), ("newcomer", "opt-out"),
+        }  # fmt: skip
+
+
+def test_a_new_database_takes_over_the_erasure_list(forum, rows, tmp_path):
+    forum.rights.backup(path := tmp_path / "monday.zip")
+    forum.feedback.bar("zelda"), forum.feedback.opt_out("ann")
+    forum.erase("zelda")
+    forum.close()
+    lose_database(forum.folder)
+    with peerwell.Community(forum.folder) as fresh:
+        fresh.add_posts(rows)
+        assert fresh.posts()["post_id"].to_list() == ["2", "3", "5"]
+        assert [it.member for it in fresh.feedback.restrictions()] == ["ann"]
+        assert not workspace_holds(fresh, "zelda")
+        fresh.erase("bob")
+    assert restore(path, tmp_path / "elsewhere").erased == 2
+
+
+def test_a_database_that_is_copied_back_brings_nobody_back(forum):
+    forum.database.flush_log()
+    earlier = (forum.folder / "peerwell.db").read_bytes()
+    forum.erase("zelda")
+    forum.close()
+    (forum.folder / "peerwell.db").write_bytes(earlier)
+    with peerwell.Community(forum.folder) as reopened:
+        assert not workspace_holds(reopened, "wombat")
+
+
+def test_a_list_that_cannot_be_applied_is_reported(forum):
+    forum.erase("zelda")
+    forum.close()
+    lose_database(forum.folder)
+    next(forum.folder.glob("erasures-*.json")).write_text("{")
+    with peerwell.Community(forum.folder) as fresh:
+        assert "could bring back members" in fresh.faults()[0]
+
+
+@pytest.mark.parametrize("command", ["backup", "export"])
+def test_the_next_run_clears_what_a_kill_left(forum, tmp_path, command):
+    (disk := tmp_path / "disk").mkdir()
+    call = 3 if command == "backup" else 1  # after the two erasure lists
+    kill_during(forum.folder, command, disk / "a.csv", at="os:fsync", call=call)
+    assert len(list(disk.glob(".*"))) == 1
+    with private_file(disk / "b.csv") as being_written:
+        assert list(disk.glob(".*")) == [being_written.parent]
+    kill_during(forum.folder, command, disk / "a.csv", at="os:fsync", call=call)
+    peerwell.Community(forum.folder).close()
+    assert list(disk.glob(".*")) == []
+
+
+def test_a_draft_that_is_being_written_is_left_alone(forum, tmp_path):
+    with private_file(tmp_path / "other.zip") as draft:
+        forum.rights.backup(tmp_path / "monday.zip")
+        assert draft.exists()
+
+
+def test_no_restore_beside_an_open_community(forum, backup):
+    with ThreadPoolExecutor(1) as thread:
+        opened = thread.submit(peerwell.Community, forum.folder).result()
+    with opened:
+        with pytest.raises(WorkspaceError, match="Close it"):
+            restore(backup, forum.folder, replace=True)
+        assert ids(opened.search("later")) == ["9"]
+    restore(backup, forum.folder, replace=True)

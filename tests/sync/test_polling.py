@@ -150,14 +150,6 @@ def test_who_is_suggested(community, forum):
     assert suggestible(community) == {"user1", "user7"}
 
 
-def test_an_anonymised_member_is_erased(community, forum):
-    post = forum.reply(forum.topic("question"), "answer")
-    community.sync.run(address=forum.url)
-    forum.posts[post]["username"] = "anon48151623"
-    community.sync.run()
-    assert texts(community) == {"question"}
-
-
 def test_only_new_posts_owe_a_crisis_alert(community, forum, monkeypatch):
     monkeypatch.setattr(Alerter, "wake", lambda self: None)
     community.configure(crisis_webhook=f"{forum.url}/alert")

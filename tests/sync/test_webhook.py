@@ -2,12 +2,18 @@
 
 import hmac
 import json
+import time
 
 import pytest
 from fake_forum import now, suggestible, texts
 from fastapi.testclient import TestClient
+from polling import wait_until
 
+from peerwell.jobs import Worker, worker
 from peerwell.search.lexical import LexicalIndex
+from peerwell.store import sync_state
+from peerwell.store.member_sessions import ForumUser, MemberSessions
+from peerwell.sync import facade
 from peerwell.web.app import create_app
 
 SECRET = "a shared secret"
@@ -109,6 +115,67 @@ def test_members_are_held_back_and_erased(community, forum, send):
     gone = {"id": 1, "username": "anon123456", "email": "anon123456@anonymized.invalid"}
     assert send("user_updated", {"user": gone}) == 200
     assert texts(community) == set()
+
+
+@pytest.mark.parametrize("category", [1, 5], ids=["known category", "new category"])
+def test_a_topic_that_the_forum_fails_to_give_is_fetched_later(
+    community, forum, send, monkeypatch, category
+):
+    monkeypatch.setattr(sync_state, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(facade, "_OVERDUE_SECONDS", 0)
+    monkeypatch.setattr(worker, "POLL_SECONDS", 0.05)
+    community.configure(sync_minutes=0)
+    forum.categories[5] = forum.categories[1] | {"id": 5}
+    topic = forum.topic("I want to kill myself.", category=category, at=now())
+    forum.fault = lambda path: (503, {}, b"")
+    assert send("topic_created", {"topic": forum.topics[topic]}) == 200
+    community.sync.retry()
+    assert "1 thread have not been screened" in community.faults()[0]
+    forum.fault = lambda path: None
+    (running := Worker(community)).start()
+    try:
+        wait_until(lambda: community.safety.counts("crisis")["queue"] == 1)
+    finally:
+        running.stop()
+    assert community.faults() == []
+
+
+def test_a_missed_topic_that_has_gone_is_given_up(community, forum, send, monkeypatch):
+    monkeypatch.setattr(sync_state, "RETRY_SECONDS", (0, 0))
+    send("topic_created", {"topic": forum.topics.pop(forum.topic("brief"))})
+    assert sync_state.missed_topics(community.database) == ["2"]
+    community.sync.retry()
+    assert sync_state.missed_topics(community.database) == []
+
+
+@pytest.mark.parametrize("event", ["user_updated", "user_anonymized"])
+def test_a_name_alone_erases_nobody(community, forum, send, event):
+    send(event, {"user": {"id": 2, "username": "anon2027", "email": "me@example.org"}})
+    assert [doubt.name for doubt in community.sync.doubted_members()] == ["anon2027"]
+    assert (suggestible(community), texts(community)) == ({"user1"}, {"question", "answer"})
+
+
+def test_a_deletion_that_cannot_be_checked_waits(community, forum, send):
+    forum.fault = lambda path: (503, {}, b"")
+    for user in (forum.users[1], forum.users.pop(2)):
+        send("user_destroyed", {"user": user})
+    forum.fault = lambda path: None
+    community.sync.run()
+    assert texts(community) == {"question", "answer"}
+    assert [(it.member, it.kind) for it in community.sync.doubted_members()] == [("2", "deleted")]
+
+
+@pytest.mark.parametrize("event", ["user_logged_out", "user_suspended", "no webhook"])
+def test_a_session_ends_with_the_forums(community, forum, send, event):
+    sessions, later = MemberSessions(community.database), time.time() + 60
+    tokens = [sessions.start(ForumUser(id_, f"user{id_}"), id_, later) for id_ in "12"]
+    send("user_logged_in", {"user": forum.users[1]})
+    if event == "no webhook":
+        forum.users[2]["suspended_till"] = "2999-01-01T00:00:00Z"
+        community.sync.run()
+    else:
+        send(event, {"user": forum.users[2]})
+    assert [bool(sessions.find(token)) for token in tokens] == [True, False]
 
 
 def test_a_real_event(community, forum, send, shared_data):

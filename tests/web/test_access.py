@@ -29,6 +29,7 @@ ADMITTED = {
     "GET /member": READERS,
     "GET /member/preview": READERS,
     "GET /members": ADMINS,
+    "POST /members/keep": ADMINS,
     "GET /for-you": MEMBERS,
     "GET /for-you/embed": EVERYONE,
     "GET /for-you/sign-in": EVERYONE,

@@ -165,3 +165,12 @@ def test_no_secret_is_stored_as_it_is(community, staff, client_as):
     stored = b"".join(path.read_bytes() for path in community.folder.glob("peerwell.db*"))
     assert b"$argon2id$" in stored
     assert [secret for secret in secrets if secret.encode() in stored] == []
+
+
+def test_a_new_link_stops_the_accounts_earlier_one(staff, client_as):
+    zoe, other = staff.named("Zoë"), staff.add("Ines", Role.ADMIN)
+    links = [sign_in_link(staff, account, "http://127.0.0.1") for account in (zoe, other, zoe)]
+    clients = [client_as(None) for _ in links]
+    for client, link in zip(clients, links, strict=True):
+        client.get(link)
+    assert list(map(signed_in, clients)) == [False, True, True]

@@ -28,6 +28,7 @@ from peerwell.web.sessions import csrf_token
 SECRET = "a secret of some length"
 FORUM = "https://forum.example.org"
 NAMES = {"1": "ann", "2": "bob", "3": "cat", "9": "lurker"}
+AUTHORS = ("Ann", "dan", "eve", "fay")
 MARKUP = "<b id=planted>"
 
 
@@ -41,7 +42,10 @@ def forum_answer(address, member, secret=SECRET, **changes):
     assert urlsplit(address).path == "/session/sso_provider"
     assert asked["sig"] == sign(asked["sso"])
     fields = dict(parse_qsl(b64decode(asked["sso"]).decode()))
-    user = {"external_id": member, "username": NAMES[member], "email": "postbox@example.org"}
+    user = {"external_id": member, "username": NAMES.get(member), "email": "postbox@example.org"}
+    if member is None:  # the forum would show its login form, unless told not to
+        assert fields["prompt"] == "none"
+        user = {"failed": "true"}
     payload = b64encode(urlencode(fields | user | {"admin": "true"} | changes).encode()).decode()
     query = urlencode({"sso": payload, "sig": sign(payload, secret)})
     return f"{fields['return_sso_url']}?{query}"
@@ -103,6 +107,16 @@ def test_the_page_links_to_the_forum_and_records_the_groups_shown(member, commun
 def test_help_comes_first_in_a_search(member, community):
     page = member("1").get("/for-you", params={"q": "I want to kill myself"}).text
     assert page.index(community.settings.crisis_help) < page.index("<h1>") < page.index(NOT_ADVICE)
+
+
+@pytest.mark.parametrize("path", ["/for-you?", "/for-you/embed?", "/for-you/embed?prefer=odd&"])
+@pytest.mark.parametrize("cookie", ["", "peerwell_member=lapsed"])
+def test_help_comes_first_for_someone_who_is_signed_out(client_as, community, path, cookie):
+    client = client_as(None, headers={"Cookie": cookie})
+    page = client.get(f"{path}q=I+want+to+kill+myself")
+    assert page.text.index(community.settings.crisis_help) < page.text.index("<h1>")
+    assert "refresh" not in page.headers
+    assert community.settings.crisis_help not in client.get(f"{path}q=pumps").text
 
 
 def test_a_search_is_made_as_the_member(member, community):
@@ -194,7 +208,7 @@ def test_answers_and_sessions_expire(member, client_as, monkeypatch):
     monkeypatch.setattr(member_sessions, "time", SimpleNamespace(time=lambda: now + 660))
     assert slow.get(answer).status_code == 400
     assert signed_in.get("/for-you").status_code == 200
-    monkeypatch.setattr(member_sessions, "time", SimpleNamespace(time=lambda: now + 13 * 3600))
+    monkeypatch.setattr(member_sessions, "time", SimpleNamespace(time=lambda: now + 16 * 60))
     assert signed_in.get("/for-you").status_code == 403
 
 
@@ -219,6 +233,34 @@ def test_an_id_with_anothers_posts_gets_no_page_unless_discourse_gave_it(client_
     assert client.get(forum_answer(begin(client), "1", username="zed")).status_code == 403
     merge_records(community.database, [Member("1", "ann", "/u/ann")])
     assert client.get(forum_answer(begin(client), "1", username="zed")).status_code == 200
+
+
+@pytest.mark.parametrize("id_", ["1", "9"], ids=["has posted", "has not"])
+def test_where_authors_are_usernames_nobody_is_promised_anything(client_as, community, id_):
+    community.add_posts(day_post(f"n{n}", name, 5, text="Hi") for n, name in enumerate(AUTHORS))
+    client = client_as(None)
+    page = client.get(forum_answer(begin(client), id_))
+    assert (page.status_code, "do not match" in page.text) == (403, True)
+    assert "Of 7 authors, 4 cannot be matched" in client_as("admin").get("/members").text
+
+
+def test_a_member_who_was_erased_by_username_is_told_so(client_as, community):
+    community.add_posts([day_post("n", "lurker", 5, text="Hi")])
+    community.erase("lurker")
+    client = client_as(None)
+    assert "has been erased" in client.get(forum_answer(begin(client), "9")).text
+    assert count(community, "member_sessions") == 0
+
+
+def test_an_admin_is_asked_about_a_member_who_may_have_left(client_as, community):
+    merge_records(community.database, [Member("1", "anon2027", "/u/anon2027")])
+    admin, question = client_as("admin"), "1 member may have left"
+    assert question in admin.get("/").text
+    assert question not in client_as("moderator").get("/").text
+    assert "/member/erase?id=1" in admin.get("/members").text
+    assert "anon2027" not in admin.post("/members/keep", data={"member": "1"}).text
+    assert question not in admin.get("/").text
+    assert community.has_member("1")
 
 
 def test_only_the_embed_may_be_framed_and_only_by_the_forum(member):
@@ -306,3 +348,23 @@ def test_the_embed_in_a_browser(live_forum, page):
     live_forum.user = "2"  # someone else sits down at this computer
     page.goto(live_forum.url)
     expect(frame.get_by_text("Continue with your forum account")).to_be_visible()
+
+
+@pytest.mark.parametrize("framed", [False, True])
+def test_a_session_lasts_while_the_forums_does(live_forum, live_site, page, community, framed):
+    page.goto(f"{live_site.url}/for-you/sign-in")
+    if framed:
+        page.goto(live_forum.url)
+    view = page.frame_locator("iframe") if framed else page
+
+    def search_later():
+        view.get_by_role("searchbox").fill("alarms")
+        community.database.execute("UPDATE member_sessions SET expires_at = 0")
+        view.get_by_role("button", name="Search").click()
+
+    search_later()
+    expect(view.get_by_text("From members")).to_be_visible()
+    live_forum.user = None
+    search_later()
+    expect(view.get_by_text("picked for you")).to_be_visible()
+    expect(view.get_by_text("Signed in as")).to_have_count(0)

@@ -1,5 +1,7 @@
-from builders import post, workspace_holds
+from builders import START, post, workspace_holds
+from fastapi.routing import iter_route_contexts
 
+from peerwell.rights.audit_log import described
 from peerwell.store.keys import Scope
 from peerwell.store.staff import Role
 
@@ -12,7 +14,11 @@ def test_an_admin_erases_a_member_after_confirming(community, client_as):
     assert "cannot be undone" in admin.get("/member/erase?id=zelda").text
     assert community.has_member("zelda")
     assert "is erased" in admin.post("/member/erase", data={"member": "zelda"}).text
-    assert "/member/erase" in admin.get("/audit").text
+    again = admin.post("/member/erase", data={"member": "zelda"}).text  # as a reload sends it
+    assert "was erased already" in again
+    assert "What may remain" in again
+    assert admin.get("/audit").text.count("Erased a member.") == 1
+    assert [entry.actor for entry in community.rights.audit()] == ["the admin"]
     assert not workspace_holds(community, "zelda")
 
 
@@ -28,3 +34,29 @@ def test_changes_are_logged_without_words(community, client_as, client_with_key)
         (True, "/api/v1/bars", "ann"),
         (True, "/api/v1/posts", ""),
     ]
+
+
+def test_the_log_says_what_was_decided(community, client_as):
+    community.add_posts([post("1", "ann", 0, text="Hello")])
+    admin = client_as(Role.ADMIN)
+    admin.post("/review/flag", data={"post": "1", "kind": "eating_disorder"})
+    [flag] = community.database.column("SELECT id FROM flags")
+    for decision in ("clear", "confirm"):
+        admin.post("/review/decide", data={"flag": flag, "decision": decision})
+    admin.post("/member/bar", data={"member": "ann", "undo": "True"})
+    page = admin.get("/audit").text
+    told = ["Undid this: barred a member", "Confirmed a flag", "Cleared a flag", "Flagged a post"]
+    assert sorted(told, key=page.index) == told
+    assert "/review/decide" not in page
+
+
+def test_every_change_by_staff_has_a_sentence(site):
+    paths = {
+        route.path
+        for route in iter_route_contexts(site.routes)
+        if getattr(route, "methods", None)
+        and route.methods - {"GET", "HEAD"}
+        and not route.path.startswith(("/for-you", "/webhooks"))
+    }
+    assert len(paths) > 30
+    assert [path for path in paths if "/" in described(START, "Ines", path, "").sentence] == []

@@ -28,12 +28,16 @@ def erase(
 ) -> None:
     """Remove a member and all they wrote, and block their return. It cannot be undone."""
     community = open_community(ctx)
-    erasure = community.erase(member, in_advance=in_advance)  # which logs its notices
-    audited(community, "erase")
+    erasure = community.rights.erase(member, in_advance, ACTOR)  # which logs its notices
     if as_json:
         show_json(erasure)
+        return
+    state = "clean-up pending" if erasure.pending else "nothing more to do"
+    removed = f"Posts and private ties removed: {erasure.posts:,}."
+    if erasure.repeated:
+        say(f"{member} was erased already: {state}.")
     else:
-        say(f"Erased {member}. Posts and private ties removed: {erasure.posts:,}.")
+        say(f"Erased {member}{', clean-up pending' * erasure.pending}. {removed}")
 
 
 def export(
@@ -105,10 +109,7 @@ def restore(
     )
     for notice in restored.notices:
         say(notice)
-    say(
-        f"Restored {file}. Members erased again: {restored.erased:,}. Staff, keys, bars and "
-        "opt-outs are as they were in the backup, so check them."
-    )
+    say(f"Restored {file}. Members erased again: {restored.erased:,}.")
 
 
 def audit(
@@ -121,5 +122,5 @@ def audit(
     if as_json:
         show_json(entries)
     else:
-        rows = [(f"{e.at:%Y-%m-%d %H:%M:%S}", e.actor, e.action, e.target) for e in entries]
-        show_table(["time (UTC)", "who", "action", "target"], rows)
+        rows = [(f"{e.at:%Y-%m-%d %H:%M:%S}", e.actor, e.sentence, e.target) for e in entries]
+        show_table(["time (UTC)", "who", "what", "member or item"], rows)

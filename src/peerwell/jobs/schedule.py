@@ -60,7 +60,8 @@ class Schedule:
         if self.is_resting("tidy") or self._clock() - self._started < TIDY_SECONDS:
             return False
         removed = last_removal(self._database) > self._revisions.get("tidy", 0)
-        return removed and self._since("tidy") >= TIDY_SECONDS
+        owed = removed or self._community.rights.owes_clean_up()
+        return owed and self._since("tidy") >= TIDY_SECONDS
 
     def _refit_due(self, kind: Kind) -> bool:
         if self.is_resting(kind):

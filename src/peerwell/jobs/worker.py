@@ -202,6 +202,7 @@ class Worker:
 
     def _sync(self) -> bool:
         if not self._schedule.sync_due():
+            self._community.sync.retry()
             self._community.safety.catch_up()
             return False
         if self._run_recurring("sync", self._community.sync.run) == "done":

@@ -9,16 +9,17 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from sqlite3 import Connection
 
 from filelock import FileLock, Timeout
 
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.rights import erasing, erasure_lists
-from peerwell.rights.files import private_file
+from peerwell.rights.files import drafting_in, private_file
 from peerwell.search.lexical import INDEX_FOLDER
 from peerwell.store import audit, erasures, snapshots
+from peerwell.store.block_list import list_keys
 from peerwell.store.database import DATABASE_NAME, Database
-from peerwell.store.member_data import named_members
 from peerwell.store.model_files import MODELS_FOLDER, clear_model_drafts
 from peerwell.store.snapshots import BlockList
 
@@ -37,17 +38,17 @@ def back_up(database: Database, path: Path) -> Path:
     folder = path.parent.resolve()
     if folder.is_relative_to(database.folder.resolve()):
         raise InputError("A backup inside the workspace would be lost with it. Put it elsewhere.")
-    with private_file(path) as draft, erasing.erasure_lock(database.folder):
+    lock = erasing.erasure_lock(database.folder)
+    with drafting_in(database, folder), private_file(path) as draft, lock:
         snapshots.adopt(database, BlockList([], [], [str(folder)]))
-        listed = snapshots.block_list(database)
-        for home in (folder, database.folder):
-            erasure_lists.write_list(listed, home)
+        erasure_lists.write_list(database, database.folder)
+        erasure_list = erasure_lists.write_list(database, folder)
         snapshots.write_snapshot(database, copy := draft.with_name(DATABASE_NAME))
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.write(copy, DATABASE_NAME)
             for model in (database.folder / MODELS_FOLDER).glob("*.npz"):
                 archive.writestr(f"{MODELS_FOLDER}/{model.name}", model.read_bytes())
-    return folder / erasure_lists.list_name(listed)
+    return erasure_list
 
 
 def restore(
@@ -66,13 +67,15 @@ def restore(
                 f"{folder} holds a workspace, and what it has gained since the backup would be "
                 "lost. Add --replace, or name a new folder with -w."
             )
+        snapshots.require_closed(folder)
         _unpack(backup, staged)
         with closing(Database(staged)) as database:
             name = erasure_lists.list_name(snapshots.block_list(database))
-            files = [backup.with_name(name), *folder.glob(erasure_lists.PATTERN)]
+            own_key = list_keys(database)[0]
+            beside = {backup.with_name(name), *erasure_lists.lists_for(own_key, backup.parent)}
+            files = [*sorted(beside), *folder.glob(erasure_lists.PATTERN)]
             files = [*filter(Path.is_file, files), *([erasure_list] if erasure_list else [])]
             lists = [*map(erasure_lists.read_list, files), *_take_over(folder, database)]
-            own_key = snapshots.block_list(database).keys[0]
             if not (without_erasures or any(own_key in each.keys for each in lists)):
                 raise InputError(
                     f"The erasure list {name} is not beside the backup, so members who have been "
@@ -83,8 +86,9 @@ def restore(
             here = BlockList([], [], [str(backup.parent.resolve())])
             restored = _apply(database, [*lists, here])
             audit.record(database, actor, "restore", f"file {backup.name}")
-            erasure_lists.write_list(snapshots.block_list(database), folder)
-            _swap_in(database, folder)
+            erasure_lists.write_list(database, folder)
+            with snapshots.replacing(folder) as target:
+                _swap_in(database, folder, target)
     return Restored(restored.erased, ages + restored.notices)
 
 
@@ -120,28 +124,25 @@ def _unpack(backup: Path, staged: Path) -> None:
 
 
 def _take_over(folder: Path, database: Database) -> list[BlockList]:
-    """The present workspace's audit log and block list, if it can still be read."""
+    """The present workspace's audit log, staff, keys and block list, if it can be read."""
     if not snapshots.is_sound(folder):
         return []
     with closing(Database(folder)) as present:
         snapshots.carry_audit(present, database)
+        if list_keys(present)[0] == list_keys(database)[0]:
+            snapshots.carry_access(present, database)
         return [snapshots.block_list(present)]
 
 
 def _apply(database: Database, lists: list[BlockList]) -> Restored:
-    for listed in lists:
-        snapshots.adopt(database, listed)
+    erased = erasing.apply_lists(database, lists)
     snapshots.end_sessions(database)
-    members = erasures.erased_among(database, named_members(database))
-    for member in sorted(members):
-        erasures.erase_rows(database, member)
-    audit.forget_erased(database)
     with database.writing():
         erasures.add_chores(database, [erasures.FILES])
-    return Restored(len(members), erasing.finish(database, tidy=database.flush_log))
+    return Restored(erased, erasing.finish(database, tidy=database.flush_log))
 
 
-def _swap_in(database: Database, folder: Path) -> None:
+def _swap_in(database: Database, folder: Path, target: Connection) -> None:
     """In an order that leaves a workspace with its screens, and no cache of another, if killed."""
     models, staged = folder / MODELS_FOLDER, database.folder / MODELS_FOLDER
     if (index := folder / INDEX_FOLDER).exists():
@@ -149,7 +150,7 @@ def _swap_in(database: Database, folder: Path) -> None:
     for model in set(models.glob("*.npz")) - set(models.glob("screen-*.npz")):
         model.unlink()
     clear_model_drafts(folder)
-    snapshots.overwrite(database, folder)
+    snapshots.overwrite(database, target)
     models.mkdir(exist_ok=True)
     kept = {model.replace(models / model.name) for model in list(staged.glob("*.npz"))}
     for model in set(models.glob("*.npz")) - kept:

@@ -1,14 +1,18 @@
-"""Copies of the block list, in the workspace and beside its backups, which outlive it."""
+"""Copies of the block list and the rulings, in the workspace and beside its backups."""
 
 import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from filelock import FileLock
 
-from peerwell.errors import InputError
+from peerwell.errors import InputError, PeerwellError
 from peerwell.rights.files import private_file
 from peerwell.store.database import Database
-from peerwell.store.snapshots import BlockList, block_list
+from peerwell.store.rulings import latest
+from peerwell.store.snapshots import BlockList, block_list, without_erased
 
 PATTERN = "erasures-*.json"
 
@@ -27,25 +31,56 @@ def read_list(path: Path) -> BlockList:
         raise InputError(f"{path} is damaged, or is no erasure list. Move it away.") from error
 
 
-def write_list(listed: BlockList, folder: Path) -> None:
+def is_within(listed: BlockList, known: BlockList) -> bool:
+    newer = set(latest(listed.rulings + known.rulings)).difference(known.rulings)
+    return not newer and set(listed.digests) <= set(known.digests)
+
+
+def lists_for(key: str, folder: Path) -> Iterator[Path]:
+    """A workspace that was made anew has a list of another name, which still holds its old key."""
+    for path in folder.glob(PATTERN):
+        with suppress(InputError):
+            if key in read_list(path).keys:
+                yield path
+
+
+def write_list(database: Database, folder: Path) -> Path:
     """What the file lists already stays, since a restored copy may know of fewer erasures."""
-    path = folder / list_name(listed)
-    old = read_list(path) if path.is_file() else listed
-    keys = list(dict.fromkeys(listed.keys + old.keys))
-    merged = BlockList(keys, sorted({*listed.digests, *old.digests}), listed.folders)
-    with private_file(path, replace=True) as draft:
-        draft.write_bytes(msgspec.json.encode(merged))
+    with FileLock(database.folder / "lists.lock", mode=0o600):
+        listed = block_list(database)
+        path = folder / list_name(listed)
+        old = listed
+        with suppress(InputError):  # a missing or damaged copy is made again
+            old = read_list(path)
+        merged = BlockList(
+            list(dict.fromkeys(listed.keys + old.keys)),
+            sorted({*listed.digests, *old.digests}),
+            listed.folders,
+            without_erased(database, latest(old.rulings + listed.rulings)),
+        )
+        with private_file(path, replace=True) as draft:
+            draft.write_bytes(msgspec.json.encode(merged))
+    return path
+
+
+def any_stale(database: Database) -> bool:
+    return bool(database.value("SELECT 1 FROM stale_lists"))
 
 
 def publish(database: Database) -> list[str]:
-    """Bring every copy up to date. Returns a notice for each that is out of reach."""
-    listed, notices = block_list(database), []
-    for folder in [database.folder, *map(Path, listed.folders)]:
+    """Bring the copies up to date that are behind. Returns a notice for each that stays so."""
+    notices = []
+    sql = "SELECT path, max(serial) FROM stale_lists GROUP BY path"
+    for path, serial in database.execute(sql).fetchall():
+        folder = Path(path or database.folder)
         try:
-            write_list(listed, folder)
-        except (InputError, OSError):
+            write_list(database, folder)
+            with database.writing():
+                sql = "DELETE FROM stale_lists WHERE path = ? AND serial <= ?"
+                database.execute(sql, [path, serial])
+        except (PeerwellError, OSError):
             notices.append(
-                f"The erasure list in {folder} could not be brought up to date. If backups from "
-                f"there are kept, copy {list_name(listed)} from the workspace to them."
+                f"The erasure list in {folder} could not be brought up to date. Peerwell does so "
+                "when that folder can be written again."
             )
     return notices

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,11 +11,13 @@ from typing import Any
 import msgspec
 from filelock import Timeout
 
-from peerwell.errors import NotFoundError, PeerwellError, WorkspaceError
-from peerwell.rights import backups, erasing
-from peerwell.rights.files import private_file
+from peerwell.errors import InputError, NotFoundError, PeerwellError, WorkspaceError
+from peerwell.rights import backups, erasing, erasure_lists
+from peerwell.rights.audit_log import Entry, described
+from peerwell.rights.files import clear_noted_drafts, drafting_in, private_file
 from peerwell.store import audit, erasures, member_data
 from peerwell.store.database import Database
+from peerwell.store.snapshots import block_list
 
 log = logging.getLogger(__name__)
 
@@ -24,9 +27,13 @@ Location = str | os.PathLike[str]
 class Rights:
     def __init__(self, database: Database, tidy: Callable[[], None]) -> None:
         self._database, self._tidy = database, tidy
+        self._damaged_lists: list[Path] = []
 
-    def erase(self, member: str, in_advance: bool = False) -> erasing.Erasure:
-        erasure = erasing.erase(self._database, str(member), in_advance, self._tidy)
+    def erase(
+        self, member: str, in_advance: bool = False, actor: str = "Python"
+    ) -> erasing.Erasure:
+        """As `Community.erase`. The audit log names `actor`."""
+        erasure = erasing.erase(self._database, str(member), in_advance, actor, self._tidy)
         _warn(erasure.notices)
         return erasure
 
@@ -36,7 +43,8 @@ class Rights:
             raise NotFoundError(f"No member has the id {member!r}.")
         data = member_data.member_record(self._database, str(member))
         if file:
-            with private_file(Path(file).expanduser()) as draft:
+            path = Path(file).expanduser()
+            with drafting_in(self._database, path.parent), private_file(path) as draft:
                 draft.write_bytes(msgspec.json.format(msgspec.json.encode(data)))
         return data
 
@@ -52,30 +60,74 @@ class Rights:
         from peerwell.rights.research import export_table
 
         key = Path(key_file).expanduser() if key_file else None
-        return export_table(self._database, Path(file).expanduser(), text, exact_times, key)
+        path = Path(file).expanduser()
+        with drafting_in(self._database, path.parent):
+            return export_table(self._database, path, text, exact_times, key)
 
     def backup(self, file: Location) -> Path:
         """Copy the workspace into a new file. Returns the erasure list that is kept beside it."""
         return backups.back_up(self._database, Path(file).expanduser())
 
-    def audit(self, limit: int = 100, offset: int = 0) -> list[audit.Entry]:
+    def audit(self, limit: int = 100, offset: int = 0) -> list[Entry]:
         """What staff and keys have done, newest first."""
-        return audit.entries(self._database, limit, offset)
+        return [described(*row) for row in audit.entries(self._database, limit, offset)]
 
     def reset_screens(self) -> list[str]:
         """The screens that an erasure lately made forget their training."""
         return erasures.reset_screens(self._database)
 
+    def faults(self) -> list[str]:
+        damaged = [
+            f"The erasure list {path.name} in the workspace is damaged, so an import could bring "
+            "back members who were erased. Replace it with the copy beside your backups."
+            for path in self._damaged_lists
+            if path.exists()
+        ]
+        return damaged + [erasing.UNFINISHED] * self.owes_clean_up()
+
+    def owes_clean_up(self) -> bool:
+        """Whether an erased member's words may still be in the workspace's files."""
+        return bool(erasures.chores(self._database))
+
+    def publish(self) -> None:
+        """Copy the latest bars, opt-outs and revocations into the erasure lists."""
+        with suppress(sqlite3.Error):  # the workspace is closed or damaged; they stay owed
+            if erasure_lists.any_stale(self._database):
+                erasure_lists.publish(self._database)
+
     def resume(self) -> None:
-        """Finish an erasure that was cut short, unless another process is at it."""
-        if not erasures.chores(self._database):
-            return
+        """Make up for a kill or a lost database: drafts, erasure lists and unfinished erasures."""
         try:
+            clear_noted_drafts(self._database)
+            self._adopt_lists()
+            if not self.owes_clean_up():
+                return
             lock = erasing.erasure_lock(self._database.folder)
-            with suppress(Timeout), lock.acquire(blocking=False):
+            with suppress(Timeout), lock.acquire(blocking=False):  # another process is at it
                 _warn(erasing.finish(self._database, self._tidy))
         except PeerwellError as error:
             log.warning("An erasure is not finished. %s", error)
+
+    def _adopt_lists(self) -> None:
+        """The workspace's own list knows more than a database that was deleted or put back."""
+        database = self._database
+        for path in list(database.folder.glob(erasure_lists.PATTERN)):
+            known = block_list(database)
+            is_own = path.name == erasure_lists.list_name(known)
+            try:
+                listed = erasure_lists.read_list(path)
+            except InputError:
+                if is_own:
+                    erasure_lists.write_list(database, database.folder)
+                else:
+                    self._damaged_lists.append(path)
+                continue
+            if not (is_own and erasure_lists.is_within(listed, known)):
+                erasing.apply_lists(database, [listed])
+                erasure_lists.write_list(database, database.folder)
+            if not is_own:
+                path.unlink(missing_ok=True)
+        self.publish()
 
     @contextmanager
     def learning(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """The fields that are read from Discourse's JSON, and what they say about privacy."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
@@ -77,6 +78,10 @@ class Tag(Struct):
     name: str
 
 
+def names_of(tags: Iterable[str | Tag]) -> tuple[str, ...]:
+    return tuple(tag if isinstance(tag, str) else tag.name for tag in tags)
+
+
 class Page(Struct):
     """Some of a topic's posts. /t/ID/posts.json gives them without the topic's own fields."""
 
@@ -94,7 +99,7 @@ class Page(Struct):
     tags: list[str | Tag] | None = None
 
     def tag_names(self) -> tuple[str, ...]:
-        return tuple(tag if isinstance(tag, str) else tag.name for tag in self.tags or ())
+        return names_of(self.tags or ())
 
     def latest_change(self) -> datetime | None:
         """The earliest that this page can have been saved."""

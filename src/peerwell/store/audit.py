@@ -1,21 +1,13 @@
 """The log of what staff and keys did. It holds names and ids, and never a post or a query."""
 
 import time
-from dataclasses import dataclass
 from datetime import datetime
 
+from peerwell.store.block_list import erased_among
 from peerwell.store.database import Database, as_time
-from peerwell.store.erasures import erased_among, is_erased
+from peerwell.store.erasures import is_erased
 
 _LONGEST_TARGET = 300
-
-
-@dataclass(frozen=True)
-class Entry:
-    at: datetime
-    actor: str
-    action: str
-    target: str
 
 
 def record(database: Database, actor: str, action: str, target: str = "") -> None:
@@ -33,10 +25,12 @@ def forget_erased(database: Database) -> None:
         database.execute_many("UPDATE audit SET target = '' WHERE target = ?", zip(members))
 
 
-def entries(database: Database, limit: int, offset: int = 0) -> list[Entry]:
-    """Newest first."""
+def entries(
+    database: Database, limit: int, offset: int = 0
+) -> list[tuple[datetime, str, str, str]]:
+    """The time, actor, action and target of each, newest first."""
     rows = database.execute(
         "SELECT at, actor, action, target FROM audit ORDER BY serial DESC LIMIT ? OFFSET ?",
         [limit, offset],
     )
-    return [Entry(as_time(at), *rest) for at, *rest in rows]
+    return [(as_time(at), actor, action, target) for at, actor, action, target in rows]

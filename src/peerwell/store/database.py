@@ -44,6 +44,7 @@ class Database:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             (folder / DATABASE_NAME).touch(mode=0o600)
             self._migrate(migrations())
+            self._first = self.connection  # outlives its thread, so a restore sees that it is open
         except (OSError, sqlite3.DatabaseError) as error:
             self.close()
             cause = error.strerror if isinstance(error, OSError) else error

@@ -1,11 +1,11 @@
 """Removes a member from every table, and keeps them from coming back."""
 
-import hmac
 import time
 from collections.abc import Iterable
 from dataclasses import replace
 
-from peerwell.store import derived, orphans
+from peerwell.store import derived, orphans, traces
+from peerwell.store.block_list import block, digest, erased_among, list_keys
 from peerwell.store.database import DAY, LISTED, Database, as_list
 from peerwell.store.member_data import named_members, places
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
@@ -21,17 +21,10 @@ def is_erased(database: Database, member: str) -> bool:
     return bool(erased_among(database, [member]))
 
 
-def erased_among(database: Database, ids: Iterable[str], kind: str = "member") -> set[str]:
-    keys = _keys(database)
-    by_digest = {_digest(key, kind, id_): id_ for id_ in ids for key in keys}
-    sql = f"SELECT digest FROM erasures WHERE digest {LISTED}"
-    return {by_digest[digest] for digest in database.column(sql, [as_list(by_digest)])}
-
-
 def member_digests(database: Database, members: Iterable[str]) -> frozenset[str]:
     """How the block list would name them."""
-    key = _keys(database)[0]
-    return frozenset(_digest(key, "member", member) for member in members)
+    key = list_keys(database)[0]
+    return frozenset(digest(key, "member", member) for member in members)
 
 
 def any_erased(database: Database, digests: Iterable[str]) -> bool:
@@ -50,15 +43,18 @@ def erase_rows(database: Database, member: str) -> int:
     with staging(database, ()) as staged, database.writing():
         theirs = "FROM posts WHERE author = ?1 OR (recipient = ?1 AND recipient != '')"
         posts = dict(database.execute(f"SELECT key, id {theirs}", [member]).fetchall())
-        _block(database, "member", [member])
-        _block(database, "post", posts.values())
+        block(database, "member", [member])
+        block(database, "post", posts.values())
         add_chores(database, [FILES, *_lessons(database, member)])
+        traces.block_traces(database, member)
         if posts:
             _remove_posts(database, list(posts))
-            derived.refresh(database, staged)
+        traces.blank_stored(database)
+        derived.refresh(database, staged)
         for place in places(database):
             database.execute(f"DELETE {place.rows}", [member])
         database.execute("UPDATE audit SET target = '' WHERE target = ?", [member])
+        mark_lists_stale(database)
         reserve_keys(database, 1)  # so that cached figures are made again
         mark_reshaped(database)
     return len(posts)
@@ -83,12 +79,19 @@ def drop_erased(database: Database, staged: Staged) -> None:
     for table, column, _ in places(database, "temp"):
         database.execute(f"DELETE FROM {table} WHERE {column} {LISTED}", [as_list(members)])
     for member in members:
-        staged.members.pop(member, None)
-        staged.author_names.pop(member, None)
+        profile, named_at = staged.members.pop(member, None), staged.author_names.pop(member, None)
+        names = [member, profile.name if profile else "", named_at[1] if named_at else ""]
+        traces.block_names(database, names)  # unknown until now, if they were erased in advance
+    traces.blank_incoming(database)
     for group, access in staged.access.items():
         if access.readers:
             readers = tuple(reader for reader in access.readers if reader not in members)
             staged.access[group] = replace(access, readers=readers)
+
+
+def mark_lists_stale(database: Database) -> None:
+    sql = "INSERT INTO stale_lists (path) SELECT '' UNION SELECT path FROM backup_folders"
+    database.execute(sql)
 
 
 def add_chores(database: Database, names: Iterable[str]) -> None:
@@ -122,21 +125,6 @@ def reset_screens(database: Database) -> list[str]:
         "SELECT kind FROM screen_resets JOIN screen_passes USING (kind, fingerprint) WHERE at > ?",
         [time.time() - _RESET_NOTICE_SECONDS],
     )
-
-
-def _keys(database: Database) -> list[str]:
-    return database.column("SELECT key FROM erasure_keys ORDER BY serial")
-
-
-def _digest(key: str, kind: str, id_: str) -> str:
-    message = f"{kind}:{id_}".encode(errors="surrogatepass")
-    return hmac.digest(key.encode(), message, "sha256").hex()[:32]
-
-
-def _block(database: Database, kind: str, ids: Iterable[str]) -> None:
-    key = _keys(database)[0]
-    digests = [_digest(key, kind, id_) for id_ in ids]
-    database.execute_many("INSERT OR IGNORE INTO erasures VALUES (?)", zip(digests))
 
 
 def _lessons(database: Database, member: str) -> list[str]:

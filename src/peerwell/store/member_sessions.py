@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from peerwell.store.credentials import folded, new_token, token_hash
 from peerwell.store.database import Database
+from peerwell.store.erasures import is_erased
 
-SESSION_LIFE = timedelta(hours=12)
+SESSION_LIFE = timedelta(minutes=15)  # then the forum is asked again who is signed in there
+_FROM_DISCOURSE = "(url LIKE '/u/%')"
 
 
 class ForumUser(NamedTuple):
@@ -15,6 +17,14 @@ class ForumUser(NamedTuple):
 
     id: str
     username: str
+
+
+class AuthorIds(NamedTuple):
+    """How many authors there are, and how many of them no sign-in could be matched to."""
+
+    authors: int
+    named: int  # their id is no number
+    nameless: int  # their id is a number, but there is no username to check it by
 
 
 class MemberSessions:
@@ -49,15 +59,46 @@ class MemberSessions:
             sql = "DELETE FROM member_sessions WHERE token_hash = ?"
             self._database.execute(sql, [token_hash(token)])
 
-    def id_is_anothers(self, user: ForumUser) -> bool:
-        """Whether posts under this id may be someone else's, as after a renumbered export.
+    def end_all(self, member: str) -> None:
+        with self._database.writing():
+            self._database.execute("DELETE FROM member_sessions WHERE member = ?", [member])
+
+    def was_erased(self, user: ForumUser) -> bool:
+        """Where authors are usernames, that is what was erased."""
+        names = [] if self._name_on_posts(user) else [user.username, user.username.lower()]
+        ids = [user.id, *(name for name in names if not name.isdecimal())]
+        return any(is_erased(self._database, id_) for id_ in ids)
+
+    def is_mismatched(self, user: ForumUser) -> bool:
+        """Whether the posts under this id may be another's, or the user's may be under another.
 
         Discourse's own records carry a profile link, and are trusted through a change of name.
         """
-        name = self._database.value(
-            "SELECT name FROM members WHERE id = ? AND posts > 0 AND url NOT LIKE '/u/%'", [user.id]
-        )
-        return name is not None and folded(name) != folded(user.username)
+        own = self._name_on_posts(user)
+        if self._database.value(
+            f"""SELECT 1 FROM members WHERE id != ?1 AND NOT {_FROM_DISCOURSE}
+                AND (id = ?2 COLLATE NOCASE OR (?3 AND name = ?2 COLLATE NOCASE))""",
+            [*user, own is None],
+        ):
+            return True
+        if own is None:
+            ids = self.author_ids()
+            return 2 * ids.named > ids.authors
+        name, trusted = own
+        return not trusted and folded(name) != folded(user.username)
+
+    def author_ids(self) -> AuthorIds:
+        row = self._database.execute(
+            f"""SELECT count(*), total(id GLOB '*[^0-9]*'),
+                    total(id NOT GLOB '*[^0-9]*' AND name = id AND NOT {_FROM_DISCOURSE})
+                FROM members WHERE posts > 0"""
+        ).fetchone()
+        return AuthorIds(*map(int, row))
+
+    def _name_on_posts(self, user: ForumUser) -> tuple[str, bool] | None:
+        sql = f"SELECT name, {_FROM_DISCOURSE} FROM members WHERE id = ? AND posts > 0"
+        row = self._database.execute(sql, [user.id]).fetchone()
+        return (row[0], bool(row[1])) if row else None
 
     def _spend(self, nonce: str, expires_at: float) -> bool:
         sql = "INSERT OR IGNORE INTO spent_nonces VALUES (?, ?)"

@@ -1,27 +1,32 @@
 """Copies the database as a whole, and carries its block list from one copy to another."""
 
 import sqlite3
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import msgspec
 
 from peerwell.errors import WorkspaceError
+from peerwell.store.block_list import erased_among, list_keys
 from peerwell.store.database import DATABASE_NAME, Database
+from peerwell.store.rulings import Ruling, all_rulings, apply_rulings
 
 
 class BlockList(msgspec.Struct, frozen=True):
     keys: list[str]  # the workspace's own comes first
     digests: list[str]
     folders: list[str]  # that hold backups
+    rulings: list[Ruling] = []
 
 
 def block_list(database: Database) -> BlockList:
     with database.reading():
         return BlockList(
-            database.column("SELECT key FROM erasure_keys ORDER BY serial"),
+            list_keys(database),
             database.column("SELECT digest FROM erasures"),
             database.column("SELECT path FROM backup_folders"),
+            all_rulings(database),
         )
 
 
@@ -32,6 +37,12 @@ def adopt(database: Database, other: BlockList) -> None:
         database.execute_many(sql.format("erasure_keys (key)"), zip(other.keys))
         database.execute_many(sql.format("erasures"), zip(other.digests))
         database.execute_many(sql.format("backup_folders"), zip(other.folders))
+        apply_rulings(database, without_erased(database, other.rulings))
+
+
+def without_erased(database: Database, rulings: list[Ruling]) -> list[Ruling]:
+    erased = erased_among(database, {ruling.member for ruling in rulings})
+    return [ruling for ruling in rulings if ruling.member not in erased]
 
 
 def write_snapshot(database: Database, path: Path) -> None:
@@ -74,6 +85,19 @@ def carry_audit(old: Database, new: Database) -> None:
         new.execute_many("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)", rows)
 
 
+def carry_access(old: Database, new: Database) -> None:
+    """From a later state of the same workspace: its staff and keys, and what members dismissed."""
+    with new.writing():
+        for table in ("staff", "api_keys"):
+            new.execute(f"DELETE FROM {table}")
+        new.execute("DELETE FROM rulings WHERE member = ''")  # nobody decided on those deletions
+        apply_rulings(new, all_rulings(old))
+        for table in ("staff", "api_keys", "dismissals"):
+            for row in old.execute(f"SELECT * FROM {table}"):
+                marks = ", ".join("?" * len(row))
+                new.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
+
+
 def end_sessions(database: Database) -> None:
     """Those in a backup may have been ended since."""
     tables = database.column(
@@ -85,14 +109,42 @@ def end_sessions(database: Database) -> None:
             database.execute(f"DELETE FROM {table}")
 
 
-def overwrite(source: Database, folder: Path) -> None:
-    """In one transaction. A database that cannot be read is deleted first."""
+def require_closed(folder: Path) -> None:
+    """Whoever has the workspace open holds caches that a restored database would not match."""
+    if (folder / DATABASE_NAME).is_file():
+        _connect_alone(folder).close()
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[sqlite3.Connection]:
+    """The folder's database, which nobody else can open meanwhile. A damaged one is deleted."""
+    require_closed(folder)
     if not is_sound(folder):
         for suffix in ("-wal", "-shm", ""):
             (folder / f"{DATABASE_NAME}{suffix}").unlink(missing_ok=True)
-    with closing(Database(folder)) as target:
-        try:
-            source.connection.backup(target.connection)
-        except sqlite3.DatabaseError as error:
-            raise WorkspaceError(f"Cannot write to {folder}: {error}. Check the disk.") from error
-        target.flush_log()
+        Database(folder).close()
+    with closing(_connect_alone(folder)) as target:
+        yield target
+
+
+def overwrite(source: Database, target: sqlite3.Connection) -> None:
+    """In one transaction."""
+    try:
+        source.connection.backup(target)
+        target.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    except sqlite3.DatabaseError as error:
+        raise WorkspaceError(f"Cannot write the database: {error}. Check the disk.") from error
+
+
+def _connect_alone(folder: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(folder / DATABASE_NAME, timeout=0.5, isolation_level=None)
+    try:
+        connection.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+        connection.execute("PRAGMA secure_delete = ON")
+    except sqlite3.DatabaseError as error:  # any other cause is damage, which a restore mends
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            connection.close()
+            raise WorkspaceError(
+                f"Another program has {folder} open. Close it, then restore."
+            ) from None
+    return connection

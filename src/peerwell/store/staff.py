@@ -89,9 +89,11 @@ class Staff:
             self._database.execute("DELETE FROM sign_in_links WHERE staff_id = ?", [account.id])
 
     def new_link(self, account: Account, life: timedelta) -> str:
+        """It replaces the account's earlier link, which may have gone astray."""
         token, now = new_token(), time.time()
         with self._database.writing():
-            self._database.execute("DELETE FROM sign_in_links WHERE expires_at <= ?", [now])
+            sql = "DELETE FROM sign_in_links WHERE expires_at <= ? OR staff_id = ?"
+            self._database.execute(sql, [now, account.id])
             self._database.execute(
                 "INSERT INTO sign_in_links VALUES (?, ?, ?)",
                 [token_hash(token), account.id, now + life.total_seconds()],

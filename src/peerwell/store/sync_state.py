@@ -10,6 +10,7 @@ from peerwell.records import Member
 from peerwell.store.database import LISTED, Database, as_list
 
 _THREAD_GROUPS = "threads t CROSS JOIN posts o ON o.key = t.opening_key"
+RETRY_SECONDS = 10, 300  # the shortest and the longest wait
 
 
 class Forum(msgspec.Struct, frozen=True):
@@ -55,12 +56,42 @@ def note_news(database: Database, topics: Iterable[str]) -> None:
         )
 
 
+def note_missed(database: Database, topic: str) -> None:
+    """It stays missed until it has been read after its latest news."""
+    with database.writing():
+        database.execute(
+            """INSERT INTO sync_topics (id, news_at, missed_at) VALUES (?1, ?2, ?2)
+               ON CONFLICT DO UPDATE SET missed_at = coalesce(missed_at, ?2)""",
+            [topic, time.time()],
+        )
+
+
+def forget_missed(database: Database, topic: str) -> None:
+    with database.writing():
+        database.execute("UPDATE sync_topics SET missed_at = NULL WHERE id = ?", [topic])
+
+
+def missed_topics(database: Database) -> list[str]:
+    """Those that it is time to ask for again. The wait grows with the time that one has failed."""
+    return database.column(
+        """SELECT id FROM sync_topics WHERE missed_at IS NOT NULL
+           AND ?1 - max(tried_at, missed_at) >= min(max((?1 - missed_at) / 4, ?2), ?3)
+           ORDER BY tried_at""",
+        [time.time(), *RETRY_SECONDS],
+    )
+
+
+def count_missed(database: Database, before: float) -> int:
+    return int(database.value("SELECT count(*) FROM sync_topics WHERE missed_at < ?", [before]))
+
+
 def note_reading(database: Database, topic: str, began: float | None) -> None:
     """`began` is None if the reading failed, which leaves the topic due."""
     with database.writing():
         database.execute("INSERT OR IGNORE INTO sync_topics (id) VALUES (?)", [topic])
         database.execute(
-            "UPDATE sync_topics SET read_at = max(read_at, ?), tried_at = ? WHERE id = ?",
+            """UPDATE sync_topics SET read_at = max(read_at, ?1), tried_at = ?2,
+               missed_at = iif(?1 >= news_at, NULL, missed_at) WHERE id = ?3""",
             [began or 0, time.time(), topic],
         )
 
@@ -107,6 +138,11 @@ def thread_groups(database: Database) -> dict[str, str]:
     """Each stored thread's group, oldest thread first."""
     sql = f"SELECT t.id, o.group_ids FROM {_THREAD_GROUPS} ORDER BY t.created_at"
     return dict(database.execute(sql).fetchall())
+
+
+def thread_tags(database: Database) -> dict[str, set[str]]:
+    rows = database.execute(f"SELECT t.id, o.tags FROM {_THREAD_GROUPS} WHERE o.tags != ''")
+    return {thread: set(tags.split("|")) for thread, tags in rows}
 
 
 def group_of(database: Database, thread: str) -> str | None:

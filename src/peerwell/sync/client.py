@@ -4,7 +4,9 @@ import ipaddress
 import math
 import re
 import time
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import count
 from typing import Self
 from urllib.parse import quote, urlencode, urlsplit
@@ -13,16 +15,27 @@ import urllib3
 
 from peerwell.errors import InputError, PeerwellError
 from peerwell.records import Progress, no_progress
-from peerwell.sources.discourse_json import Page, Shape, TopicPost, decode
+from peerwell.sources.discourse_json import Page, Shape, TopicPost, decode, names_of
 from peerwell.sync.credentials import KEY, USER, key_headers
-from peerwell.sync.shapes import LiveCategory, LiveSite, Profile, Refusal, User
+from peerwell.sync.shapes import (
+    Address,
+    CategoryList,
+    LiveCategory,
+    LiveSite,
+    Profile,
+    Refusal,
+    TagGroups,
+    User,
+)
 
 FIRST_RETRY_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 600
 _TRIES, _TRIES_WHEN_LIMITED = 3, 8
 _TIMEOUT_SECONDS, _HURRIED_SECONDS = 30.0, 1.5
 _MOST_BYTES = 32_000_000
-_CHUNK = 20
+_CHUNK = 20  # Discourse's page of posts, and of categories
+# Each asks for posts as they were written, in the versions of Discourse that heed it.
+_UNTRANSLATED = "content-localization-show-original=true; automatically_translate=false"
 _ADDRESS = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w.~/-]*)?", re.I | re.A)
 
 
@@ -64,18 +77,29 @@ def request_headers(address: str) -> dict[str, str]:
     key, parts = key_headers(), urlsplit(address)
     if key and parts.scheme != "https" and not _is_loopback(parts.hostname or ""):
         raise InputError("The API key is not sent over plain http. Use the https:// address.")
-    return {"Accept": "application/json", "User-Agent": "Peerwell", **key}
+    return {"Accept": "application/json", "User-Agent": "Peerwell", "Cookie": _UNTRANSLATED, **key}
 
 
 class Client:
-    """A `hurried` client serves a webhook: it asks once, and waits for nothing."""
+    """A `hurried` client serves a webhook: it asks once, and waits for nothing.
+
+    All of a forum's API keys share one allowance, of which this takes at most `per_minute`.
+    """
 
     def __init__(
-        self, address: str, progress: Progress = no_progress, hurried: bool = False
+        self,
+        address: str,
+        progress: Progress = no_progress,
+        hurried: bool = False,
+        per_minute: int = 0,
     ) -> None:
         self._address, self._progress, self._hurried = address, progress, hurried
+        headers = request_headers(address)
+        self._account = headers.get("Api-Username", "")
+        self._recent: deque[float] = deque(maxlen=per_minute if self._account else 0)
+        self._translates = False
         self._pool = urllib3.PoolManager(
-            headers=request_headers(address),
+            headers=headers,
             timeout=_HURRIED_SECONDS if hurried else _TIMEOUT_SECONDS,
             retries=False,
         )
@@ -97,12 +121,33 @@ class Client:
             ) from None
 
     def categories(self) -> list[LiveCategory]:
-        if not (categories := self.get("/site.json", LiveSite).categories):
+        site = self.get("/site.json", LiveSite)
+        if site.lazy_load_categories:
+            return [*site.categories, *self._listed_categories("")]
+        if not site.categories:
             raise ForumError(f"{self._address} shows no category. Check the API key.")
-        return categories
+        return site.categories
+
+    @cached_property
+    def hidden_tags(self) -> frozenset[str] | None:
+        """Those that the key can see and a visitor cannot. None if the forum does not say."""
+        if not self._account:
+            return frozenset()
+        try:
+            groups = self.get("/tag_groups.json", TagGroups).tag_groups
+        except RateLimitError:
+            raise
+        except ForumError:
+            return None
+        return frozenset(tag for group in groups for tag in group.hidden_tags())
+
+    def muted_tags(self) -> tuple[str, ...]:
+        """The forum's lists leave their topics out, unless they are asked for by name."""
+        profile = self._profile(self._account) if self._account else None
+        return names_of(profile.muted_tags) if profile else ()
 
     def first_page(self, topic: str) -> Page:
-        page = self.get(f"/t/{quote(topic, safe='')}.json", Page)
+        page = self._page(f"/t/{quote(topic, safe='')}.json")
         if str(page.id) != topic or page.archetype is None or not page.post_stream.posts:
             raise ForumError(f"The forum's answer for topic {topic} is not that topic.")
         return page
@@ -138,21 +183,57 @@ class Client:
 
     def user(self, member: str, name: str) -> User | None:
         """None if the forum shows no such member under that name."""
+        user = self._profile(name)
+        return user if user and str(user.id) == member else None
+
+    def is_anonymised(self, member: str, name: str) -> bool:
+        """The forum notes each look at an address in its staff log, and shows it only to admins."""
+        if not (self._account and self.user(member, name)):
+            return False
         try:
-            user = self.get(f"/u/{quote(name, safe='')}.json", Profile).user
+            return self.get(f"/u/{quote(name, safe='')}/emails.json", Address).is_anonymised()
+        except NotShownError:
+            return False
+
+    def _profile(self, name: str) -> User | None:
+        try:
+            return self.get(f"/u/{quote(name, safe='')}.json?skip_track_visit=true", Profile).user
         except NotShownError:
             return None
-        return user if str(user.id) == member else None
+
+    def _listed_categories(self, parent: int | str) -> Iterator[LiveCategory]:
+        among = f"&parent_category_id={parent}" if parent else ""
+        seen: set[int] = set()
+        for page in count(1):
+            listed = self.get(f"/categories.json?page={page}{among}", CategoryList).category_list
+            level = [it for it in listed.categories if (it.parent_category_id or "") == parent]
+            for category in (fresh := [it for it in level if it.id not in seen]):
+                seen.add(category.id)
+                yield category
+                if category.has_children:
+                    yield from self._listed_categories(category.id)
+            if len(fresh) < _CHUNK:
+                return
+
+    def _page(self, path: str) -> Page:
+        """A translation comes with the member's own words only if they are asked for."""
+        if not self._translates:
+            page = self.get(path, Page)
+            if not any(post.lacks_own_words for post in page.post_stream.posts):
+                return page
+            self._translates = True
+        return self.get(f"{path}{'&' if '?' in path else '?'}include_raw=true", Page)
 
     def _posts(self, page: Page, query: str) -> list[TopicPost]:
         try:
-            return self.get(f"/t/{page.id}/posts.json?{query}", Page).post_stream.posts
+            return self._page(f"/t/{page.id}/posts.json?{query}").post_stream.posts
         except NotShownError as error:  # no proof that the topic itself has gone
             raise ForumError(str(error)) from None
 
     def _body(self, path: str) -> bytes:
         tries = count(1)
         while True:
+            self._keep_pace()
             status, headers, body = self._request(path)
             if status == 200:
                 return body
@@ -165,9 +246,17 @@ class Client:
                 or wait > _LONGEST_WAIT_SECONDS
             ):
                 raise self._error(status, body)
-            for second in range(math.ceil(wait)):  # in steps, so that a job can be stopped
-                self._progress("Waiting for the forum", second, math.ceil(wait))
-                time.sleep(min(1, wait - second))
+            self._rest(wait)
+
+    def _keep_pace(self) -> None:
+        if self._recent and len(self._recent) == self._recent.maxlen:
+            self._rest(self._recent[0] + 60 - time.monotonic())
+        self._recent.append(time.monotonic())
+
+    def _rest(self, seconds: float) -> None:
+        for second in range(math.ceil(seconds)):  # in steps, so that a job can be stopped
+            self._progress("Waiting for the forum", second, math.ceil(seconds))
+            time.sleep(min(1, seconds - second))
 
     def _request(self, path: str) -> tuple[int, Mapping[str, str], bytes]:
         """The status is 0 if there was no whole answer. A redirect would carry the key away."""
@@ -197,6 +286,8 @@ class Client:
             )
         kind = NotShownError if status in (403, 404, 410) and _refusal(body) else ForumError
         advice = f"Check the address, {KEY} and {USER}." if status < 500 else "Try again later."
+        if status == 403:
+            advice += " The key needs the scope Read-only: granular scopes are not enough."
         return kind(f"{forum} answered with status {status}. {advice}")
 
 

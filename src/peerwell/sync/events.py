@@ -1,18 +1,25 @@
 """Webhook events. Any may be a repeat, a replay or late, and its name is not signed.
 
 So an event that hides something is believed at once, and one that shows something only if it is
-newer than all that is known. Otherwise the forum is asked. Either way the topic is due.
+newer than all that is known. Otherwise the forum is asked. Either way the topic is due, and one
+that the forum fails to give is asked for again.
 """
 
 import time
-from contextlib import suppress
+from collections.abc import Callable
 
-from peerwell.records import Skipped
+from peerwell.records import Member, Skipped
 from peerwell.sources.discourse_json import ANONYMISED, Page, PostStream
+from peerwell.sources.discourse_links import profile_link
 from peerwell.store import sync_state
+from peerwell.store.member_sessions import MemberSessions
+from peerwell.sync import doubts
 from peerwell.sync.client import Client, ForumError
-from peerwell.sync.mirror import RESTRICTED, UNKNOWN, Erase, Mirror
+from peerwell.sync.mirror import RESTRICTED, UNKNOWN, Mirror
 from peerwell.sync.shapes import Event, LiveCategory, SentPost, TopicLine, User
+
+Erase = Callable[[str], object]
+_ENDS_SESSIONS = ("user_logged_out", "user_suspended", "user_destroyed")
 
 
 class Receiver:
@@ -58,6 +65,8 @@ class Receiver:
         database, topic = self._database, str(post.topic_id)
         return (
             post.post_number > 1
+            and not post.lacks_own_words
+            and not self._mirror.category_reason(post.category_id)
             and sync_state.group_of(database, topic) == str(post.category_id)
             and post.changed_at.timestamp() > sync_state.read_at(database, topic)
             and sync_state.thread_of(database, str(post.id)) in (None, topic)
@@ -72,7 +81,7 @@ class Receiver:
             self._ask_forum(topic.as_page())
 
     def _admits(self, page: Page) -> bool:
-        """Removes the thread if it is no longer public."""
+        """Removes the thread if it is no longer public. A new category may be a public one."""
         topic, mirror = str(page.id), self._mirror
         reason = mirror.reason_to_withhold(page) if self._address else page.reason_to_withhold()
         group = sync_state.group_of(self._database, topic)
@@ -88,7 +97,7 @@ class Receiver:
             self._note_news(topic)
         if reason:
             mirror.drop_threads([topic], reason)
-        return bool(self._address and not reason)
+        return bool(self._address and reason in ("", UNKNOWN))
 
     def _note_news(self, topic: str) -> None:
         sync_state.note_news(self._database, [topic])
@@ -98,6 +107,7 @@ class Receiver:
         return group != str(page.category_id) and self._mirror.is_named(page.category_id)
 
     def _ask_forum(self, page: Page) -> None:
+        sync_state.note_missed(self._database, str(page.id))  # first, in case of a kill
         try:
             with Client(self._address, hurried=True) as client:
                 self._mirror.pull(client, str(page.id), time.time())
@@ -118,21 +128,35 @@ class Receiver:
         mirror.drop_threads(closed, RESTRICTED)
 
     def _user(self, user: User, event: str) -> None:
-        member = str(user.id)
-        anonymised = ANONYMISED.fullmatch(user.username) and (
-            event == "user_anonymized" or (user.email or "").endswith("@anonymized.invalid")
-        )
-        if anonymised or (event == "user_destroyed" and not self._still_there(user)):
+        member, database = str(user.id), self._database
+        if event in _ENDS_SESSIONS or user.is_suspended():
+            MemberSessions(database).end_all(member)
+        if user.is_anonymised():
             self._erase(member)
+        elif event == "user_destroyed":
+            self._destroyed(user)
         elif event == "user_suspended" or not user.suggestible():
-            sync_state.hold(self._database, member)
+            with database.writing():
+                sync_state.hold(database, member)
+                if ANONYMISED.fullmatch(name := user.username):  # which raises a doubt
+                    sync_state.rename(database, [Member(member, name, profile_link(name))])
 
-    def _still_there(self, user: User) -> bool:
+    def _destroyed(self, user: User) -> None:
         """Erasure cannot be undone, and any user event could be resent under this name."""
+        member = str(user.id)
+        stored = sync_state.member_names(self._database, [member])
+        try:
+            if not self._still_there(member, {user.username, *stored.values()}):
+                self._erase(member)
+        except ForumError:
+            if stored:
+                sync_state.hold(self._database, member)
+                doubts.note_deleted(self._database, member)
+            else:
+                self._erase(member)
+
+    def _still_there(self, member: str, names: set[str]) -> bool:
         if not self._address:
             return False
-        member = str(user.id)
-        names = {user.username, *sync_state.member_names(self._database, [member]).values()}
-        with suppress(ForumError), Client(self._address, hurried=True) as client:
+        with Client(self._address, hurried=True) as client:
             return any(client.user(member, name) for name in names)
-        return False

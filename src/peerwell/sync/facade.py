@@ -3,6 +3,7 @@
 import hmac
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
@@ -14,13 +15,17 @@ from peerwell.store import sync_state
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings, save_settings
 from peerwell.store.sync_state import Forum
-from peerwell.sync.client import Client, ForumError, forum_address, same_forum
+from peerwell.sync import doubts
+from peerwell.sync.client import Client, ForumError, NotShownError, forum_address, same_forum
 from peerwell.sync.credentials import WEBHOOK_SECRET, read_secret
-from peerwell.sync.events import Receiver
+from peerwell.sync.events import Erase, Receiver
 from peerwell.sync.identity import require_same_posts
-from peerwell.sync.mirror import Erase, Mirror
+from peerwell.sync.mirror import Mirror
 from peerwell.sync.polling import Poll
 from peerwell.sync.shapes import Event
+from peerwell.text.plurals import counted
+
+_OVERDUE_SECONDS = 600
 
 
 class Sync:
@@ -53,7 +58,8 @@ class Sync:
             lock = FileLock(self._database.folder / "sync.lock").acquire(timeout=0)
         except Timeout:
             raise WorkspaceError("Another sync is running here. Wait for it to end.") from None
-        with lock, Client(address, progress) as client:
+        pace = load_settings(self._database).sync_requests_per_minute
+        with lock, Client(address, progress, per_minute=pace) as client:
             progress("Asking the forum", 0, None)
             site = client.categories()
             require_same_posts(self._database, client, address, trusted=address == self.address)
@@ -66,14 +72,44 @@ class Sync:
                 topics = poll.topics()
                 for done, topic in enumerate(topics):
                     progress("Reading topics", done, len(topics))
+                    self._fetch_missed(mirror, client)  # a first run can take hours
                     poll.read_topic(topic)
                     self._safety.screen_arrivals()
                 poll.read_profiles()
+                self._seek_proof(client)
             except ForumError:
                 self._tidy(progress)
                 raise
             self._tidy(progress)
+        if asked := self.doubted_members():
+            mirror.report.notices.append(
+                f"{counted(len(asked), 'member')} may have been anonymised or deleted on the "
+                "forum. An admin can erase or keep them on the Members page."
+            )
         return mirror.report
+
+    def retry(self) -> None:
+        """Ask again for what a webhook announced and the forum failed to give, if it is time."""
+        database = self._database
+        if sync_state.missed_topics(database) and (forum := sync_state.load_forum(database)):
+            with Client(forum.address) as client:
+                self._fetch_missed(Mirror(database, forum), client)
+
+    def doubted_members(self) -> list[doubts.Doubt]:
+        """The members who may have been anonymised or deleted, for an admin to erase or keep."""
+        return doubts.open_doubts(self._database)
+
+    def keep(self, member: str) -> None:
+        """Settle a doubt: the member is still there."""
+        doubts.settle(self._database, member)
+
+    def faults(self) -> list[str]:
+        if overdue := sync_state.count_missed(self._database, time.time() - _OVERDUE_SECONDS):
+            return [
+                f"New posts in {counted(overdue, 'thread')} have not been screened, since the "
+                "forum fails to send them. Peerwell keeps trying. Look for them on the forum."
+            ]
+        return []
 
     def is_signed(self, body: bytes, signature: str) -> bool:
         """Whether a webhook's body bears the secret's signature. With no secret, none does."""
@@ -92,8 +128,33 @@ class Sync:
         except InputError:
             raise InputError("The body is not a Discourse event in JSON.") from None
         forum = sync_state.load_forum(self._database) or Forum("", time.time())
-        Receiver(Mirror(self._database, forum, self._erase), self._erase).apply(event, sent)
+        Receiver(Mirror(self._database, forum), self._erase).apply(event, sent)
         self._safety.screen_arrivals()
+
+    def _fetch_missed(self, mirror: Mirror, client: Client) -> None:
+        """A failure ends the round, so that a forum that is down is not flooded."""
+        for topic in sync_state.missed_topics(self._database):
+            sync_state.note_reading(self._database, topic, None)
+            try:
+                mirror.pull(client, topic, time.time())
+            except NotShownError:
+                with suppress(ForumError):  # unless it is the key that is refused
+                    client.categories()
+                    sync_state.forget_missed(self._database, topic)
+            except (ForumError, InputError):
+                return
+            self._safety.screen_arrivals()
+
+    def _seek_proof(self, client: Client) -> None:
+        for member, name, kind, checked in self.doubted_members():
+            if checked:
+                continue
+            with suppress(ForumError):  # then the next run asks
+                if kind == "renamed" and client.is_anonymised(member, name):
+                    self._erase(member)
+                elif kind == "deleted" and client.user(member, name):
+                    doubts.settle(self._database, member)
+                doubts.note_checked(self._database, member)
 
     def _checked(self, written: str | None, moved: bool) -> str:
         """Before any request, so that the key goes to no other forum."""
@@ -116,4 +177,4 @@ class Sync:
                 save_settings(self._database, {"forum_url": address})
             first = Forum(address, time.time())
             forum = sync_state.save_forum(self._database, first, address=address)
-        return Mirror(self._database, forum, self._erase)
+        return Mirror(self._database, forum)

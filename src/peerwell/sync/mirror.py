@@ -1,33 +1,31 @@
 """Applies what the forum says to the store. An admin's key sees everything, so this filters."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
 from peerwell.records import ImportReport, Member, Record, Skipped, ThreadListing
-from peerwell.sources.discourse import group_record, member_record, post_record
-from peerwell.sources.discourse_json import ANONYMISED, Page, TopicPost
+from peerwell.sources.discourse import TRANSLATED, group_record, member_record, post_record
+from peerwell.sources.discourse_json import Page, TopicPost
 from peerwell.sources.exclusions import EXCLUDED
 from peerwell.store import sync_state
 from peerwell.store.database import DAY, Database, as_time
 from peerwell.store.merge import merge_records
 from peerwell.store.revisions import current_revision
 from peerwell.store.sync_state import Forum
-from peerwell.sync.client import Client
-from peerwell.sync.shapes import LiveCategory
+from peerwell.sync.client import Client, NotShownError
+from peerwell.sync.shapes import LiveCategory, OneCategory
 
 UNKNOWN, RESTRICTED = "unknown category", "restricted category"
 WHOLE_READING_SECONDS = DAY
-
-Erase = Callable[[str], object]
 
 
 class Mirror:
     """Adds up what it did in `report`."""
 
-    def __init__(self, database: Database, forum: Forum, erase: Erase) -> None:
-        self.database, self._erase = database, erase
+    def __init__(self, database: Database, forum: Forum) -> None:
+        self.database = database
         self.report = ImportReport()
         self._adopt(forum)
 
@@ -45,6 +43,22 @@ class Mirror:
         self.categories = {category.id: category for category in categories}
         changes = {} if self.admitted() == before else {"listed_at": 0}
         self.save(categories=msgspec.json.encode(list(self.categories.values())), **changes)
+
+    def learn_categories(self, client: Client, ids: Iterable[int | None], asked: set[int]) -> None:
+        known = dict(self.categories)
+        for category_id in ids:
+            look_up(client, category_id, known, asked)
+        if known != self.categories:
+            self.save_categories(known.values())
+
+    def muted(self) -> list[int]:
+        """The public categories that the forum's main list leaves out."""
+
+        def is_muted(category_id: int | None) -> bool:
+            category = self.categories.get(category_id or 0)
+            return bool(category and (category.muted or is_muted(category.parent_category_id)))
+
+        return sorted(filter(is_muted, self.admitted()))
 
     def admitted(self) -> set[int]:
         return {category for category in self.categories if not self.category_reason(category)}
@@ -77,16 +91,20 @@ class Mirror:
         """Read a topic and make the store agree with it, in one transaction."""
         page = client.first_page(topic)
         self._adopt(sync_state.load_forum(self.database) or self.forum)  # a webhook may have come
+        if self.reason_to_withhold(page) == UNKNOWN:
+            self.learn_categories(client, [page.category_id], set())
         if reason := self.reason_to_withhold(page):
             self.drop_topic(topic, reason, began)
             return
+        if page.tags:
+            hidden = client.hidden_tags
+            page.tags = [it for it in page.tag_names() if hidden is not None and it not in hidden]
         passed = self._add_posts(client, page, began)
         posts = list({post.id: post for post in page.post_stream.posts}.values())
         public = [post for post in posts if not post.reason_to_withhold()]
         records = list(self._records(page, posts, partly=bool(passed)))
         if not passed:
             records += _listing(page, posts, began)
-        self._erase_anonymised(public)
         with self.database.writing():
             sync_state.reinstate(self.database, topic, (str(post.id) for post in public), began)
             self._merge_posts(records, public, current_names=True)
@@ -153,6 +171,8 @@ class Mirror:
         for post in posts:
             if reason := post.reason_to_withhold():
                 yield Skipped(reason, str(post.id))
+            elif post.lacks_own_words:
+                yield Skipped(TRANSLATED)
             else:
                 parent = numbered.get(number := post.reply_to_post_number or 1, "")
                 if partly and not parent:
@@ -173,12 +193,19 @@ class Mirror:
                 if author.id not in known or not author.suggestible:
                     sync_state.hold(self.database, author.id)
 
-    def _erase_anonymised(self, posts: Sequence[TopicPost]) -> None:
-        authors = _authors(posts)
-        for member, name in sync_state.member_names(self.database, authors).items():
-            was_named = name != member and not ANONYMISED.fullmatch(name)
-            if was_named and ANONYMISED.fullmatch(authors[member].name):
-                self._erase(member)
+
+def look_up(
+    client: Client, category_id: int | None, known: dict[int, LiveCategory], asked: set[int]
+) -> None:
+    """Add a category and those above it to `known`, as far as the forum shows them."""
+    while category_id is not None and not (category_id in known or category_id in asked):
+        asked.add(category_id)
+        try:
+            category = client.get(f"/c/{category_id}/show.json", OneCategory).category
+        except NotShownError:
+            return
+        known[category.id] = category
+        category_id = category.parent_category_id
 
 
 def _listing(page: Page, posts: Sequence[TopicPost], began: float) -> Iterator[Record]:

@@ -2,22 +2,24 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, product
+from urllib.parse import urlencode
 
 from peerwell.errors import InputError
 from peerwell.records import Progress
 from peerwell.sources.exclusions import Exclusions
 from peerwell.store import sync_state
 from peerwell.store.database import DAY
+from peerwell.store.member_sessions import MemberSessions
 from peerwell.sync.client import Client, ForumError, NotShownError, RateLimitError
-from peerwell.sync.mirror import UNKNOWN, Mirror
-from peerwell.sync.shapes import Latest, LiveCategory, OneCategory, TopicLine
+from peerwell.sync.mirror import UNKNOWN, Mirror, look_up
+from peerwell.sync.shapes import Latest, LiveCategory, TopicLine
 
 RECHECKED_TOPICS = 30
 RECHECKED_PROFILES = 15
 CATEGORY_SECONDS = 120
 _WHOLE_LIST_SECONDS = DAY
-_LATEST = "/latest.json?per_page=100"
+_LATEST = "/latest.json?order=activity&per_page=100"  # or a category's own order would hold
 
 
 class Poll:
@@ -31,14 +33,15 @@ class Poll:
     def update_categories(self, site: list[LiveCategory], excluded: Sequence[str] | None) -> None:
         """A large forum's /site.json leaves some out, so those that matter are asked for."""
         mirror = self._mirror
-        self._categories_at, self._asked = time.time(), set()
+        self._asked = set()
         groups = set(sync_state.thread_groups(self._database).values())
         known = {category.id: category for category in site}
         for category_id in {*mirror.categories, *(int(it) for it in groups if it.isdecimal())}:
-            self._look_up(category_id, known)
+            look_up(self._client, category_id, known, self._asked)
         if excluded is not None:
             mirror.save(excluded=_ids_of(excluded, list(known.values())), listed_at=0)
         mirror.save_categories(known.values())
+        self._categories_at = time.time()
 
     def drop_closed_categories(self) -> None:
         """What a backup brought from a restricted category stays if this key cannot see it."""
@@ -56,17 +59,19 @@ class Poll:
         """Note which topics are due. The whole list also shows moves that bump nothing."""
         mirror, began = self._mirror, time.time()
         whole = self._full or began - mirror.forum.listed_at > _WHOLE_LIST_SECONDS
-        muted = [it for it in mirror.admitted() if mirror.categories[it].muted]
         stored = sync_state.thread_groups(self._database)
         groups, newest = set(stored.values()), 0.0
         listed: set[str] = set()
-        for path in [_LATEST, *(f"{_LATEST}&category={category}" for category in muted)]:
+        for path in self._lists():
             for lines in self._pages(path, 0 if whole else mirror.forum.bumped_at):
                 self._progress("Listing topics", len(listed), None)
                 if keep_import_exclusions and stored:
                     self._exclude_as_imported(lines, groups)
                 listed |= self._note_lines(lines, stored)
                 newest = max(newest, *(line.active_at() for line in lines))
+        if tagged := sync_state.thread_tags(self._database):  # a tag may have been hidden since
+            hidden = self._client.hidden_tags or frozenset()
+            sync_state.note_news(self._database, [it for it in tagged if hidden & tagged[it]])
         if self._full:
             sync_state.forget_reached(self._database)
         if whole:
@@ -116,6 +121,8 @@ class Poll:
                 self._require_working_forum()
                 user = None
             sync_state.note_profile(self._database, member, user.suggestible() if user else None)
+            if user and user.is_suspended():
+                MemberSessions(self._database).end_all(member)
             unread += user is None
         if unread:
             self._mirror.report.notices.append(
@@ -145,15 +152,11 @@ class Poll:
             "Check that it is up and that the API key may read topics."
         )
 
-    def _look_up(self, category_id: int | None, known: dict[int, LiveCategory]) -> None:
-        while category_id is not None and not (category_id in known or category_id in self._asked):
-            self._asked.add(category_id)
-            try:
-                category = self._client.get(f"/c/{category_id}/show.json", OneCategory).category
-            except NotShownError:
-                return
-            known[category.id] = category
-            category_id = category.parent_category_id
+    def _lists(self) -> Iterator[str]:
+        """The main list, then one for each thing that it leaves out as muted."""
+        categories = [f"&category={category}" for category in self._mirror.muted()]
+        tags = [f"&{urlencode({'tags[]': tag})}" for tag in self._client.muted_tags()]
+        return map("".join, product([_LATEST], ["", *categories], ["", *tags]))
 
     def _pages(self, path: str, since: float) -> Iterator[list[TopicLine]]:
         """Pinned topics come first whatever their age, so they never end the list."""
@@ -171,11 +174,7 @@ class Poll:
     def _note_lines(self, lines: list[TopicLine], stored: dict[str, str]) -> set[str]:
         """Returns the public topics. Any other is read only if it is stored, to remove it."""
         mirror = self._mirror
-        known = dict(mirror.categories)
-        for line in lines:
-            self._look_up(line.category_id, known)
-        if known != mirror.categories:
-            mirror.save_categories(known.values())
+        mirror.learn_categories(self._client, (line.category_id for line in lines), self._asked)
         marks = {
             str(it.id): it.mark() for it in lines if not mirror.reason_to_withhold(it.as_page())
         }
@@ -196,7 +195,7 @@ class Poll:
                 mirror.save(excluded=(*mirror.forum.excluded, line.category_id))
                 mirror.report.notices.append(
                     f"Category {line.category_id} stays out, as it did in an import. "
-                    "To take it in, sync with --exclude-group ''."
+                    "To take it in, sync with no group left out (--exclude-group '')."
                 )
 
 

@@ -12,15 +12,19 @@ from peerwell.sources.discourse_json import (
     Instant,
     Page,
     PostStream,
+    Tag,
     TopicPost,
+    names_of,
 )
 
 _ANONYMOUS_MODE = re.compile(r"anonymous\d*")
 _MUTED = 0
+_EVERYONE = {"0", "everyone"}  # that group, by id or by name
 
 
 class LiveCategory(Category):
     notification_level: int | None = None
+    has_children: bool | None = None
 
     @property
     def muted(self) -> bool:
@@ -28,7 +32,30 @@ class LiveCategory(Category):
 
 
 class LiveSite(Struct):
+    categories: list[LiveCategory] = []
+    lazy_load_categories: bool = False
+
+
+class CategoryPage(Struct):
     categories: list[LiveCategory]
+
+
+class CategoryList(Struct):
+    category_list: CategoryPage
+
+
+class TagGroup(Struct):
+    permissions: dict[str, int]  # by group of users
+    tags: list[str | Tag] = []
+    tag_names: list[str] = []  # the older form
+
+    def hidden_tags(self) -> tuple[str, ...]:
+        is_open = not self.permissions or _EVERYONE & self.permissions.keys()
+        return () if is_open else names_of([*self.tags, *self.tag_names])
+
+
+class TagGroups(Struct):
+    tag_groups: list[TagGroup]
 
 
 class OneCategory(Struct):
@@ -82,15 +109,26 @@ class UserOptions(Struct):
     hide_profile_and_presence: bool | None = None
 
 
-class User(Struct):
+class Address(Struct):
+    email: str | None = None
+
+    def is_anonymised(self) -> bool:
+        """Only Discourse can set this address, since nobody can confirm it."""
+        return (self.email or "").endswith("@anonymized.invalid")
+
+
+class User(Address, kw_only=True):
     id: int
     username: str
-    email: str | None = None
+    muted_tags: list[str | Tag] = []  # shown to that user alone
     staged: bool | None = None
     profile_hidden: bool | None = None
     suspended_till: Instant | None = None
     silenced_till: Instant | None = None
     user_option: UserOptions | None = None
+
+    def is_suspended(self) -> bool:
+        return bool(self.suspended_till and self.suspended_till > datetime.now(UTC))
 
     def suggestible(self) -> bool:
         options, now = self.user_option or UserOptions(), datetime.now(UTC)

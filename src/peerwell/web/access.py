@@ -16,6 +16,9 @@ from peerwell.web.sessions import check_csrf
 
 READING_ROLES = (Role.ADMIN, Role.MODERATOR)
 
+_SIGN_IN = "Sign in to see threads, groups and people picked for you."
+_NOT_SAVED = "Your session has ended, so that was not saved. Sign in, then try again."
+
 
 @dataclass(frozen=True, slots=True)
 class Rule:
@@ -35,9 +38,7 @@ class Rule:
         account, key = request.state.account, request.state.api_key
         if self.members:
             if not request.state.member:
-                raise HTTPException(
-                    403, "Sign in to see threads, groups and people picked for you."
-                )
+                raise HTTPException(403, _SIGN_IN if request.method == "GET" else _NOT_SAVED)
         elif key:
             if not set(key.scopes) & set(self.scopes):
                 raise HTTPException(403, f"This needs a key with the scope {_either(self.scopes)}.")

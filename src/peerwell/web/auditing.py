@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from peerwell.errors import WorkspaceError
+from peerwell.rights.audit_log import DECISIONS
 from peerwell.store import audit
 from peerwell.store.database import Database
 from peerwell.web.guard import MAX_FORM_BYTES
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 # The only fields that are ever kept. The first that a request has is its target.
 _TARGETS = ("member", "flag", "post", "thread", "group", "collection", "project", "name")
 _UNDOING = ("true", "1", "on", "yes")
+_LOGS_ITSELF = "/member/erase"  # in the erasure's own transaction, and only the first time
 
 
 class Auditor:
@@ -51,13 +53,18 @@ class Auditor:
                 await run_in_threadpool(self._record, Request(scope), actor, bytes(body))
 
     def _record(self, request: Request, actor: str, body: bytes) -> None:
+        if (action := request.scope["path"]) == _LOGS_ITSELF:
+            return
         fields = _fields(request.headers.get("content-type", ""), body)
+        if (decision := str(fields.get("decision"))) in DECISIONS:
+            action += f" {decision}"
         undone = str(fields.get("undo")).lower() in _UNDOING
-        action = request.scope["path"] + " (undo)" * undone
+        action += " (undo)" * undone
         try:
             audit.record(self._database, actor, action, _target(fields))
         except WorkspaceError as error:
             log.error("The audit log lacks %s by %s. %s", action, actor, error)
+        request.app.state.community.rights.publish()
 
 
 def _actor(request: Request) -> str:

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 from peerwell.errors import InputError, NotFoundError, PeerwellError
 from peerwell.web.access import home
 from peerwell.web.members.area import in_member_area
+from peerwell.web.members.notices import notice
 from peerwell.web.rendering import render, without_hints
 
 API_PREFIX = "/api/v1"
@@ -48,7 +49,7 @@ def refuse(
         response = JSONResponse({"error": message}, status)
     elif in_member_area(request):  # a fault's own words are for staff, and may name a file
         told = message if status < 500 else _SORRY
-        response = render(request, "members/notice.html", status=status, message=told)
+        response = notice(request, status, told)
     else:
         response = render(request, "error.html", status=status, message=message)
     response.headers.update(headers or {})

@@ -1,9 +1,10 @@
 """The members' part of the site: the only place where their cookie counts, and staff's does not."""
 
 import re
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
 
 from peerwell.web.sessions import cookie_name, site_address
 
@@ -11,6 +12,7 @@ HOME = "/for-you"
 EMBED = f"{HOME}/embed"
 
 _HOST = re.compile(r"[\w.:\[\]-]+", re.ASCII)
+_PLACE_SECONDS, _LONGEST_PLACE = 60, 3000
 
 
 def in_member_area(request: Request) -> bool:
@@ -38,6 +40,21 @@ def set_member_cookie(
         samesite="lax",
         secure=site_address(request).startswith("https:"),
     )
+
+
+def remember_place(request: Request, response: Response) -> None:
+    """In the browser, since the address may hold a search, which the forum must not see."""
+    place = quote(f"{request.scope['path']}?{request.url.query}".rstrip("?"), safe="")
+    if len(place) <= _LONGEST_PLACE:
+        set_member_cookie(request, response, place, "place", _PLACE_SECONDS)
+
+
+def back_to_place(request: Request) -> RedirectResponse:
+    place = unquote(read_member_cookie(request, "place"))
+    response = RedirectResponse(place if place.partition("?")[0] in (HOME, EMBED) else HOME, 303)
+    for purpose in ("place", "nonce"):
+        set_member_cookie(request, response, "", purpose)
+    return response
 
 
 def frame_ancestor(forum_url: str) -> str:

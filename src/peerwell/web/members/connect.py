@@ -36,20 +36,23 @@ def connect_secret() -> bytes:
     return secret
 
 
-def sign_in_address(forum_url: str, secret: bytes, browser: str, return_url: str) -> str:
-    """Where to send the browser that holds the random token `browser`.
+def sign_in_address(
+    forum_url: str, secret: bytes, browser: str, return_url: str, quiet: bool = False
+) -> str:
+    """Where to send the browser that holds the random token `browser`. `quiet` shows no form.
 
     The nonce names its own expiry and browser, and comes back under the forum's signature.
     So a stranger who starts a sign-in makes Peerwell store nothing.
     """
     nonce = f"{int(time.time()) + NONCE_SECONDS}-{token_hash(browser)}"
-    payload = b64encode(urlencode({"nonce": nonce, "return_sso_url": return_url}).encode()).decode()
+    fields = {"nonce": nonce, "return_sso_url": return_url} | ({"prompt": "none"} if quiet else {})
+    payload = b64encode(urlencode(fields).encode()).decode()
     query = urlencode({"sso": payload, "sig": _signature(secret, payload)})
     return f"{forum_url.rstrip('/')}/session/sso_provider?{query}"
 
 
-def read_answer(secret: bytes, browser: str, payload: str, signature: str) -> Answer:
-    """Who the forum says this is. The caller must still spend the nonce."""
+def read_answer(secret: bytes, browser: str, payload: str, signature: str) -> Answer | None:
+    """Who the forum says this is, or None for nobody. The caller must still spend the nonce."""
     if not hmac.compare_digest(signature.encode(), _signature(secret, payload).encode()):
         raise InputError("That sign-in did not come from the forum. Please try again.")
     fields = dict(parse_qsl(b64decode(payload).decode()))
@@ -57,6 +60,8 @@ def read_answer(secret: bytes, browser: str, payload: str, signature: str) -> An
     expiry, _, holder = nonce.partition("-")
     if not (browser and expiry.isdecimal() and holder == token_hash(browser)):
         raise InputError(STALE)
+    if fields.get("failed") == "true":
+        return None
     if not (fields.get("external_id") and fields.get("username")):
         raise InputError("The forum did not say who you are. Sign in there, then try again.")
     return Answer(ForumUser(fields["external_id"], fields["username"]), nonce, int(expiry))

@@ -15,6 +15,7 @@ from peerwell.store.member_sessions import ForumUser
 from peerwell.web.access import Members, OpenCommunity, SignedInMember, Visitors
 from peerwell.web.members.area import EMBED, HOME, frame_ancestor
 from peerwell.web.members.contents import offers_for, results_for
+from peerwell.web.members.notices import notice
 from peerwell.web.rendering import address, render
 
 router = APIRouter(prefix=HOME, include_in_schema=False)
@@ -52,7 +53,7 @@ def embed(request: Request, community: OpenCommunity, view: Wanted) -> HTMLRespo
     if user := request.state.member:
         return member_page(request, user, view, framed=True)
     message = "See threads, groups and people picked for you."
-    return render(request, "members/notice.html", message=message, framed=True)
+    return notice(request, 200, message, framed=True)
 
 
 @router.post("/dismiss", dependencies=[Members])
@@ -78,6 +79,7 @@ def opt_out(
     community: OpenCommunity, user: SignedInMember, undo: Switch = False
 ) -> RedirectResponse:
     community.feedback.opt_out(user.id, undo=undo, in_advance=True)
+    community.rights.publish()
     return RedirectResponse(f"{HOME}#choices", 303)
 
 

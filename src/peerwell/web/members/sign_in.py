@@ -7,12 +7,17 @@ from fastapi.responses import RedirectResponse
 
 from peerwell.errors import InputError, NotFoundError
 from peerwell.store.credentials import new_token
-from peerwell.store.erasures import is_erased
 from peerwell.store.member_sessions import MemberSessions
 from peerwell.web.access import Members, OpenCommunity, Visitors
-from peerwell.web.members.area import EMBED, HOME, read_member_cookie, set_member_cookie
+from peerwell.web.members.area import (
+    EMBED,
+    HOME,
+    back_to_place,
+    read_member_cookie,
+    set_member_cookie,
+)
 from peerwell.web.members.connect import NONCE_SECONDS, STALE, read_answer, sign_in_address
-from peerwell.web.rendering import render
+from peerwell.web.members.notices import notice
 from peerwell.web.sessions import site_address
 
 router = APIRouter(prefix=HOME, include_in_schema=False)
@@ -25,10 +30,10 @@ _MISMATCH = (
 
 
 @router.get("/sign-in", dependencies=[Visitors])
-def sign_in(request: Request, community: OpenCommunity) -> Response:
+def sign_in(request: Request, community: OpenCommunity, quiet: bool = False) -> Response:
     """Always asks the forum, since someone else may now be signed in there."""
     browser, back = new_token(), f"{site_address(request)}{HOME}/return"
-    forum = sign_in_address(community.settings.forum_url, _secret(request), browser, back)
+    forum = sign_in_address(community.settings.forum_url, _secret(request), browser, back, quiet)
     response = RedirectResponse(forum, 303)
     set_member_cookie(request, response, browser, "nonce", NONCE_SECONDS)
     _end_session(request, response)
@@ -38,18 +43,19 @@ def sign_in(request: Request, community: OpenCommunity) -> Response:
 @router.get("/return", dependencies=[Visitors])
 def returned(request: Request, community: OpenCommunity, sso: str = "", sig: str = "") -> Response:
     answer = read_answer(_secret(request), read_member_cookie(request, "nonce"), sso, sig)
+    response = back_to_place(request)
+    if answer is None:
+        return response
     sessions = MemberSessions(community.database)
     with community.database.writing():  # so that no erasure comes between the check and the session
-        if is_erased(community.database, answer.user.id):
-            return _no_page(request, _ERASED)
-        if sessions.id_is_anothers(answer.user):
-            return _no_page(request, _MISMATCH)
+        if sessions.was_erased(answer.user):
+            return notice(request, 403, _ERASED, final=True)
+        if sessions.is_mismatched(answer.user):
+            return notice(request, 403, _MISMATCH, final=True)
         token = sessions.start(*answer)
     if token is None:
         raise InputError(STALE)
-    response = RedirectResponse(HOME, 303)
     set_member_cookie(request, response, token)
-    set_member_cookie(request, response, "", "nonce")
     return response
 
 
@@ -63,7 +69,7 @@ def sign_out(request: Request, framed: Annotated[bool, Form()] = False) -> Respo
 def _end_session(request: Request, response: Response) -> None:
     if request.state.member:
         MemberSessions(request.app.state.community.database).end(read_member_cookie(request))
-        set_member_cookie(request, response, "")
+    set_member_cookie(request, response, "")
 
 
 def _secret(request: Request) -> bytes:
@@ -71,7 +77,3 @@ def _secret(request: Request) -> bytes:
     if not (secret and request.app.state.community.settings.forum_url):
         raise NotFoundError("This community has not set up pages for its members.")
     return secret
-
-
-def _no_page(request: Request, message: str) -> Response:
-    return render(request, "members/notice.html", 403, message=message, final=True)

@@ -1,12 +1,13 @@
-"""What staff see of the members' side: a preview, and how to set it up."""
+"""What staff see of the members' side: a preview, its set-up, and who may have left."""
 
+from typing import Annotated
 from urllib.parse import urlsplit
 
-from fastapi import APIRouter, Request
-from fastapi.responses import HTMLResponse
+from fastapi import APIRouter, Form, Request
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from peerwell.store import browse
-from peerwell.store.member_sessions import ForumUser
+from peerwell.store.member_sessions import ForumUser, MemberSessions
 from peerwell.web.access import Admins, OpenCommunity, Readers
 from peerwell.web.members.area import frame_ancestor
 from peerwell.web.members.page import Wanted, member_page
@@ -33,4 +34,12 @@ def setup(request: Request, community: OpenCommunity) -> HTMLResponse:
         host=urlsplit(site).hostname,
         ancestor=frame_ancestor(community.settings.forum_url),
         has_secret=bool(request.app.state.connect_secret),
+        ids=MemberSessions(community.database).author_ids(),
+        doubts=community.sync.doubted_members(),
     )
+
+
+@router.post("/members/keep", dependencies=[Admins])
+def keep(community: OpenCommunity, member: Annotated[str, Form()]) -> RedirectResponse:
+    community.sync.keep(member)
+    return RedirectResponse("/members", 303)

@@ -24,7 +24,7 @@ def confirm_erasure(request: Request, community: OpenCommunity, id_: Id) -> HTML
 def erase(
     request: Request, community: OpenCommunity, worker: JobWorker, member: Annotated[str, Form()]
 ) -> HTMLResponse:
-    erasure = community.erase(member)
+    erasure = community.rights.erase(member, actor=request.state.account.name)
     worker.wake()
     return render(request, "erase.html", erasure=erasure)
 

@@ -1,0 +1,85 @@
+"""Says in plain words what an entry of the audit log stands for. It holds a path or a command."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+DECISIONS = {
+    "confirm": "Confirmed a flag, so the post stays withheld",
+    "clear": "Cleared a flag as mistaken",
+    "handled": "Marked a crisis as handled",
+    "release": "Released a flagged post to members",
+}
+# Each sentence, with the paths and the commands that it describes.
+_SENTENCES = {
+    "Erased a member": ("erase", "/member/erase"),
+    "Kept a member who might have left": ("/members/keep",),
+    "Exported a member's data": ("export a member's data",),
+    "Made a backup": ("backup",),
+    "Restored a backup": ("restore",),
+    "Uploaded an export": ("/data/import",),
+    "Said whether an export was whole": ("/data/missing",),
+    "Dropped a saved import choice": ("/data/forget",),
+    "Changed the settings": ("settings", "/data/settings"),
+    "Added, changed or deleted posts": ("/api/v1/posts",),
+    "Added a staff account": ("/staff/add",),
+    "Removed a staff account": ("staff remove", "/staff/remove"),
+    "Made a sign-in link": ("staff link", "/staff/link"),
+    "Set a password": ("staff password", "/account/password"),
+    "Made an API key": ("keys add", "/staff/keys/add"),
+    "Revoked an API key": ("keys revoke", "/staff/keys/revoke"),
+    "Signed in": ("/sign-in", "/sign-in/invitation"),
+    "Signed out": ("/sign-out",),
+    "Barred a member from suggestions": ("members bar", "/member/bar", "/api/v1/bars"),
+    "Recorded an opt-out": ("members opt-out", "/member/opt-out", "/api/v1/opt-outs"),
+    "Recorded that a member was asked to answer": ("/thread/asked", "/api/v1/help-requests"),
+    "Recorded which groups a member was shown": ("/member/shown", "/api/v1/impressions"),
+    "Dismissed a suggestion for a member": ("/member/dismiss", "/api/v1/dismissals"),
+    "Marked a group as sensitive": ("/group/sensitive",),
+    "Decided on a flag": ("review decide", "/review/decide"),
+    "Took back a decision on a flag": ("/review/undo",),
+    "Released the posts that a screen no longer flags": ("/review/release",),
+    "Returned to a shipped screen": ("screens reset",),
+    "Flagged a post": ("/review/flag",),
+    "Added a screen": ("screens add",),
+    "Trained a screen": ("screens train",),
+    "Removed a screen": ("screens remove",),
+    "Uploaded library documents": ("/library/add",),
+    "Removed a library collection": ("/library/remove-collection",),
+    "Removed a library document": ("/library/remove-document",),
+    "Labelled an item": ("/labelling/answer",),
+    "Took back a label": ("/labelling/undo",),
+    "Brought back skipped items to label": ("/labelling/restore",),
+    "Started a replay of the history": ("/proof/run",),
+    "Started a count of health mentions": ("/mentions/count",),
+    "Started a fit of the topics": ("/topics/fit",),
+}
+_BY_ACTION = {action: words for words, actions in _SENTENCES.items() for action in actions}
+_UNDONE = re.compile(r"(.*) (?:\(undo\)|--undo)")
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: datetime
+    actor: str
+    action: str
+    target: str
+    sentence: str
+
+
+def described(at: datetime, actor: str, action: str, target: str) -> Entry:
+    return Entry(at, actor, action, target, f"{_sentence(action)}.")
+
+
+def _sentence(action: str) -> str:
+    if undone := _UNDONE.fullmatch(action):
+        done = _sentence(undone[1])
+        return f"Undid this: {done[0].lower()}{done[1:]}"
+    start, _, last = action.rpartition(" ")
+    if last in DECISIONS:
+        return DECISIONS[last]
+    if start == "staff add --role":
+        return f"Added a staff account with the role {last}"
+    if action.startswith("export a research"):
+        return f"Exported{action.removeprefix('export')}"
+    return _BY_ACTION.get(action) or action[:1].upper() + action[1:]

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -31,6 +32,24 @@ def test_from_an_export_to_results(run, tmp_path):
     shown = run("search", "pump", "alarm").stdout
     assert "[red]Pump" in shown
     assert "\x1b" not in shown
+
+
+@pytest.mark.parametrize(
+    ("environment", "name"),
+    [
+        ({"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}, "Zoë 😭".encode()),
+        ({"PYTHONIOENCODING": "cp1252"}, b"Zo\xeb ?"),
+    ],
+)
+def test_output_survives_a_narrow_encoding(run, tmp_path, environment, name):
+    rows = [post("1", "ann", 0, title="Zoë 😭 socks"), post("2", "bob", 1, text="Hi")]
+    run("import", write_jsonl(tmp_path / "posts.jsonl", rows))
+    for command in ["search", "socks"], ["recommend", "threads", "bob"]:
+        shown = subprocess.check_output(
+            [sys.executable, "-m", "peerwell", "-w", tmp_path / "w", *command],
+            env=os.environ | environment,
+        )
+        assert name in shown
 
 
 def test_a_mistake_gets_one_line(run, tmp_path):

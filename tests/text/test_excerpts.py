@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from peerwell.text.excerpts import excerpt, headline, opening
+from peerwell.text.excerpts import around, excerpt, headline, opening
 
 FILLER = "The clinic is open on weekdays and the nurses are glad to hear from you. " * 8
 ITEMS = [f"leave your meter number {number} in a hot car all day" for number in range(12)]
 
 
-def around(text, word):
+def shown_for(text, word):
     text = f"{FILLER}\n{text}\n{FILLER}"
     return excerpt(text, text.index(word))
 
@@ -26,11 +26,11 @@ def around(text, word):
     ],
 )
 def test_a_sentence_is_shown_whole(sentence):
-    assert around(sentence, "ketones").startswith(f"… {sentence}")
+    assert shown_for(sentence, "ketones").startswith(f"… {sentence}")
 
 
 def test_a_wrapped_line_ends_no_sentence():
-    shown = around("When you are ill you must never\nstop your tablets.\nRing us.", "tablets")
+    shown = shown_for("When you are ill you must never\nstop your tablets.\nRing us.", "tablets")
     assert shown.startswith("… When you are ill you must never stop your tablets. Ring us.")
 
 
@@ -39,19 +39,19 @@ def test_a_wrapped_line_ends_no_sentence():
 @pytest.mark.parametrize("case", [str.lower, str.capitalize])
 def test_an_item_keeps_the_heading_of_its_list(heading, item, case):
     lines = [item.format(case(words)) for words in [*ITEMS, "stop your tablets"]]
-    shown = around("\n".join([heading, *lines]), "your tablets")
+    shown = shown_for("\n".join([heading, *lines]), "your tablets")
     assert shown.index(heading) < shown.index("your tablets")
 
 
 def test_a_list_on_one_line_keeps_its_heading():
     listed = " ".join(f"- {item.capitalize()}." for item in ITEMS)
-    shown = around(f"Do not: {listed} - Stop your tablets.", "your tablets")
+    shown = shown_for(f"Do not: {listed} - Stop your tablets.", "your tablets")
     assert shown.startswith("… Do not: … - Stop your tablets.")
 
 
 def test_an_item_after_an_inner_list_keeps_the_outer_heading():
     inner = "\n".join(f"  - {item}" for item in ITEMS)
-    shown = around(f"Do not:\n- do these:\n{inner}\n- stop your tablets", "your tablets")
+    shown = shown_for(f"Do not:\n- do these:\n{inner}\n- stop your tablets", "your tablets")
     assert shown.startswith("… Do not: - do these:")
 
 
@@ -59,7 +59,7 @@ def test_an_item_after_an_inner_list_keeps_the_outer_heading():
 def test_an_item_is_never_put_under_the_heading_of_another_list(heading):
     listed = "\n".join(f"- {item}." for item in ITEMS)
     advice = f"{heading}\n- Take your tablets." if heading else "Take your tablets."
-    shown = around(f"Do not:\n{listed}\n{advice}", "your tablets")
+    shown = shown_for(f"Do not:\n{listed}\n{advice}", "your tablets")
     assert "Do not" not in shown or " ".join(f"{ITEMS[-1]}. {advice}".split()) in shown
 
 
@@ -72,7 +72,7 @@ def test_an_item_is_never_put_under_the_heading_of_another_list(heading):
     ],
 )
 def test_what_undoes_a_sentence_stays_with_it(passage):
-    assert passage in around(passage, "ketones")
+    assert passage in shown_for(passage, "ketones")
 
 
 def test_text_with_no_stops_is_cut_but_keeps_its_negation():
@@ -89,6 +89,14 @@ def test_an_opening_and_a_headline_are_whole_sentences():
     assert headline("Sleep\nAny tips?") == "Sleep / Any tips?"
     assert opening(FILLER).endswith("from you. …")
     assert opening("我很累。" * 100).endswith("。 …")
+
+
+def test_a_run_of_words_is_widened_to_its_sentences():
+    text = f"{FILLER}I would never hurt\nmyself. {FILLER}I said so. {FILLER}"
+    shown = around(text, f"hurt myself. {FILLER}I said")
+    assert shown == f"… I would never hurt myself. {FILLER}I said so. …"
+    assert "never hurt myself." in around(text, f"Its title {FILLER}I would never hurt")
+    assert around(text, "words of its title") == around(text, "") == opening(text)
 
 
 @settings(derandomize=True, database=None, deadline=None)

@@ -1,5 +1,5 @@
 import pytest
-from builders import day_post
+from builders import day_post, write_jsonl
 from selectolax.lexbor import LexborHTMLParser
 
 
@@ -21,6 +21,15 @@ def test_the_page_offers_the_query_as_typed_and_keeps_the_filters(client):
     typed = client.get(page.css_first(".corrections a").attributes["href"]).text
     assert "Nothing found" in typed
     assert '<option value="Travel" selected>' in typed
+
+
+@pytest.mark.parametrize("dates", ["since=2024-01-01", "until=2020-01-01"])
+def test_the_page_says_when_dates_leave_library_pages_out(community, client, tmp_path, dates):
+    community.add_documents(write_jsonl(tmp_path / "ours.jsonl", [{"id": "a", "title": "Pumps"}]))
+    notice = LexborHTMLParser(client.get(f"/search?q=pump&{dates}").text).css_first(".dates")
+    assert "no date" in notice.text()
+    assert "/document?" in client.get(notice.css_first("a").attributes["href"]).text
+    assert "leave out" not in client.get(f"/search?q=insulin&{dates}").text
 
 
 def test_a_bad_filter_is_explained(client):

@@ -1,5 +1,6 @@
 """The command line: parse, call the Python API, show. Heavy libraries load inside commands."""
 
+import io
 import os
 import sys
 
@@ -10,6 +11,7 @@ def main() -> None:
     from peerwell.cli.app import app
     from peerwell.cli.console import say
 
+    _write_any_letter()
     try:
         try:
             app(prog_name="peerwell")
@@ -24,3 +26,11 @@ def main() -> None:
             where = f"{error.filename}: " if error.filename else ""
             say(f"Error: {where}{error.strerror or error}.")
         sys.exit(1)
+
+
+def _write_any_letter() -> None:
+    """A file or pipe gets UTF-8. A terminal that lacks a letter shows "?" in its place."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            is_chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="replace")

@@ -1,11 +1,11 @@
 """`peerwell review`: the flagged posts, and decisions on them."""
 
-from textwrap import shorten
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from peerwell.cli.console import Json, audited, open_community, say, show_json, show_table
+from peerwell.text.excerpts import headline
 from peerwell.text.plurals import counted
 
 if TYPE_CHECKING:
@@ -72,4 +72,4 @@ def _gist(flag: "Flag") -> str:
     post = flag.post
     if flag.removed_at:
         return f"(removed) by {post.author_name or post.author}, {post.created_at:%Y-%m-%d %H:%M}"
-    return shorten("(edited) " * bool(flag.reworded_at) + (post.text or post.title), 80)
+    return "(edited) " * bool(flag.reworded_at) + headline(post.text or post.title)

@@ -28,7 +28,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search the posts and the library."""
-    from peerwell.records import NOT_ADVICE
+    from peerwell.records import FORUM, NOT_ADVICE
 
     community, question = open_community(ctx), " ".join(query)
     tell = say if as_json else _show  # with --json, stdout holds the hits alone
@@ -48,6 +48,8 @@ def search(
         _show_hits("From the library", [hit for hit in hits if hit.kind == "document"])
     else:
         say("Nothing was found. Try fewer or other words.")
+    if (since or until) and not group and collection != FORUM and community.collections():
+        say("With dates, library documents that have no date are left out.")
     if hits:
         tell(NOT_ADVICE)
 

@@ -17,6 +17,8 @@ from peerwell.store.jobs import Kind, add_job
 
 Reader = Callable[[Path, Progress], ImportReport]
 
+_NAME_BYTES = 255  # on most file systems
+
 
 @dataclass(frozen=True, slots=True)
 class Upload:
@@ -62,10 +64,8 @@ class Uploads:
             shutil.rmtree(folder, ignore_errors=True)
 
     def _stage(self, name: str, content: BinaryIO) -> Path:
-        # The end of the name is kept, since it tells the format.
-        name = re.sub(r"[^\w .()-]", "_", re.split(r"[/\\]", name)[-1])[-60:].strip(". ")
         try:
-            path = Path(tempfile.mkdtemp(prefix=self._prefix), name or "upload")
+            path = Path(tempfile.mkdtemp(prefix=self._prefix), _file_name(name))
             path.touch(mode=0o600)
             with path.open("wb") as staged:
                 shutil.copyfileobj(content, staged)
@@ -74,3 +74,14 @@ class Uploads:
                 f"Cannot keep the upload in {tempfile.gettempdir()}: {error.strerror}."
             ) from error
         return path
+
+
+def _file_name(name: str) -> str:
+    """A library file's name is its id, so two names that differ must still differ."""
+    name = re.split(r"[/\\]", name)[-1].strip(". ") or "upload"
+    whole = "".join(letter if letter.isprintable() else "_" for letter in name).encode()
+    if len(whole) <= _NAME_BYTES:
+        return whole.decode()
+    # The end is kept too, since it tells the format.
+    start, end = (part.decode(errors="ignore") for part in (whole[:160], whole[-60:]))
+    return f"{start} ({token_hash(whole.decode())[:12]}) {end}"

@@ -55,14 +55,23 @@ def headline(text: str) -> str:
     return opening(text, _LONGEST_HEADING).replace("\n", " / ")
 
 
-def excerpt(text: str, at: int, length: int = LENGTH) -> str:
-    """The sentence that holds a position, and its neighbours. "…" stands for what is left out."""
+def around(text: str, words: str) -> str:
+    """The sentences that hold a run of a text's words, which may begin in its title."""
+    run = [re.escape(word) for word in words.split()]
+    if whole := re.search(r"\s+".join(run), text):
+        return excerpt(text, whole.start(), until=whole.end())
+    end = re.search(r"\s+".join(run[-3:]), text)
+    return excerpt(text, 0, until=end.end() if end and end.start() < len(words) else 0)
+
+
+def excerpt(text: str, at: int, length: int = LENGTH, until: int = 0) -> str:
+    """The sentences from one position to another, or about so long. "…" stands for the rest."""
     if len(text) <= length:
         return _flowed(text)
     # Whatever lies further off can have no bearing, and need not be read.
     offset = max(0, at - 4 * _REACH * length)
-    near = text[offset : at + 2 * _REACH * length]
-    spans = _spans(near, at - offset, length)
+    near = text[offset : max(at, until) + 2 * _REACH * length]
+    spans = _spans(near, at - offset, max(at, until - 1) - offset, length)
     before = "… " if text[: offset + spans[0][0]].strip() else ""
     after = " …" if text[offset + spans[-1][1] :].strip() else ""
     return before + " … ".join(_flowed(near[start:end]) for start, end in spans) + after
@@ -87,14 +96,15 @@ def _is_end(text: str, end: re.Match[str]) -> bool:
     return not (is_numbered or in_brackets or _ABBREVIATION.search(word))
 
 
-def _spans(text: str, at: int, length: int) -> list[Span]:
+def _spans(text: str, at: int, until: int, length: int) -> list[Span]:
     bounds = [*sentence_starts(text), len(text)]
     sentences = [text[start:end] for start, end in pairwise(bounds)]
-    first = min(bisect_right(bounds, at), len(sentences)) - 1
+    first, last = (min(bisect_right(bounds, place), len(sentences)) - 1 for place in (at, until))
+    start, end = bounds[first], bounds[max(last, _last(sentences, first, length)) + 1]
     if len(sentences[first]) > _WHOLE * length:
-        start, end = _part(text, (bounds[first], bounds[first + 1]), at, length)
-    else:
-        start, end = bounds[first], bounds[_last(sentences, first, length) + 1]
+        start, _ = _part(text, (start, bounds[first + 1]), at, length)
+    if len(sentences[last]) > _WHOLE * length:
+        _, end = _part(text, (bounds[last], bounds[last + 1]), until, length)
     lead = _lead(sentences, first, length)
     if lead == first:
         return [(start, end)]

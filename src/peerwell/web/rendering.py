@@ -12,6 +12,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from peerwell.records import Hit
+from peerwell.text.excerpts import around, headline
 from peerwell.text.links import full_link
 from peerwell.text.plurals import counted
 from peerwell.web.access import READING_ROLES
@@ -124,9 +125,11 @@ _environment = Environment(
 )
 _environment.globals["address"] = address
 _environment.filters.update(
+    around=around,
     counted=counted,
     day=day,
     duration=duration,
+    headline=headline,
     marked=marked,
     number="{:,}".format,
     outside_link=_outside_link,

@@ -46,13 +46,17 @@ def search(
         as_typed=as_typed,
         staff=True,
     )
-    posts, documents, refusal = [], [], ""
+    posts, documents, refusal, dates_hide_pages = [], [], "", False
     try:
         if query and in_threads:
             posts = find(k=_RESULTS, collection=FORUM, group=group)
         if query and in_library:
             k = _DOCUMENTS_BESIDE_POSTS if in_threads else _RESULTS
             documents = find(k=k, collection=collection or LIBRARY)
+            if since or until:
+                at_any_date = find(k=k, collection=collection or LIBRARY, since=None, until=None)
+                undated = any(hit.created_at is None for hit in at_any_date)
+                dates_hide_pages = undated or len(at_any_date) > len(documents)
     except (InputError, NotFoundError) as error:
         refusal = str(error)
     chosen = {
@@ -69,6 +73,7 @@ def search(
         posts=posts,
         documents=documents,
         refusal=refusal,
+        dates_hide_pages=dates_hide_pages,
         corrections=next((hit.corrections for hit in posts + documents), ()),
         chosen={name: value for name, value in chosen.items() if value},
         groups={id_: groups[id_].name for id_ in sorted(groups, key=lambda id_: groups[id_].name)},

@@ -71,8 +71,8 @@ def test_a_deletion_holds_across_tables_for_the_same_id_and_time(tmp_path):
 def test_the_scan_and_its_report_name_the_columns_that_were_not_used(tmp_path):
     tables = [tmp_path / "a.csv", tmp_path / "b.csv"]
     for path in tables:
-        path.write_text("author,date,Post body\nann,2024-03-01,I have asthma\n")
-    told = "a.csv and 1 more: These columns were not used: Post body."
+        path.write_text("author,date,text,Mood\nann,2024-03-01,I have asthma,low\n")
+    told = "a.csv and 1 more: These columns were not used: Mood."
     assert told in run("scan", *tables, "--out", tmp_path / "out").stdout
     assert told in run("report", tmp_path / "out").stderr
 

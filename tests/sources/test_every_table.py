@@ -153,7 +153,6 @@ def test_every_way_of_saving_gives_the_clean_result(read, table):
 def test_the_option_that_a_message_names_settles_it(read, table):
     rows = respelled(respelled(TABLES[table][1], OTHER, "Café"), LATE, EARLY)
     unclear = [
-        ("--encoding", saved(rows, "cp1252"), {"encoding": "cp1252"}),
         ("--encoding", saved(rows, "utf-16-le"), {"encoding": "utf-16-le"}),
         ("--encoding", saved(rows, "utf-16-be"), {"encoding": "utf-16-be"}),
         ("--sheet", workbook(A=rows[:2], B=rows), {"sheet": "B"}),
@@ -163,9 +162,11 @@ def test_the_option_that_a_message_names_settles_it(read, table):
         unclear.append(("--date-order", dated(rows, r"\3/\2/\1"), {"date_order": "dmy"}))
         zoned = saved(respelled(rows, "09:15", "10:15 CET"))
         unclear.append(("--timezone", zoned, {"timezone": "Europe/Paris"}))
+    assert read(table, saved(rows, "cp1252")) == read(table, saved(rows))
     for option, content, answer in unclear:
-        with pytest.raises(InputError, match=option):
+        with pytest.raises(InputError, match=rf"\({option}") as refusal:
             read(table, content)
+        assert " --" not in re.sub(r"\(--[^()]*\)", "", str(refusal.value))
         assert read(table, content, **answer) == read(table, saved(rows))
 
 

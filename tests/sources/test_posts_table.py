@@ -116,7 +116,7 @@ def test_replies_go_with_an_excluded_or_private_opening_post():
     ("bad", "message"),
     [
         ("text", "row 1 is not an object"),
-        ({"author": "ann"}, "row 1: it has no created_at"),
+        ({"author": "ann"}, "no column for created_at"),
         ({"created_at": WHEN}, "no column for author"),
         (row(author={"id": 1}), "row 1: a cell holds a list or an object"),
         (row(likes=10**30), "row 1: likes"),

@@ -19,7 +19,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from peerwell.errors import InputError
-from peerwell.records import Post
+from peerwell.records import Post, Unthreaded
 from peerwell.sources import ReadOptions, limits, read_export
 
 seeded = settings(derandomize=True, database=None, deadline=None)
@@ -83,6 +83,7 @@ TYPED = [
     ["007", "José", POSTS[0].created_at.replace(tzinfo=None), ROWS[0][3], 1234],
     [8, "Zoë", POSTS[1].created_at.replace(tzinfo=None), "Fine"],
 ]
+OBJECTS = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
 SAVED = {
     "clean": CLEAN,
     "tabs": delimited([HEADER, *ROWS], delimiter="\t"),
@@ -97,7 +98,19 @@ SAVED = {
     "headers": delimited([[" Post ID", "USERNAME", "Created\nAt", "Body ", "Views", ""], *ROWS]),
     "joined": delimited([HEADER, ROWS[0], HEADER, ROWS[1]]),
     "formula id": CLEAN.replace("007", '="007"').replace("\n8,", "\n8.0,"),
-    "json lines": "\n\n".join(json.dumps(dict(zip(HEADER, r, strict=True))) for r in ROWS),
+    "json lines": "\n\n".join(map(json.dumps, OBJECTS)),
+    "json list": json.dumps(OBJECTS),
+    "indented json list": json.dumps(OBJECTS, indent=2),
+    "json in an object": json.dumps({"count": 2, "posts": OBJECTS}),
+    "indented json in an object": json.dumps({"count": 2, "posts": OBJECTS}, indent=2),
+    "data explorer json": json.dumps({"success": True, "columns": HEADER, "rows": ROWS}),
+    "phpmyadmin json": json.dumps([{"type": "header"}, {"type": "table", "data": OBJECTS}]),
+    "backslashed quotes": CLEAN.replace('""', '\\"'),
+    "backslashed quotes and break": CLEAN.replace('""', '\\"').replace("left\n", "left\\n"),
+    "mysql batch": "".join("\t".join(row).replace("\n", "\\n") + "\n" for row in (HEADER, *ROWS)),
+    "mysql outfile": "".join(
+        "\t".join(row).replace("\n", "\\\n") + "\n" for row in (HEADER, *ROWS)
+    ),
     "gz": gzip.compress(CLEAN.encode()),
     "bz2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -116,7 +129,8 @@ def read(tmp_path_factory):
 
     def read(content, **options):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_export(path, ReadOptions(**options)))
+        records = read_export(path, ReadOptions(**options))
+        return [record for record in records if record != Unthreaded()]
 
     return read
 
@@ -162,8 +176,10 @@ REFUSED = {
     "row 2: views is 'many'": CLEAN.replace("1234", "many"),
     "row 6: created_at": workbook({"A": [*TYPED, [9, "ann", "soon"]]}, top=2),
     "row 3 is not JSON": SAVED["json lines"][:-5],
-    "row 1 is not JSON": '{"a":' + "[" * 100_000,
-    "one JSON list": '[{"author": "ann"}]',
+    "nested too deeply": '{"a":' + "[" * 100_000,
+    "its JSON breaks on line 1": SAVED["json list"][:-5],
+    "holds no list of posts": '{\n  "name": "ours"\n}',
+    "another JSON value starts on line 2": "[]\n[]",
     "damaged or cut short": SAVED["gz"][:-12],
     "zip file version": SAVED["zip"].replace(b"\x14\x03\x14\x00", b"\x14\x03\x7f\x00"),
     "2 tables .a.csv, b.csv.": zipped({"a.csv": CLEAN, "b.csv": CLEAN}),
@@ -192,9 +208,9 @@ def test_options_settle_what_a_file_cannot(read):
         ({"timezone": "Mars/Base"}, "--timezone"),
         ({"encoding": "rot13"}, "--encoding"),
         ({"date_order": "dym"}, "--date-order"),
-        ({"columns": {"writer": "author"}}, "does not know 'writer'"),
+        ({"columns": {"writer": "author"}}, "can be named as 'writer'"),
         ({"columns": {"private": "Secret"}}, "no column called 'Secret'"),
-        ({"exclude_groups": ("Staf",)}, "no group with the id or name 'Staf'"),
+        ({"exclude_groups": ("Staf",)}, "'Staf' cannot be left out"),
     ],
 )
 def test_a_mistyped_option_is_refused(read, options, message):
@@ -276,6 +292,39 @@ def test_plain_tsv_may_start_a_text_with_a_quotation(tmp_path):
     text = 'author\tdate\ttext\na\t2024-03-01\t"Brittle" diabetes\nb\t2024-03-02\t"One\ntwo"\n'
     found = posts_in(tmp_path / "posts.tsv", text)
     assert [post.text for post in found] == ['"Brittle" diabetes', "One\ntwo"]
+
+
+def test_plain_tsv_may_leave_a_quotation_open(tmp_path):
+    text = 'author\tdate\ttext\na\t2024-03-01\t"Oh dear\nb\t2024-03-02\tA 5" scar\n'
+    assert [post.text for post in posts_in(tmp_path / "a.tsv", text)] == ['"Oh dear', 'A 5" scar']
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [r"It is in C:\new\tables"],
+        [r"$\nu$ and $\alpha$", r"$\beta$", r"$\theta$"],
+        ["One\nline", r"Type \n for a break"],
+        ["Hm :\\", r"yes\no? ¯\_(ツ)_/¯\maybe", "Fine"],
+    ],
+)
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_backslashes_that_escape_nothing_stay(read, texts, delimiter):
+    rows = [["author", "date", "text"], *(["ann", "2024-03-01", text] for text in texts)]
+    assert [post.text for post in read(delimited(rows, delimiter=delimiter))] == texts
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        (r'"She said \"no\""', 'She said "no"'),
+        (r'"5\", or so"', '5", or so'),
+        (r'"a\\b \"c"', r'a\b "c'),
+    ],
+)
+def test_quotes_escaped_by_a_backslash(read, cell, text):
+    content = f'author,date,text\nann,2024-03-01,{cell}\nbo,2024-03-02,"Next, please"\n'
+    assert [post.text for post in read(content)] == [text, "Next, please"]
 
 
 def test_a_last_row_that_is_cut_off_does_not_pass_as_public(tmp_path):

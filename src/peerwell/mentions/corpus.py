@@ -13,11 +13,11 @@ from peerwell.errors import InputError
 from peerwell.labels.sampling import UNCERTAINTY
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.sources import cells
-from peerwell.sources.archives import Export, reading
-from peerwell.sources.columns import Columns, Schema, converted
+from peerwell.sources.archives import reading
+from peerwell.sources.columns import Schema, converted
+from peerwell.sources.conventions import CLUES
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
-from peerwell.sources.public_rows import AUDIENCE_COLUMNS, public_rows
-from peerwell.sources.tables import read_table
+from peerwell.sources.public_rows import AUDIENCE_COLUMNS, read_public_rows
 
 if TYPE_CHECKING:
     import polars as pl
@@ -34,6 +34,7 @@ _LABELS = Schema(
         **AUDIENCE_COLUMNS,
     },
     required=("text", "label"),
+    clues=CLUES,
 )
 _WHOSE = SUBJECTS | {"self": "self", "other": "other", "relative-or-friend": "other"}
 _PERSONAL = {"personal", *_WHOSE} - {"other"}  # as a label, that may mean "none of these"
@@ -70,9 +71,7 @@ class Corpus:
 def read_corpus(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> Corpus:
     """A table with text and label, and perhaps issue, subject and drawn."""
     with reading(path):
-        rows, withheld = public_rows(
-            read_table(Export(path), Columns(_LABELS, options.columns), options)
-        )
+        rows, withheld = read_public_rows(path, _LABELS, options)
         examples = list(filter(None, converted(rows, _example)))
     return replace(_distinct(examples), unlabelled=len(rows) - len(examples), withheld=withheld)
 

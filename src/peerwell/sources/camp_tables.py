@@ -45,7 +45,7 @@ def read_ratings(path: Path, options: ReadOptions) -> tuple[str, list[Rating]]:
 def _rating(row: dict[str, Any], unit: str) -> Rating:
     if not (item := cells.identifier(row.get(unit))):
         raise InputError(
-            f"it has a label but no {unit}; fill it in, or name the column with "
-            "--column member=HEADER or --column post=HEADER"
+            f"it has a label but no {unit}; fill it in, or say which column it is "
+            "(--column member=HEADER or --column post=HEADER)"
         )
     return Rating(item, cells.identifier(row.get("rater")), cells.text(row["label"]))

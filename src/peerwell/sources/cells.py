@@ -13,9 +13,39 @@ from peerwell.sources import limits
 MISSING = frozenset({"", "NULL", "null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT"})
 
 _NO = frozenset(
-    "0 0.0 0,0 f false n no none - 0000-00-00 falsch faux falso onwaar nein non nee".split()  # noqa: SIM905
+    """0 0.0 0,0 f false n no none - 0000-00-00 falsch faux falso onwaar nein non nee nej nei ei
+    nie ne não nao нет 否""".split()  # noqa: SIM905
 ) | {"0000-00-00 00:00:00"}
-_YES = frozenset("1 1.0 1,0 t true y yes x wahr vrai verdadero vero waar ja oui".split())  # noqa: SIM905
+_YES = frozenset(
+    [
+        "1",
+        "1.0",
+        "1,0",
+        "t",
+        "true",
+        "y",
+        "yes",
+        "x",
+        "wahr",
+        "vrai",
+        "verdadero",
+        "vero",
+        "waar",
+        "ja",
+        "oui",
+        "sí",
+        "si",
+        "sì",
+        "sim",
+        "kyllä",
+        "tak",
+        "ano",
+        "да",
+        "是",
+        "✓",
+        "✔",
+    ]
+)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+[.,]0")
 _ROUNDED = re.compile(r"[0-9](?:[.,][0-9]+)?[Ee]\+[0-9]+")

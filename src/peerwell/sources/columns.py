@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, TypeVar
@@ -15,9 +15,13 @@ from peerwell.sources import limits
 Row = tuple[int, dict[str, Any]]
 """A row's number as the user's own program shows it, and its cells under our column names."""
 
+UNKNOWN = "unknown columns"
+"""Where a schema that has clues keeps a row's other cells, by their headers."""
+
 Value = TypeVar("Value")
 
-_PUNCTUATION = re.compile(r"[\s_.:'\"#*()?!\ufeff\u200b-]+")
+_PUNCTUATION = re.compile(r"[\s_:'\"#*()?!\ufeff\u200b-]+")
+_NAMES_LISTED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,21 +30,28 @@ class Schema:
 
     columns: Mapping[str, str]
     required: tuple[str, ...]
+    # Headers that are read beside the columns, whatever else uses them. Users cannot name these.
+    clues: Mapping[str, str] = field(default_factory=dict)
 
 
 class Columns:
     """Finds a schema's columns in one file, and notes the headers that it had no use for."""
 
-    def __init__(self, schema: Schema, chosen: Mapping[str, str]) -> None:
+    def __init__(
+        self, schema: Schema, chosen: Mapping[str, str], ignored: Iterable[str] = ()
+    ) -> None:
         for name in chosen:
             if name not in schema.columns:
                 raise InputError(
-                    f"--column does not know {name!r}; use one of {', '.join(schema.columns)}"
+                    f"no column can be named as {name!r}; use one of "
+                    f"{', '.join(islice(schema.columns, _NAMES_LISTED))} (--column)"
                 )
         self._schema = schema
         self._chosen = tuple(chosen.items())
         given = (name for name, header in chosen.items() if not isinstance(header, Remembered))
         self._required = (*schema.required, *given)
+        self._ignored = {_key(header) for header in ignored} - {_key(it) for it in chosen.values()}
+        self._unknown: list[tuple[str, int]] = []
         self._met: set[str] = set()
         self._unused: dict[str, None] = {}
 
@@ -66,7 +77,7 @@ class Columns:
                 continue
             if len(cells) != width:
                 cells = _to_width(cells, width, number)
-            yield number, {name: cells[place] for name, place in places}
+            yield number, self._named(cells, places)
 
     def from_objects(self, objects: Iterable[tuple[int, object]]) -> Iterator[Row]:
         """Rows that each bring their own keys. Writers often leave out a key with no value."""
@@ -78,7 +89,7 @@ class Columns:
                 keys = tuple(row)
                 places = self._adopt(keys).items()
             cells = tuple(row.values())
-            yield number, {name: cells[place] for name, place in places}
+            yield number, self._named(cells, places)
         if keys is not None:
             self._require(keys)
 
@@ -95,26 +106,45 @@ class Columns:
         if self._unused:
             yield Notice(
                 f"These columns were not used: {', '.join(self._unused)}. "
-                "To use one, run this again with --column NAME=HEADER."
+                "To use one, say what it holds and read the file again (--column NAME=HEADER)."
             )
 
+    def _named(self, cells: Sequence[Any], places: Iterable[tuple[str, int]]) -> dict[str, Any]:
+        row = {name: cells[place] for name, place in places}
+        if self._unknown:
+            row[UNKNOWN] = {header: cells[place] for header, place in self._unknown}
+        return row
+
+    def _keys(self, header: Sequence[object]) -> tuple[str, ...]:
+        """A dot counts only where it tells two headers apart, like author.id and author_id."""
+        dotted = [_dotted_key(cell) for cell in header]
+        plain = {key for key in dotted if "." not in key}
+        keys = (key if key.replace(".", "") in plain else key.replace(".", "") for key in dotted)
+        return tuple("" if key.replace(".", "") in self._ignored else key for key in keys)
+
     def _places(self, header: Sequence[object]) -> dict[str, int]:
-        keys = tuple(map(_key, header))
+        keys = self._keys(header)
         chosen = [
-            it for it in self._chosen if _key(it[1]) in keys or not isinstance(it[1], Remembered)
+            (name, _dotted_key(written) if _dotted_key(written) in keys else _key(written))
+            for name, written in self._chosen
+            if _key(written) in keys or not isinstance(written, Remembered)
         ]
         return _match(self._schema, tuple(chosen), keys)
 
     def _adopt(self, header: Sequence[object]) -> dict[str, int]:
         places = self._places(header)
         self._met.update(places)
-        used = {_key(header[place]): place for place in places.values()}
-        for place, cell in enumerate(header):
-            key = _key(cell)
+        keys = self._keys(header)
+        used = {keys[place]: place for place in places.values()}
+        self._unknown = []
+        for place, (key, cell) in enumerate(zip(keys, header, strict=True)):
             if used.get(key, place) != place:
                 raise InputError(f"two columns are called {cell!r}; rename or remove one")
-            if key and key not in used and len(self._unused) < 20:
-                self._unused[str(cell).strip()[:40]] = None
+            if key and key not in used:
+                if self._schema.clues:
+                    self._unknown.append((str(cell).strip()[:200], place))
+                if len(self._unused) < 20:
+                    self._unused[str(cell).strip()[:40]] = None
         return places
 
     def _require(self, header: Sequence[object], other_advice: str = "") -> None:
@@ -125,7 +155,7 @@ class Columns:
                 lacking = f"called {chosen!r}" if chosen else f"for {name}"
                 raise InputError(
                     f"there is no column {lacking} among {found}; "
-                    f"say which it is with --column {name}=HEADER{other_advice}"
+                    f"say which it is (--column {name}=HEADER){other_advice}"
                 )
 
 
@@ -139,7 +169,21 @@ def converted(rows: Iterable[Row], convert: Callable[[dict[str, Any]], Value]) -
         yield value
 
 
+def changed(rows: Iterable[Row], change: Callable[[dict[str, Any]], None]) -> Iterator[Row]:
+    """The rows, each changed in place. An error gets the row's number."""
+    for number, row in rows:
+        try:
+            change(row)
+        except InputError as error:
+            raise InputError(f"row {number}: {error}") from None
+        yield number, row
+
+
 def _key(header: object) -> str:
+    return _dotted_key(header).replace(".", "")
+
+
+def _dotted_key(header: object) -> str:
     return _folded(str(header)[:200])
 
 
@@ -154,15 +198,21 @@ def _match(
 ) -> dict[str, int]:
     """The user's choices come first, then our own names, then the other names in order."""
     free = {key: place for place, key in enumerate(keys) if key}
-    places = {name: free[_key(header)] for name, header in chosen if _key(header) in free}
-    for _, header in chosen:
-        free.pop(_key(header), None)
+    clues = {
+        name: free[key]
+        for name, headers in schema.clues.items()
+        for key in map(_key, reversed(headers.split()))
+        if key in free
+    }
+    places = {name: free[key] for name, key in chosen if key in free}
+    for _, key in chosen:
+        free.pop(key, None)
     own = ((name, name) for name in schema.columns)
     others = ((name, other) for name, names in schema.columns.items() for other in names.split())
     for name, header in chain(own, others):
         if name not in places and name not in dict(chosen) and _key(header) in free:
             places[name] = free.pop(_key(header))
-    return places
+    return places | clues
 
 
 def _is_empty(cells: Sequence[Any]) -> bool:

@@ -8,8 +8,9 @@ from peerwell.errors import InputError
 from peerwell.sources import cells
 from peerwell.sources.archives import Export, reading
 from peerwell.sources.columns import Columns, Schema, converted
+from peerwell.sources.conventions import CLUES
 from peerwell.sources.options import ReadOptions
-from peerwell.sources.public_rows import AUDIENCE_COLUMNS, public_rows
+from peerwell.sources.public_rows import AUDIENCE_COLUMNS, read_public_rows
 from peerwell.sources.tables import read_table
 from peerwell.store.labels import Candidate
 from peerwell.text.markup import plain_text
@@ -22,6 +23,7 @@ _ITEMS = Schema(
         **AUDIENCE_COLUMNS,
     },
     required=("text",),
+    clues=CLUES,
 )
 _ANSWERS = Schema(
     columns={
@@ -44,9 +46,7 @@ class Answer(NamedTuple):
 def read_candidates(path: Path, options: ReadOptions) -> tuple[list[Candidate], int]:
     """The rows to label, and how many others have no text or are marked as not public."""
     with reading(path):
-        rows, withheld = public_rows(
-            read_table(Export(path), Columns(_ITEMS, options.columns), options)
-        )
+        rows, withheld = read_public_rows(path, _ITEMS, options, settled=True)
         candidates = list(filter(None, converted(rows, _candidate)))
     return candidates, withheld + len(rows) - len(candidates)
 

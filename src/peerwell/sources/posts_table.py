@@ -4,56 +4,77 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import UTC
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from peerwell.errors import InputError
-from peerwell.records import Place, Post, Record, Skipped, UnnamedRow, Unthreaded, hash_words
+from peerwell.records import (
+    AccountWithdrawn,
+    Notice,
+    Place,
+    Post,
+    Record,
+    Skipped,
+    UnnamedRow,
+    Unthreaded,
+    hash_words,
+)
 from peerwell.sources import cells
 from peerwell.sources.archives import Export
-from peerwell.sources.columns import Columns, Row, Schema, converted
+from peerwell.sources.columns import Columns, Row, Schema, changed, converted
+from peerwell.sources.conventions import CLUES, NO_PARENT, in_our_terms
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
+from peerwell.sources.network_columns import account_reason
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.sources.privacy_columns import (
-    DELETED,
     PRIVACY_COLUMNS,
-    PRIVATE,
     is_private_channel,
     reason_to_withhold,
 )
+from peerwell.sources.subjects import THREAD_TITLE_CLUE, lacks_threads, threads_by_subject
 from peerwell.sources.tables import read_table
 from peerwell.sources.times import at_time_of_day, with_times
+from peerwell.sources.unknown_columns import with_columns_settled
+from peerwell.sources.withholding import DELETED, PRIVATE, is_removal_notice
 from peerwell.text.markup import plain_text, plain_title
 
 POSTS = Schema(
     columns={
-        "post_id": "id message_id comment_id",
-        "thread_id": "topic_id discussion_id conversation_id thread",
-        "parent_id": "parent parent_post_id reply_to reply_to_id in_reply_to in_reply_to_id",
+        "post_id": "id message_id comment_id id_str tweet_id status_id id_msg pid",
+        "thread_id": "topic_id discussion_id conversation_id thread link_id comment_post_id "
+        "id_topic tid",
+        "parent_id": "parent parent_post_id reply_to reply_to_id in_reply_to in_reply_to_id "
+        "comment_parent parent_comment_id referenced_tweets.replied_to.id "
+        "referenced_posts.replied_to.id in_reply_to_status_id_str in_reply_to_status_id "
+        "in_reply_to_tweet_id reference.message_id reply_to_message_id",
         "author": "author_id user_id member_id poster_id sender_id user username member poster "
-        "posted_by sender from screen_name nickname author_name",
+        "posted_by sender from screen_name nickname author_name id_member uid comment_author "
+        "post_author user.id_str user.screen_name author.username account.acct account.id",
         "created_at": "created created_utc created_on creation_date date_created posted_at posted "
         "posted_on date_posted post_date published_at sent_at timestamp datetime date_time date "
-        "post_time time",
+        "post_time time dateline poster_time comment_date_gmt comment_date",
         "group": "groups category categories category_name forum forum_name board subreddit "
-        "group_name group_id category_id forum_id",
+        "group_name group_id category_id forum_id node_id id_board fid",
         "channel": "",
-        "title": "subject topic_title thread_title post_title post_subject",
-        "text": "body content message post_text post_content selftext cooked raw comment post",
-        "author_name": "display_name username screen_name nickname",
+        "title": "subject topic_title thread_title post_title post_subject thread_subject "
+        "discussion_title",
+        "text": "body content message post_text post_content selftext cooked raw comment_text "
+        "comment_body comment_content post_body message_text message_body full_text tweet_text "
+        "pagetext raw_content content.rendered comment post tweet",
+        "author_name": "display_name username screen_name nickname author.username "
+        "user.screen_name poster_name post_username",
         "url": "permalink link post_url",
         "tags": "tag",
         "views": "view_count",
         "likes": "like_count upvotes",
         "recipient": "recipient_id recipients receiver receiver_id to to_user to_user_id sent_to",
-        "edited_at": "updated_at modified_at last_edited",
+        "edited_at": "updated_at modified_at last_edited last_edit_date post_edit_time",
         "time_of_day": "time post_time",
         **dict.fromkeys(PRIVACY_COLUMNS, ""),
     },
     required=("author", "created_at"),
+    clues=CLUES | THREAD_TITLE_CLUE,
 )
-REMOVED_MARKS = ("[deleted]", "[removed]")
-_NO_PARENT = ("0", "-1", "-")
 
 # For each column, the field of a Post that it fills. A private tie has only the first few.
 _TIE_FIELDS: dict[str, tuple[str, Callable[[object], object]]] = {
@@ -73,22 +94,43 @@ _POST_FIELDS = _TIE_FIELDS | {
     "title": ("title", lambda cell: plain_title(cells.long_text(cell))),
     "text": ("text", lambda cell: plain_text(cells.long_text(cell))),
 }
+_SUBJECT_THREAD = "thread by subject"
 _STATED_BY = {column: field for column, (field, _) in _POST_FIELDS.items()}
 
 
 def read_posts_table(export: Export, options: ReadOptions) -> Iterator[Record]:
-    columns = Columns(POSTS, options.columns)
+    def read(columns: Columns) -> Iterator[Row]:
+        rows = in_our_terms(read_table(export, columns, options), options.columns)
+        return _timed(with_columns_settled(rows), options)
+
+    columns = Columns(POSTS, options.columns, options.ignore_columns)
     exclusions = Exclusions(options.exclude_groups)
-    yield from _records(read_table(export, columns, options), options, exclusions)
+    rows = read(columns)
+    top = list(islice(rows, 1))
+    threads = {}
+    if top and lacks_threads(top[0][1]):  # a reply may be listed before what it answers
+        threads = threads_by_subject(read(Columns(POSTS, options.columns, options.ignore_columns)))
+    rows = chain(top, rows)
+    if threads:
+        rows = ((n, row | {_SUBJECT_THREAD: threads.get(n, "")}) for n, row in rows)
+    yield from _records(rows, exclusions)
     if options.exclude_groups and not columns.found("group"):
         raise InputError(
             f"it has no column for the group, so {options.exclude_groups[0]!r} cannot be left "
             "out; say which it is (--column group=HEADER)"
         )
     yield from exclusions.missing()
-    if not (columns.found("thread_id") or columns.found("parent_id")):
+    if not (threads or _has_threads(columns, top)):
         yield Unthreaded()
+    if columns.unused and not any(map(columns.found, ("text", "recipient"))):
+        yield Notice("No column was found for the text, so the posts have none.")
     yield from columns.notices()
+
+
+def _has_threads(columns: Columns, top: list[Row]) -> bool:
+    names = {"thread_id", "parent_id"}
+    placed = any(not names.isdisjoint(row) for _, row in top)  # by what other columns imply
+    return placed or any(map(columns.found, names))
 
 
 def read_rows(
@@ -101,7 +143,7 @@ def read_rows(
     exclusions = Exclusions(options.exclude_groups)
     columns = Columns(POSTS, options.columns)
     named = (_checked(row, columns) for row in columns.from_objects(enumerate(rows, 1)))
-    return _records(named, options, exclusions)
+    return _records(_timed(in_our_terms(named, options.columns), options), exclusions)
 
 
 def _checked(row: Row, columns: Columns) -> Row:
@@ -118,9 +160,11 @@ def _checked(row: Row, columns: Columns) -> Row:
 
 def with_real_parents(rows: Iterable[Row], id_column: str = "post_id") -> Iterator[Row]:
     """Empties a parent_id that stands for none: the post's own id, or a 0 that is no post's id."""
-    stand_ins, emptied = set(_NO_PARENT), set()
+    stand_ins, emptied = set(NO_PARENT), set()
 
     def mend(row: dict[str, Any]) -> None:
+        if "parent_id" not in row:
+            return
         own, parent = cells.identifier(row.get(id_column)), cells.identifier(row["parent_id"])
         if own in stand_ins and parent != own:
             if own in emptied:
@@ -134,20 +178,17 @@ def with_real_parents(rows: Iterable[Row], id_column: str = "post_id") -> Iterat
         if parent in stand_ins or parent == own:
             row["parent_id"] = ""
 
-    for number, row in rows:
-        if "parent_id" in row:
-            try:
-                mend(row)
-            except InputError as error:
-                raise InputError(f"row {number}: {error}") from None
-        yield number, row
+    return changed(rows, mend)
 
 
-def _records(rows: Iterable[Row], options: ReadOptions, exclusions: Exclusions) -> Iterator[Record]:
-    closed = _ClosedThreads(exclusions)
+def _timed(rows: Iterable[Row], options: ReadOptions) -> Iterator[Row]:
     written = map(_with_time_of_day, with_real_parents(rows))
-    timed = with_times(written, ("created_at", "edited_at"), options)
-    return chain.from_iterable(converted(timed, lambda row: _row_records(row, closed)))
+    return with_times(written, ("created_at", "edited_at"), options)
+
+
+def _records(rows: Iterable[Row], exclusions: Exclusions) -> Iterator[Record]:
+    closed = _ClosedThreads(exclusions)
+    return chain.from_iterable(converted(rows, lambda row: _row_records(row, closed)))
 
 
 def _with_time_of_day(row: Row) -> Row:
@@ -173,9 +214,13 @@ def _row_records(row: dict[str, Any], closed: "_ClosedThreads") -> list[Record]:
         # The time as written, so that naming another zone for it makes no other post.
         post.id = _content_id(post, post.created_at.replace(tzinfo=UTC).isoformat())
     post.created_at = post.created_at.astimezone(UTC)
+    if _SUBJECT_THREAD in row:  # only now, since other rows decide it and an id must not change
+        post.thread_id = row["thread_id"] = row[_SUBJECT_THREAD]
     record = _unless_withheld(post, row, reason, closed)
+    if reason and (of_account := account_reason(row)):
+        return [record, AccountWithdrawn(of_account, count=0, author=post.author)]
     if unnamed and record is not post:
-        words = hash_words("" if post.text in REMOVED_MARKS else post.text or post.title)
+        words = hash_words("" if is_removal_notice(post.text) else post.text or post.title)
         return [record, UnnamedRow(post.id, post.author, post.created_at, words, post.groups)]
     return [record]
 
@@ -185,7 +230,7 @@ def _unless_withheld(
 ) -> Post | Skipped:
     if post.recipient:  # a tie is private by nature, and none of its words are kept
         return post if reason in ("", PRIVATE) else Skipped(reason, post.id)
-    if post.text in REMOVED_MARKS:
+    if is_removal_notice(post.text):
         reason = DELETED
     elif post.channel and is_private_channel(post.channel):
         reason = PRIVATE
@@ -215,8 +260,6 @@ def _post(row: dict[str, Any]) -> Post:
         if cell != "" and column in fields:
             field, convert = fields[column]
             setattr(post, field, convert(cell))
-    if post.author in REMOVED_MARKS:
-        post.author = ""
     return post
 
 

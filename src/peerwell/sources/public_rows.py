@@ -1,35 +1,52 @@
 """Leaves out of a table of texts, to label or to learn from, what an import would leave out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from pathlib import Path
 
 from peerwell.sources import cells
-from peerwell.sources.columns import Row
-from peerwell.sources.posts_table import POSTS, REMOVED_MARKS, with_real_parents
+from peerwell.sources.archives import Export
+from peerwell.sources.columns import Columns, Row, Schema
+from peerwell.sources.conventions import in_our_terms
+from peerwell.sources.network_columns import account_reason
+from peerwell.sources.options import ReadOptions
+from peerwell.sources.posts_table import POSTS, with_real_parents
 from peerwell.sources.privacy_columns import (
     PRIVACY_COLUMNS,
-    PRIVATE,
     is_private_channel,
     reason_to_withhold,
 )
+from peerwell.sources.tables import read_table
+from peerwell.sources.unknown_columns import with_columns_settled
+from peerwell.sources.withholding import PRIVATE
 
 AUDIENCE_COLUMNS = {
     "id": f"post_id {POSTS.columns['post_id']}",
     **{name: POSTS.columns[name] for name in ("thread_id", "parent_id", "recipient", "channel")},
+    **{name: POSTS.columns[name] for name in ("author", "author_name")},
     **dict.fromkeys(PRIVACY_COLUMNS, ""),
 }
 
 
-def public_rows(rows: Iterable[Row]) -> tuple[list[Row], int]:
-    """The public rows of a table read with `AUDIENCE_COLUMNS`, and how many others it has."""
-    listed = list(with_real_parents(rows, "id"))
+def read_public_rows(
+    path: Path, schema: Schema, options: ReadOptions, settled: bool = False
+) -> tuple[list[Row], int]:
+    """The public rows of a table whose schema has `AUDIENCE_COLUMNS`, and how many others it has.
+
+    `settled` stops at an unknown column that may hide rows, for texts that people will read.
+    """
+    columns = Columns(schema, options.columns, options.ignore_columns)
+    rows = in_our_terms(read_table(Export(path), columns, options), options.columns, "id")
+    listed = list(with_real_parents(with_columns_settled(rows) if settled else rows, "id"))
+    withdrawn = {cells.identifier(row.get("author")) for _, row in listed if account_reason(row)}
+    withdrawn.discard("")
     closed = _in_private_threads(listed)
     public = [
         (number, row)
         for number, row in listed
         if number not in closed
         and not (_is_private(row) or reason_to_withhold(row))
-        and row.get("text") not in REMOVED_MARKS
+        and cells.identifier(row.get("author")) not in withdrawn
     ]
     return public, len(listed) - len(public)
 

@@ -6,11 +6,11 @@ from typing import Any
 from peerwell.errors import InputError
 from peerwell.sources import cells
 from peerwell.sources.archives import Export, reading
-from peerwell.sources.columns import Columns, Schema, converted
+from peerwell.sources.columns import Schema, converted
+from peerwell.sources.conventions import CLUES
 from peerwell.sources.lines import read_lines
 from peerwell.sources.options import ReadOptions
-from peerwell.sources.public_rows import AUDIENCE_COLUMNS, public_rows
-from peerwell.sources.tables import read_table
+from peerwell.sources.public_rows import AUDIENCE_COLUMNS, read_public_rows
 
 MOST_TERMS, LONGEST_TERM = 10_000, 100
 _LABELS = Schema(
@@ -20,6 +20,7 @@ _LABELS = Schema(
         **AUDIENCE_COLUMNS,
     },
     required=("text", "label"),
+    clues=CLUES,
 )
 
 
@@ -43,7 +44,7 @@ def read_terms(path: Path, options: ReadOptions) -> list[str]:
 def read_labels(path: Path, options: ReadOptions) -> list[tuple[str, bool]]:
     """Each public, labelled row's text, and whether to flag it."""
     with reading(path):
-        rows, _ = public_rows(read_table(Export(path), Columns(_LABELS, options.columns), options))
+        rows, _ = read_public_rows(path, _LABELS, options)
         return list(filter(None, converted(rows, _labelled)))
 
 

@@ -1,18 +1,20 @@
-"""Numbered rows from any table: CSV, TSV, JSON Lines, Parquet or xlsx, told apart by content."""
+"""Numbered rows from any table: CSV, TSV, JSON, Parquet or xlsx, told apart by content."""
 
 import csv
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator
-from itertools import chain, count, islice
+from itertools import chain, islice
 from typing import IO, Any
 
 from peerwell.errors import InputError
 from peerwell.sources import limits
 from peerwell.sources.archives import Export, Stream, base_name, damaged
 from peerwell.sources.columns import Columns, Row
-from peerwell.sources.lines import json_rows, read_lines
+from peerwell.sources.delimited import delimited_rows, with_line_breaks
+from peerwell.sources.json_tables import json_table
+from peerwell.sources.lines import read_lines
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.workbooks import sheet_rows
 
@@ -22,6 +24,7 @@ _VAGUE_SUFFIXES = (".json", ".txt")
 _NO_TABLE = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<[!?a-zA-Z]|--\s|SQLite|PGDMP|%PDF|\x89PNG|\xff\xd8|Rar!)"
 )
+_JSON = re.compile(r"\{|\[\s*(?:$|[{\]])")
 _SEPARATORS = ",\t;|"
 _PARQUET_BATCH = 10_000
 
@@ -68,10 +71,8 @@ def _text_rows(name: str, stream: Stream, columns: Columns, encoding: str | None
     top = list(islice(rest, limits.HEADER_ROWS))
     lines = chain(top, rest)
     first = next((line.strip() for line in top if line.strip()), "")
-    if first == "[" or first.startswith(("[{", "[ {", "[]")):
-        raise InputError("it is one JSON list; save it as JSON Lines, with one object a line")
-    if first.startswith("{") or (first and base_name(name).endswith((".jsonl", ".ndjson"))):
-        return columns.from_objects(json_rows(lines))
+    if _JSON.match(first) or (first and base_name(name).endswith((".jsonl", ".ndjson"))):
+        return json_table(first, lines, columns)
     csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
 
     def fit(separator: str) -> tuple[tuple[bool, int], int]:
@@ -82,41 +83,7 @@ def _text_rows(name: str, stream: Stream, columns: Columns, encoding: str | None
         separator = max(_SEPARATORS, key=fit)
     except csv.Error as error:
         raise damaged(error) from None
-    return columns.from_grid(_delimited(lines, separator))
-
-
-def _delimited(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
-    row_lines: list[str] = []
-
-    def noted() -> Iterator[str]:
-        for line in lines:
-            row_lines.append(line)
-            yield line
-
-    # Strict, or a quote that never closes would silently swallow the rows after it.
-    rows = csv.reader(noted(), delimiter=separator, skipinitialspace=True, strict=True)
-    width = 0
-    for number in count(1):
-        row_lines.clear()
-        try:
-            cells = next(rows)
-        except StopIteration:
-            return
-        except csv.Error:
-            cells = row_lines[0].rstrip("\r\n").split(separator)
-            # Plain TSV has no quoting, so a text there may start with a quotation.
-            if separator != "\t" or len(row_lines) > 1 or len(cells) != width:
-                raise InputError(
-                    f"row {number} has a quote that is not closed at the end of its cell; "
-                    'write a quote within quoted text as "", and check that the file is complete'
-                ) from None
-        if len(cells) < width and any(cells) and not row_lines[-1].endswith(("\n", "\r")):
-            raise InputError(  # it may have lost the cell that marks it as private
-                f"row {number} stops after {len(cells)} of {width} cells; "
-                "check that the file is complete, and end it with a line break if it is"
-            )
-        width = len(cells) or width
-        yield cells
+    return with_line_breaks(columns.from_grid(delimited_rows(lines, separator)))
 
 
 def _parquet_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:

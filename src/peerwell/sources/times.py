@@ -61,7 +61,7 @@ def with_times(rows: Iterable[Row], names: tuple[str, ...], options: ReadOptions
         example = next(values[name] for name in names if isinstance(values.get(name), str))
         raise InputError(
             f"row {number}: {example!r} could have its day, month and year in several orders; "
-            "say which with --date-order dmy, mdy or ymd"
+            "say which order it is (--date-order dmy, mdy or ymd)"
         )
 
 
@@ -137,7 +137,7 @@ class _Clock:
                 raise InputError(f"row {number}: {error}") from None
             except (ValueError, OverflowError, OSError):
                 order = f" in {self.order} order" if self.order else ""
-                advice = ", or name the order with --date-order" if self.order else ""
+                advice = ", or say which order it is (--date-order)" if self.order else ""
                 raise InputError(
                     f"row {number}: {name} is {str(values[name])[:40]!r}, which is not a date"
                     f"{order} from 1970 on; write it like 2024-03-31 14:05{advice}"
@@ -204,8 +204,8 @@ class _Clock:
             if season.tzname() == name:
                 return timezone(season.utcoffset() or timedelta())
         raise InputError(
-            f"{name} could be one of several time zones; name it with --timezone, "
-            "like America/Chicago"
+            f"{name} could be one of several time zones; name the zone, like America/Chicago "
+            "(--timezone)"
         )
 
 

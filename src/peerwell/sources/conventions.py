@@ -53,10 +53,10 @@ def in_our_terms(
     comment_column = "row_id" if _shares_posts([row for _, row in top]) else "comment_id"
 
     def mend(row: dict[str, Any]) -> None:
+        if "on_reddit" in row or str(row.get("parent_id")).startswith(_REDDIT_PREFIXES):
+            _mend_reddit(row, id_column)
         if "commented_post" in row and comment_column in row and id_column not in chosen:
             _place_comment(row, comment_column, id_column)
-        if "on_reddit" in row:
-            _mend_reddit(row, id_column)
         if "post_parent" in row:
             _mend_bbpress(row, id_column)
         if reason := _reason(row, id_column):
@@ -98,7 +98,7 @@ def _comment_id(written: str) -> str:
 
 
 def _mend_reddit(row: dict[str, Any], id_column: str) -> None:
-    own = cells.identifier(row.get(id_column))
+    own = cells.identifier(row.get("comment_id") or row.get(id_column))
     if (submission := cells.identifier(row.get("submission_id"))) and not row.get("thread_id"):
         row["thread_id"] = submission
     if not own.startswith(_REDDIT_PREFIXES):  # Reddit leaves the prefix off an item's own id only

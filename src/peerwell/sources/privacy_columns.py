@@ -35,7 +35,12 @@ _UNLESS_YES = {
 }
 PUBLIC_WORDS = frozenset(("public", "publique", "öffentlich", "público", "pubblico", "openbaar"))
 _AUDIENCES = ("visibility", "privacy")
-_PUBLIC_AUDIENCES = {"", "public", "visible", "everyone", "all", "open", *PUBLIC_WORDS}
+_PUBLIC_AUDIENCES = {"", "public", "visible", "everyone", "all", "open", *PUBLIC_WORDS} | {
+    "published",
+    "publié",
+    "normal",
+    "approved",
+}
 # These columns have harmless values too, such as "solved", so only known words count.
 _STATES = (
     *("status", "state", "post_status", "message_state", "archetype", "post_type", "type"),

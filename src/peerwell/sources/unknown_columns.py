@@ -122,24 +122,21 @@ class _Watch:
         if not self._has_text and prose and 2 * max(prose.values()) >= self._rows:
             raise InputError(
                 f"no text was found, but the column {max(prose, key=prose.__getitem__)!r} holds "
-                "sentences; name it as the text (--column text=HEADER), or as a column to ignore "
+                "sentences; say that it is the text (--column text=HEADER), or ignore it "
                 "(--ignore-column HEADER)"
             )
 
     def _question(self, first: str, *others: str) -> str:
-        if self._columns[first].names_audiences():
-            choices = "if only its public rows may come in, name it as the visibility column "
-            choices += "(--column visibility=HEADER)"
-        else:
-            choices = (
-                "if a mark in it keeps a post out, name it as the private column "
-                "(--column private=HEADER); if a post needs one to be shown, as the public column "
-                "(--column public=HEADER)"
-            )
+        meanings = (
+            "any word but “public” there marks a post to keep out (--column visibility=HEADER)"
+            if self._columns[first].names_audiences()
+            else "yes there marks a post to keep out (--column private=HEADER), or that no does "
+            "(--column public=HEADER)"
+        )
         more = f". The same goes for {', '.join(map(repr, others[:10]))}" if others else ""
         return (
-            f"the column {first!r} may say which posts must stay out, so nothing was read; "
-            f"{choices}; otherwise as a column to ignore (--ignore-column HEADER){more}"
+            f"the column {first!r} may say which posts must stay out; say that {meanings}, "
+            f"or that it hides no posts (--ignore-column HEADER){more}"
         )
 
 

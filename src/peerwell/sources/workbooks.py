@@ -38,7 +38,7 @@ def _named_sheet(workbook: CalamineWorkbook, wanted: str) -> str:
         if name.strip().casefold() == wanted.strip().casefold():
             return name
     raise InputError(
-        f"it has no sheet {wanted!r}; give --sheet one of {', '.join(workbook.sheet_names)}"
+        f"it has no sheet {wanted!r}; choose one of {', '.join(workbook.sheet_names)} (--sheet)"
     )
 
 
@@ -60,7 +60,7 @@ def _only_sheet(workbook: CalamineWorkbook, columns: Columns) -> str:
     suitable = [name for name in names if fits[name][0]]
     if len(suitable) > 1 or not names:
         choices = ", ".join(suitable or workbook.sheet_names)
-        raise InputError(f"the table could be on any of {choices}; choose with --sheet")
+        raise InputError(f"the table could be on any of {choices}; choose a sheet (--sheet)")
     return max(names, key=fits.__getitem__)
 
 

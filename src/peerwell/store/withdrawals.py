@@ -3,7 +3,7 @@
 import time
 
 from peerwell.store import derived, orphans
-from peerwell.store.database import Database
+from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.revisions import mark_reshaped, retire
 from peerwell.store.staging import Staged
 
@@ -17,10 +17,11 @@ def apply_withdrawals(database: Database, staged: Staged, as_of: float, live: bo
     """Returns how many stored posts were removed."""
     age = {"as_of": as_of, "live": live}
     _spare_threads_with_public_openers(database)
-    database.execute_many(
-        "INSERT INTO withdrawals (post_id) SELECT id FROM posts WHERE author = ?",
-        zip(staged.withdrawn_authors),
-    )
+    for table in ("posts", "incoming") if staged.withdrawn_authors else ():
+        database.execute(
+            f"INSERT INTO withdrawals (post_id) SELECT id FROM {table} WHERE author {LISTED}",
+            [as_list(staged.withdrawn_authors)],
+        )
     keys = database.column(f"{_withdrawn('key', 'posts')} UNION SELECT key {_UNLISTED}")
     _remember(database, age)
     staged.skipped["in a thread that is not public"] += database.execute(

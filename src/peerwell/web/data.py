@@ -38,6 +38,7 @@ COLUMNS = {
     "recipient": "Recipient of a private message",
     "private": "Yes marks a post to keep out",
     "public": "No marks a post to keep out",
+    "visibility": "Any word but “public” marks a post to keep out",
 }
 _CHOICES: dict[str, str | dict[Any, str]] = {
     "columns": "{item}: the column “{value}”",

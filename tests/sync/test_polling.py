@@ -71,6 +71,15 @@ def test_changes_that_bump_nothing_are_found_in_turn(community, forum, monkeypat
     assert texts(community) == {"t0", "edited", "t3", "t5", "p3", "p2", "t2"}
 
 
+def test_a_recent_post_that_is_hidden_does_not_wait_its_turn(community, forum, monkeypatch):
+    monkeypatch.setattr(polling, "RECHECKED_TOPICS", 0)
+    post = forum.reply(forum.topic("question"), "abuse", at=now())
+    community.sync.run(address=forum.url)
+    forum.posts[post]["hidden"] = True
+    community.sync.run()
+    assert texts(community) == {"question"}
+
+
 def test_a_whisperer_is_never_the_last_poster(community, forum):
     topic = forum.topic("question")
     forum.reply(topic, "whisper", user=9, post_type=4)

@@ -19,7 +19,7 @@ _SENTENCES = {
     "Restored a backup": ("restore",),
     "Uploaded an export": ("/data/import",),
     "Said whether an export was whole": ("/data/missing",),
-    "Dropped a saved import choice": ("/data/forget",),
+    "Dropped a saved import choice": ("choices --forget", "/data/forget"),
     "Changed the settings": ("settings", "/data/settings"),
     "Added, changed or deleted posts": ("/api/v1/posts",),
     "Added a staff account": ("/staff/add",),

@@ -128,9 +128,11 @@ def due_topics(database: Database) -> list[str]:
     )
 
 
-def longest_unread(database: Database) -> list[str]:
+def longest_unread(database: Database, active_since: float = float("-inf")) -> list[str]:
     return database.column(
-        "SELECT id FROM threads LEFT JOIN sync_topics USING (id) ORDER BY tried_at, id"
+        """SELECT id FROM threads LEFT JOIN sync_topics USING (id) WHERE last_post_at >= ?
+           ORDER BY tried_at, id""",
+        [active_since],
     )
 
 

@@ -6,6 +6,7 @@ import re
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import count
 from typing import Self
@@ -123,7 +124,9 @@ class Client:
     def categories(self) -> list[LiveCategory]:
         site = self.get("/site.json", LiveSite)
         if site.lazy_load_categories:
-            return [*site.categories, *self._listed_categories("")]
+            with suppress(NotShownError):  # then each is looked up when a topic names it
+                site.categories += self._listed_categories("")
+            return site.categories
         if not site.categories:
             raise ForumError(f"{self._address} shows no category. Check the API key.")
         return site.categories
@@ -143,8 +146,10 @@ class Client:
 
     def muted_tags(self) -> tuple[str, ...]:
         """The forum's lists leave their topics out, unless they are asked for by name."""
-        profile = self._profile(self._account) if self._account else None
-        return names_of(profile.muted_tags) if profile else ()
+        with suppress(ForumError):  # one broken profile must not hold up every topic
+            if self._account and (profile := self._profile(self._account)):
+                return names_of(profile.muted_tags)
+        return ()
 
     def first_page(self, topic: str) -> Page:
         page = self._page(f"/t/{quote(topic, safe='')}.json")

@@ -75,7 +75,7 @@ class Sync:
                     self._fetch_missed(mirror, client)  # a first run can take hours
                     poll.read_topic(topic)
                     self._safety.screen_arrivals()
-                poll.read_profiles()
+                poll.read_profiles(between=lambda: self._fetch_missed(mirror, client))
                 self._seek_proof(client)
             except ForumError:
                 self._tidy(progress)

@@ -1,7 +1,7 @@
 """One run of sync. Each topic is saved as it is read, so the next run carries on from a kill."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count, product
 from urllib.parse import urlencode
 
@@ -9,13 +9,14 @@ from peerwell.errors import InputError
 from peerwell.records import Progress
 from peerwell.sources.exclusions import Exclusions
 from peerwell.store import sync_state
-from peerwell.store.database import DAY
+from peerwell.store.database import DAY, WEEK
 from peerwell.store.member_sessions import MemberSessions
 from peerwell.sync.client import Client, ForumError, NotShownError, RateLimitError
 from peerwell.sync.mirror import UNKNOWN, Mirror, look_up
 from peerwell.sync.shapes import Latest, LiveCategory, TopicLine
 
 RECHECKED_TOPICS = 30
+RECHECKED_LIVELY_TOPICS = 10
 RECHECKED_PROFILES = 15
 CATEGORY_SECONDS = 120
 _WHOLE_LIST_SECONDS = DAY
@@ -81,11 +82,16 @@ class Poll:
         mirror.save(bumped_at=min(newest, began), history_until=until)
 
     def topics(self) -> list[str]:
-        """Those that are due, then those longest unread: an edit or a deletion bumps nothing."""
+        """Those that are due, then those longest unread: an edit or a deletion bumps nothing.
+
+        Most edits and hidings are of recent posts, so the week's topics have a queue of their own.
+        """
         due = sync_state.due_topics(self._database)
         passed = self._out_of_sight.union(due)
         unread = [it for it in sync_state.longest_unread(self._database) if it not in passed]
-        chosen = [*due, *unread[:RECHECKED_TOPICS]]
+        lively = sync_state.longest_unread(self._database, time.time() - WEEK)
+        lively = [it for it in lively if it not in passed][:RECHECKED_LIVELY_TOPICS]
+        chosen = dict.fromkeys([*due, *lively, *unread[:RECHECKED_TOPICS]])
         return [it for it in chosen if it.isdecimal()]
 
     def read_topic(self, topic: str) -> None:
@@ -108,11 +114,12 @@ class Poll:
             sync_state.note_reading(self._database, topic, None)
             self._mirror.report.notices.append(f"Topic {topic} is left for the next run: {error}")
 
-    def read_profiles(self) -> None:
+    def read_profiles(self, between: Callable[[], None]) -> None:
         others = None if self._full else RECHECKED_PROFILES
         names, unread = sync_state.profiles_to_read(self._database, others), 0
         for done, (member, name) in enumerate(names.items()):
             self._progress("Reading profiles", done, len(names))
+            between()
             try:
                 user = self._client.user(member, name)
             except RateLimitError:

@@ -212,6 +212,7 @@ def test_the_commands_list_decide_and_search_as_staff(shop):
     flag = json.loads(run("review", "list", "--json"))["items"][0]
     run("review", "decide", str(flag["id"]), "clear", "--by", "Sam")
     assert "clear" in run("review", "list", "decided")
+    assert shop.rights.audit()[0].sentence.startswith("Cleared")
     assert found(shop, "bargain") == [flag["post"]["id"]]
     run("screens", "remove", "selling")
     assert len(found(shop, "bargain")) == 1

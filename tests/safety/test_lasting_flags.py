@@ -50,6 +50,20 @@ def test_a_confirmed_post_stays_withheld_and_is_queued_when_its_hashtags_go(comm
     assert community.search("pump")
 
 
+def test_flags_follow_the_edited_rows_of_a_sheet_without_ids(community, tmp_path):
+    def upload(*texts):
+        rows = (f'm{n},2024-01-01 0{n}:00,"Pump. {text}"\n' for n, text in enumerate(texts))
+        (tmp_path / "sheet.csv").write_text("author,date,text\n" + "".join(rows))
+        community.ingest(tmp_path / "sheet.csv")
+
+    upload(CRISIS, PROMOTION, "Hello")
+    community.safety.decide(community.safety.flags().items[1].id, "confirm", "Sam")
+    upload("Never mind.", "Skip dinner.", "Hello")
+    texts = [flag.post.text for flag in community.safety.flags().items]
+    assert texts == ["Pump. Never mind.", "Pump. Skip dinner."]
+    assert [hit.author for hit in community.search("pump")] == ["m2"]
+
+
 def test_a_cleared_post_is_screened_afresh_and_is_no_label_on_other_words(community):
     write(community, CRISIS)
     community.safety.decide(the_flag(community).id, "clear", "Sam")

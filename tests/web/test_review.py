@@ -214,7 +214,7 @@ def test_a_post_is_not_called_released_while_another_flag_withholds_it(forum, cl
         assert "Still withheld by another flag" in page
 
 
-def test_a_deleted_crisis_is_still_on_today_and_at_its_link(community, client_as):
+def test_a_deleted_crisis_is_still_on_today_and_at_its_link_until_erased(community, client_as):
     community.add_posts([post("a", "7", 9, text=f"Ptarmigan. {CRISIS}", author_name="Zed Low")])
     client, [flag] = client_as("moderator"), community.safety.flags().items
     merge_records(community.database, [Skipped("deleted", post_id="a")], live=True)
@@ -223,6 +223,11 @@ def test_a_deleted_crisis_is_still_on_today_and_at_its_link(community, client_as
         assert "Zed Low" in page
         assert "1 Jan 2024, 09:00" in page
         assert "Ptarmigan" not in page
+    admin = client_as("admin")
+    assert "/member/erase?id=7" in admin.get("/review").text
+    assert admin.get("/member/erase?id=8").status_code == 404
+    admin.post(**form_on(admin.get("/member/erase?id=7"), "Yes, erase"))
+    assert "Zed Low" not in client.get("/review").text
 
 
 def test_a_moderator_releases_what_a_changed_screen_no_longer_flags(forum, client_as):

@@ -51,7 +51,7 @@ def decide(
     """Decide on a flag, or change the decision."""
     community = open_community(ctx)
     community.safety.decide(flag, decision, moderator)
-    audited(community, "review decide", f"flag {flag}")
+    audited(community, f"review decide {decision}", f"flag {flag}")
     say(f"Flag {flag}: {decision}.")
     for other, kind in community.safety.flag(flag).others.items():
         say(f"The post is still withheld by flag {other} ({kind}).")

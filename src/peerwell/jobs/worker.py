@@ -202,8 +202,8 @@ class Worker:
 
     def _sync(self) -> bool:
         if not self._schedule.sync_due():
-            self._community.sync.retry()
             self._community.safety.catch_up()
+            self._community.sync.retry()
             return False
         if self._run_recurring("sync", self._community.sync.run) == "done":
             self._fit_if_behind(factor=2)  # as after the first sync, which cannot wait a day

@@ -107,7 +107,7 @@ def _delete(database: Database, kind: str) -> bool:
 
 def _saved(database: Database) -> dict[str, _Saved | None]:
     """None for one that is damaged. Cheap to call: each is read again only when it has changed."""
-    known = _READ.get(database, {})
+    known = _READ.get(database, {}) | {"": None}  # no checksum: its file has not been found
     rows = database.execute(
         f"SELECT kind, checksum, iif(checksum {LISTED}, NULL, content) FROM screens ORDER BY kind",
         [as_list(known)],

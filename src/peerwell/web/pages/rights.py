@@ -17,7 +17,11 @@ _ENTRIES = 50
 
 @router.get("/member/erase")
 def confirm_erasure(request: Request, community: OpenCommunity, id_: Id) -> HTMLResponse:
-    return render(request, "erase.html", member=browse.member(community.database, id_))
+    if community.has_member(id_):
+        return render(request, "erase.html", member=browse.member(community.database, id_))
+    community.rights.member_data(id_)  # refuses an unknown id; a flag can outlast all their posts
+    member = browse.Profile(id_, id_, "", 0, None, None)
+    return render(request, "erase.html", member=member, cancel="/review")
 
 
 @router.post("/member/erase")

@@ -134,6 +134,10 @@ def test_guests_are_nobody_in_particular(imported, header, member, guests):
     assert [bool(posts[text]["author"]) for text in "abc"] == [True, False, False]
 
 
+def test_a_question_about_a_removed_post_is_kept(imported):
+    assert list(imported("author,date,title,text", f"ann,{WHEN},Post removed,Why?")) == ["Why?"]
+
+
 def test_dotted_headers_do_not_clash(imported):
     header = "id,author_id,created_at,text,author.id,author.created_at,author.username,reply.to"
     posts = imported(
@@ -257,7 +261,7 @@ def test_harmless_columns_stop_nothing(imported):
 SHEETS = {
     "replies marked": (
         "subject",
-        ["Tape", "RE: Re : tape", "Sleep", "AW: [Solved] Tape", "Re[2]: Sleep"],
+        ["Tape", "RE: Re : tape", "Sleep", "AW: [Solved] Tape", "Re[2]: Sleep?"],
         ["abd", "ce"],
     ),
     "one title chosen twice": (

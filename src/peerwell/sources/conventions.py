@@ -9,7 +9,13 @@ from peerwell.sources import cells
 from peerwell.sources.columns import Row, changed, converted
 from peerwell.sources.network_columns import NETWORK_CLUES, network_reason
 from peerwell.sources.privacy_columns import LEFT_OUT
-from peerwell.sources.withholding import BOT, DELETED, is_reddit_bot, is_removal_notice
+from peerwell.sources.withholding import (
+    BOT,
+    DELETED,
+    is_reddit_bot,
+    is_removal_notice,
+    is_removed_title,
+)
 
 CLUES = {
     "on_reddit": "subreddit link_id subreddit_id is_submitter created_utc",
@@ -53,7 +59,7 @@ def in_our_terms(
     comment_column = "row_id" if _shares_posts([row for _, row in top]) else "comment_id"
 
     def mend(row: dict[str, Any]) -> None:
-        if "on_reddit" in row or str(row.get("parent_id")).startswith(_REDDIT_PREFIXES):
+        if "on_reddit" in row or str(row.get("parent_id"))[:3] in _REDDIT_PREFIXES:
             _mend_reddit(row, id_column)
         if "commented_post" in row and comment_column in row and id_column not in chosen:
             _place_comment(row, comment_column, id_column)
@@ -61,7 +67,7 @@ def in_our_terms(
             _mend_bbpress(row, id_column)
         if reason := _reason(row, id_column):
             row[LEFT_OUT] = reason
-        if warning := cells.long_text(row.get("warning")):
+        if "warning" in row and (warning := cells.long_text(row["warning"])):
             row["text"] = f"{warning}\n{cells.long_text(row.get('text'))}"
         if _is_nobody(row):
             row["author"] = row["author_name"] = ""
@@ -124,7 +130,9 @@ def _mend_bbpress(row: dict[str, Any], id_column: str) -> None:
 
 def _reason(row: dict[str, Any], id_column: str) -> str:
     text, title = row.get("text"), row.get("title")
-    if any(isinstance(words, str) and is_removal_notice(words) for words in (text, title)):
+    if text and isinstance(text, str) and is_removal_notice(text):
+        return DELETED
+    if title and isinstance(title, str) and is_removed_title(title):
         return DELETED
     if reason := network_reason(row, id_column):
         return reason
@@ -141,11 +149,11 @@ def _reason(row: dict[str, Any], id_column: str) -> str:
 
 
 def _is_bot(row: dict[str, Any]) -> bool:
-    author, name = str(row.get("author")), str(row.get("author_name"))
+    author, name = row.get("author"), row.get("author_name")
     if "on_reddit" in row:
-        return is_reddit_bot(author) or is_reddit_bot(name)
+        return is_reddit_bot(str(author)) or is_reddit_bot(str(name))
     if "on_discourse" in row:
-        return author in _DISCOURSE_BOTS or (author[:1] == "-" and author[1:].isdigit())
+        return author in _DISCOURSE_BOTS or str(author).startswith("-")
     return "AutoModerator" in (author, name) or row.get("comment_type") in ("pingback", "trackback")
 
 

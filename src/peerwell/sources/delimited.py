@@ -105,11 +105,14 @@ def with_line_breaks(rows: Iterator[Row]) -> Iterator[Row]:
     texts = [row.get("text", "") for _, row in top]
     verdicts = [_is_escaped(text) for text in texts if "\\" in text and text != "\\N"]
     escaped = 2 * sum(verdicts) >= len(verdicts) and not any("\n" in text for text in texts)
-    for row in chain(top, rows):
-        for column in ("text", "title") if escaped else ():
-            if "\\" in (text := row[1].get(column, "")) and _is_escaped(text):
-                row[1][column] = _ESCAPE.sub(lambda it: _MEANINGS.get(it[1], it[0]), text)
-        yield row
+    yield from map(_unescaped, chain(top, rows)) if escaped else chain(top, rows)
+
+
+def _unescaped(row: Row) -> Row:
+    for column in "text", "title":
+        if "\\" in (text := row[1].get(column, "")) and _is_escaped(text):
+            row[1][column] = _ESCAPE.sub(lambda it: _MEANINGS.get(it[1], it[0]), text)
+    return row
 
 
 def _is_escaped(text: str) -> bool:

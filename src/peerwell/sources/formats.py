@@ -33,7 +33,7 @@ FORMATS = (
     Format("a Stack Exchange dump", is_stackexchange, read_stackexchange),
     _TOPICS,
     _SOCIAL,
-    Format("a table of posts (CSV, TSV, JSON Lines, Parquet, xlsx)", has_table, read_posts_table),
+    Format("a table of posts (CSV, TSV, JSON, Parquet, xlsx)", has_table, read_posts_table),
 )
 
 

@@ -230,7 +230,7 @@ def _unless_withheld(
 ) -> Post | Skipped:
     if post.recipient:  # a tie is private by nature, and none of its words are kept
         return post if reason in ("", PRIVATE) else Skipped(reason, post.id)
-    if is_removal_notice(post.text):
+    if post.text and is_removal_notice(post.text):
         reason = DELETED
     elif post.channel and is_private_channel(post.channel):
         reason = PRIVATE

@@ -72,7 +72,7 @@ def _read(row: dict[str, Any]) -> tuple[_Subject, bool, str]:
     )
     bare, replies = _REPLY.subn(r"\1", title)
     groups = tuple(sorted(group.casefold() for group in cells.identifiers(row.get("group"))))
-    return (bare, groups), bool(replies), cells.identifier(row.get("author"))
+    return (bare.rstrip(".!? ") or bare, groups), bool(replies), cells.identifier(row.get("author"))
 
 
 def _adopt_ungrouped(subjects: dict[_Subject, list[_Entry]]) -> None:

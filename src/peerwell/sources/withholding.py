@@ -36,6 +36,11 @@ def is_removal_notice(text: str) -> bool:
     return bool(_REMOVAL_NOTICE.fullmatch(text)) or _OVERWRITTEN in text[-120:]
 
 
+def is_removed_title(title: str) -> bool:
+    """Only a notice in brackets, since a member may well head a question "Post removed"."""
+    return title.startswith("[") and is_removal_notice(title)
+
+
 def is_reddit_bot(name: str) -> bool:
     """No field marks one, so its name has to."""
     return bool(_REDDIT_BOT.search(name))

@@ -29,7 +29,7 @@ _LOCK = ".lock"
 _STREAM: list[dict[str, object]] = [{"name": "standard input", "format": "stream"}]
 _DENOMINATORS = {
     "lines_read": "Lines of the inputs that hold one JSON value a line.",
-    "lines_not_parsed": "Reddit lines that look whole and hold no term and no sign of deletion. "
+    "lines_not_parsed": "Reddit lines that look whole and hold no term and no sign of change. "
     "Each counts as a post read, though some are by bots or are damaged inside.",
     "posts_read": "Posts that were searched: not broken, skipped or filtered. A post counts each "
     "time that it comes, reposts included, even if it is deleted later.",

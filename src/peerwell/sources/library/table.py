@@ -42,7 +42,9 @@ def read_document_table(
 def _document(row: dict[str, Any]) -> Document:
     document_id = cells.identifier(row.get("id"))
     if not document_id:
-        raise InputError("it has no id; give each document one, or use --column id=HEADER")
+        raise InputError(
+            "it has no id; give each document one, or say which column it is (--column id=HEADER)"
+        )
     if "title" not in row and "text" not in row:
         raise InputError("it has neither title nor text; give each document one or both")
     technicality = cells.number(row.get("technicality"), "technicality")

@@ -107,7 +107,7 @@ def _reason(item: _Item, text: str) -> str:
         return reason
     if item.meta and item.meta.was_deleted_later:
         return "deleted later"
-    if item.removed_by_category or (item.title and is_removal_notice(item.title)):
+    if item.removed_by_category or is_removed_title(item.title or ""):
         return DELETED
     if item.crosspost_parent:
         return REPOST

@@ -8,7 +8,7 @@ DECISIONS = {
     "confirm": "Confirmed a flag, so the post stays withheld",
     "clear": "Cleared a flag as mistaken",
     "handled": "Marked a crisis as handled",
-    "release": "Released a flagged post to members",
+    "release": "Lifted a crisis flag",
 }
 # Each sentence, with the paths and the commands that it describes.
 _SENTENCES = {

@@ -11,8 +11,9 @@ from polling import wait_until
 from peerwell.errors import InputError, PeerwellError
 from peerwell.jobs import Worker
 from peerwell.jobs.child import run_in_child
-from peerwell.jobs.schedule import FIRST_RETRY_SECONDS, TIDY_SECONDS, Schedule
+from peerwell.jobs.schedule import FIRST_RETRY_SECONDS, Schedule
 from peerwell.records import no_progress
+from peerwell.search.sweeping import LONGEST_PAUSE
 from peerwell.store.jobs import last_fit
 from peerwell.store.model_files import ModelFile, SavedModel
 
@@ -104,7 +105,7 @@ def test_the_tidy_clears_removed_words_and_a_refit_follows(community, worker, cl
     post(community, "second", "A tablet")
     community.search("tablet")
     worker.start()
-    clock.ahead = TIDY_SECONDS + 1
+    clock.ahead = LONGEST_PAUSE + 1
     wait_until(lambda: state(worker, "tidy") == "done", seconds=60)
     files = [path for path in community.folder.rglob("*") if path.is_file()]
     assert not [path for path in files if b"zopiclon" in path.read_bytes()]

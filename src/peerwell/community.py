@@ -17,6 +17,7 @@ from peerwell.safety.moderation import Safety
 from peerwell.search import Day, Filters, SearchEngine, SearchStatus
 from peerwell.search.dialects import Topic
 from peerwell.search.literacy import LiteracyProfile, literacy_profile
+from peerwell.search.sweeping import Sweeper
 from peerwell.search.topic_volume import TopicVolume, topic_volume
 from peerwell.settings import Settings
 from peerwell.sources import ReadOptions, read_documents
@@ -58,8 +59,10 @@ class Community:
         self.safety = Safety(self.database)
         self.imports = Imports(self.database, self.tidy)
         self.rights = Rights(self.database, self.tidy)
+        self._sweeper = Sweeper(self.folder, self.needs_tidying, self.tidy)
         self.safety.resume()
         self.rights.resume()
+        self._sweeper.soon()
 
     def __enter__(self) -> Self:
         return self
@@ -69,6 +72,7 @@ class Community:
 
     def close(self) -> None:
         self.rights.publish()
+        self._sweeper.finish()
         self._recommender.close()
         self.safety.close()
         self.database.close()
@@ -112,7 +116,12 @@ class Community:
 
     def faults(self) -> list[str]:
         """What is wrong now, in sentences for staff. Every staff page asks, so it must be quick."""
-        return [*self.safety.faults(), *self.rights.faults(), *self.sync.faults()]
+        return [
+            *self.safety.faults(),
+            *self._search.lexical.faults(),
+            *self.rights.faults(),
+            *self.sync.faults(),
+        ]
 
     def now(self) -> datetime:
         """The time of the newest post, so that an old archive behaves as it did when alive."""
@@ -133,8 +142,8 @@ class Community:
         """Add or update posts, given in the posts table's columns. They count at once."""
         report = self.imports.add_rows(rows)
         self.safety.screen_arrivals()
-        if report.removed:
-            self.tidy()
+        if report.removed or report.updated:
+            self._sweeper.soon()
         return report
 
     def add_members(self, table: Location, **options: Any) -> ImportReport:
@@ -164,10 +173,15 @@ class Community:
         """The library's collections, by name."""
         return collections(self.database)
 
-    def remove_documents(self, collection: str, ids: Iterable[str] | None = None) -> int:
-        """Remove some documents, or a whole collection, and return how many went."""
+    def remove_documents(
+        self, collection: str, ids: Iterable[str] | None = None, *, wait: bool = True
+    ) -> int:
+        """Remove some documents, or a whole collection, and return how many went.
+
+        Their words leave the index's files in the background, unless the call is to `wait`.
+        """
         removed = remove_documents(self.database, collection, ids)
-        self.tidy()
+        (self.tidy if wait else self._sweeper.soon)()
         return removed
 
     def load_demo(self, seed: int = 0, progress: Progress = no_progress) -> None:
@@ -193,6 +207,10 @@ class Community:
         self.tidy(progress)
         save_statuses(self.database)
         self._recommender.fit(progress)
+
+    def needs_tidying(self) -> bool:
+        """Whether the index's files still hold words of removed or edited texts."""
+        return self._search.lexical.holds_removed_words()
 
     def tidy(self, progress: Progress = no_progress) -> None:
         """Bring the flags and the index up to date, and leave no removed text in any file."""

@@ -7,6 +7,7 @@ import peerwell
 from peerwell.errors import InputError, ModelUnavailableError, NotFoundError
 from peerwell.search.passages import passage_span
 from peerwell.search.snippets import make_snippet
+from peerwell.store.database import migrations
 from peerwell.store.texts import keys_without_vectors
 from peerwell.text.words import terms
 
@@ -165,3 +166,13 @@ def test_embedding_starts_with_new_opening_posts_and_resumes(
     done = community.search_status().embedded
     assert 0 < done < 100
     assert community.embed() == 100 - done
+
+
+def test_a_title_made_from_first_words_is_whole_sentences_after_an_upgrade_too(community):
+    first = "My nurse said I could stop my tablets for all of the long summer, but only if I ask."
+    community.add_posts([post("1", "ann", 0, text=f"{first} She did not. " + "Oh well. " * 9)])
+    [hit] = community.search("nurse")
+    assert hit.title.startswith(first)
+    community.database.execute("UPDATE threads SET title = substr(title, 1, 80)")
+    community.database.execute(next(script for script in migrations() if "headline(" in script))
+    assert community.search("nurse")[0].title == hit.title

@@ -173,6 +173,7 @@ def test_a_post_deleted_live_leaves_no_words_on_disk(community):
     community.add_posts(THREAD)
     community.search("clip")
     community.add_posts([THREAD[1] | {"deleted": True}])
+    community.close()
     assert not workspace_holds(community, "quokkaz")
 
 

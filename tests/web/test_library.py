@@ -1,5 +1,9 @@
-from builders import write_jsonl
+from functools import partial
+
+import pytest
+from builders import ids, write_jsonl
 from polling import wait_until
+from selectolax.lexbor import LexborHTMLParser
 
 
 def test_an_admin_uploads_browses_and_removes(client_as, community):
@@ -32,3 +36,34 @@ def test_a_moderator_is_offered_no_changes(client_as, community, tmp_path):
         page = client_as("moderator").get(path).text
         assert "<bdi>" in page
         assert 'action="/library' not in page
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["{} - " + "what to do " * 8 + ".txt", "é" * 100 + "{}" + "é" * 100 + ".txt", "a{}b.txt"],
+)
+def test_files_whose_names_differ_are_different_documents(client_as, community, name):
+    with client_as("admin") as admin:
+        for mark, words in ("&", "gout"), ("+", "asthma"), ("+", "eczema"):
+            wait_until(lambda: not admin.app.state.worker.busy, seconds=60)
+            admin.post("/library/add", files={"file": (name.format(mark), words.encode())})
+            wait_until(partial(community.search, words), seconds=60)
+    assert {hit.snippet for hit in community.search("gout asthma eczema")} == {"gout", "eczema"}
+
+
+@pytest.mark.parametrize("others", [[], [{"id": "b", "text": "Walk"}]])
+def test_removal_is_confirmed_and_a_double_click_is_told_the_truth(
+    client_as, community, tmp_path, others
+):
+    rows = [{"id": "a", "text": "Rest"}, *others]
+    community.add_documents(write_jsonl(tmp_path / "ours.jsonl", rows))
+    admin = client_as("admin")
+    listed = LexborHTMLParser(admin.get("/library/collection?name=ours").text)
+    asked = admin.get(listed.css_first(".offer .button").attributes["href"])
+    assert not listed.css(".offer form")
+    assert "Remove this document?" in asked.text
+    assert community.search("rest")
+    for _ in range(2):
+        page = admin.post("/library/remove-document", data={"collection": "ours", "document": "a"})
+        assert "The document is no longer in the library" in page.text
+    assert ids(community.search("rest walk")) == [row["id"] for row in others]

@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable
 
 from peerwell.community import Community
-from peerwell.store.jobs import MODELS, Kind, last_fit, last_removal
+from peerwell.search.sweeping import pause_after
+from peerwell.store.jobs import MODELS, Kind, last_fit
 from peerwell.store.revisions import current_revision
 
-TIDY_SECONDS = 15 * 60
 FIRST_RETRY_SECONDS = 5 * 60
 LONGEST_RETRY_SECONDS = 6 * 3600
 
@@ -22,14 +22,14 @@ class Schedule:
         self._started = clock()
         self._ended: dict[Kind, float] = {}
         self._failures: dict[Kind, int] = {}  # in a row
-        self._revisions: dict[Kind, int] = {}  # at the start of the last run that finished
+        self._tidy_began, self._tidy_pause = self._started, pause_after(0)
 
-    def record(self, kind: Kind, revision: int, failed: bool) -> None:
-        """Note the end of a run that began at `revision`."""
+    def record(self, kind: Kind, failed: bool) -> None:
+        """Note the end of a run."""
         self._ended[kind] = self._clock()
         self._failures[kind] = self._failures.get(kind, 0) + 1 if failed else 0
-        if not failed:
-            self._revisions[kind] = revision
+        if kind == "tidy":
+            self._tidy_pause = pause_after(self._clock() - self._tidy_began)
 
     def is_resting(self, kind: Kind) -> bool:
         """Whether it failed a short while ago. Each further failure doubles the wait."""
@@ -57,11 +57,11 @@ class Schedule:
         return not fitted <= latest <= factor * fitted
 
     def _tidy_due(self) -> bool:
-        if self.is_resting("tidy") or self._clock() - self._started < TIDY_SECONDS:
+        waited = min(self._since("tidy"), self._clock() - self._started)
+        if self.is_resting("tidy") or waited < self._tidy_pause:
             return False
-        removed = last_removal(self._database) > self._revisions.get("tidy", 0)
-        owed = removed or self._community.rights.owes_clean_up()
-        return owed and self._since("tidy") >= TIDY_SECONDS
+        self._tidy_began = self._clock()
+        return self._community.needs_tidying()
 
     def _refit_due(self, kind: Kind) -> bool:
         if self.is_resting(kind):

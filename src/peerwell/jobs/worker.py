@@ -72,7 +72,7 @@ class Worker:
         if self.alive:
             return
         try:
-            self._claim.acquire(blocking=False)
+            self._claim.acquire(timeout=0.2)  # other programs take it briefly, to look for a server
         except Timeout:
             raise WorkspaceError(
                 f"Another Peerwell is already serving {self._community.folder}. Stop it first."
@@ -249,12 +249,11 @@ class Worker:
         self._run_recurring("embed", embed)
 
     def _run_recurring(self, kind: Kind, task: Task) -> State:
-        revision = current_revision(self._database).latest
         state: State = "failed"
         try:
             state = self._run(add_job(self._database, kind), kind, task)
         finally:
-            self._schedule.record(kind, revision, failed=state == "failed")
+            self._schedule.record(kind, failed=state == "failed")
         return state
 
     def _run(self, job_id: int, kind: Kind, task: Task) -> State:

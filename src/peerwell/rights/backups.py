@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.rights import erasing, erasure_lists
 from peerwell.rights.files import drafting_in, private_file
-from peerwell.search.lexical import INDEX_FOLDER
+from peerwell.search.index_files import INDEX_FOLDER
 from peerwell.store import audit, erasures, snapshots
 from peerwell.store.block_list import list_keys
 from peerwell.store.database import DATABASE_NAME, Database

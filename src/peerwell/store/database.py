@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from peerwell.errors import WorkspaceError
+from peerwell.text.excerpts import headline
 
 DAY = 86_400.0  # stored times are in seconds
 WEEK = 7 * DAY
@@ -114,6 +115,7 @@ class Database:
         )
         self._connections.add(connection)
         connection.row_factory = sqlite3.Row
+        connection.create_function("headline", 1, headline, deterministic=True)
         for pragma in ("secure_delete = ON", "foreign_keys = ON", "cache_size = -32000"):
             connection.execute(f"PRAGMA {pragma}")
         return connection

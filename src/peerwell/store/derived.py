@@ -3,7 +3,6 @@
 from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.staging import Staged
 
-_TITLE_LENGTH = 80
 LIKE_AN_OPENER = "parent_id != '', id != thread_id, title = '' OR title LIKE 're:%'"
 """SQL that puts first, among a thread's posts, the one that looks most like its opening post."""
 
@@ -39,9 +38,7 @@ def _refresh_threads(database: Database) -> None:
     database.execute(
         f"""INSERT INTO threads
            SELECT t.id, o.key, o.author,
-               CASE WHEN o.title != '' THEN o.title
-                    ELSE replace(substr(o.text, 1, :length), char(10), ' ')
-                         || iif(length(o.text) > :length, '…', '') END,
+               iif(o.title != '', o.title, headline(o.text)),
                o.url, o.created_at,
                (SELECT max(created_at) FROM posts WHERE thread_id = t.id),
                (SELECT min(created_at) FROM posts WHERE thread_id = t.id AND key != o.key
@@ -51,7 +48,6 @@ def _refresh_threads(database: Database) -> None:
            FROM touched_threads t CROSS JOIN posts o ON o.key = (
                SELECT key FROM posts WHERE thread_id = t.id
                ORDER BY created_at, {LIKE_AN_OPENER}, position LIMIT 1)""",
-        {"length": _TITLE_LENGTH},
     )
 
 

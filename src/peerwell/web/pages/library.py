@@ -1,12 +1,14 @@
 """The Library page: collections and their documents, which admins add and remove."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 
-from peerwell.errors import InputError
+from peerwell.community import Community
+from peerwell.errors import InputError, NotFoundError
 from peerwell.sources import cells
 from peerwell.store.documents import collection_names, document_page, find_document
 from peerwell.web.access import Admins, JobWorker, OpenCommunity, Readers
@@ -52,18 +54,24 @@ async def add(request: Request, worker: JobWorker) -> Response:
 
 @router.post("/library/remove-collection", dependencies=[Admins])
 def remove_collection(community: OpenCommunity, collection: Annotated[str, Form()]) -> Response:
-    community.remove_documents(collection)
-    return RedirectResponse("/library", 303)
+    return _remove(community, collection, None)
 
 
 @router.post("/library/remove-document", dependencies=[Admins])
 def remove_document(
     community: OpenCommunity, collection: Annotated[str, Form()], document: Annotated[str, Form()]
 ) -> Response:
-    community.remove_documents(collection, [document])
+    return _remove(community, collection, [document])
+
+
+def _remove(community: Community, collection: str, ids: list[str] | None) -> Response:
+    """After a double click, only the answer to the second is seen. It too says what is so."""
+    with suppress(NotFoundError):
+        community.remove_documents(collection, ids, wait=False)
+    gone = "collection" if ids is None else "document"
     if collection in collection_names(community.database):
-        return RedirectResponse(address("/library/collection", name=collection), 303)
-    return RedirectResponse("/library", 303)
+        return RedirectResponse(address("/library/collection", name=collection, gone=gone), 303)
+    return RedirectResponse(address("/library", gone=gone), 303)
 
 
 def _page(request: Request, problem: str = "", typed: dict[str, str] | None = None) -> Response:

@@ -23,6 +23,7 @@ from peerwell.sources.withholding import (
     REPOST,
     is_reddit_bot,
     is_removal_notice,
+    is_removed_title,
     subreddit_reason,
 )
 from peerwell.text.markup import plain_title

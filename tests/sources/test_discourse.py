@@ -71,6 +71,7 @@ def test_a_topic_becomes_posts_with_names_and_links(folder):
         ({"post_type": 4}, "private"),
         ({"post_type": 3}, "system note"),
         ({"user_id": -1}, "system note"),
+        ({"post_type": 2, "action_code": "split_topic"}, "system note"),
         ({"user_id": -1, "post_type": 2}, "system note"),
         ({"hidden": True}, "hidden"),
         ({"user_deleted": True}, "deleted"),

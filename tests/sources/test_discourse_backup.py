@@ -264,7 +264,11 @@ def test_the_command_takes_both_options(community, tmp_path, monkeypatch):
 
 def test_a_post_with_the_staff_colour_is_kept(community, load):
     tables = forum()
-    tables["posts"] += [post(15, 2, "Be kind", post_type=2), post(16, -1, "Closed", post_type=2)]
+    tables["posts"] += [
+        post(15, 2, "Be kind", post_type=2, updated_at=day(6)),
+        post(16, -1, "Closed", post_type=2),
+        post(17, 2, "Two posts were moved", post_type=2, updated_at=day(7)),
+    ]
     load(tables)
     assert stored(community) == PUBLIC | {"15"}
 

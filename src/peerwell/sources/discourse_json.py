@@ -16,8 +16,7 @@ Count = Annotated[int, msgspec.Meta(ge=0, lt=2**53)]
 
 ANONYMISED = re.compile(r"anon\d+")  # the name that Discourse leaves such a member
 LIKE = 2  # among the actions on a post
-_WRITTEN = (1, 2)  # a regular post, and one that a moderator gave the staff colour
-_WHISPER = 4
+_REGULAR, STAFF_COLOUR, _WHISPER = 1, 2, 4  # types of post
 
 
 class Action(Struct):
@@ -42,6 +41,7 @@ class TopicPost(Struct):
     user_suspended: bool | None = None
     staged: bool | None = None
     actions_summary: tuple[Action, ...] = ()
+    action_code: str | None = None  # what an automatic note reports
     is_localized: bool | None = None
     raw: Any = None  # Markdown, unless a plugin has replaced the editor
 
@@ -63,7 +63,10 @@ class TopicPost(Struct):
             return "deleted"
         if self.hidden or self.cooked_hidden:
             return "hidden"
-        if self.post_type not in _WRITTEN or (self.user_id is not None and self.user_id <= 0):
+        written = self.post_type == _REGULAR or (
+            self.post_type == STAFF_COLOUR and not self.action_code
+        )
+        if not written or (self.user_id is not None and self.user_id <= 0):
             return "system note"
         return ""
 

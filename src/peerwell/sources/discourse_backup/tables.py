@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from peerwell.sources.discourse_json import Count, TopicPost
+from peerwell.sources.discourse_json import STAFF_COLOUR, Count, TopicPost
 
 Flag = Literal["t", "f"] | None
 Id = Annotated[int, Meta(gt=-(2**53), lt=2**53)]
@@ -42,6 +42,7 @@ class PostState(Dated):
     user_deleted: Flag
     deleted_at: Time | None
     hidden_at: Time | None = None
+    action_code: str | None = None
 
     def times(self) -> tuple[datetime | None, ...]:
         return self.created_at, self.updated_at, self.deleted_at, self.hidden_at
@@ -55,8 +56,13 @@ class PostState(Dated):
             user_id=self.user_id,
             hidden=self.hidden == "t",
             user_deleted=self.user_deleted == "t" or self.deleted_at is not None,
+            action_code=self.action_code,
         )
-        return as_served.reason_to_withhold()
+        # Staff give the colour by revising a post. One that had it from the start is Discourse's
+        # own note of a moderator's action.
+        unrevised = self.updated_at is not None and self.updated_at == self.created_at
+        automatic = self.post_type == STAFF_COLOUR and unrevised
+        return as_served.reason_to_withhold() or ("system note" if automatic else "")
 
 
 class PostText(PostState, kw_only=True):

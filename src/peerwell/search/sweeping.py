@@ -5,7 +5,6 @@ That takes a whole new index. A server does it as one of its jobs, so this is fo
 
 import atexit
 import logging
-import sqlite3
 import threading
 import time
 from collections.abc import Callable
@@ -13,7 +12,6 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from peerwell.errors import PeerwellError
 from peerwell.store.database import DATABASE_NAME
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 5.0, 15 * 60.0  # seconds
@@ -58,8 +56,8 @@ class Sweeper:
                 exists = (self._folder / DATABASE_NAME).exists()
                 if exists and self._is_owed() and not self._is_served():
                     self._sweep()
-            except (PeerwellError, OSError, sqlite3.Error) as error:
-                log.warning("Removed words are still in the search index. %s", error)
+            except Exception:  # it stays owed, and must not fail whoever is closing
+                log.exception("Removed words are still in the search index.")
             self._last_seconds = time.monotonic() - started
             with self._timer_lock:
                 if self._timer is None:

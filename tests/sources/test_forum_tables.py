@@ -138,6 +138,11 @@ def test_a_question_about_a_removed_post_is_kept(imported):
     assert list(imported("author,date,title,text", f"ann,{WHEN},Post removed,Why?")) == ["Why?"]
 
 
+def test_a_group_typed_in_two_ways_is_one(community, imported):
+    imported("author,date,forum,text", f"ann,{WHEN},Asthma,a", f"bo,{WHEN},asthma,b")
+    assert community.database.column("SELECT name FROM groups") == ["Asthma"]
+
+
 def test_dotted_headers_do_not_clash(imported):
     header = "id,author_id,created_at,text,author.id,author.created_at,author.username,reply.to"
     posts = imported(

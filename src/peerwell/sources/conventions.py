@@ -158,7 +158,9 @@ def _is_bot(row: dict[str, Any]) -> bool:
 
 
 def _is_nobody(row: dict[str, Any]) -> bool:
-    author = cells.identifier(row.get("author"))
+    author = row.get("author")
+    if not (isinstance(author, str) and author.isalnum()):  # the commonest needs no mending
+        author = cells.identifier(author)
     if author in _NO_USER:  # a data set may well number its people from 0
         return "user_number" in row or "author_name" in row
     if author == _PHPBB_GUEST:

@@ -14,8 +14,6 @@ _IN_GROUPS = f"(SELECT post_key FROM post_groups WHERE group_id {LISTED})"
 def unify_groups(database: Database, staged: Staged) -> None:
     """Turn the names of groups into their ids, in the incoming posts and in stored ones."""
     names = dict(database.execute("SELECT id, name FROM groups").fetchall())
-    if not names:
-        return
     numbered = _newly_numbered(database, staged, names)
     ids = defaultdict(list)
     for id_, name in names.items():
@@ -24,7 +22,7 @@ def unify_groups(database: Database, staged: Staged) -> None:
     def id_of(written: str) -> str:
         if written in names or written in staged.groups:
             return numbered.get(written, written)
-        found = ids.get(folded(written), [written])
+        found = ids.setdefault(folded(written), [written])  # a new one keeps its first spelling
         if len(found) > 1:
             raise InputError(
                 f"Several groups are called {written!r}. Give the id of one: {', '.join(found)}."

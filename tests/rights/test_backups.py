@@ -204,3 +204,14 @@ def test_no_restore_beside_an_open_community(forum, backup):
             restore(backup, forum.folder, replace=True)
         assert ids(opened.search("later")) == ["9"]
     restore(backup, forum.folder, replace=True)
+
+
+def test_a_restore_lets_out_no_post_that_was_withheld_since(forum, tmp_path):
+    forum.rights.backup(path := tmp_path / "monday.zip")
+    forum.safety.flag_missed("2", "eating_disorder", "Ines")
+    [before] = forum.safety.flags("decided").items
+    forum.close()
+    restore(path, forum.folder, replace=True)
+    with peerwell.Community(forum.folder) as restored:
+        assert restored.search("resting") == []
+        assert restored.safety.flags("decided").items == [before]

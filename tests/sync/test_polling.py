@@ -11,6 +11,7 @@ from peerwell.errors import InputError
 from peerwell.records import GroupAccess, Member
 from peerwell.safety.alerts import Alerter
 from peerwell.store.merge import merge_records
+from peerwell.store.sync_state import Forum, save_forum
 from peerwell.sync import polling
 
 
@@ -141,6 +142,34 @@ def test_excluded_groups_stay_out(community, forum, tmp_path):
     community.sync.run(exclude_groups=["Asthma"])
     community.sync.run()
     assert texts(community) == {"sleep"}
+
+
+def test_imports_and_sync_leave_out_the_same_groups(community, forum, tmp_path):
+    forum.topic("sleep", category=2)
+    for _ in range(7):
+        forum.topic("asthma")
+    (export := tmp_path / "export").mkdir()
+    for name in ("/t/1.json", "/t/2.json", "/site.json"):
+        (export / name.split("/")[-1]).write_text(json.dumps(forum.answer(name, {})))
+    community.sync.run(address=forum.url, exclude_groups=["Sleep"])
+    community.ingest(export)
+    assert texts(community) == {"asthma"}
+    community.imports.forget("exclude_groups")
+    community.sync.run()
+    assert texts(community) == {"asthma", "sleep"}
+    community.ingest(export, exclude_groups=["Sleep"])
+    for name in ("Sleep", "Sleep and rest"):
+        forum.categories[2]["name"] = name
+        community.sync.run(full=True)
+        assert texts(community) == {"asthma"}
+
+
+def test_a_list_that_sync_alone_held_becomes_the_workspaces(community, forum):
+    forum.topic("asthma"), forum.topic("sleep", category=2)
+    save_forum(community.database, Forum(forum.url, 0, excluded=(2,)))
+    community.sync.run()
+    assert texts(community) == {"asthma"}
+    assert community.imports.choices() == [("exclude_groups", "2", True)]
 
 
 def test_who_is_suggested(community, forum):

@@ -26,8 +26,9 @@ def renamed(community, forum):
 
 def test_the_forums_address_for_them_is_proof(renamed, forum):
     forum.emails[2] = "anon2027@anonymized.invalid"
+    forum.reply(1, "Thanks @user2", user=1)
     renamed.sync.run()
-    assert (texts(renamed), doubted(renamed)) == ({"question"}, [])
+    assert (texts(renamed), doubted(renamed)) == ({"question", "Thanks [erased]"}, [])
     assert [entry.actor for entry in renamed.rights.audit()] == ["the forum"]
 
 

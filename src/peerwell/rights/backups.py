@@ -124,13 +124,13 @@ def _unpack(backup: Path, staged: Path) -> None:
 
 
 def _take_over(folder: Path, database: Database) -> list[BlockList]:
-    """The present workspace's audit log, staff, keys and block list, if it can be read."""
+    """The present workspace's audit log, decisions and block list, if it can be read."""
     if not snapshots.is_sound(folder):
         return []
     with closing(Database(folder)) as present:
         snapshots.carry_audit(present, database)
         if list_keys(present)[0] == list_keys(database)[0]:
-            snapshots.carry_access(present, database)
+            snapshots.carry_decisions(present, database)
         return [snapshots.block_list(present)]
 
 

@@ -10,6 +10,7 @@ import msgspec
 from peerwell.errors import WorkspaceError
 from peerwell.store.block_list import erased_among, list_keys
 from peerwell.store.database import DATABASE_NAME, Database
+from peerwell.store.flags import WITHHOLDS
 from peerwell.store.rulings import Ruling, all_rulings, apply_rulings
 
 
@@ -85,17 +86,38 @@ def carry_audit(old: Database, new: Database) -> None:
         new.execute_many("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?)", rows)
 
 
-def carry_access(old: Database, new: Database) -> None:
-    """From a later state of the same workspace: its staff and keys, and what members dismissed."""
+def carry_decisions(old: Database, new: Database) -> None:
+    """From a later state of the same workspace: its staff, keys, dismissals and withheld posts."""
     with new.writing():
+        _carry_flags(old, new)
         for table in ("staff", "api_keys"):
             new.execute(f"DELETE FROM {table}")
         new.execute("DELETE FROM rulings WHERE member = ''")  # nobody decided on those deletions
         apply_rulings(new, all_rulings(old))
         for table in ("staff", "api_keys", "dismissals"):
             for row in old.execute(f"SELECT * FROM {table}"):
-                marks = ", ".join("?" * len(row))
-                new.execute(f"INSERT OR IGNORE INTO {table} VALUES ({marks})", row)
+                _insert(new, table, dict(row))
+
+
+def _carry_flags(old: Database, new: Database) -> None:
+    for row in old.execute(f"SELECT * FROM flags WHERE {WITHHOLDS} AND removed_at IS NULL"):
+        if (key := new.value("SELECT key FROM posts WHERE id = ?", [row["post_id"]])) is None:
+            continue
+        flag = dict(row) | {"post_key": key}
+        about = "post_id = :post_id AND kind = :kind"
+        new.execute(f"DELETE FROM flags WHERE {about}", flag)  # its decisions go with it
+        if new.value("SELECT 1 FROM flags WHERE id = :id", flag):
+            flag["id"] = None
+        _insert(new, "flags", flag)
+        for made in old.execute(
+            f"SELECT * FROM flag_decisions WHERE {about} ORDER BY serial", flag
+        ):
+            _insert(new, "flag_decisions", dict(made) | {"serial": None})
+
+
+def _insert(database: Database, table: str, row: dict[str, object]) -> None:
+    sql = f"INSERT OR IGNORE INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+    database.execute(sql, row)
 
 
 def end_sessions(database: Database) -> None:

@@ -19,7 +19,8 @@ class Forum(msgspec.Struct, frozen=True):
     history_until: float | None = None  # the forum's newest post at that time
     bumped_at: float = 0  # the newest in the last list that was read to its end
     listed_at: float = 0  # when the whole list was last read
-    excluded: tuple[int, ...] = ()
+    excluded: tuple[int, ...] = ()  # until the next run makes them import choices
+    listed_without: tuple[str, ...] = ()  # the groups left out when the whole list was last read
     categories: bytes = b"[]"  # as the forum last described them
 
 

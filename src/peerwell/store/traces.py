@@ -28,6 +28,7 @@ def block_traces(database: Database, member: str) -> None:
     """While the member's own rows are still there to go by."""
     rows = database.execute(
         """SELECT name, url FROM members WHERE id = ?1
+           UNION SELECT name, '' FROM doubted_members WHERE member = ?1
            UNION SELECT username, '' FROM member_sessions WHERE member = ?1""",
         [member],
     ).fetchall()

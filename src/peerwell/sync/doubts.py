@@ -16,12 +16,14 @@ class Doubt(NamedTuple):
 
 
 def open_doubts(database: Database) -> list[Doubt]:
-    sql = "SELECT id, name, kind, checked FROM doubted_members CROSS JOIN members ON id = member"
+    sql = """SELECT id, members.name, kind, checked
+        FROM doubted_members CROSS JOIN members ON id = member"""
     return [Doubt(*row) for row in database.execute(sql)]
 
 
 def note_deleted(database: Database, member: str) -> None:
-    sql = "INSERT OR REPLACE INTO doubted_members SELECT id, 'deleted', 0 FROM members WHERE id = ?"
+    sql = """INSERT INTO doubted_members SELECT id, 'deleted', name, 0 FROM members WHERE id = ?
+        ON CONFLICT DO UPDATE SET kind = 'deleted', checked = 0"""
     with database.writing():
         database.execute(sql, [member])
 

@@ -8,9 +8,10 @@ import msgspec
 from peerwell.records import ImportReport, Member, Record, Skipped, ThreadListing
 from peerwell.sources.discourse import TRANSLATED, group_record, member_record, post_record
 from peerwell.sources.discourse_json import Page, TopicPost
-from peerwell.sources.exclusions import EXCLUDED
+from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.store import sync_state
 from peerwell.store.database import DAY, Database, as_time
+from peerwell.store.import_choices import Choice, forget_choices, load_choices, save_choices
 from peerwell.store.merge import merge_records
 from peerwell.store.revisions import current_revision
 from peerwell.store.sync_state import Forum
@@ -19,6 +20,7 @@ from peerwell.sync.shapes import LiveCategory, OneCategory
 
 UNKNOWN, RESTRICTED = "unknown category", "restricted category"
 WHOLE_READING_SECONDS = DAY
+_LEFT_OUT = "exclude_groups"  # among the import choices
 
 
 class Mirror:
@@ -31,16 +33,37 @@ class Mirror:
 
     def _adopt(self, forum: Forum) -> None:
         self.forum = forum
+        self._read_exclusions()
         known = msgspec.json.decode(forum.categories, type=list[LiveCategory])
         self.categories = {category.id: category for category in known}
 
     def save(self, **changes: object) -> None:
         self.forum = sync_state.save_forum(self.database, self.forum, **changes)
 
+    def left_out(self) -> tuple[str, ...]:
+        """The groups that the user left out. Imports and sync share one list."""
+        return tuple(it.item for it in load_choices(self.database) if it.option == _LEFT_OUT)
+
+    def leave_out(self, categories: Iterable[int | None], only: bool = False) -> None:
+        with self.database.writing():
+            if only:
+                forget_choices(
+                    self.database, [Choice(_LEFT_OUT, it, True) for it in self.left_out()]
+                )
+            save_choices(self.database, [Choice(_LEFT_OUT, str(it), True) for it in categories])
+            self.save(excluded=())
+        self._read_exclusions()
+
+    def _read_exclusions(self) -> None:
+        self._exclusions = Exclusions([*self.left_out(), *map(str, self.forum.excluded)])
+
     def save_categories(self, categories: Iterable[LiveCategory]) -> None:
         """A change in what is public calls for a new look at the whole list of topics."""
-        before = self.admitted()
-        self.categories = {category.id: category for category in categories}
+        before, covers = self.admitted(), self._exclusions.cover
+        left_out = {id_ for id_, it in self.categories.items() if covers(it.names())}
+        self.categories = now = {category.id: category for category in categories}
+        if renamed := [it for it in left_out & now.keys() if not covers(now[it].names())]:
+            self.leave_out(renamed)
         changes = {} if self.admitted() == before else {"listed_at": 0}
         self.save(categories=msgspec.json.encode(list(self.categories.values())), **changes)
 
@@ -75,7 +98,7 @@ class Mirror:
                 return UNKNOWN
             if category.read_restricted and not named:
                 return RESTRICTED
-            if category_id in self.forum.excluded:
+            if self._exclusions.cover(category.names()):
                 return EXCLUDED
             visited.add(category_id)
             category_id = category.parent_category_id

@@ -40,7 +40,9 @@ class Poll:
         for category_id in {*mirror.categories, *(int(it) for it in groups if it.isdecimal())}:
             look_up(self._client, category_id, known, self._asked)
         if excluded is not None:
-            mirror.save(excluded=_ids_of(excluded, list(known.values())), listed_at=0)
+            mirror.leave_out(_ids_of(excluded, list(known.values())), only=True)
+        elif mirror.forum.excluded:
+            mirror.leave_out(mirror.forum.excluded)
         mirror.save_categories(known.values())
         self._categories_at = time.time()
 
@@ -59,7 +61,8 @@ class Poll:
     def read_lists(self, keep_import_exclusions: bool) -> None:
         """Note which topics are due. The whole list also shows moves that bump nothing."""
         mirror, began = self._mirror, time.time()
-        whole = self._full or began - mirror.forum.listed_at > _WHOLE_LIST_SECONDS
+        outdated = began - mirror.forum.listed_at > _WHOLE_LIST_SECONDS
+        whole = self._full or outdated or mirror.forum.listed_without != mirror.left_out()
         stored = sync_state.thread_groups(self._database)
         groups, newest = set(stored.values()), 0.0
         listed: set[str] = set()
@@ -77,7 +80,7 @@ class Poll:
             sync_state.forget_reached(self._database)
         if whole:
             sync_state.note_news(self._database, stored.keys() - (() if self._full else listed))
-            mirror.save(listed_at=began)
+            mirror.save(listed_at=began, listed_without=mirror.left_out())
         until = mirror.forum.history_until or min(newest or began, mirror.forum.started_at)
         mirror.save(bumped_at=min(newest, began), history_until=until)
 
@@ -199,7 +202,7 @@ class Poll:
                 and not mirror.reason_to_withhold(line.as_page())
                 and sync_state.is_withdrawn(self._database, "thread", str(line.id))
             ):
-                mirror.save(excluded=(*mirror.forum.excluded, line.category_id))
+                mirror.leave_out([line.category_id])
                 mirror.report.notices.append(
                     f"Category {line.category_id} stays out, as it did in an import. "
                     "To take it in, sync with no group left out (--exclude-group '')."

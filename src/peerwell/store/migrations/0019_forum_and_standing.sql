@@ -9,16 +9,17 @@ DELETE FROM member_sessions;
 CREATE TABLE doubted_members (
     member TEXT PRIMARY KEY REFERENCES members ON DELETE CASCADE,
     kind TEXT NOT NULL,  -- renamed or deleted
+    name TEXT NOT NULL,  -- the one that they had, which others' posts may still mention
     checked INTEGER NOT NULL DEFAULT 0  -- the forum has been asked for proof
 ) STRICT, WITHOUT ROWID;
 
 -- Discourse names an anonymised member "anon" and digits, but anyone may take such a name.
 CREATE TRIGGER renamed_as_if_anonymised AFTER UPDATE OF name ON members
 WHEN new.name != old.name AND old.name != old.id AND new.url LIKE '/u/%' BEGIN
-    DELETE FROM doubted_members WHERE member = new.id AND kind = 'renamed';
-    INSERT INTO doubted_members (member, kind) SELECT new.id, 'renamed'
-        WHERE new.name GLOB 'anon[0-9]*' AND new.name NOT GLOB 'anon*[^0-9]*'
-        ON CONFLICT DO NOTHING;
+    INSERT INTO doubted_members VALUES (new.id, 'renamed', old.name, 0)
+        ON CONFLICT DO UPDATE SET checked = 0;
+    DELETE FROM doubted_members WHERE member = new.id
+        AND (new.name NOT GLOB 'anon[0-9]*' OR new.name GLOB 'anon*[^0-9]*');
 END;
 
 -- The last word on each thing that a restore must not undo. It is copied into the erasure list.

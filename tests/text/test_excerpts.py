@@ -82,6 +82,12 @@ def test_text_with_no_stops_is_cut_but_keeps_its_negation():
     assert len(shown) < 1000
 
 
+def test_a_long_list_with_no_stops_is_cut_between_items():
+    text = "\n".join(item.capitalize() for item in [*ITEMS * 3, "ring the nurse", *ITEMS * 3])
+    lines = excerpt(text, text.index("nurse")).strip("… ").split("\n")
+    assert set(lines) < set(text.split("\n"))
+
+
 def test_an_opening_and_a_headline_are_whole_sentences():
     first = "My nurse said that I could stop my tablets for the whole of the summer holiday only if"
     assert headline(f"{first} she agreed. {FILLER}") == f"{first} she agreed. …"

@@ -171,9 +171,19 @@ def _part(text: str, sentence: Span, at: int, length: int) -> Span:
     reach = _REACH * length
     for word in _QUALIFIER.finditer(text, max(first, at - reach), min(last, at + reach)):
         start, end = min(start, word.start() - length // 4), max(end, word.end() + length // 4)
-    start = text.find(" ", start, at) + 1 or start if start > first else first
-    space = text.rfind(" ", max(at, end - length // 4), end)
-    return start, last if end >= last else space if space > 0 else end
+    return (
+        first if start <= first else _gap(text, start, max(first, start - length)),
+        last if end >= last else _gap(text, end, min(last, end + length)),
+    )
+
+
+def _gap(text: str, place: int, limit: int) -> int:
+    """The best place to cut on the way to a limit: between lines, items, clauses or words."""
+    for gap in ("\n", " - ", "; ", " "):
+        found = text.find(gap, place, limit) if place < limit else text.rfind(gap, limit, place)
+        if found >= 0:
+            return found + 1
+    return place
 
 
 def _flowed(text: str) -> str:

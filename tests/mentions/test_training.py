@@ -42,6 +42,7 @@ def test_a_table_is_read_without_its_reposts_or_unlabelled_rows(tmp_path):
     rows = [
         ("Gran has Alzheimers", "Yes", "Alzheimer", "other"),
         ("RT @kim: gran has alzheimers https://example.org", "1", "alzheimer", ""),
+        ("@kim gran has alzheimers https://example.org", "1", "alzheimer", ""),
         ("Scurvy in history", "0", "Scurvy", "self"),
         ("Not read yet", "", "", ""),
     ]
@@ -50,7 +51,7 @@ def test_a_table_is_read_without_its_reposts_or_unlabelled_rows(tmp_path):
         Example("Gran has Alzheimers", True, "alzheimer's", "other"),
         Example("Scurvy in history", False, "scurvy"),
     ]
-    assert read_corpus(path) == Corpus(examples, copies=1, unlabelled=1)
+    assert read_corpus(path) == Corpus(examples, copies=1, unlabelled=1, withheld=1)
 
 
 def test_an_exported_table_remembers_which_posts_were_picked_for_doubt(tmp_path):

@@ -50,7 +50,7 @@ MARKED = [
     ("referenced_tweets", "", "[{'type': 'retweeted'}]"),
     ("withheld.country_codes", "[]", "['DE']"),
     ("edit_history_tweet_ids", "[1]", "[2 3]"),
-    ("visibility", "public", "direct"),
+    ("visibility,spoiler_text,sensitive", "public,,True", "direct,,False"),
     ("reblog.id", "", "1"),
     ("account.bot", "False", "True"),
     ("account.noindex", "", "True"),
@@ -68,7 +68,7 @@ MARKED = [
     ("comment_type", "comment", "pingback"),
     ("post_password", "", "swordfish"),
     ("post_type", "post", "revision"),
-    ("post_number,post_type", "1,1", "2,3"),
+    ("post_number,post_type,staff", "1,1,true", "2,3,false"),
 ]
 
 
@@ -141,6 +141,12 @@ def test_a_question_about_a_removed_post_is_kept(imported):
 def test_a_group_typed_in_two_ways_is_one(community, imported):
     imported("author,date,forum,text", f"ann,{WHEN},Asthma,a", f"bo,{WHEN},asthma,b")
     assert community.database.column("SELECT name FROM groups") == ["Asthma"]
+
+
+def test_a_long_tweet_comes_in_whole(imported):
+    rows = f"1,{WHEN},My lungs…,My lungs are fine", f"2,{WHEN},Short,"
+    posts = imported("author_id,created_at,text,note_tweet.text", *rows)
+    assert set(posts) == {"My lungs are fine", "Short"}
 
 
 def test_dotted_headers_do_not_clash(imported):
@@ -258,7 +264,7 @@ def test_a_column_can_be_said_to_hide_nothing(imported):
 def test_harmless_columns_stop_nothing(imported):
     names = """is_submitter stickied over_18 locked score_hidden no_follow send_replies num_comments
         enable_bbcode post_reported post_attachment wiki via_email possibly_sensitive
-        author.verified isPinned controversiality Answered""".split()  # noqa: SIM905
+        author.verified is_robot_indexable isPinned controversiality Answered""".split()  # noqa: SIM905
     cells = [",".join(value * len(names)) for value in "01"]
     assert len(imported(*marked(",".join([*names, "site"]), f"{cells[0]},1", f"{cells[1]},1"))) == 2
 

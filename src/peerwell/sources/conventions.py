@@ -28,6 +28,7 @@ CLUES = {
     "row_id": "id reply_id message_id",
     "submission_id": "submission_id",
     "selftext": "selftext",
+    "uncut_text": "extended_tweet.full_text note_tweet.text note_post.text full_text",
     "edited": "edited",
     "warning": "spoiler_text",
     "post_number": "post_number",
@@ -65,6 +66,8 @@ def in_our_terms(
             _place_comment(row, comment_column, id_column)
         if "post_parent" in row:
             _mend_bbpress(row, id_column)
+        if row.get("uncut_text") and "text" not in chosen:
+            row["text"] = row["uncut_text"]
         if reason := _reason(row, id_column):
             row[LEFT_OUT] = reason
         if "warning" in row and (warning := cells.long_text(row["warning"])):

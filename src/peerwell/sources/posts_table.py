@@ -50,7 +50,7 @@ POSTS = Schema(
         "author": "author_id user_id member_id poster_id sender_id user username member poster "
         "posted_by sender from screen_name nickname author_name id_member uid comment_author "
         "post_author user.id_str user.screen_name author.username account.acct account.id",
-        "created_at": "created created_utc created_on creation_date date_created posted_at posted "
+        "created_at": "created_utc created created_on creation_date date_created posted_at posted "
         "posted_on date_posted post_date published_at sent_at timestamp datetime date_time date "
         "post_time time dateline poster_time comment_date_gmt comment_date",
         "group": "groups category categories category_name forum forum_name board subreddit "

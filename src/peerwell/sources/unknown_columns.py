@@ -20,7 +20,7 @@ _HIDING_NAME = re.compile(
 # Programs' own columns that only sound as if they might hide a post.
 _SOUNDS_HIDING = re.compile(
     r"post delete (?:user|reason)|possibly sensitive|score hidden|hide (?:score|smilies)|^can "
-    r"|^index$|^media only$|hide collections"
+    r"|^index$|^media only$|hide collections|^account show |robot indexable|brand safe"
 )
 _HARMLESS_WORDS = frozenset(
     """accepted account admin adult allow allowsmilie answer answered archived attach attachment
@@ -37,6 +37,8 @@ _HARMLESS_WORDS = frozenset(
     solved spoiler stickied sticky submitter subscribed thanks translator truncated unnamed ups
     upvoted user verified version video visited votes wiki yours""".split()  # noqa: SIM905
 )
+# With these clues: a Mastodon post has a content warning; a Discourse post is by staff.
+_HARMLESS_BESIDE = {"sensitive": "warning", "staff": "on_discourse"}
 # A harmless word beside one of these is not harmless: "admin only", "allow public".
 _LIMITING_WORDS = frozenset(
     """only public publish share consent visible show view see staff internal approved not opt
@@ -104,7 +106,7 @@ class _Watch:
         self._rows += 1
         self._has_text = self._has_text or bool(row.get("text"))
         for header, cell in unknown.items():
-            if header == "sensitive" and "warning" in row:  # Mastodon's content warning
+            if _HARMLESS_BESIDE.get(header) in row:
                 continue
             column = self._columns.get(header) or self._columns.setdefault(header, _Column(header))
             if len(column.values) <= _MOST_STATES:

@@ -1,6 +1,7 @@
 """An erasure holds, and says what is left, when its clean-up fails."""
 
 import errno
+from itertools import count
 
 import pytest
 from builders import workspace_holds
@@ -8,6 +9,7 @@ from typer.testing import CliRunner
 
 import peerwell
 from peerwell.cli.app import app
+from peerwell.jobs.schedule import Schedule
 
 
 @pytest.mark.parametrize(
@@ -31,6 +33,7 @@ def test_erased_with_clean_up_pending(forum, monkeypatch, step, error):
         assert (entry.actor, entry.sentence) == ("command line", "Erased a member.")
         assert not forum.has_member("zelda")
         assert any("clean-up is pending" in fault for fault in forum.faults())
+        assert Schedule(forum, clock=count(step=3600).__next__).next_due() == "tidy"
         peerwell.Community(forum.folder).close()
     with peerwell.Community(forum.folder) as reopened:
         assert reopened.faults() == []

@@ -61,7 +61,7 @@ class Schedule:
         if self.is_resting("tidy") or waited < self._tidy_pause:
             return False
         self._tidy_began = self._clock()
-        return self._community.needs_tidying()
+        return self._community.needs_tidying() or self._community.rights.owes_clean_up()
 
     def _refit_due(self, kind: Kind) -> bool:
         if self.is_resting(kind):

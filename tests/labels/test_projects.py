@@ -63,6 +63,7 @@ def test_items_follow_their_posts(community, labelling, tmp_path):
     assert labelling.labelled("p")["source"].to_list() == ["a"]
     community.add_posts([POSTS[0] | {"deleted": True}])
     assert (labelling.status("p").items, labelling.status("p").labellers) == (1, {})
+    community.tidy()
     assert not workspace_holds(community, "zorbly")
 
 

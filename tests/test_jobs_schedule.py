@@ -14,7 +14,7 @@ from peerwell.jobs.child import run_in_child
 from peerwell.jobs.schedule import FIRST_RETRY_SECONDS, Schedule
 from peerwell.records import no_progress
 from peerwell.search.sweeping import LONGEST_PAUSE
-from peerwell.store.jobs import last_fit
+from peerwell.store.jobs import MODELS, last_fit, note_wanted
 from peerwell.store.model_files import ModelFile, SavedModel
 
 DAY = 86_400
@@ -71,6 +71,24 @@ def test_other_models_are_refitted_only_if_they_were_ever_fitted(community, sche
     assert schedule.next_due() is None
     ModelFile(community.folder, "topics", dict).save(SavedModel({"revision": 0}, {}))
     assert schedule.next_due() == "topics"
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_damaged_model_is_made_again_with_refits_off(community, schedule, kind):
+    community.configure(refit_hours=0)
+    (community.folder / "models" / f"{MODELS[kind]}.npz").write_bytes(b"cut short")
+    assert schedule.next_due() == kind
+
+
+def test_a_dropped_model_is_made_again_once_with_refits_off(community, schedule):
+    community.configure(refit_hours=0)
+    file = ModelFile(community.folder, "topics", dict)
+    file.save(SavedModel({"revision": 0}, {}))
+    note_wanted(community.database, "topics")
+    file.path.unlink()
+    assert schedule.next_due() == "topics"
+    file.save(SavedModel({"revision": 0}, {}))
+    assert schedule.next_due() is None
 
 
 def test_a_failed_refit_keeps_the_model_and_waits_longer_each_time(

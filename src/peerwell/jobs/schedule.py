@@ -71,7 +71,7 @@ class Schedule:
             return False
         if current_revision(self._database).latest == (fit.revision if fit else 0):
             return False
-        if self._failures.get(kind):
+        if self._failures.get(kind) or (fit and not fit.saved_at):  # or damaged, or dropped
             return True
         hours = self._community.settings.refit_hours
         return 0 < 3600 * hours <= self._clock() - (fit.saved_at if fit else self._started)

@@ -48,6 +48,17 @@ def only(kind, path, **options):
     return [r for r in read_export(path, ReadOptions(**options)) if isinstance(r, kind)]
 
 
+def test_tags_come_only_from_a_visitors_copy_of_a_topic(folder, community):
+    def save(**details):
+        return folder(a=topic(post(1), tags=["watch-this-member"], details=details))
+
+    community.ingest(save(can_edit=False, notification_level=1))
+    assert community.posts()["tags"].to_list() == ["watch-this-member"]
+    report = community.ingest(save(can_edit=True, can_move_posts=True))
+    assert community.posts()["tags"].to_list() == [""]
+    assert "1 topic saved while signed in" in " ".join(report.notices)
+
+
 def test_a_topic_becomes_posts_with_names_and_links(folder):
     liked = post(1, actions_summary=[{"id": 2, "count": 4}, {"id": 3, "count": 1}])
     posts = liked, post(2, user_id=None), post(3, reply_to_post_number=2, user_suspended=True)

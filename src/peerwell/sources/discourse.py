@@ -34,6 +34,7 @@ class _Topic:
     copies: dict[int, tuple[datetime, bool, int]] = field(default_factory=dict)
     ids_by_number: dict[int, int] = field(default_factory=dict)
     reason: str = ""
+    lost_tags: bool = False
 
     def add(self, page: Page, file: int) -> None:
         for post in page.post_stream.posts:
@@ -45,7 +46,9 @@ class _Topic:
             as_of = page.latest_change()
             if self.as_of is None or (as_of is not None and as_of > self.as_of):
                 self.page, self.as_of = page, as_of
-        page.post_stream.posts = []
+        if page.tags and page.was_signed_in():  # nothing tells staff-only tags from the rest
+            page.tags, self.lost_tags = None, True
+        page.post_stream.posts, page.details = [], None
 
     def parent_of(self, post: TopicPost) -> str:
         parent = self.ids_by_number.get(post.reply_to_post_number or 1)
@@ -77,6 +80,11 @@ def read_discourse_json(export: Export, options: ReadOptions) -> Iterator[Record
     yield from members.values()
     yield from _listings(topics)
     yield from categories.notices()
+    if untagged := sum(topic.lost_tags and not topic.reason for topic in topics.values()):
+        yield Notice(
+            f"The tags of {counted(untagged, 'topic')} saved while signed in were left out, since "
+            "some may be for staff only. To bring tags in, save the topics while signed out."
+        )
 
 
 def _is_json(name: str) -> bool:

@@ -100,6 +100,11 @@ class Page(Struct):
     last_posted_at: Instant | None = None
     views: Count | None = None
     tags: list[str | Tag] | None = None
+    details: dict[str, Any] | None = None
+
+    def was_signed_in(self) -> bool:
+        """A visitor's copy grants no right, such as `can_edit` or `can_create_post`."""
+        return any(key.startswith("can_") and held for key, held in (self.details or {}).items())
 
     def tag_names(self) -> tuple[str, ...]:
         return names_of(self.tags or ())

@@ -163,6 +163,24 @@ def test_a_project_corrects_its_scan_and_trains_a_model(scan, community, tmp_pat
     assert run("train", "--out", tmp_path / "model.npz")["personal"] == 25
 
 
+def test_a_model_is_not_corrected_by_the_labels_that_trained_it(scan, community, tmp_path):
+    label_a_sample(community, scan)
+    model, again = tmp_path / "model.npz", tmp_path / "again"
+    command = ["-w", community.folder, "mentions", "train", "--project", "check", "--out", model]
+    assert CliRunner().invoke(app, list(map(str, command))).exit_code == 0
+    options = ScanOptions(model=model, key_file=tmp_path / "scan.key")
+    scan_files(tmp_path / "posts.jsonl", again, options, workers=1)
+    with pytest.raises(InputError, match="was trained on this project's labels"):
+        scan_report(again, community.labelling.labelled("check"))
+    rows = read_scan(scan)[0].collect()
+    every = rows.select("issue", "text", source="id").with_columns(
+        drawn=pl.lit("stratified"), option=pl.lit("author"), positive=True
+    )
+    report, notices = scan_report(again, every)
+    assert report.issues[0].labels == 60
+    assert "Labels left out because the model was trained on them: 40." in notices
+
+
 def test_the_report_tells_of_open_conflicts(scan, community):
     label_a_sample(community, scan)
     command = ["-w", str(community.folder), "mentions", "report", str(scan), "--project", "check"]

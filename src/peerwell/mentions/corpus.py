@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -124,5 +125,14 @@ def _distinct(examples: Iterable[Example]) -> Corpus:
     listed = list(examples)
     kept: dict[str, Example] = {}
     for example in listed:
-        kept.setdefault(" ".join(_INCIDENTAL.sub("", example.text.casefold()).split()), example)
+        kept.setdefault(_essence(example.text), example)
     return Corpus(list(kept.values()), len(listed) - len(kept))
+
+
+def text_digest(text: str) -> str:
+    """Knows a text again, also with the apostrophe that guards a spreadsheet's cell."""
+    return blake2b(_essence(text.lstrip("'")).encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def _essence(text: str) -> str:
+    return " ".join(_INCIDENTAL.sub("", text.casefold()).split())

@@ -61,6 +61,7 @@ class Detector:
     recipe: str
     personal: Classifier
     other: Classifier  # someone else against the author, given a personal mention
+    learnt: tuple[str, ...] = ()  # digests of the user's texts that it was trained on
 
     @property
     def fingerprint(self) -> str:
@@ -101,7 +102,7 @@ class Detector:
         return [pair for pair in ranked[:count] if pair[1] > 0] + against
 
     def save(self, path: str | Path) -> None:
-        manifest = {"format": _FORMAT, "recipe": self.recipe}
+        manifest = {"format": _FORMAT, "recipe": self.recipe, "learnt": self.learnt}
         save_classifiers(Path(path), manifest, {"personal": self.personal, "other": self.other})
 
 
@@ -148,7 +149,7 @@ def _read(path: Path) -> Detector:
     expected = dict.fromkeys(("personal", "other"), (BUCKETS + DENSE_WIDTHS.get(recipe, 0) + 1,))
     if manifest.get("format") != _FORMAT or recipe not in (*RECIPES, PAPER) or shapes != expected:
         raise InputError(f"{path} is not a mention model of this version. Train it again.")
-    return Detector(recipe, heads["personal"], heads["other"])
+    return Detector(recipe, heads["personal"], heads["other"], tuple(manifest.get("learnt", ())))
 
 
 def featurize(

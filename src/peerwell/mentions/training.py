@@ -8,7 +8,7 @@ from sklearn.model_selection import StratifiedKFold
 from peerwell.errors import InputError
 from peerwell.labels.classifiers import Classifier, Rows
 from peerwell.mentions import paper_model
-from peerwell.mentions.corpus import Corpus
+from peerwell.mentions.corpus import Corpus, text_digest
 from peerwell.mentions.detection import RECIPES, Detector, featurize, fit_features, load_detector
 from peerwell.mentions.evaluation.measures import Labels, Scores, auprc, bootstrap, precisions
 from peerwell.mentions.grammar import grammar_features
@@ -84,8 +84,16 @@ def train(
             f"Label at least {FEWEST_LABELS} of each."
         )
     progress("Reading the posts", 0, None)
-    if recipe.name == PAPER:
-        return _train_paper(corpus, recipe, progress)
+    fit = _train_paper if recipe.name == PAPER else _train_regressions
+    detector, report = fit(corpus, recipe, progress)
+    learnt = sorted(text_digest(example.text) for example in corpus.examples)
+    return replace(detector, learnt=tuple(learnt)), report
+
+
+def _train_regressions(
+    corpus: Corpus, recipe: Recipe, progress: Progress
+) -> tuple[Detector, TrainingReport]:
+    labels = corpus.labels
     rows, subjects = recipe.rows(corpus), [example.subject for example in corpus.examples]
     detector = fit_features(recipe.name, rows, labels, subjects, from_shipped=recipe.from_shipped)
     features = detector.informative_features(

@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from peerwell.errors import InputError
+from peerwell.mentions.corpus import text_digest
 from peerwell.mentions.report.disclosure import (
     LEAST_AUTHORS,
     LEAST_LABELS,
@@ -36,7 +37,15 @@ def scan_report(
         raise InputError(
             "This project has no settled label yet. See what is open with `peerwell labels status`."
         )
-    labels = random_labels(labelled).join(mentions, on=["id", "issue"], how="semi")
+    unseen = _unseen(labelled, set(manifest["model"].get("learnt", ())))
+    if seen := len(labelled) - len(unseen):
+        notices.append(f"Labels left out because the model was trained on them: {seen:,}.")
+    labels = random_labels(unseen).join(mentions, on=["id", "issue"], how="semi")
+    if labels.is_empty() and seen:
+        raise InputError(
+            f"{model} was trained on this project's labels, so they cannot show its errors. "
+            "Draw a new stratified sample from this scan, and label that."
+        )
     if labels.is_empty():
         raise InputError(
             f"No label of this project is of a post drawn at random from {folder}. "
@@ -53,3 +62,10 @@ def scan_report(
             "the corrected rates may be biased until a third labeller settles them."
         )
     return disclosure_report(mentions, model, labels, least), notices
+
+
+def _unseen(labelled: pl.DataFrame, learnt: set[str]) -> pl.DataFrame:
+    """A model errs too little on the posts that it learnt from."""
+    if not learnt:
+        return labelled
+    return labelled.filter(pl.Series([text_digest(it) not in learnt for it in labelled["text"]]))

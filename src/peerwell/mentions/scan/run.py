@@ -167,11 +167,14 @@ def _codes(given: Sequence[str], shape: str, advice: str) -> list[str]:
 
 
 def _manifest(job: Job, inputs: list[dict[str, object]]) -> Manifest:
+    model: Manifest = {"name": Path(job.model).name, "fingerprint": job.model_fingerprint}
+    if learnt := load_detector(job.model).learnt:
+        model["learnt"] = learnt
     manifest = {
         "version": version("peerwell"),
         "inputs": inputs,
         "lexicon": {"fingerprint": job.lexicon.fingerprint, "issues": job.lexicon.issues},
-        "model": {"name": Path(job.model).name, "fingerprint": job.model_fingerprint},
+        "model": model,
         "seed": None,  # a scan draws nothing at random
         "key_fingerprint": job.pseudonyms.fingerprint,
         "with_text": job.with_text,

@@ -141,6 +141,8 @@ def test_excluded_groups_stay_out(community, forum, tmp_path):
         community.sync.run(exclude_groups=["Astma"])
     community.sync.run(exclude_groups=["Asthma"])
     community.sync.run()
+    assert texts(community) == set()
+    community.sync.run(exclude_groups=["", "Asthma"])
     assert texts(community) == {"sleep"}
 
 

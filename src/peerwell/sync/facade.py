@@ -51,6 +51,7 @@ class Sync:
     ) -> ImportReport:
         """Catch up with the forum. The address and the excluded groups are saved for later runs.
 
+        `exclude_groups` adds to those left out; an empty name first forgets the earlier ones.
         `full` reads everything again. `moved` lets the same forum have a new address.
         """
         address = self._checked(address, moved)
@@ -68,7 +69,8 @@ class Sync:
             try:
                 poll.update_categories(site, exclude_groups)
                 poll.drop_closed_categories()
-                poll.read_lists(exclude_groups is None and mirror.forum.history_until is None)
+                emptied = "" in (exclude_groups or ())
+                poll.read_lists(not emptied and mirror.forum.history_until is None)
                 topics = poll.topics()
                 for done, topic in enumerate(topics):
                     progress("Reading topics", done, len(topics))

@@ -40,7 +40,7 @@ class Poll:
         for category_id in {*mirror.categories, *(int(it) for it in groups if it.isdecimal())}:
             look_up(self._client, category_id, known, self._asked)
         if excluded is not None:
-            mirror.leave_out(_ids_of(excluded, list(known.values())), only=True)
+            mirror.leave_out(_ids_of(excluded, list(known.values())), only="" in excluded)
         elif mirror.forum.excluded:
             mirror.leave_out(mirror.forum.excluded)
         mirror.save_categories(known.values())

@@ -57,3 +57,10 @@ def test_profiles_and_volume_follow_the_topics(forum):
     volume = forum.topic_volume().posts
     assert volume.sum() == pytest.approx(len(forum.posts()), rel=0.02)
     assert volume[:8, feet].sum() > 3 * volume[-8:, feet].sum()
+
+
+def test_another_language_is_not_called_technical(community):
+    text = "Depuis hier soir je suis très fatiguée, mais ma sœur vient demain pour les enfants."
+    community.add_posts(day_post(f"fr{n}", "zoe", n, text=text) for n in range(10))
+    assert {hit.reading_level for hit in community.search("enfants")} == {""}
+    assert community.literacy("zoe").prefers == "any"

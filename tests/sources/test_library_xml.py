@@ -76,6 +76,17 @@ def test_jats_keeps_the_body_and_heeds_a_retraction_in_pubmed(community, pubmed,
     assert community.collections() == []
 
 
+def test_a_retraction_reaches_an_article_that_has_only_a_doi(community, pubmed, tmp_path):
+    (tmp_path / "a.nxml").write_text("""<article><front><article-meta><article-id
+      pub-id-type="doi">10.1/a</article-id></article-meta></front><body>Gout</body></article>""")
+    assert community.add_documents(tmp_path / "a.nxml").added == 1
+    ids = '<ArticleIdList><ArticleId IdType="doi">10.1/a</ArticleId></ArticleIdList>'
+    end = "</MedlineCitation>"
+    record = paper(7, kind="Retracted Publication")
+    community.add_documents(pubmed(record.replace(end, f"{end}<PubmedData>{ids}</PubmedData>")))
+    assert community.collections() == []
+
+
 def test_a_medlineplus_topic(tmp_path):
     path = tmp_path / "download"
     path.write_text("""<health-topics><health-topic id="1" title="Gout" date-created="01/07/2003">

@@ -51,6 +51,7 @@ def test_plain_text_is_unharmed(text):
         ("<p>4 x 10<sup>9</sup> on the 2<sup>nd</sup></p>", "4 x 10^9 on the 2nd"),
         ('<p><a title="a<b>c" href="/?a=1">link</a></p>', "link"),
         ("mine\n\nOn Monday, Ann wrote:\n> theirs", "mine\n\nOn Monday, Ann wrote:"),
+        (">I give up\n\nPlease ring your nurse", "Please ring your nurse"),
         ("one\r\ntwo\x00\ud83d", "one\ntwo"),
     ],
 )
@@ -62,7 +63,8 @@ def test_markup_and_quotes_go(markup, words):
     "markup",
     [
         "> theirs\nmine",
-        ">theirs\n\nmine",
+        "[img=https://example.org/a.png][highlight=red]mine",
+        "[url=https://example.org/?a[1]=2]mine[/url][/highlight]",
         "&gt; theirs\n\nmine",
         "mine [quote]theirs[/quote]",
         "[quotemsg=1,2,3]theirs[/quotemsg]mine",
@@ -101,6 +103,7 @@ def test_no_quotation_leaves_its_words_or_its_author(markup):
     [
         ">I give up tonight",
         "> I give up tonight",
+        ">I give up tonight\n\nsorry, and thank you all",
         "&gt;I give up tonight",
         "Sorry, all.\n\n> I give up tonight",
         "> I give up tonight\n\n:sob: 😭",

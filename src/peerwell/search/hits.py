@@ -10,6 +10,7 @@ from peerwell.search.passages import passage_span
 from peerwell.search.snippets import make_snippet
 from peerwell.store.database import as_optional_time, as_time
 from peerwell.store.gate import Gate
+from peerwell.text.language import is_foreign
 from peerwell.text.links import full_link
 from peerwell.text.technicality import reading_level, technicality
 
@@ -29,11 +30,20 @@ class Found:
     def text(self) -> str:
         return str(self.row["text"] or self.row["title"])
 
+    @property
+    def _label(self) -> float | None:
+        return None if self.is_post else self.row["technicality"]
+
     @cached_property
     def technicality(self) -> float:
         """A document's own label, or else an estimate."""
-        label = None if self.is_post else self.row["technicality"]
-        return technicality([self.text])[0] if label is None else float(label)
+        return technicality([self.text])[0] if self._label is None else float(self._label)
+
+    @cached_property
+    def reading_level(self) -> str:
+        """Empty for another language, all of whose words the estimate takes for jargon."""
+        level = reading_level(self.technicality)
+        return "" if level != "plain" and self._label is None and is_foreign(self.text) else level
 
 
 def visible_results(gate: Gate, scores: Mapping[int, float]) -> Iterator[Found]:
@@ -59,7 +69,7 @@ def by_preference(results: list[Found], prefer: str) -> list[Found]:
 
     def moved(found: Found) -> Found:
         level = max(-1.0, min(1.0, (found.technicality - _MIDDLE_LEVEL) / _LEVEL_RANGE))
-        return replace(found, score=found.score + shift * level)
+        return replace(found, score=found.score + shift * level) if found.reading_level else found
 
     return sorted(map(moved, results), key=lambda found: -found.score)
 
@@ -71,7 +81,7 @@ def make_hit(found: Found, wanted: Collection[str], passage: int | None, forum_u
     snippet, marks = make_snippet(found.text, wanted, span)
     hit = Hit(
         row["id"], "document", row["title"], snippet, found.score, marks,
-        technicality=found.technicality, reading_level=reading_level(found.technicality),
+        technicality=found.technicality, reading_level=found.reading_level,
     )  # fmt: skip
     if not found.is_post:
         return replace(

@@ -8,6 +8,7 @@ import numpy as np
 from peerwell.search.dialects import Topics
 from peerwell.store.database import Database
 from peerwell.store.samples import latest_texts_by
+from peerwell.text.language import is_foreign
 from peerwell.text.technicality import technicality
 from peerwell.text.words import words
 
@@ -31,7 +32,7 @@ class TopicLiteracy:
 
 @dataclass(frozen=True)
 class LiteracyProfile:
-    technicality: float | None  # of their latest posts; None if they have written nothing
+    technicality: float | None  # of their latest posts; None if they have written no English
     evidence: int  # in words
     prefers: Preference
     topics: list[TopicLiteracy]  # most evidence first; empty until the topics are fitted
@@ -50,6 +51,7 @@ def default_preference(database: Database, viewer: str) -> Preference:
 
 def _level(texts: list[str]) -> tuple[float | None, int]:
     """Long posts count for more, but by the root, so that one pasted abstract does not decide."""
+    texts = [text for text in texts if not is_foreign(text)]
     sizes = np.array([len(words(text)) for text in texts])
     if not sizes.any():
         return None, 0

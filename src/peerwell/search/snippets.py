@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from peerwell.text.excerpts import LENGTH, Span, excerpt
-from peerwell.text.words import Term, term_spans
+from peerwell.text.words import Term, find_terms
 
 _STRETCH = 2 * LENGTH // 3  # in which matches count as meeting
 
@@ -18,15 +18,11 @@ class Snippet(NamedTuple):
 def make_snippet(text: str, wanted: Collection[str], passage: Span | None = None) -> Snippet:
     """Where the most different query terms meet: in the passage, unless all are elsewhere."""
     start, end = passage or (0, len(text))
-    matches = _matches(text[start:end], wanted)
-    if passage and not matches and (matches := _matches(text, wanted)):
+    matches = find_terms(text[start:end], wanted)
+    if passage and not matches and (matches := find_terms(text, wanted)):
         start = 0
     shown = excerpt(text, start + _richest_start(matches))
-    return Snippet(shown, _merged(_matches(shown, wanted)))
-
-
-def _matches(text: str, wanted: Collection[str]) -> list[Term]:
-    return sorted(found for found in term_spans(text) if found.term in wanted)
+    return Snippet(shown, _merged(find_terms(shown, wanted)))
 
 
 def _merged(matches: list[Term]) -> tuple[Span, ...]:

@@ -11,8 +11,8 @@ _QUOTE = (
     r"""(?:"[^"\n]{0,200}+"|\[[^\[\]\n/]{0,30}+\]|[^\[\]\n]){0,300}+)?\]"""
 )
 _TAG = re.compile(
-    rf"{_QUOTE}|\[(/?)([a-z]\w{{0,19}}|\*)((?:[=:]| [\w-]{{1,30}}=)[^\[\]\n]{{0,500}}+)?\]"
-    r"|\[quote(?==)",
+    rf"{_QUOTE}|\[(/?)([a-z]\w{{0,19}}|\*)((?:[=:]| [\w-]{{1,30}}=)"
+    r"(?:[^\[\]\n]|\[\w{0,30}\]){0,500}+)?\]|\[quote(?==)",
     re.IGNORECASE,
 )
 _OPEN_QUOTE = re.compile(_QUOTE, re.IGNORECASE)
@@ -23,7 +23,8 @@ _MENTIONS = ("mention", "user", "member")
 # Forums add tags of their own, so any pair counts. These count without the other half.
 _SURE_ALONE = re.compile(
     r"\[(?:/(?:[biu*]|quote|img|url|email|color|size|font|center|left|right|indent|code|list"
-    r"|spoiler)\b|/\*|[hb]r\]|(?:color|size|font|list|attach|attachment|member)=)",
+    r"|spoiler|highlight|mention|table|t[rdh])\b|/\*|[hb]r\]"
+    r"|(?:color|size|font|highlight|list|img|attach|attachment|member)=)",
     re.IGNORECASE,
 )
 # Since 3.2, phpBB stores what was typed inside XML tags, which repeat a quoted author's name.

@@ -11,6 +11,8 @@ _ONLY_ENGLISH = STOP_WORDS - frozenset(
 )
 _LEAST_WORDS = 12  # fewer, as in a title or a list of doses, often hold no such word
 _LEAST_SHARE = 0.04
+_CHARACTERS_READ = 600
+_FOREIGN_SHARE = 0.15
 _LEAST_TEXTS = 5
 _NOTABLE_SHARE = 0.25
 
@@ -28,6 +30,16 @@ def language_notice(texts: Iterable[str]) -> str | None:
         "help in search and mention models cover English only, so they will miss such posts, "
         "even those of someone in crisis. Search by words and suggestions still work."
     )
+
+
+def is_foreign(text: str) -> bool:
+    """Whether a text is long enough to tell, and not English."""
+    found = words(text[:_CHARACTERS_READ].lower())
+    if len(found) < _LEAST_WORDS or _is_english(found):
+        return False
+    # A list of jargon lacks the small words of English too, but has no others in their place.
+    small = (w for w in found if w not in STOP_WORDS and w.isalpha())
+    return sum(len(w) <= 3 or not w.isascii() for w in small) >= _FOREIGN_SHARE * len(found)
 
 
 def _is_english(found: list[str]) -> bool:

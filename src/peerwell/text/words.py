@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -63,14 +63,21 @@ def term_of(word: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return (_ASCII_WORD if text.isascii() else _WORD).findall(text)
+    return _word_pattern(text).findall(text)
 
 
-def term_spans(text: str) -> Iterator[Term]:
-    """The terms of a text with their places: its words, then their other forms."""
-    for word in _WORD.finditer(text):
-        yield Term(*word.span(), term_of(word[0]))
-    yield from other_forms(text)
+def _word_pattern(text: str) -> re.Pattern[str]:
+    return _ASCII_WORD if text.isascii() else _WORD
+
+
+def find_terms(text: str, wanted: Container[str]) -> list[Term]:
+    """Where a text has some terms, as words or their other forms, in order."""
+    found = [
+        Term(*word.span(), term)
+        for word in _word_pattern(text).finditer(text)
+        if (term := term_of(word[0])) in wanted
+    ]
+    return sorted(found + [form for form in other_forms(text) if form.term in wanted])
 
 
 def other_forms(text: str) -> Iterator[Term]:

@@ -1,7 +1,6 @@
 """Whole articles in JATS, the format of PubMed Central and many publishers."""
 
 from collections.abc import Iterator
-from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
 from peerwell.records import Document, LibraryRecord, Retraction, Skipped
@@ -68,7 +67,7 @@ def _identity(meta: Element) -> tuple[str, str]:
     if pmid:
         url = pubmed.address(pmid)
     elif doi:
-        url = _doi_address(doi)
+        url = pubmed.doi_address(doi)
     else:
         url = pmcid and f"https://pmc.ncbi.nlm.nih.gov/articles/{pmcid}/"
     return pmcid or doi or pmid or ids.get("publisher-id", ""), url
@@ -78,8 +77,4 @@ def _linked_address(link: Element) -> str:
     target, kind = link.get("xlink:href", ""), link.get("ext-link-type")
     if target and kind == "pubmed":
         return pubmed.address(target)
-    return _doi_address(target) if target and kind == "doi" else ""
-
-
-def _doi_address(doi: str) -> str:
-    return f"https://doi.org/{quote(doi)}"
+    return pubmed.doi_address(target) if target and kind == "doi" else ""

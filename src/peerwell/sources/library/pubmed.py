@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from urllib.parse import quote
 from xml.etree.ElementTree import Element
 
 from peerwell.records import DeletedDocument, Document, LibraryRecord, Retraction, Skipped
@@ -15,6 +16,10 @@ _NOTICE_TYPES = {"Retraction of Publication", "Retraction Notice"}
 
 def address(pmid: str) -> str:
     return f"https://pubmed.ncbi.nlm.nih.gov/{pmid}/"
+
+
+def doi_address(doi: str) -> str:
+    return f"https://doi.org/{quote(doi)}"
 
 
 def read_article(record: Element) -> Iterator[LibraryRecord]:
@@ -34,6 +39,8 @@ def read_article(record: Element) -> Iterator[LibraryRecord]:
         "RetractedandRepublishedIn",
     }:
         yield Retraction(address(pmid))
+        for doi in record.iterfind("PubmedData/ArticleIdList/ArticleId[@IdType='doi']"):
+            yield Retraction(doi_address(prose(doi)))
         yield Skipped("retracted")
     elif types & _NOTICE_TYPES or "RetractionOf" in relations:
         yield Skipped("retraction notice")

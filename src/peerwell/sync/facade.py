@@ -21,7 +21,7 @@ from peerwell.sync.credentials import WEBHOOK_SECRET, read_secret
 from peerwell.sync.events import Erase, Receiver
 from peerwell.sync.identity import require_same_posts
 from peerwell.sync.mirror import Mirror
-from peerwell.sync.polling import Poll
+from peerwell.sync.polling import Poll, starts_afresh
 from peerwell.sync.shapes import Event
 from peerwell.text.plurals import counted
 
@@ -69,7 +69,7 @@ class Sync:
             try:
                 poll.update_categories(site, exclude_groups)
                 poll.drop_closed_categories()
-                emptied = "" in (exclude_groups or ())
+                emptied = starts_afresh(exclude_groups)
                 poll.read_lists(not emptied and mirror.forum.history_until is None)
                 topics = poll.topics()
                 for done, topic in enumerate(topics):

@@ -39,10 +39,10 @@ class Poll:
         known = {category.id: category for category in site}
         for category_id in {*mirror.categories, *(int(it) for it in groups if it.isdecimal())}:
             look_up(self._client, category_id, known, self._asked)
-        if excluded is not None:
-            mirror.leave_out(_ids_of(excluded, list(known.values())), only="" in excluded)
-        elif mirror.forum.excluded:
+        if mirror.forum.excluded:
             mirror.leave_out(mirror.forum.excluded)
+        if excluded is not None:
+            mirror.leave_out(_ids_of(excluded, list(known.values())), only=starts_afresh(excluded))
         mirror.save_categories(known.values())
         self._categories_at = time.time()
 
@@ -207,6 +207,11 @@ class Poll:
                     f"Category {line.category_id} stays out, as it did in an import. "
                     "To take it in, sync with no group left out (--exclude-group '')."
                 )
+
+
+def starts_afresh(excluded: Sequence[str] | None) -> bool:
+    """Only an empty list, or an empty name, lets in the groups that were left out before."""
+    return excluded is not None and (not excluded or "" in excluded)
 
 
 def _ids_of(groups: Sequence[str], categories: list[LiveCategory]) -> tuple[int, ...]:

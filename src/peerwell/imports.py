@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from peerwell.errors import InputError
 from peerwell.records import ImportReport, Post, Progress, Remembered
 from peerwell.sources import ReadOptions, read_export, read_rows
+from peerwell.sources.privacy_columns import PRIVACY_COLUMNS
 from peerwell.store.credentials import folded
 from peerwell.store.database import Database
 from peerwell.store.import_choices import Choice, forget_choices, load_choices, save_choices
@@ -85,9 +86,9 @@ class Imports:
         return report
 
     def add_rows(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
-        """For `Community.add_posts`. Of the choices, only the groups left out apply."""
-        excluded = [it for it in self.choices() if it.option == "exclude_groups"]
-        records = list(read_rows(rows, _options(excluded, [])))  # before the write lock is taken
+        """For `Community.add_posts`. Only the choices about what stays out apply."""
+        saved = [it for it in self.choices() if _is_about_privacy(it)]
+        records = list(read_rows(rows, _options(saved, [])))  # before the write lock is taken
         with marking_live(self._database):
             return merge_records(self._database, records, live=True)
 
@@ -98,6 +99,12 @@ class Imports:
             if whole:
                 merge_records(self._database, missing)
         return len(missing)
+
+
+def _is_about_privacy(choice: Choice) -> bool:
+    if choice.option == "columns":
+        return choice.item in (*PRIVACY_COLUMNS, "recipient")
+    return choice.option in ("exclude_groups", "ignore_columns")
 
 
 def _news(saved: list[Choice], given: Mapping[str, Any]) -> tuple[list[Choice], list[Choice]]:

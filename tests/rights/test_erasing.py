@@ -24,6 +24,7 @@ NOT_MEMBERS = """
     nonce_hash opening_id option parent_id password_hash path post_id report results role samples
     scheme scopes source spelling state status tags target text thread_id title token_hash url
     username value asked_by author_name checksum
+    alias stored_id
 """
 FILLERS = {"TEXT": "x", "BLOB": b"x"}
 

@@ -204,3 +204,10 @@ def test_a_real_forum(shared_data):
 def test_a_real_first_page(shared_data, tmp_path):
     path = shutil.copy(shared_data / "formats/discourse-api/discourse_topic_1148.json", tmp_path)
     assert Skipped("missing from the export", count=2) in only(Skipped, path, all_groups=True)
+
+
+def test_all_groups_is_remembered_for_the_categories_seen_and_not_for_a_new_one(community, folder):
+    community.ingest(folder(a=topic(post(1)), site=None), all_groups=True)
+    later = folder(b=topic(post(2), id=8), c=topic(post(3), id=7, category_id=5), site=None)
+    assert any("5 with 1 topic" in notice for notice in community.ingest(later).notices)
+    assert sorted(community.posts()["post_id"]) == ["101", "102"]

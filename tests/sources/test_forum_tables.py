@@ -126,6 +126,7 @@ def test_people_are_not_taken_for_bots_or_notices(imported):
         ("poster_id,post_username,post_time", "5,", ("1,Robin", "1,Sam")),
         ("user_id,comment_author,comment_date", "1,ann", ("0,Robin", "0,Sam")),
         ("author,display_name,date", "ann,", ("Guest,", "guest,")),
+        ("author,display_name,date", "ann,", ("Unregistered,", "Anonymous member,")),
     ],
 )
 def test_guests_are_nobody_in_particular(imported, header, member, guests):

@@ -348,3 +348,80 @@ def test_a_group_is_one_by_its_id_and_by_its_name(community, synced_first):
     assert community.database.column("SELECT id FROM groups") == ["5"]
     assert community.posts()["group"].to_list() == ["5", "5"]
     assert "5" in community.settings.sensitive_groups.split("|")
+
+
+@pytest.mark.parametrize("ids", [{}, {"post_id": "{n}"}])
+def test_author_and_zone_are_corrected_together_though_a_post_is_only_a_title(community, load, ids):
+    rows = forum(number="u{n}", title="Tape {n}", **ids)
+    rows[3]["text"] = ""
+    load(rows)
+    report = load(rows, columns={"author": "number"}, timezone="America/New_York")
+    assert (report.added, report.updated, community.posts().height) == (0, 12, 12)
+
+
+def test_a_file_only_hours_older_does_not_undo_a_redaction(community, load):
+    newer = forum(13)
+    newer[4]["text"] = "[redacted]"
+    for rows in forum(12), newer, forum(12):
+        load(rows)
+    assert "word4x" not in " ".join(community.posts()["text"])
+
+
+def test_a_thread_stays_whole_when_its_opening_subject_is_edited(community, load):
+    rows = forum(6)
+    for n, row in enumerate(rows):
+        row["Subject"] = "Re: " * bool(n % 3) + row.pop("thread_id")
+    load(rows)
+    rows[3]["Subject"] += " (an update)"
+    for _ in range(2):
+        load(rows)
+        assert community.posts()["thread_id"].n_unique() == 2
+        assert waiting_ids(community) == []
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Kolkata"])
+def test_an_erased_member_stays_out_under_another_author_column(community, load, zone):
+    rows = forum(15, text="Here are enough words to know word{n}x by, I think")
+    rows[11]["text"] = rows[12]["text"] = "Thanks"
+    rows = [row | {"Nick": f"nick-{row['author']}"} for row in rows]
+    load(rows)
+    community.rights.erase("m1")
+    for _ in range(2):
+        report = load(rows, columns={"author": "Nick"}, timezone=zone)
+        assert report.skipped == {"of an erased member": 3}
+        assert community.posts().height == 12
+    assert not workspace_holds(community, "nick-m1")
+
+
+def test_a_live_post_with_an_unknown_mark_is_refused_until_the_mark_is_settled(community, load):
+    marked = post("a", "m1", 30, text="narwhal", Confidentiel=True)
+    with pytest.raises(InputError, match="'Confidentiel' may say"):
+        community.add_posts([marked])
+    harmless = post("b", "m1", 30, text="Hello", pinned=True, source="app", Confidentiel=False)
+    assert community.add_posts([harmless]).added == 1
+    rows = forum(3, Confidentiel="non", Lettre="oui", hidden="yes")
+    load(rows, columns={"private": "Confidentiel"}, ignore_columns=["Lettre", "hidden"])
+    hidden = post("c", "m1", 31, text="narwhal", hidden=True)
+    report = community.add_posts([marked, hidden, post("d", "m1", 32, text="Hi", Lettre=True)])
+    assert (report.added, report.skipped) == (1, {"private": 1, "hidden": 1})
+    assert not workspace_holds(community, "narwhal")
+
+
+def test_a_row_that_another_zone_moves_onto_another_posts_time_is_not_that_post(community, load):
+    rows = forum(30, hours=1, number="u{n}")
+    load(rows)
+    before = dict(community.posts().select("post_id", "text").rows())
+    rows[7]["text"] = "Edited"
+    report = load(rows, columns={"author": "number"}, timezone="America/New_York")
+    assert (report.added, report.missing) == (0, 0)
+    after = dict(community.posts().select("post_id", "text").rows())
+    assert [text for id_, text in before.items() if after[id_] != text] == [forum()[7]["text"]]
+
+
+def test_an_older_file_undoes_no_deletion_after_the_columns_were_corrected(community, load):
+    rows = forum(15, number="u{n}")
+    load(rows[:12])
+    load(rows[:12], columns={"author": "number"})
+    load([*rows[:4], rows[4] | {"text": "[deleted]"}, *rows[5:]])
+    assert load(rows[:12]).added == 0
+    assert "word4x" not in " ".join(community.posts()["text"])

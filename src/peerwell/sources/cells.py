@@ -86,7 +86,7 @@ def name(cell: object) -> str:
     """A short value such as a name or an address."""
     if cell is None:
         return ""
-    value = text(cell)
+    value = cell.strip() if isinstance(cell, str) and cell.isascii() else text(cell)
     if len(value) > limits.NAME_CHARACTERS:
         raise InputError(
             f"{value[:20]!r}... is over the limit of {limits.NAME_CHARACTERS:,} characters for "
@@ -98,8 +98,11 @@ def name(cell: object) -> str:
 
 def identifier(cell: object) -> str:
     """An id, with its leading zeros and without what spreadsheets and data frames add."""
-    if isinstance(cell, str) and cell.isdigit() and len(cell) <= limits.NAME_CHARACTERS:
-        return cell  # by far the commonest, so it skips the checks below
+    if isinstance(cell, str) and len(cell) <= limits.NAME_CHARACTERS:  # the commonest, at once
+        if cell in MISSING:
+            return ""
+        if cell.isascii() and cell.isalnum():
+            return cell
     value = name(cell)
     if not value or value.isalnum():
         return value
@@ -120,6 +123,8 @@ def identifiers(cell: object) -> tuple[str, ...]:
     """A list, or a string with "|" between its items."""
     if cell is None:
         return ()
+    if isinstance(cell, str) and "|" not in cell:
+        return (only,) if (only := identifier(cell)) else ()
     items = cell if isinstance(cell, list | tuple) else (cell,)
     parts = (identifier(part) for item in items for part in text(item).split("|"))
     return tuple(dict.fromkeys(filter(None, parts)))

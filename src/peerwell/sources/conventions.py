@@ -41,7 +41,11 @@ NO_PARENT = ("0", "-1", "-")
 
 _SAMPLED_ROWS = 1000
 # Each of these stands for many people.
-_NOBODY = frozenset(("[deleted]", "[removed]", "guest", "anonymous", "deleted user"))
+_NOBODY = frozenset(("[deleted]", "[removed]", "guest", "anonymous", "unregistered")) | {
+    f"{kind} {person}"
+    for kind in ("anonymous", "deleted", "former", "guest", "unknown")
+    for person in ("user", "member", "account", "participant")
+}
 _NO_USER, _PHPBB_GUEST = ("0", "-1"), "1"
 _DISCOURSE_BOTS = ("system", "discobot")
 _DISCOURSE_NOTE = "3"

@@ -141,9 +141,12 @@ def read_rows(
     A mapping may be an update, so its post says which fields it left unstated.
     """
     exclusions = Exclusions(options.exclude_groups)
-    columns = Columns(POSTS, options.columns)
+    # That a file's "hidden" or "title" meant something else says nothing of these rows.
+    ignored = [it for it in options.ignore_columns if not Columns(POSTS, {}).fit([it])[1]]
+    columns = Columns(POSTS, options.columns, ignored)
     named = (_checked(row, columns) for row in columns.from_objects(enumerate(rows, 1)))
-    return _records(_timed(in_our_terms(named, options.columns), options), exclusions)
+    settled = with_columns_settled(in_our_terms(named, options.columns))
+    return _records(_timed(settled, options), exclusions)
 
 
 def _checked(row: Row, columns: Columns) -> Row:

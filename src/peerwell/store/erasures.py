@@ -1,8 +1,10 @@
 """Removes a member from every table, and keeps them from coming back."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import starmap
 
 from peerwell.store import derived, orphans, traces
 from peerwell.store.block_list import block, digest, erased_among, list_keys
@@ -15,6 +17,9 @@ from peerwell.text.pseudonyms import scrub
 FILES, MODELS, COPIED = "files", "models", "copied"  # chores
 
 _RESET_NOTICE_SECONDS = 30 * DAY
+_WRITING = "created_at, iif(text != '', text, title)"
+_OWN_WORDS = 8  # below this, two people may well write the same thing
+_ZONE_STEP = 15 * 60
 
 
 def is_erased(database: Database, member: str) -> bool:
@@ -45,6 +50,10 @@ def erase_rows(database: Database, member: str) -> int:
         posts = dict(database.execute(f"SELECT key, id {theirs}", [member]).fetchall())
         block(database, "member", [member])
         block(database, "post", posts.values())
+        written = database.execute(f"SELECT {_WRITING} FROM posts WHERE author = ?", [member])
+        block(database, "writing", filter(None, starmap(_writing, written)))
+        sql = f"DELETE FROM row_aliases WHERE stored_id {LISTED}"
+        database.execute(sql, [as_list(posts.values())])
         add_chores(database, [FILES, *_lessons(database, member)])
         traces.block_traces(database, member)
         if posts:
@@ -68,6 +77,8 @@ def drop_erased(database: Database, staged: Staged) -> None:
     named.update(*(access.readers or () for access in staged.access.values()))
     members = erased_among(database, named)
     posts = erased_among(database, database.column("SELECT id FROM incoming"), "post")
+    rewritten, other_names = _under_other_names(database)
+    posts, members = posts | rewritten, members | other_names
     theirs = database.column(
         f"SELECT serial FROM incoming WHERE id {LISTED} OR author {LISTED} OR recipient {LISTED}",
         [as_list(posts), as_list(members), as_list(members)],
@@ -87,6 +98,28 @@ def drop_erased(database: Database, staged: Staged) -> None:
         if access.readers:
             readers = tuple(reader for reader in access.readers if reader not in members)
             staged.access[group] = replace(access, readers=readers)
+
+
+def _writing(at: float, words: str) -> str:
+    """What is left to know a post by once its id and author, and perhaps its zone, are others."""
+    distinctive = len(words.split(maxsplit=_OWN_WORDS)) >= _OWN_WORDS
+    return words and f"{int(at) % _ZONE_STEP if distinctive else int(at)} {words}"
+
+
+def _under_other_names(database: Database) -> tuple[set[str], set[str]]:
+    """Erased posts whose author is new here, and the authors of whose posts they are the most."""
+    rows = database.execute(
+        f"""SELECT id, author, {_WRITING} FROM incoming new
+            WHERE author = '' OR NOT EXISTS (SELECT 1 FROM posts WHERE author = new.author)"""
+    )
+    posts: set[str] = set()
+    lead: Counter[str] = Counter()
+    while batch := [(id_, by, _writing(at, words)) for id_, by, at, words in rows.fetchmany(2000)]:
+        erased = erased_among(database, (writing for _, _, writing in batch), "writing")
+        posts.update(id_ for id_, _, writing in batch if writing in erased)
+        for _, author, writing in batch:
+            lead[author] += 1 if writing in erased else -1
+    return posts, {author for author, count in lead.items() if author and count > 0}
 
 
 def mark_lists_stale(database: Database) -> None:

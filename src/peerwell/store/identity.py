@@ -5,7 +5,7 @@ Such a row is paired with a stored post that the file does not otherwise hold, b
 still share. It then takes that post's id, and flags, labels and requests stay with it.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from datetime import datetime, time, tzinfo
 from typing import NamedTuple
@@ -16,8 +16,9 @@ from peerwell.store.database import DAY, LISTED, Database, as_list
 from peerwell.store.dating import CREDIBLE, credible_times
 from peerwell.store.revisions import mark_reshaped, retire
 
-_UNNAMED = "length(id) = 20 AND id NOT GLOB '*[^0-9a-f]*'"  # as in the index `unnamed_posts`
-_FIELDS = f"""id, {_UNNAMED}, author, created_at, iif(text != '', text, title),
+UNNAMED = "length(id) = 20 AND id NOT GLOB '*[^0-9a-f]*'"  # as in the index `unnamed_posts`
+_BY_SUBJECT = "GLOB 's" + "[0-9a-f]" * 20 + "'"
+_FIELDS = f"""id, {UNNAMED}, author, created_at, iif(text != '', text, title),
     recipient || group_ids, iif(thread_id = id, '', thread_id)"""
 _SAME_FILE_SHARE = 0.8
 _POST_IDS = ("incoming.id", "withdrawals.post_id", "left_out.id", "unnamed_rows.id")
@@ -77,7 +78,10 @@ def recognise(database: Database, zone: tzinfo, reread: bool) -> dict[str, str]:
     `reread` says that the file is read with other columns, zone or date order than last time.
     """
     pairs = _pairs(database, zone, reread) if database.value("SELECT 1 FROM posts") else []
-    _rename_staged(database, {row.id: post.id for row, post in pairs if row.unnamed})
+    aliases = {row.id: post.id for row, post in pairs if row.unnamed}
+    database.execute_many("INSERT OR REPLACE INTO row_aliases VALUES (?, ?)", aliases.items())
+    _rename_staged(database, _removed_posts(database) | aliases)
+    _keep_retitled_threads(database)
     return {post.id: row.id for row, post in pairs if not row.unnamed}
 
 
@@ -98,6 +102,16 @@ def hand_over(database: Database, real_ids: dict[str, str]) -> None:
     mark_reshaped(database)
 
 
+def _removed_posts(database: Database) -> dict[str, str]:
+    """A removed post is remembered by its stored id, which its row may not make any more."""
+    rows = database.execute(
+        """SELECT alias, stored_id FROM row_aliases WHERE alias IN (SELECT id FROM incoming)
+           AND alias NOT IN (SELECT id FROM posts) AND stored_id NOT IN (SELECT id FROM posts)
+           AND stored_id NOT IN (SELECT id FROM incoming)"""
+    )
+    return dict(rows.fetchall())
+
+
 def _pairs(database: Database, zone: tzinfo, reread: bool) -> list[_Pair]:
     def timed(row: _Row) -> bool:
         return datetime.fromtimestamp(row.at, zone).time() != time()
@@ -112,21 +126,23 @@ def _pairs(database: Database, zone: tzinfo, reread: bool) -> list[_Pair]:
     pairs = pairing.take(
         lambda row: (row.author, row.at, row.words, row.place, row.thread),
         lambda row: row.words and (row.author, row.at, row.words),
-        lambda row: row.author and timed(row) and (row.author, row.at, row.place, row.thread),
+    )
+    likely = pairing.take(lambda row: row.words and (row.at, row.words))
+    # Words go before times: in another zone, a row may fall on some other post's time.
+    moved = _moved(pairing, {post.id for post in stored}) if reread else []
+    pairs += pairing.take(
+        lambda row: row.author and timed(row) and (row.author, row.at, row.place, row.thread)
     )
     # One member may post twice in a day, and two in a minute. So these count only in a file
     # that repeats at least as many posts for certain, and would hold both if there were two.
-    likely = pairing.take(
-        lambda row: row.words and (row.at, row.words),
+    likely += pairing.take(
         lambda row: row.author and (row.author, row.at, row.place),
         lambda row: timed(row) and (row.at, row.place),
     )
     if known + len(pairs) >= len(likely):
         pairs, likely = pairs + likely, []
     if reread:  # any one column may have changed, so these count only if nearly all posts pair
-        likely += pairing.take(
-            lambda row: row.words and (row.author, row.words),
-            lambda row: row.words,
+        likely += moved + pairing.take(
             lambda row: (row.author, row.at),
             lambda row: row.at,
             lambda row: not row.words and (row.author, row.place, row.thread),
@@ -137,14 +153,43 @@ def _pairs(database: Database, zone: tzinfo, reread: bool) -> list[_Pair]:
     return pairs
 
 
+def _moved(pairing: _Pairing, stored: set[str]) -> list[_Pair]:
+    """By words alone, and then by times that moved as those did, in summer or in winter."""
+
+    def shifted(key: _Key, shift: float) -> _Key:
+        return lambda row: (key(row), row.at + shift * (row.id in stored))
+
+    pairs = pairing.take(
+        lambda row: row.words and (row.author, row.words), lambda row: row.words, evenly=True
+    )
+    shifts = [it for it, _ in Counter(row.at - post.at for row, post in pairs).most_common(2)]
+    keys: list[_Key] = [lambda row: row.words, lambda row: (row.place, row.thread)]
+    return pairs + pairing.take(*(shifted(key, shift) for key in keys for shift in shifts))
+
+
 def _free_outgrown_ids(database: Database) -> None:
     """A post keeps its id when its date is put right, and another may really have that date."""
     outgrown = database.column(
-        f"""SELECT id FROM incoming new WHERE {_UNNAMED} AND {CREDIBLE} AND {2 * DAY} <
+        f"""SELECT id FROM incoming new WHERE {UNNAMED} AND {CREDIBLE} AND {2 * DAY} <
             (SELECT abs(created_at - new.created_at) FROM posts WHERE id = new.id)""",
         credible_times(),
     )
     _rename_staged(database, {id_: id_[1:] + id_[0] for id_ in outgrown})
+
+
+def _keep_retitled_threads(database: Database) -> None:
+    """An opening post's subject may be edited, while its replies keep the old one."""
+    moved = database.execute(
+        f"""WITH starts AS MATERIALIZED (SELECT thread_id, min(created_at) AS at FROM incoming
+                                         WHERE thread_id {_BY_SUBJECT} GROUP BY 1)
+            SELECT new.thread_id, t.id FROM incoming new CROSS JOIN posts old USING (id)
+            CROSS JOIN threads t ON t.id = old.thread_id AND t.opening_key = old.key
+            CROSS JOIN starts own ON own.thread_id = new.thread_id AND own.at = new.created_at
+            CROSS JOIN starts rest ON rest.thread_id = t.id AND rest.at >= new.created_at
+            WHERE new.thread_id {_BY_SUBJECT} AND new.thread_id != t.id
+              AND new.group_ids = old.group_ids"""
+    ).fetchall()
+    _rename_staged(database, dict(moved))
 
 
 def _unknown_rows(database: Database) -> list[_Row]:
@@ -163,8 +208,8 @@ def _unclaimed_posts(database: Database, reread: bool) -> list[_Row]:
         AND id NOT IN (SELECT post_id FROM withdrawals WHERE post_id IS NOT NULL)"""
     if not reread:
         wanted += f" AND created_at IN (SELECT created_at FROM {staged})"
-        if not database.value(f"SELECT 1 FROM {staged} WHERE {_UNNAMED}"):
-            wanted += f" AND {_UNNAMED}"
+        if not database.value(f"SELECT 1 FROM {staged} WHERE {UNNAMED}"):
+            wanted += f" AND {UNNAMED}"
     return _rows(database, f"posts WHERE {wanted} ORDER BY position")
 
 

@@ -162,12 +162,15 @@ def _drop_repeats(database: Database, staged: Staged) -> None:
 def _refuse_clashes(database: Database, reread: bool) -> None:
     """Erasing a member changes both author and words, but never a post's time or thread.
 
-    Other columns can change all that, except for one of the time and the text.
+    Other columns can change all that, except for one of the time and the words. A row with no
+    id cannot clash: it has a stored post's only because it was found to be that post.
     """
     clash = database.value(
         f"""SELECT new.id FROM incoming new CROSS JOIN posts old USING (id) WHERE {_ANOTHER_POST}
             AND (new.created_at != old.created_at OR (new.thread_id != old.thread_id AND NOT ?1))
-            AND NOT (?1 AND iif(old.text = '', new.author = old.author, new.text = old.text))""",
+            AND NOT (?1 AND iif(old.text != '', new.text = old.text,
+                new.author = old.author OR (new.text = '' AND new.title = old.title)))
+            AND NOT ({identity.UNNAMED})""",
         [reread],
     )
     if clash is not None:
@@ -197,7 +200,8 @@ def _refuse_renamed_groups(
 def _drop_stale(database: Database, staged: Staged, as_of: float) -> None:
     """A post that only moves in time has had its zone put right, which moves its edit too.
 
-    Where edits have no time, words stay if a later export brought them. A zone can hide a day.
+    Where edits have no time, words stay if a later export brought them. A zone can hide a day,
+    so within one, only words as long as those that were replaced are taken for the old ones.
     """
     staged.skipped["older than the stored version"] += database.execute(
         f"""DELETE FROM incoming AS new WHERE EXISTS (
@@ -205,20 +209,28 @@ def _drop_stale(database: Database, staged: Staged, as_of: float) -> None:
                 WHEN new.edited_at < old.edited_at THEN new.created_at = old.created_at
                     OR (new.author, new.thread_id, new.group_ids)
                     != (old.author, old.thread_id, old.group_ids) OR {_NEW_WORDS}
-                ELSE {_NEW_WORDS} AND coalesce(new.edited_at = old.edited_at, 1) AND ? + {DAY}
-                    < (SELECT as_of FROM withdrawn WHERE kind = 'words' AND id = new.id) END)""",
+                ELSE {_NEW_WORDS} AND coalesce(new.edited_at = old.edited_at, 1) AND EXISTS (
+                    SELECT 1 FROM withdrawn w WHERE kind = 'words'
+                    AND w.id IN (new.id, {_version("new")})
+                    AND ? + iif(w.id = new.id, {DAY}, 0) < as_of) END)""",
         [as_of],
     ).rowcount
 
 
+def _version(post: str) -> str:
+    """SQL that tells a post's versions apart, and keeps nothing of their words."""
+    return f"{post}.id || char(10) || length({post}.title || {post}.text)"
+
+
 def _apply_changes(database: Database, as_of: float, real_ids: dict[str, str]) -> dict[str, int]:
     counts = _classify(database)
-    database.execute(
-        f"""INSERT OR REPLACE INTO withdrawn SELECT 'words', new.id, ? FROM changes c
-            CROSS JOIN incoming new USING (serial) CROSS JOIN posts old ON old.key = c.old_key
-            WHERE c.kind IN ('shape', 'words') AND {_NEW_WORDS}""",
-        [as_of],
-    )
+    for name in "new.id", _version("old"):
+        database.execute(
+            f"""INSERT OR REPLACE INTO withdrawn SELECT 'words', {name}, ? FROM changes c
+                CROSS JOIN incoming new USING (serial) CROSS JOIN posts old ON old.key = c.old_key
+                WHERE c.kind IN ('shape', 'words') AND {_NEW_WORDS}""",
+            [as_of],
+        )
     database.execute(
         f"""UPDATE posts SET {", ".join(f"{name} = new.{name}" for name in _DETAILS)}
             FROM changes c CROSS JOIN incoming new USING (serial)

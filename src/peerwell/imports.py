@@ -12,6 +12,7 @@ from peerwell.sources import ReadOptions, read_export, read_rows
 from peerwell.sources.privacy_columns import PRIVACY_COLUMNS
 from peerwell.store.credentials import folded
 from peerwell.store.database import Database
+from peerwell.store.federation import refuse_second_ids
 from peerwell.store.import_choices import Choice, forget_choices, load_choices, save_choices
 from peerwell.store.merge import Terms, merge_records
 from peerwell.store.missing import count_missing, newest_missing, take_missing
@@ -74,6 +75,7 @@ class Imports:
         )
 
         def save(staged: Staged) -> None:
+            refuse_second_ids(self._database)
             # "All" means these groups. One that comes later is of unknown standing again.
             public = [Choice("public_groups", id_, True) for id_ in staged.groups]
             forget_choices(self._database, outdated)

@@ -205,6 +205,20 @@ def test_a_deletion_withdraws_its_post(post, deletion, tmp_path, community):
     assert community.ingest(save(tmp_path / "new.jsonl", deletion)).removed == 1
 
 
+def test_a_status_is_not_doubled_by_another_servers_id(tmp_path, community):
+    url = "https://example.org/@ann/1"
+    home, away = status(url=url), status("77", {"acct": "ann@example.org"}, url=url)
+    with pytest.raises(InputError, match="another Mastodon server"):
+        community.ingest(save(tmp_path / "both.jsonl", home, away))
+    for added in 1, 0:
+        assert community.ingest(save(tmp_path / "home.jsonl", home, home)).added == added
+    with pytest.raises(InputError, match="another Mastodon server"):
+        community.ingest(save(tmp_path / "away.jsonl", away))
+    other = status("78", url="https://example.org/@ann/2", content="<p>more</p>")
+    assert community.ingest(save(tmp_path / "other.jsonl", home, other)).added == 1
+    assert len(community.posts()) == 2
+
+
 def test_both_jetstream_versions_give_the_same_post():
     first = event(langs=["en-US", "en", "DE"], createdAt="2099-01-01T00:00:00Z")
     payload = {"$type": "network.bsky.jetstream.subscribeEvents#commit", "did": "did:plc:a"}

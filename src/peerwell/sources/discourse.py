@@ -167,8 +167,8 @@ def post_record(post: TopicPost, topic: Page, parent_id: str) -> Post:
 def _own_words(post: TopicPost) -> str:
     """A forum that translates its posts serves the translation as `cooked`."""
     if post.is_localized:
-        return plain_text(limits.within_post_limit(post.raw))
-    return html_text(limits.within_post_limit(post.cooked or ""))
+        return plain_text(limits.within_post_limit(post.raw), post.post_number == 1)
+    return html_text(limits.within_post_limit(post.cooked or ""), post.post_number == 1)
 
 
 def member_record(post: TopicPost) -> Member:

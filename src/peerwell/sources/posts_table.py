@@ -263,7 +263,16 @@ def _post(row: dict[str, Any]) -> Post:
         if cell != "" and column in fields:
             field, convert = fields[column]
             setattr(post, field, convert(cell))
+    if ">" in str(row.get("text")) and not post.recipient and _surely_opens(post):
+        post.text = plain_text(cells.long_text(row["text"]), opens=True)
     return post
+
+
+def _surely_opens(post: Post) -> bool:
+    titled = bool(post.title) and not post.title.casefold().startswith("re:")
+    return not post.parent_id and (
+        post.thread_id == post.id != "" or (titled and not post.thread_id)
+    )
 
 
 def _content_id(post: Post, clock: str) -> str:

@@ -20,14 +20,17 @@ _LINE_BREAK = re.compile(r"\r\n?|[\v\f]")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufeff]")
 
 
-def plain_text(text: str) -> str:
-    """Text that may or may not hold HTML, BBCode or quoted lines. "a1c <7 and >5" is unharmed."""
-    return _until_stable(_strip_once, text)
+def plain_text(text: str, opens: bool = False) -> str:
+    """Text that may or may not hold HTML, BBCode or quoted lines. "a1c <7 and >5" is unharmed.
+
+    A post that `opens` its thread has nobody to answer, so a quotation that names nobody stays.
+    """
+    return _until_stable(lambda text: _strip_once(text, opens), text)
 
 
-def html_text(markup: str) -> str:
+def html_text(markup: str, opens: bool = False) -> str:
     """Text that is known to be HTML, with a line for each paragraph."""
-    return plain_text(from_html(_printable(markup)))
+    return plain_text(from_html(_printable(markup)), opens)
 
 
 def plain_title(title: str) -> str:
@@ -52,13 +55,13 @@ def _until_stable(strip: Callable[[str], str], text: str) -> str:
     return text
 
 
-def _strip_once(text: str) -> str:
+def _strip_once(text: str, opens: bool) -> str:
     stripped = _strip_markup(text)
     if stripped != text:  # what is quoted shows only when all of the markup has gone
         stripped = _until_stable(_strip_markup, stripped)
     if "[" in stripped:
         stripped = without_open_quotes(stripped)
-    return (without_answered_lines(stripped) if ">" in stripped else stripped).strip()
+    return (without_answered_lines(stripped, opens) if ">" in stripped else stripped).strip()
 
 
 def _strip_markup(text: str) -> str:

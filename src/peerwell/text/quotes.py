@@ -22,7 +22,7 @@ def as_quoted_lines(text: str) -> str:
     return "".join(f"\n> {line.strip()}" for line in text.split("\n") if line.strip()) + "\n"
 
 
-def without_answered_lines(text: str) -> str:
+def without_answered_lines(text: str, opens: bool) -> str:
     """Drops the lines that start with ">" where they are answered, or their writer is named."""
     own = [line.start() for line in _UNQUOTED_LINE.finditer(text) if has_words(line[0])]
 
@@ -32,6 +32,8 @@ def without_answered_lines(text: str) -> str:
         start, end = lines.span()
         if _NAMES_WRITER.search(text, max(0, start - _LONGEST_NAMING), start):
             return ""
+        if opens:
+            return lines[0]
         # With no space, as in ">be me", it is also a way of telling one's own story.
         if lines[0].lstrip()[1:2].isalpha():
             return "" if text.startswith("\n", end) and last_you >= end else lines[0]

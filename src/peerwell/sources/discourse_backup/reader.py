@@ -164,7 +164,7 @@ class _Forum:
             parent_id="" if parent in (None, row.id) else str(parent),
             groups=(str(topic.category_id),),
             channel="thread" if row.post_number == 1 else "reply",
-            text=html_text(limits.within_post_limit(row.cooked)),
+            text=html_text(limits.within_post_limit(row.cooked), row.post_number == 1),
             url=post_link(topic.id, topic.slug, row.post_number),
             likes=survey.likes(row.id),
             edited_at=_utc(row.updated_at or row.created_at),

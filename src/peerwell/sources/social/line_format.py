@@ -60,8 +60,8 @@ def read_or_skip(read: Callable[[bytes], list[Record]], line: bytes) -> list[Rec
         return [Skipped(UNREADABLE)]
 
 
-def own_words(text: str) -> str:
-    return plain_text(limits.within_post_limit(text))
+def own_words(text: str, opens: bool = False) -> str:
+    return plain_text(limits.within_post_limit(text), opens)
 
 
 def unix_time(seconds: float | str) -> datetime:

@@ -88,7 +88,7 @@ def _read(line: bytes) -> list[Record]:
         thread_id=thread_id,
         groups=(item.subreddit,) if item.subreddit else (),
         channel="comment" if is_comment else "submission",
-        text=own_words(text),
+        text=own_words(text, opens=not is_comment),
         url=f"https://www.reddit.com/comments/{thread_id[3:]}",
         likes=None if item.score is None else max(item.score, 0),
     )

@@ -169,5 +169,5 @@ def test_the_command(forum):
 def test_the_command_gives_no_reply_rate_for_a_new_group(community):
     community.add_posts(day_post(f"a{day}", "ann", day, group="New", thread="t") for day in (0, 1))
     shown = CliRunner().invoke(app, ["-w", str(community.folder), "vitality", "New"]).stdout
-    assert "1 (under 4 weeks), 0 (4 to 40 weeks)" in shown
+    assert "0 (under 4 weeks), 0 (4 to 40 weeks), 0 (over 40 weeks), 1 (not known yet)" in shown
     assert "answered in a week: too soon to tell" in shown

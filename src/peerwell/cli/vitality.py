@@ -91,7 +91,8 @@ def _show_group(vitality: "Vitality", id_or_name: str, as_json: bool) -> None:
         f"{group.name}: {outlook.status}. {outlook.advice}",
         f"Posts in the next four weeks: {outlook.mean:.0f} (80%: {outlook.low} to {outlook.high})",
         "Members who posted in 26 weeks, by tenure: "
-        + ", ".join(f"{count} ({band.lower()})" for band, count in profile.members.items()),
+        + ", ".join(f"{count} ({band.lower()})" for band, count in profile.members.items())
+        + f", {profile.maybe_new} (not known yet)" * bool(profile.maybe_new),
         "Threads answered in a week: "
         + (f"{answered.count} of {answered.of}" if answered.of else unknown),
         *(f"Strength: {finding}" for finding in explanation.strengths),

@@ -17,6 +17,7 @@ class GroupProfile:
     members: dict[str, int]  # who posted lately, by their tenure when they last did
     answered: Share  # of the threads opened lately
     members_ever: int
+    maybe_new: int  # who posted lately, and may be newcomers or old hands
 
 
 def group_profiles(events: Events) -> dict[str, GroupProfile]:
@@ -31,6 +32,7 @@ def group_profiles(events: Events) -> dict[str, GroupProfile]:
             {band: mix.get((group, band), 0) for band in BANDS.values()},
             answered.get(group, Share(0, 0, 0)),
             ever.get(group, 0),
+            mix.get((group, None), 0),
         )
         for group in events.groups
     }

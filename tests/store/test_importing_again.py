@@ -425,3 +425,12 @@ def test_an_older_file_undoes_no_deletion_after_the_columns_were_corrected(commu
     load([*rows[:4], rows[4] | {"text": "[deleted]"}, *rows[5:]])
     assert load(rows[:12]).added == 0
     assert "word4x" not in " ".join(community.posts()["text"])
+
+
+def test_a_newer_file_read_in_another_zone_loses_its_deleted_and_absent_posts(community, load):
+    rows = forum(30, number="u{n}")
+    load(rows)
+    rows[25]["text"] = "[deleted]"
+    del rows[28]
+    report = load(rows, columns={"author": "number"}, timezone="Asia/Tokyo")
+    assert (report.added, report.removed, report.missing) == (0, 1, 1)

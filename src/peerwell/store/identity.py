@@ -164,7 +164,9 @@ def _moved(pairing: _Pairing, stored: set[str]) -> list[_Pair]:
     )
     shifts = [it for it, _ in Counter(row.at - post.at for row, post in pairs).most_common(2)]
     keys: list[_Key] = [lambda row: row.words, lambda row: (row.place, row.thread)]
-    return pairs + pairing.take(*(shifted(key, shift) for key in keys for shift in shifts))
+    pairs += pairing.take(*(shifted(key, shift) for key in keys for shift in shifts))
+    by_place = (shifted(lambda row: row.place, shift) for shift in shifts if shift)
+    return pairs + pairing.take(*by_place, evenly=True)  # a deleted row names no thread
 
 
 def _free_outgrown_ids(database: Database) -> None:

@@ -85,7 +85,7 @@ def _prepare(database: Database, staged: Staged, live: bool, terms: Terms) -> di
     dating.mend_times(database, staged, live)
     dating.settle_order(database)
     if not (live or terms.partial or staged.snapshot):
-        missing.note_unlisted(database)
+        missing.note_unlisted(database, terms.reread and not real_ids)
     group_names.unify_groups(database, staged)
     drop_erased(database, staged)
     _refuse_clashes(database, terms.reread)

@@ -12,12 +12,16 @@ _KIND_APART = 5  # so many of a kind that the file has none of: they come in ano
 _INCOMING_KEYS = "(SELECT key FROM incoming CROSS JOIN posts USING (id))"
 
 
-def note_unlisted(database: Database) -> None:
-    """Before any row is dropped: the posts of the file's dates that it does not name."""
+def note_unlisted(database: Database, reread: bool) -> None:
+    """Before any row is dropped: the posts of the file's dates that it does not name.
+
+    Those of a file that is `reread` are taken as they were stored, perhaps in another zone.
+    """
+    dated = "posts WHERE id IN (SELECT id FROM incoming)" if reread else "incoming"
     database.execute(
-        """INSERT INTO unlisted SELECT id FROM posts
-           WHERE created_at BETWEEN (SELECT min(created_at) FROM incoming)
-                                AND (SELECT max(created_at) FROM incoming)
+        f"""INSERT INTO unlisted SELECT id FROM posts
+           WHERE created_at BETWEEN (SELECT min(created_at) FROM {dated})
+                                AND (SELECT max(created_at) FROM {dated})
              AND recipient = '' AND id NOT IN (SELECT id FROM incoming)
              AND thread_id NOT IN (SELECT thread_id FROM listings WHERE thread_id IS NOT NULL)"""
     )

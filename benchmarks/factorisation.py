@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 
 import peerwell
 from benchmarks.measure import data_file, latency, timed
-from peerwell.recommend.factors.config import FactorConfig
-from peerwell.recommend.factors.model import fit_factors
-from peerwell.recommend.factors.relations import MEMBER_THREAD, Activity, Counts
 from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.live import read_history
 from peerwell.recommend.moment import Moment
+from peerwell.research.factors.config import FactorConfig
+from peerwell.research.factors.model import fit_factors
+from peerwell.research.factors.relations import MEMBER_THREAD, Activity, Counts
 
 
 def compare(counts: Counts, config: FactorConfig) -> None:

@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 
 from benchmarks.measure import timed
-from peerwell.recommend.links.similarity import neighbour_scores
+from peerwell.research.links.similarity import neighbour_scores
 
 MEMBERS, TIES = 3700, 28_000
 PEERS = (nx.jaccard_coefficient, nx.adamic_adar_index, nx.preferential_attachment)

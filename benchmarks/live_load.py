@@ -21,7 +21,7 @@ import urllib3
 
 import peerwell
 from benchmarks.measure import data_file
-from peerwell.store.keys import Keys, Scope
+from peerwell.accounts.keys import Keys, Scope
 
 CLIENTS = 20
 PAUSE_SECONDS = 1.0  # a client's mean wait between an answer and its next request

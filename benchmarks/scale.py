@@ -24,9 +24,10 @@ import numpy as np
 from benchmarks.measure import latency, peak_gigabytes, timed
 from peerwell import Community
 from peerwell.records import Skipped
+from peerwell.search import texts
 from peerwell.search.vector_index import differing_signs
-from peerwell.store import browse, texts
-from peerwell.store.merge import merge_records
+from peerwell.store import browse
+from peerwell.store.merging.merge import merge_records
 
 SIZES = (200_000, 2_000_000)
 REQUESTS, DIMENSIONS = 60, 384
@@ -140,7 +141,7 @@ def vitality(community: Community) -> Times:
 def pages(community: Community) -> Times:
     from fastapi.testclient import TestClient
 
-    from peerwell.store.staff import Staff
+    from peerwell.accounts.staff import Staff
     from peerwell.web.accounts.links import sign_in_link
     from peerwell.web.app import create_app
 

@@ -9,8 +9,8 @@ import os
 from sklearn.decomposition import LatentDirichletAllocation
 
 from benchmarks.measure import data_file, timed
-from peerwell.search.dialects.corpus import build_corpus
-from peerwell.store.topic_texts import TrainingText
+from peerwell.research.dialects.corpus import build_corpus
+from peerwell.research.dialects.queries import TrainingText
 from peerwell.topics import DiaTmConfig, LdaConfig, fit_diatm, matched_start
 from peerwell.topics.variational import STEPS_A_ROUND
 

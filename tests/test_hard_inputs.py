@@ -6,7 +6,7 @@ import zstandard
 from builders import ids, post
 
 from peerwell.records import Skipped, ThreadRead
-from peerwell.store.merge import merge_records
+from peerwell.store.merging.merge import merge_records
 
 
 def test_a_dump_that_declares_a_two_gigabyte_window(community, tmp_path):

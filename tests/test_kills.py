@@ -35,7 +35,11 @@ def shown(community):
 @pytest.mark.parametrize(
     ("at", "call", "kept"),
     [
-        ("peerwell.store.derived:refresh", 1, 0),  # the posts are written, and not committed
+        (
+            "peerwell.store.merging.derived:refresh",
+            1,
+            0,
+        ),  # the posts are written, and not committed
         ("peerwell.search.lexical:_documents", 250, 500),
         ("peerwell.search.lexical:LexicalIndex._save_state", 1, 500),
     ],

@@ -10,11 +10,14 @@ from pathlib import Path
 import pytest
 
 from peerwell.community import LONGEST_LIST
+from peerwell.safety import screen_files
 from peerwell.search.engine import LONGEST_QUERY
 from peerwell.settings import Settings
-from peerwell.sources import limits, screen_files
-from peerwell.web import data, guard, webhook
+from peerwell.sources import limits
+from peerwell.web import guard
 from peerwell.web.api.routes import MAX_POSTS_BYTES, MOST_RESULTS
+from peerwell.web.data import routes as data
+from peerwell.web.forums import discourse as webhook
 
 
 def test_the_manual_agrees_with_the_code():

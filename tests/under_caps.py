@@ -15,9 +15,9 @@ from builders import ids, post, write_jsonl
 from fastapi.testclient import TestClient
 
 from peerwell import Community
+from peerwell.accounts.keys import Keys
+from peerwell.accounts.staff import Role, Staff
 from peerwell.errors import PeerwellError
-from peerwell.store.keys import Keys
-from peerwell.store.staff import Role, Staff
 from peerwell.text.markup import html_text, plain_text
 from peerwell.web.accounts.links import sign_in_link
 from peerwell.web.app import create_app

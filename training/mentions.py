@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 
 from peerwell.arrays import Floats, Mask
-from peerwell.labels.classifiers import Classifier, Rows, fit_classifier
+from peerwell.classify.classifiers import Classifier, Rows, fit_classifier
 from peerwell.mentions.detection import RECIPES, SHIPPED_FOLDER, Detector
 from peerwell.mentions.encoder import ADAPTER
 from peerwell.mentions.features import describe

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from tokenizers import Tokenizer
 
 from peerwell.arrays import Floats
-from peerwell.labels.classifiers import Classifier
+from peerwell.classify.classifiers import Classifier
 from peerwell.safety.terms import plain
 from peerwell.safety.tone import hash_posts
 from peerwell.text.embeddings import Embedder

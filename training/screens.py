@@ -16,12 +16,12 @@ import numpy as np
 import polars as pl
 
 from peerwell.arrays import Mask
-from peerwell.labels.classifiers import Classifier, save_classifiers
-from peerwell.metrics import share_estimate
+from peerwell.classify.classifiers import Classifier, save_classifiers
 from peerwell.safety.features import describe, passages_of, posts_of
 from peerwell.safety.learning import fit_worst_passages
 from peerwell.safety.screens import KINDS, curated_screen, shipped_screens
 from peerwell.safety.terms import DATA_FOLDER, plain
+from peerwell.stats.metrics import share_estimate
 from training import screen_examples as examples
 from training.screen_tone import fit_tone
 

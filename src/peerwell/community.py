@@ -11,35 +11,35 @@ from peerwell.errors import InputError, NotFoundError, WorkspaceError
 from peerwell.imports import Imports
 from peerwell.recommend import Feedback, Recommender, Task
 from peerwell.records import Collection, Help, Hit, ImportReport, Progress, Suggestion, no_progress
+from peerwell.research.dialects import Topic
+from peerwell.research.dialects.volume import TopicVolume, topic_volume
 from peerwell.rights.erasing import Erasure
 from peerwell.rights.facade import Rights
 from peerwell.safety.moderation import Safety
 from peerwell.search import Day, Filters, SearchEngine, SearchStatus
-from peerwell.search.dialects import Topic
 from peerwell.search.literacy import LiteracyProfile, literacy_profile
 from peerwell.search.sweeping import Sweeper
-from peerwell.search.topic_volume import TopicVolume, topic_volume
 from peerwell.settings import Settings
 from peerwell.sources import ReadOptions, read_documents
-from peerwell.sources.members_table import read_members
-from peerwell.sources.memberships_table import read_memberships
+from peerwell.sources.table.members import read_members
+from peerwell.sources.table.memberships import read_memberships
 from peerwell.store import activity
 from peerwell.store.database import Database
 from peerwell.store.documents import collections, merge_documents, remove_documents
-from peerwell.store.merge import merge_joins, merge_records
+from peerwell.store.merging.merge import merge_joins, merge_records
 from peerwell.store.model_files import clear_model_drafts
 from peerwell.store.preferences import load_settings, save_settings
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from peerwell.forums.discourse.sync import Sync
     from peerwell.labelling import Labelling
     from peerwell.mentions.report.workspace import Counted
     from peerwell.mentions.scan import ScanOptions
-    from peerwell.recommend.evaluation import TaskResult
-    from peerwell.safety.camps import CampReport
+    from peerwell.recommend.ranking.evaluation import TaskResult
+    from peerwell.research.camps import CampReport
     from peerwell.safety.editing import Screens
-    from peerwell.sync import Sync
     from peerwell.vitality.facade import Vitality
 
 LONGEST_LIST = 1000
@@ -98,7 +98,7 @@ class Community:
     @property
     def sync(self) -> "Sync":
         """Follows a live Discourse forum."""
-        from peerwell.sync import Sync
+        from peerwell.forums.discourse.sync import Sync
 
         erase = partial(self.rights.erase, in_advance=True, actor="the forum")
         return Sync(self.database, self.safety, self.tidy, erase)
@@ -324,7 +324,7 @@ class Community:
         **options: Any,
     ) -> "CampReport":
         """Compare two camps, labelled in a table, a project, or a mapping from `unit` ids."""
-        from peerwell.safety.camps.workspace import study_camps
+        from peerwell.research.camps.workspace import study_camps
 
         return study_camps(self.database, labels, project, camps, unit, ReadOptions.named(options))
 
@@ -378,7 +378,7 @@ class Community:
         self, progress: Progress = no_progress, methods: Sequence[str] = ()
     ) -> "list[TaskResult]":
         """Replay the history: Peerwell, and any named methods, beside the forum's own lists."""
-        from peerwell.recommend.evaluation import evaluate_recommenders
+        from peerwell.recommend.ranking.evaluation import evaluate_recommenders
 
         return evaluate_recommenders(self.database, methods, progress)
 

@@ -3,10 +3,10 @@ import json
 import pytest
 from typer.testing import CliRunner
 
+from peerwell.accounts.keys import Keys
+from peerwell.accounts.staff import Staff
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError
-from peerwell.store.keys import Keys
-from peerwell.store.staff import Staff
 from peerwell.web.accounts.passwords import Passwords
 
 

@@ -7,8 +7,8 @@ from scipy.sparse import hstack
 from sklearn.linear_model import LogisticRegression
 
 import peerwell
+from peerwell.classify.classifiers import Rows, fit_classifier, hash_features
 from peerwell.errors import InputError, ModelUnavailableError
-from peerwell.labels.classifiers import Rows, fit_classifier, hash_features
 from peerwell.mentions import encoder
 from peerwell.mentions.detection import featurize, fit_features, load_detector
 

@@ -7,8 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from peerwell.cli.app import app
+from peerwell.mentions.public_posts import public_posts
 from peerwell.mentions.scan import ScanOptions, read_scan, scan_files, scan_stream
-from peerwell.store.public_posts import public_posts
 
 HEADER = "id,thread_id,parent_id,date,private,deleted,author,text\n"
 

@@ -6,7 +6,7 @@ from builders import at, ids, post
 import peerwell
 from peerwell.errors import NotFoundError
 from peerwell.records import Member, Skipped
-from peerwell.store.merge import merge_records
+from peerwell.store.merging.merge import merge_records
 
 SUBJECTS = {"threads": "ann", "groups": "ann", "people": "ann", "answerers": "t4"}
 POSTS = [

@@ -7,16 +7,22 @@ from builders import at, ids, post
 
 import peerwell
 from peerwell.errors import InputError
-from peerwell.recommend.evaluation import evaluate_recommenders
 from peerwell.recommend.history import History
-from peerwell.recommend.listwise import Lists, RankerConfig, fit_ranker, list_loss, network_gradient
+from peerwell.recommend.history_events import events_after
 from peerwell.recommend.live import read_history
 from peerwell.recommend.methods import default_scores, fixed_scores, method_names
-from peerwell.recommend.replay import find_cases, pose
+from peerwell.recommend.ranking.evaluation import evaluate_recommenders
+from peerwell.recommend.ranking.listwise import (
+    Lists,
+    RankerConfig,
+    fit_ranker,
+    list_loss,
+    network_gradient,
+)
+from peerwell.recommend.ranking.replay import find_cases, pose
+from peerwell.recommend.ranking.training import feature_matrix, train
 from peerwell.recommend.tasks import TASKS
-from peerwell.recommend.training import feature_matrix, train
 from peerwell.records import no_progress
-from peerwell.store.history_events import events_after
 
 
 def patient_forum(threads=230):

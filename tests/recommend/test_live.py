@@ -10,10 +10,9 @@ from builders import at, ids, post
 
 import peerwell
 from peerwell.errors import NotFoundError
-from peerwell.recommend import live
+from peerwell.recommend import history_events, live
 from peerwell.records import GroupAccess, Skipped
-from peerwell.store import history_events
-from peerwell.store.merge import merge_records
+from peerwell.store.merging.merge import merge_records
 
 POSTS = {
     row["post_id"]: row

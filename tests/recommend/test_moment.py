@@ -2,8 +2,8 @@ import numpy as np
 
 from peerwell.recommend.features import threads
 from peerwell.recommend.history import NOBODY, History
+from peerwell.recommend.history_events import Event
 from peerwell.recommend.moment import Moment
-from peerwell.store.history_events import Event
 
 
 def moment_after(*posts):

@@ -3,8 +3,8 @@
 import pytest
 from builders import post
 
-from peerwell.sources.posts_table import read_rows
-from peerwell.store.merge import merge_records
+from peerwell.sources.table.posts import read_rows
+from peerwell.store.merging.merge import merge_records
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from builders import ids
 from typer.testing import CliRunner
 
 import peerwell
+from peerwell.accounts.keys import Keys
+from peerwell.accounts.staff import Staff
 from peerwell.cli.app import app
 from peerwell.safety.own_screens import active_screens
-from peerwell.store.keys import Keys
-from peerwell.store.staff import Staff
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*.tar.xz")), ids=lambda path: path.name)

@@ -6,14 +6,14 @@ from builders import ids, post, workspace_holds
 from killing import kill_during
 
 import peerwell
+from peerwell.accounts.keys import Keys, Scope
+from peerwell.accounts.staff import Role, Staff
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.jobs import Worker
 from peerwell.rights.backups import restore
 from peerwell.rights.erasure_lists import read_list
 from peerwell.rights.files import private_file
 from peerwell.store import audit
-from peerwell.store.keys import Keys, Scope
-from peerwell.store.staff import Role, Staff
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ def test_an_erasure_says_when_a_list_is_out_of_reach(forum, tmp_path):
 
 
 def test_a_killed_restore_can_be_run_again(forum, backup, rows):
-    point = "peerwell.store.snapshots:overwrite"
+    point = "peerwell.rights.database_copies:overwrite"
     kill_during(forum.folder, "restore", backup, "--replace", at=point)
     with peerwell.Community(forum.folder) as kept:
         assert ids(kept.search("later")) == ["9"]

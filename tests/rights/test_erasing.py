@@ -6,14 +6,16 @@ from builders import at, ids, post, workspace_holds, write_jsonl
 from killing import kill_during
 
 import peerwell
+from peerwell.classify.classifiers import Classifier
 from peerwell.errors import NotFoundError, WorkspaceError
 from peerwell.jobs.schedule import Schedule
-from peerwell.labels.classifiers import Classifier
 from peerwell.records import Block, GroupAccess, Member, Membership, ThreadRead
 from peerwell.safety import own_screens
 from peerwell.safety.screens import term_screen
-from peerwell.store import audit, erasures, texts
-from peerwell.store.merge import merge_records
+from peerwell.search import texts
+from peerwell.store import audit
+from peerwell.store.erasure import erasures
+from peerwell.store.merging.merge import merge_records
 
 TRACES = ("zelda", "marigold", "quokka", "wombat", "numbat")
 
@@ -182,7 +184,7 @@ def test_a_trained_screen_starts_again_keeps_its_flags_and_says_so(forum):
 @pytest.mark.parametrize(
     ("point", "saved"),
     [
-        ("peerwell.store.erasures:mark_reshaped", False),
+        ("peerwell.store.erasure.erasures:mark_reshaped", False),
         ("peerwell.rights.erasure_lists:publish", True),
         ("peerwell.search.lexical:LexicalIndex._save_state", True),
     ],

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import Block, GroupAccess
-from peerwell.store.merge import merge_records
+from peerwell.store.merging.merge import merge_records
 
 
 @pytest.fixture

@@ -9,15 +9,15 @@ from builders import post, write_jsonl
 from polling import wait_until
 
 import peerwell
+from peerwell.accounts.staff import Staff
 from peerwell.records import Skipped
 from peerwell.safety import alerts
+from peerwell.safety.alert_queue import next_due
 from peerwell.safety.own_screens import save_screen
+from peerwell.safety.progress import marking_live
 from peerwell.safety.screens import term_screen
 from peerwell.sources import read_rows
-from peerwell.store.alerts import next_due
-from peerwell.store.merge import merge_records
-from peerwell.store.screening import marking_live
-from peerwell.store.staff import Staff
+from peerwell.store.merging.merge import merge_records
 
 CRISIS = "I want to kill myself."
 

@@ -17,7 +17,7 @@ from peerwell.safety.screens import term_screen
 from peerwell.sources import read_rows
 from peerwell.store import database
 from peerwell.store.flags import decided_texts
-from peerwell.store.merge import merge_records
+from peerwell.store.merging.merge import merge_records
 
 CRISIS = "I want to kill myself."
 

@@ -10,7 +10,7 @@ from peerwell.records import Skipped
 from peerwell.sources import read_rows
 from peerwell.store.database import DAY
 from peerwell.store.flags import decided_texts, forget_removed
-from peerwell.store.merge import merge_records
+from peerwell.store.merging.merge import merge_records
 
 CRISIS = "Ptarmigan. I want to kill myself."
 PROMOTION = "#proana #thinspo skip dinner, be thinner. Stay strong and starve"

@@ -8,8 +8,8 @@ from sklearn.metrics import average_precision_score
 from sklearn.model_selection import StratifiedKFold
 
 import peerwell
+from peerwell.classify.classifiers import load_classifiers
 from peerwell.errors import InputError
-from peerwell.labels.classifiers import load_classifiers
 from peerwell.safety.features import hash_letters
 from peerwell.safety.screens import MEASURED, Screen, fit_screen, shipped_screens, term_screen
 from peerwell.safety.terms import DATA_FOLDER, OWN_TERMS, Terms

@@ -7,8 +7,8 @@ import peerwell
 from peerwell.errors import InputError, ModelUnavailableError, NotFoundError
 from peerwell.search.passages import passage_span
 from peerwell.search.snippets import make_snippet
+from peerwell.search.texts import keys_without_vectors
 from peerwell.store.database import migrations
-from peerwell.store.texts import keys_without_vectors
 from peerwell.text.words import terms
 
 POSTS = [

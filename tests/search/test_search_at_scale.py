@@ -5,12 +5,11 @@ import pytest
 from builders import at, day_post, ids
 
 from peerwell.records import FORUM, Document
-from peerwell.search import filters, vector_index
+from peerwell.search import filters, texts, vector_index
 from peerwell.search.filters import Scope
+from peerwell.search.texts import Within
 from peerwell.search.vector_index import Estimates, VectorIndex, differing_signs, sign_bits
-from peerwell.store import texts
 from peerwell.store.documents import merge_documents
-from peerwell.store.texts import Within
 
 
 @pytest.fixture

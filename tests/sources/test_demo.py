@@ -9,7 +9,7 @@ import pytest
 from peerwell.errors import InputError
 from peerwell.records import Group, Member, Post
 from peerwell.sources.demo import camp_labels, generate
-from peerwell.store.merge import merge_records
+from peerwell.store.merging.merge import merge_records
 
 END = datetime(2025, 6, 1, tzinfo=UTC)
 

@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from peerwell.errors import InputError
 from peerwell.records import Post, Record
 from peerwell.sources import ReadOptions
+from peerwell.sources.files.xml_rows import xml_rows
 from peerwell.sources.social import LINE_FORMATS
-from peerwell.sources.times import with_times
-from peerwell.sources.xml_rows import xml_rows
+from peerwell.sources.table.times import with_times
 from peerwell.text.markup import html_text, plain_text
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)

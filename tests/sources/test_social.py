@@ -7,8 +7,9 @@ import pytest
 import zstandard
 
 from peerwell.errors import InputError
+from peerwell.imports import read_export
 from peerwell.records import Member, Notice, Post, Skipped
-from peerwell.sources import ReadOptions, limits, read_export
+from peerwell.sources import ReadOptions, limits
 from peerwell.sources.social import LINE_FORMATS, sniff
 
 SECONDS = 1_700_000_000

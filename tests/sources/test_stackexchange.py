@@ -6,8 +6,9 @@ import py7zr
 import pytest
 
 from peerwell.errors import InputError
+from peerwell.imports import read_export
 from peerwell.records import Group, Member, Post, Skipped
-from peerwell.sources import ReadOptions, read_export
+from peerwell.sources import ReadOptions
 
 DATE = 'CreationDate="2024-03-05T09:15:00.000"'
 FILES = {

@@ -6,7 +6,7 @@ import pytest
 from builders import ids, post
 
 from peerwell.records import Block, GroupAccess, Skipped
-from peerwell.store.merge import merge_records
+from peerwell.store.merging.merge import merge_records
 
 MEMBERS = [f"member{number}" for number in range(14)]
 GROUPS = ["a", "b", "c", "d"]

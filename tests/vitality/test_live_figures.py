@@ -4,8 +4,8 @@ import pytest
 from builders import post
 
 from peerwell.records import Member
-from peerwell.sources.posts_table import read_rows
-from peerwell.store.merge import merge_joins, merge_records
+from peerwell.sources.table.posts import read_rows
+from peerwell.store.merging.merge import merge_joins, merge_records
 from peerwell.vitality import live
 
 SIZE = 3000

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pytest
 from fastapi.testclient import TestClient
 
-from peerwell.store.keys import Keys
-from peerwell.store.staff import Role, Staff
+from peerwell.accounts.keys import Keys
+from peerwell.accounts.staff import Role, Staff
 from peerwell.web.accounts.links import sign_in_link
 from peerwell.web.addresses import listen, own_address
 from peerwell.web.app import create_app, http_server

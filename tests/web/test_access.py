@@ -4,8 +4,8 @@ import pytest
 from fastapi import APIRouter
 from fastapi.routing import iter_route_contexts
 
-from peerwell.store.keys import Scope
-from peerwell.store.staff import Role
+from peerwell.accounts.keys import Scope
+from peerwell.accounts.staff import Role
 from peerwell.web.app import include_guarded
 
 ADMINS = {"admin"}

@@ -8,7 +8,7 @@ import pytest
 from builders import day_post
 from playwright.sync_api import expect, sync_playwright
 
-from peerwell.store.keys import Keys, Scope
+from peerwell.accounts.keys import Keys, Scope
 from peerwell.web.rendering import address
 
 MARKUP = """<img src=x id=planted>"'><b id=planted>{{ 7 * 7 }}"""

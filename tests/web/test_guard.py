@@ -4,8 +4,8 @@ import logging
 import pytest
 from fastapi.testclient import TestClient
 
+from peerwell.accounts.staff import Staff
 from peerwell.errors import InputError
-from peerwell.store.staff import Staff
 from peerwell.web.accounts.links import sign_in_link
 from peerwell.web.addresses import clean_address
 from peerwell.web.app import create_app

@@ -75,5 +75,5 @@ def test_signing_in_does_not_wait_while_an_import_reads(client_as, community, mo
         visitor.join(30)
         assert [page.url.path for page in signed_in] == ["/data"]
 
-    monkeypatch.setattr("peerwell.imports.read_export", slow_export)
+    monkeypatch.setattr("peerwell.imports.facade.read_export", slow_export)
     assert community.ingest("posts.csv").added == 1

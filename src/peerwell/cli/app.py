@@ -6,25 +6,15 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from peerwell.cli import (
-    camps,
-    evaluate,
-    labels,
-    library,
-    members,
-    mentions,
-    recommend,
-    review,
-    rights,
-    screens,
-    search,
-    serve,
-    staff,
-    sync,
-    topics,
-    vitality,
-    workspace,
-)
+from peerwell.cli import evaluate
+from peerwell.cli import labelling as labels
+from peerwell.cli.mentions import commands as mentions
+from peerwell.cli.recommend import commands as recommend
+from peerwell.cli.research import camps, topics
+from peerwell.cli.safety import members, review, screens
+from peerwell.cli.search import commands as search
+from peerwell.cli.site import library, rights, serve, staff, sync, workspace
+from peerwell.cli.vitality import commands as vitality
 
 _SECTIONS = {
     "Start": ("demo", "serve", "import", "choices", "sync", "library"),

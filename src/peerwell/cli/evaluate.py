@@ -2,13 +2,13 @@
 
 import typer
 
-from peerwell.cli.evaluate_factors import evaluate_factors
-from peerwell.cli.evaluate_links import evaluate_links
-from peerwell.cli.evaluate_mentions import evaluate_mentions
-from peerwell.cli.evaluate_recommenders import recommenders
-from peerwell.cli.evaluate_search import evaluate_search
-from peerwell.cli.evaluate_topics import evaluate_topics
-from peerwell.cli.evaluate_vitality import evaluate_vitality
+from peerwell.cli.mentions.evaluate import evaluate_mentions
+from peerwell.cli.recommend.evaluate import recommenders
+from peerwell.cli.research.evaluate_factors import evaluate_factors
+from peerwell.cli.research.evaluate_links import evaluate_links
+from peerwell.cli.research.evaluate_topics import evaluate_topics
+from peerwell.cli.search.evaluate import evaluate_search
+from peerwell.cli.vitality.evaluate import evaluate_vitality
 
 evaluate_app = typer.Typer(no_args_is_help=True, help="Measure Peerwell on your own data.")
 evaluate_app.command()(recommenders)

@@ -11,9 +11,9 @@ from dataclasses import asdict
 from peerwell.community import Community
 from peerwell.errors import PeerwellError
 from peerwell.logs import start_logging
+from peerwell.recommend.ranking.proof import save_proof
 from peerwell.records import Progress
 from peerwell.store.jobs import last_fit
-from peerwell.store.proof import save_proof
 
 _REPORT_SECONDS = 0.2
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from peerwell.credentials import token_hash
 from peerwell.errors import InputError, PeerwellError, WorkspaceError
 from peerwell.records import ImportReport, Progress
-from peerwell.store.credentials import token_hash
 from peerwell.store.database import Database
 from peerwell.store.jobs import Kind, add_job
 

@@ -1,6 +1,6 @@
 """A workspace's labelling projects. See docs/labelling.md."""
 
 from peerwell.labelling.facade import Labelling
-from peerwell.store.labels import Candidate
+from peerwell.labelling.queries import Candidate
 
 __all__ = ["Candidate", "Labelling"]

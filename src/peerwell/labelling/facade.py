@@ -12,21 +12,16 @@ import polars as pl
 from peerwell.errors import InputError
 from peerwell.labelling.labellers import Labellers
 from peerwell.labelling.pools import MOST_ITEMS, draw, open_pool, scored
+from peerwell.labelling.queries import Candidate, StoredProject, add_project, project_names
+from peerwell.labelling.resolution import RESOLUTIONS, answers_wanted, check_resolution, resolve
+from peerwell.labelling.schemes import MENTIONS, Scheme, load_scheme
+from peerwell.labelling.tables import read_answers
 from peerwell.labelling.turns import OwnAnswer, Turn, marked_pieces
-from peerwell.labels.agreement import Agreement, agreements
-from peerwell.labels.resolution import RESOLUTIONS, answers_wanted, check_resolution, resolve
-from peerwell.labels.sampling import GIVEN, STRATIFIED, UNCERTAINTY
-from peerwell.labels.schemes import MENTIONS, Scheme, load_scheme
 from peerwell.records import ImportReport
-from peerwell.sources.label_tables import read_answers
 from peerwell.sources.options import ReadOptions
+from peerwell.stats.agreement import Agreement, agreements
+from peerwell.stats.sampling import GIVEN, STRATIFIED, UNCERTAINTY
 from peerwell.store.database import Database
-from peerwell.store.labels import (
-    Candidate,
-    StoredProject,
-    add_project,
-    project_names,
-)
 
 USUAL_SIZE = 500
 _LONGEST_NAME = 80

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from peerwell.store.credentials import folded
+from peerwell.credentials import folded
 
 
 class Labellers:

@@ -8,16 +8,12 @@ import numpy as np
 import polars as pl
 
 from peerwell.errors import InputError
-from peerwell.labels.sampling import GIVEN, STRATIFIED, most_uncertain, stratified
+from peerwell.labelling.queries import Candidate, identity, post_candidates
+from peerwell.labelling.tables import read_candidates
 from peerwell.mentions.lexicon import Lexicon
-from peerwell.sources.label_tables import read_candidates
 from peerwell.sources.options import ReadOptions
+from peerwell.stats.sampling import GIVEN, STRATIFIED, most_uncertain, stratified
 from peerwell.store.database import Database
-from peerwell.store.labels import (
-    Candidate,
-    identity,
-    post_candidates,
-)
 
 MOST_ITEMS = 50_000
 

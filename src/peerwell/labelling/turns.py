@@ -3,11 +3,9 @@
 import re
 from typing import NamedTuple
 
-from peerwell.labels.schemes import Scheme
+from peerwell.labelling.queries import Item
+from peerwell.labelling.schemes import Scheme
 from peerwell.mentions.lexicon import Lexicon
-from peerwell.store.labels import (
-    Item,
-)
 
 
 class Turn(NamedTuple):

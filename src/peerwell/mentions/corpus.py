@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.errors import InputError
-from peerwell.labels.sampling import UNCERTAINTY
 from peerwell.mentions.lexicon import Lexicon
-from peerwell.sources import cells
-from peerwell.sources.archives import reading
-from peerwell.sources.columns import Schema, converted
-from peerwell.sources.conventions import CLUES
+from peerwell.sources.files.archives import reading
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
-from peerwell.sources.public_rows import AUDIENCE_COLUMNS, read_public_rows
+from peerwell.sources.table import cells
+from peerwell.sources.table.columns import Schema, converted
+from peerwell.sources.table.conventions import CLUES
+from peerwell.sources.table.public_rows import AUDIENCE_COLUMNS, read_public_rows
+from peerwell.stats.sampling import UNCERTAINTY
 
 if TYPE_CHECKING:
     import polars as pl

@@ -14,8 +14,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peerwell.errors import InputError
-from peerwell.labels.classifiers import (
+from peerwell.classify.classifiers import (
     BUCKETS,
     Classifier,
     Rows,
@@ -25,6 +24,7 @@ from peerwell.labels.classifiers import (
     load_classifiers,
     save_classifiers,
 )
+from peerwell.errors import InputError
 from peerwell.mentions.encoder import embedder
 from peerwell.mentions.features import DENSE_WIDTHS, describe, feature_groups
 from peerwell.mentions.grammar import grammar_features, load_parser

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from peerwell.labels.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
+from peerwell.classify.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
 from peerwell.mentions.encoder import embedder
 from peerwell.mentions.passages import TERM, Passage, masked, spoken
 

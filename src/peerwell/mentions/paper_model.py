@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from peerwell.classify.classifiers import BUCKETS, Classifier, Rows, buckets_of
 from peerwell.errors import InputError
-from peerwell.labels.classifiers import BUCKETS, Classifier, Rows, buckets_of
 
 PAPER = "paper"
 LEARNERS = ("bayes", "logistic", "svm")

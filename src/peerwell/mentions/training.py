@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
+from peerwell.classify.classifiers import Classifier, Rows
 from peerwell.errors import InputError
-from peerwell.labels.classifiers import Classifier, Rows
 from peerwell.mentions import paper_model
 from peerwell.mentions.corpus import Corpus, text_digest
 from peerwell.mentions.detection import RECIPES, Detector, featurize, fit_features, load_detector
@@ -14,8 +14,8 @@ from peerwell.mentions.evaluation.measures import Labels, Scores, auprc, bootstr
 from peerwell.mentions.grammar import grammar_features
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.paper_model import PAPER
-from peerwell.metrics import Estimate
 from peerwell.records import Progress, no_progress
+from peerwell.stats.metrics import Estimate
 
 FOLDS = 5
 FEWEST_LABELS = 10  # of each kind

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.arrays import GrowingArray, Ints, Mask
+from peerwell.recommend.history_events import Event
 from peerwell.recommend.subjects import Subjects
 from peerwell.store.database import DAY
-from peerwell.store.history_events import Event
 
 NOBODY = -1
 _MASKS_KEPT = 32

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from peerwell.recommend import history_events
 from peerwell.recommend.history import History
-from peerwell.store import history_events
 from peerwell.store.database import DAY, Database
 from peerwell.store.revisions import current_revision, retired_since
 

@@ -8,14 +8,14 @@ import numpy as np
 
 from peerwell.arrays import Floats
 from peerwell.errors import InputError
-from peerwell.recommend.factors import FACTOR_METHODS, fit_factor_scorer
 from peerwell.recommend.history import History
-from peerwell.recommend.links import LINK_METHODS, fit_link_scorer
-from peerwell.recommend.listwise import Ranker
+from peerwell.recommend.ranking.listwise import Ranker
+from peerwell.recommend.ranking.training import Trained, train
 from peerwell.recommend.scoring import Question, Scorer, Task
 from peerwell.recommend.tasks import TASKS
-from peerwell.recommend.training import Trained, train
 from peerwell.records import Progress
+from peerwell.research.factors import FACTOR_METHODS, fit_factor_scorer
+from peerwell.research.links import LINK_METHODS, fit_link_scorer
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile, SavedModel
 

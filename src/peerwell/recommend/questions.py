@@ -8,8 +8,8 @@ from peerwell.arrays import Floats, Ints
 from peerwell.recommend.features.members import group_overlap
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.lists import Choice
+from peerwell.recommend.member_profile import Outlook
 from peerwell.recommend.moment import Moment, Posts
-from peerwell.recommend.outlook import Outlook
 from peerwell.store.database import DAY, Database
 from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.overview_counts import unanswered_threads

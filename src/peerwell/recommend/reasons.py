@@ -10,8 +10,8 @@ import numpy as np
 
 from peerwell.arrays import Ints
 from peerwell.recommend.history import NOBODY
+from peerwell.recommend.member_profile import Outlook
 from peerwell.recommend.moment import Moment, Posts
-from peerwell.recommend.outlook import Outlook
 
 _ALIKE = 0.15  # the cosine at which two subjects share a telling word or two
 _TALKED_WITH = 0.25  # a tie as strong as one reply, eight months ago

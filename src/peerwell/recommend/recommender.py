@@ -6,9 +6,15 @@ from itertools import islice
 import numpy as np
 
 from peerwell.errors import NotFoundError
-from peerwell.recommend.care import critical_mass_lift, exposure_discount, insiders, own_groups
+from peerwell.recommend.adjustments import (
+    critical_mass_lift,
+    exposure_discount,
+    insiders,
+    own_groups,
+)
 from peerwell.recommend.feedback import seconds
 from peerwell.recommend.history import NOBODY, History
+from peerwell.recommend.history_events import Opening, opening_of
 from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.lists import admitted, explained, item_ids, suggestion
 from peerwell.recommend.live import LiveHistory, Reading
@@ -24,7 +30,6 @@ from peerwell.store.database import DAY, Database
 from peerwell.store.feedback import dismissed, recent_impressions
 from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.group_status import groups_with_status
-from peerwell.store.history_events import Opening, opening_of
 
 _MOST_READ = 2000  # more candidates than this would slow a keen reader's list down
 

@@ -14,14 +14,16 @@ from sqlite3 import Connection
 from filelock import FileLock, Timeout
 
 from peerwell.errors import InputError, WorkspaceError
+from peerwell.rights import database_copies as snapshots
 from peerwell.rights import erasing, erasure_lists
+from peerwell.rights.database_copies import BlockList
 from peerwell.rights.files import drafting_in, private_file
 from peerwell.search.index_files import INDEX_FOLDER
-from peerwell.store import audit, erasures, snapshots
-from peerwell.store.block_list import list_keys
+from peerwell.store import audit
 from peerwell.store.database import DATABASE_NAME, Database
+from peerwell.store.erasure import erasures
+from peerwell.store.erasure.block_list import list_keys
 from peerwell.store.model_files import MODELS_FOLDER, clear_model_drafts
-from peerwell.store.snapshots import BlockList
 
 _MODEL = re.compile(rf"{MODELS_FOLDER}/[\w-]+\.npz")
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError)

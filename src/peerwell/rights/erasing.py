@@ -10,11 +10,12 @@ from filelock import FileLock
 
 from peerwell.errors import InputError, NotFoundError, WorkspaceError
 from peerwell.rights import erasure_lists
-from peerwell.store import audit, erasures
-from peerwell.store.block_list import erased_among
+from peerwell.rights.database_copies import BlockList, adopt, compact
+from peerwell.store import audit
 from peerwell.store.database import Database
-from peerwell.store.member_data import is_known, named_members
-from peerwell.store.snapshots import BlockList, adopt, compact
+from peerwell.store.erasure import erasures
+from peerwell.store.erasure.block_list import erased_among
+from peerwell.store.erasure.member_data import is_known, named_members
 
 RESTORING_FOLDER = "restoring"
 

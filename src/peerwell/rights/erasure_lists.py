@@ -9,10 +9,10 @@ import msgspec
 from filelock import FileLock
 
 from peerwell.errors import InputError, PeerwellError
+from peerwell.rights.database_copies import BlockList, block_list, without_erased
 from peerwell.rights.files import private_file
+from peerwell.rights.rulings import latest
 from peerwell.store.database import Database
-from peerwell.store.rulings import latest
-from peerwell.store.snapshots import BlockList, block_list, without_erased
 
 PATTERN = "erasures-*.json"
 

@@ -14,10 +14,11 @@ from filelock import Timeout
 from peerwell.errors import InputError, NotFoundError, PeerwellError, WorkspaceError
 from peerwell.rights import backups, erasing, erasure_lists
 from peerwell.rights.audit_log import Entry, described
+from peerwell.rights.database_copies import block_list
 from peerwell.rights.files import clear_noted_drafts, drafting_in, private_file
-from peerwell.store import audit, erasures, member_data
+from peerwell.store import audit
 from peerwell.store.database import Database
-from peerwell.store.snapshots import block_list
+from peerwell.store.erasure import erasures, member_data
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,9 @@ from peerwell.errors import InputError
 from peerwell.safety import own_screens
 from peerwell.safety.editing import teach
 from peerwell.safety.screens import KINDS, Screen, shipped_screens, term_screen
-from peerwell.store import audit, erasures
+from peerwell.store import audit
 from peerwell.store.database import Database
+from peerwell.store.erasure import erasures
 from peerwell.store.flags import decided_texts
 from peerwell.store.jobs import Kind, note_wanted
 from peerwell.store.model_files import MODELS_FOLDER

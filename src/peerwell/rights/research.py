@@ -11,8 +11,8 @@ import polars as pl
 
 from peerwell.errors import InputError
 from peerwell.rights.files import private_file
-from peerwell.store import member_data
 from peerwell.store.database import Database, as_time
+from peerwell.store.erasure import member_data
 from peerwell.store.gate import Gate
 from peerwell.text.pseudonyms import Pseudonyms, scrub
 from peerwell.text.spreadsheets import write_csv

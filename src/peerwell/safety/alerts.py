@@ -5,12 +5,12 @@ import sqlite3
 import threading
 import time
 
+from peerwell.accounts.staff import Staff
 from peerwell.errors import WorkspaceError
-from peerwell.store import alerts
-from peerwell.store.alerts import Alert
+from peerwell.safety import alert_queue as alerts
+from peerwell.safety.alert_queue import Alert
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings
-from peerwell.store.staff import Staff
 
 log = logging.getLogger(__name__)
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from peerwell.errors import InputError, WorkspaceError
-from peerwell.labels.schemes import MENTIONS, Scheme
+from peerwell.labelling.schemes import MENTIONS, Scheme
 from peerwell.records import Progress, no_progress
 from peerwell.safety import own_screens
+from peerwell.safety.screen_files import read_labels
 from peerwell.safety.screens import KINDS, Screen, shipped_screens, term_screen
 from peerwell.safety.terms import Terms
 from peerwell.safety.training import Labelled, Trial, refit, texts_learnt
 from peerwell.sources.options import ReadOptions
-from peerwell.sources.screen_files import read_labels
-from peerwell.store import erasures
 from peerwell.store.database import Database
+from peerwell.store.erasure import erasures
 from peerwell.store.flags import decided_texts
 from peerwell.store.samples import authors_of, labelled_authors, sample_stretch
 

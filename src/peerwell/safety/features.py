@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats, Ints
-from peerwell.labels.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
+from peerwell.classify.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
 from peerwell.safety.terms import COMMON, CONTEXTS, FILLER, STOP, Match, Terms, hashtags_in, plain
 from peerwell.text.words import per_million
 

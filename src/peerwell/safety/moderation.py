@@ -11,14 +11,16 @@ from typing import TYPE_CHECKING, get_args
 
 from peerwell.errors import FlagChangedError, InputError, NotFoundError, PeerwellError
 from peerwell.records import Post, Progress, no_progress
+from peerwell.safety import alert_queue as alerts
+from peerwell.safety import progress as screening
 from peerwell.safety.alerts import Alerter
-from peerwell.store import activity, alerts, audit, browse, flags, screening
+from peerwell.store import activity, audit, browse, flags
 from peerwell.store.browse import Page
 from peerwell.store.database import Database, as_optional_time, as_time
 from peerwell.store.flags import CRISIS, Decision, Shelf
 from peerwell.store.gate import Gate
 from peerwell.store.model_files import MODELS_FOLDER
-from peerwell.store.post_texts import texts_between
+from peerwell.store.samples import texts_between
 from peerwell.text.language import language_notice
 from peerwell.text.plurals import counted
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from peerwell.records import Progress
+from peerwell.safety import progress as screening
 from peerwell.safety.own_screens import active_screens
+from peerwell.safety.progress import Verdicts, Wording
 from peerwell.safety.screens import Screen, score_all
-from peerwell.store import screening
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings
-from peerwell.store.screening import Verdicts, Wording
 
 BATCH = 2000
 

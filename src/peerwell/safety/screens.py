@@ -14,14 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from peerwell.arrays import Floats
-from peerwell.errors import InputError
-from peerwell.labels.classifiers import (
+from peerwell.classify.classifiers import (
     BUCKETS,
     Classifier,
     Rows,
     fingerprint_of,
     load_classifiers,
 )
+from peerwell.errors import InputError
 from peerwell.safety.features import (
     Passage,
     column_of,

@@ -10,9 +10,9 @@ import numpy as np
 
 from peerwell.arrays import Mask
 from peerwell.errors import InputError
-from peerwell.metrics import Estimate, mean_estimate
 from peerwell.safety.screens import KINDS, Screen, fit_screen
 from peerwell.safety.terms import plain
+from peerwell.stats.metrics import Estimate, mean_estimate
 
 FEWEST_IN_A_PART = 10  # of each label, both to learn from and to test on
 MOST_NEWLY_FLAGGED = 0.05  # of the community's posts

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from peerwell.arrays import Floats
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.records import FORUM, LIBRARY, Hit, Progress
-from peerwell.search.dialects import TOPIC_RANKERS, Topics
+from peerwell.research.dialects import TOPIC_RANKERS, Topics
 from peerwell.search.filters import Filters, Scope, scope_of
 from peerwell.search.fusion import fuse, fuse_with_feedback
 from peerwell.search.hits import Found, by_preference, make_hit, visible_results
@@ -21,14 +21,14 @@ from peerwell.search.literacy import default_preference
 from peerwell.search.queries import term_weights
 from peerwell.search.semantic import Similarities, embed_missing
 from peerwell.search.spelling import corrected, find_corrections
+from peerwell.search.texts import count_texts, count_vectors
 from peerwell.search.vector_index import Estimates, VectorIndex
 from peerwell.store import browse
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
-from peerwell.store.erasures import last_erasure
+from peerwell.store.erasure.erasures import last_erasure
 from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.preferences import load_settings
-from peerwell.store.texts import count_texts, count_vectors
 from peerwell.text.embeddings import Embedder
 from peerwell.text.words import terms
 

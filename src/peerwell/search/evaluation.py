@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from peerwell.metrics import Estimate, mean_estimate, ndcg
 from peerwell.records import Hit, Progress
 from peerwell.search.judged import Judged
+from peerwell.stats.metrics import Estimate, mean_estimate, ndcg
 
 BASELINE = "bm25"
 

@@ -8,10 +8,10 @@ from operator import itemgetter
 
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import FORUM, LIBRARY
+from peerwell.search.texts import Within, groups_called, keys_within, those_within
 from peerwell.store.database import Database
 from peerwell.store.documents import collection_names
 from peerwell.store.gate import Gate
-from peerwell.store.texts import Within, groups_called, keys_within, those_within
 
 Day = date | str
 Ranking = Callable[[int, Sequence[int] | None], dict[int, float]]

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from peerwell.errors import InputError
-from peerwell.sources import cells
-from peerwell.sources.archives import Export, reading
-from peerwell.sources.columns import Columns, Schema
+from peerwell.sources.files.archives import Export, reading
 from peerwell.sources.options import ReadOptions
-from peerwell.sources.tables import read_table
+from peerwell.sources.table import cells
+from peerwell.sources.table.columns import Columns, Schema
+from peerwell.sources.table.reader import read_table
 
 _FILES = ("corpus.jsonl", "queries.jsonl", "qrels.tsv")
 _QUERIES = Schema(columns={"id": "query_id", "text": "query"}, required=("id", "text"))

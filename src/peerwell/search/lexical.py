@@ -20,10 +20,10 @@ from peerwell.files import clear_drafts
 from peerwell.records import Progress, no_progress
 from peerwell.search.index_files import IndexFiles, State
 from peerwell.search.passages import sections
+from peerwell.search.texts import Text, texts_after
 from peerwell.store.database import Database
 from peerwell.store.jobs import last_removal
 from peerwell.store.revisions import current_revision, retired_since
-from peerwell.store.texts import Text, texts_after
 from peerwell.text.words import spellable_words, terms
 
 ANALYSER = 2  # goes up whenever texts get other terms, so that older indexes are built again

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from peerwell.search.dialects import Topics
+from peerwell.research.dialects import Topics
 from peerwell.store.database import Database
 from peerwell.store.samples import latest_texts_by
 from peerwell.text.language import is_foreign

@@ -3,7 +3,7 @@
 import re
 
 from peerwell.records import FORUM
-from peerwell.store.texts import Text
+from peerwell.search.texts import Text
 
 _PASSAGE_WORDS = 160  # with a title, about what the model reads at once
 _PASSAGES_PER_POST = 3

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, Ints
 from peerwell.records import Progress
+from peerwell.search import texts as store
 from peerwell.search.passages import passages
-from peerwell.store import texts as store
 from peerwell.store.database import Database
 from peerwell.text.embeddings import Embedder
 

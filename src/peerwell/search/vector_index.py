@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, GrowingArray, Ints
+from peerwell.search import texts as store
 from peerwell.search.filters import Scope
 from peerwell.search.semantic import Similarities
-from peerwell.store import texts as store
 from peerwell.store.database import Database
 
 EXACT_PASSAGES = 100_000  # beyond so many, only the signs of the vectors are kept in memory

@@ -1,8 +1,7 @@
 """Readers that turn exports into records. They never touch the store."""
 
-from peerwell.sources.formats import read_export
 from peerwell.sources.library import read_documents
 from peerwell.sources.options import ReadOptions
-from peerwell.sources.posts_table import read_rows
+from peerwell.sources.table.posts import read_rows
 
-__all__ = ["ReadOptions", "read_documents", "read_export", "read_rows"]
+__all__ = ["ReadOptions", "read_documents", "read_rows"]

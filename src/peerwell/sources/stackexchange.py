@@ -11,11 +11,12 @@ from markdown_it import MarkdownIt
 
 from peerwell.errors import InputError
 from peerwell.records import Group, Member, Post, Record, Skipped
-from peerwell.sources import cells, limits
-from peerwell.sources.archives import Export, base_name, reading
+from peerwell.sources import limits
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
+from peerwell.sources.files.archives import Export, base_name, reading
+from peerwell.sources.files.xml_rows import xml_rows
 from peerwell.sources.options import ReadOptions
-from peerwell.sources.xml_rows import xml_rows
+from peerwell.sources.table import cells
 from peerwell.text.markup import html_text, plain_title
 
 Result = TypeVar("Result")

@@ -1,1 +1,1 @@
-"""All SQL: the schema, its migrations, reads, writes and the visibility gate."""
+"""The database, its schema, the gate, and the queries that several features share."""

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from peerwell.records import GroupAccess, Snapshot
 from peerwell.store.database import LISTED, Database, as_list
+from peerwell.store.merging.staging import Staged
 from peerwell.store.revisions import mark_reshaped, reserve_keys
-from peerwell.store.staging import Staged
 
 _RESTRICTED = "SELECT group_id FROM group_access WHERE restricted"
 RESTRICTED_POSTS = f"(SELECT post_key FROM post_groups WHERE group_id IN ({_RESTRICTED}))"

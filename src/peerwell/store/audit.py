@@ -3,9 +3,9 @@
 import time
 from datetime import datetime
 
-from peerwell.store.block_list import erased_among
 from peerwell.store.database import Database, as_time
-from peerwell.store.erasures import is_erased
+from peerwell.store.erasure.block_list import erased_among
+from peerwell.store.erasure.erasures import is_erased
 
 _LONGEST_TARGET = 300
 

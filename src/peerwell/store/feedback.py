@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from peerwell.records import HelpRequest, Offer, Restriction, RestrictionKind
 from peerwell.store.database import WEEK, Database, as_time
-from peerwell.store.erasures import is_erased
+from peerwell.store.erasure.erasures import is_erased
 
 _IMPRESSIONS_KEPT = 4 * WEEK
 _IMPRESSIONS_COUNTED = 1000  # enough to tell shares apart, and quick however busy the week was

@@ -59,3 +59,20 @@ def sample_stretch(database: Database, start: float, end: float, most: int) -> S
     sql = f"SELECT {_WORDS} FROM posts WHERE key = ?"
     texts = (database.value(sql, [key]) for key in keys[:: -(-len(keys) // most) or 1])
     return Stretch(len(keys), [text for text in texts if text])
+
+
+class PostText(NamedTuple):
+    author: str
+    channel: str
+    text: str  # the title and the start of the text
+
+
+def texts_between(database: Database, start: float, end: float, most: int) -> list[PostText]:
+    """The newest `most` posts with words, from `start` up to but not including `end`."""
+    rows = database.execute(
+        f"""SELECT author, channel, title || ' ' || substr(text, 1, 2000) FROM posts
+            WHERE created_at >= ? AND created_at < ? AND {HAS_WORDS}
+            ORDER BY created_at DESC, position DESC LIMIT ?""",
+        [start, end, most],
+    )
+    return [PostText(*row) for row in rows]

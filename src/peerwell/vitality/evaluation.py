@@ -10,7 +10,7 @@ from scipy.special import kl_div
 
 from peerwell.arrays import Floats, Ints
 from peerwell.errors import InputError
-from peerwell.metrics import Estimate
+from peerwell.stats.metrics import Estimate
 from peerwell.vitality.forecast import (
     COVERAGE,
     HORIZON,

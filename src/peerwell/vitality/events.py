@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 
 from peerwell.arrays import Floats, Ints
-from peerwell.store import group_events
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import WEEK, Database
+from peerwell.vitality import queries as group_events
 
 Kind = Literal["joins", "discussions", "posts"]
 Tenure = Literal["young", "middle", "old", "unknown"]

@@ -9,12 +9,12 @@ import polars as pl
 
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import Suggestion
-from peerwell.store import group_events
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate
 from peerwell.store.group_status import Status
 from peerwell.store.preferences import load_settings
 from peerwell.vitality import cohorts, tables
+from peerwell.vitality import queries as group_events
 from peerwell.vitality.events import Events, build_events
 from peerwell.vitality.group_profile import GroupProfile, group_profiles
 from peerwell.vitality.leaders import possible_leaders

@@ -4,8 +4,8 @@ import threading
 
 import polars as pl
 
-from peerwell.store import group_events
 from peerwell.store.database import WEEK, Database
+from peerwell.vitality import queries as group_events
 from peerwell.vitality.events import Events
 
 _A_MONDAY = 4 * 86_400  # the first of the Unix epoch, in UTC

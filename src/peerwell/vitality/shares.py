@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from peerwell.metrics import share_estimate
+from peerwell.stats.metrics import share_estimate
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request, params
 from fastapi.routing import RouteContext
 
+from peerwell.accounts.keys import Scope
+from peerwell.accounts.member_sessions import ForumUser
+from peerwell.accounts.staff import Account, Role
 from peerwell.community import Community
 from peerwell.jobs import Worker
-from peerwell.store.keys import Scope
-from peerwell.store.member_sessions import ForumUser
-from peerwell.store.staff import Account, Role
 from peerwell.web.sessions import check_csrf
 
 READING_ROLES = (Role.ADMIN, Role.MODERATOR)

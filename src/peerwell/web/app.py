@@ -10,15 +10,18 @@ from fastapi.routing import iter_route_contexts
 from fastapi.staticfiles import StaticFiles
 
 from peerwell.community import Community
+from peerwell.forums.discourse.connect import connect_secret
 from peerwell.jobs import Worker
-from peerwell.web import api, data, pages, webhook
+from peerwell.web import api
+from peerwell.web import routes as pages
 from peerwell.web.access import rules_of
 from peerwell.web.accounts import own, sign_in, staff
 from peerwell.web.accounts.passwords import Passwords
 from peerwell.web.addresses import LOOPBACK_HOSTS
 from peerwell.web.auditing import Auditor
+from peerwell.web.data import routes as data
+from peerwell.web.forums import discourse as webhook
 from peerwell.web.guard import Guard
-from peerwell.web.members.connect import connect_secret
 from peerwell.web.members.routes import member_routers
 from peerwell.web.refusals import handle_errors
 

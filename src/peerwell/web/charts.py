@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from peerwell.metrics import Estimate
+from peerwell.stats.metrics import Estimate
 from peerwell.vitality.overview import Period, Unit
 from peerwell.vitality.shares import Share
 

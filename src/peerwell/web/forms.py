@@ -4,8 +4,8 @@ from typing import BinaryIO
 
 from starlette.datastructures import FormData, UploadFile
 
+from peerwell.accounts.staff import Role
 from peerwell.errors import InputError
-from peerwell.store.staff import Role
 from peerwell.web.access import allow
 
 MAX_UPLOAD_BYTES = 4 * 1024**3

@@ -11,10 +11,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from peerwell.accounts.keys import Keys
+from peerwell.accounts.member_sessions import MemberSessions
+from peerwell.accounts.staff import Staff
 from peerwell.store.database import Database
-from peerwell.store.keys import Keys
-from peerwell.store.member_sessions import MemberSessions
-from peerwell.store.staff import Staff
 from peerwell.web.members.area import in_member_area, read_member_cookie
 from peerwell.web.refusals import SECURITY_HEADERS, content_policy, is_api, refuse
 from peerwell.web.request_rate import Caller, RequestRate

@@ -10,7 +10,7 @@ _SCRIPTS = "vendor/vega-[0-9]*.js", "vendor/vega-lite-*.js"
 
 def offline_page(template: str, **context: object) -> str:
     """The template also gets `scripts`: the text of the libraries that draw its charts."""
-    environment = Environment(loader=PackageLoader("peerwell.web"), autoescape=True)
+    environment = Environment(loader=PackageLoader("peerwell", "web"), autoescape=True)
     scripts = [static_text(pattern) for pattern in _SCRIPTS]
     return environment.get_template(template).render(context, scripts=scripts)
 

@@ -51,7 +51,7 @@ def refuse(
         told = message if status < 500 else _SORRY
         response = notice(request, status, told)
     else:
-        response = render(request, "error.html", status=status, message=message)
+        response = render(request, "frame/error.html", status=status, message=message)
     response.headers.update(headers or {})
     return response
 

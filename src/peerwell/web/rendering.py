@@ -121,7 +121,7 @@ def _outside_link(context: Context, url: str) -> str:
 
 
 _environment = Environment(
-    loader=PackageLoader("peerwell.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    loader=PackageLoader("peerwell", "web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 _environment.globals["address"] = address
 _environment.filters.update(

@@ -7,7 +7,7 @@ import hmac
 
 from fastapi import HTTPException, Request, Response
 
-from peerwell.store.staff import SESSION_LIFE
+from peerwell.accounts.staff import SESSION_LIFE
 
 _SAFE_METHODS = {"GET", "HEAD"}
 

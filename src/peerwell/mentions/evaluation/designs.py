@@ -24,8 +24,8 @@ from peerwell.errors import InputError
 from peerwell.mentions.corpus import Corpus
 from peerwell.mentions.evaluation.measures import RECALLS, Labels, Scores, auprc, precisions
 from peerwell.mentions.training import FEWEST_LABELS, Recipe
-from peerwell.metrics import Estimate
 from peerwell.records import Progress, no_progress
+from peerwell.stats.metrics import Estimate
 
 DESIGNS = ("HOC-1", "HOC-N", "HOC-N+", "HEC-1", "HEC-N")
 _TEST_SHARE = 0.2

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from peerwell.metrics import Estimate
+from peerwell.stats.metrics import Estimate
 
 Labels = NDArray[np.bool_]
 Scores = NDArray[np.floating]

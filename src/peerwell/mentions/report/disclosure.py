@@ -13,11 +13,11 @@ import numpy as np
 import polars as pl
 
 from peerwell.arrays import Floats, Ints
-from peerwell.labels.sampling import STRATIFIED
 from peerwell.mentions.corpus import SUBJECTS
 from peerwell.mentions.report import rates
 from peerwell.mentions.report.rates import Significance
-from peerwell.metrics import Estimate
+from peerwell.stats.metrics import Estimate
+from peerwell.stats.sampling import STRATIFIED
 
 LEAST_AUTHORS = 5
 LEAST_LABELS = 10

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec.structs import asdict
 
 from peerwell.mentions.report.disclosure import IssueReport, Report
-from peerwell.metrics import Estimate
+from peerwell.stats.metrics import Estimate
 from peerwell.text.spreadsheets import csv_text
 
 _HEADER = ("issue", "period", "posts", "figure", "method", "value", "low", "high")

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import stats
 
 from peerwell.arrays import Floats, Ints
-from peerwell.metrics import Estimate, share_estimate
+from peerwell.stats.metrics import Estimate, share_estimate
 
 
 class Significance(NamedTuple):

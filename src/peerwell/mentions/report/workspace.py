@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from peerwell.mentions.detection import load_detector
 from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.public_posts import public_posts
 from peerwell.mentions.report.disclosure import Report, disclosure_report, random_labels
 from peerwell.records import Progress
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile, SavedModel
 from peerwell.store.preferences import load_settings
-from peerwell.store.public_posts import public_posts
 from peerwell.store.revisions import current_revision
 
 _COLUMNS = pl.Schema(

@@ -9,7 +9,7 @@ from typing import IO
 
 from peerwell.errors import InputError
 from peerwell.sources import limits
-from peerwell.sources.archives import Export, reading
+from peerwell.sources.files.archives import Export, reading
 from peerwell.sources.social import sniff
 
 EXPORT = "export"  # whatever only `read_export` can read, such as a table of posts

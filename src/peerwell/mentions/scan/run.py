@@ -13,6 +13,7 @@ import filelock
 from peerwell.errors import InputError
 from peerwell.mentions.detection import RECIPES, load_detector
 from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.public_posts import public_posts
 from peerwell.mentions.scan import output, shards
 from peerwell.mentions.scan.inputs import find_inputs
 from peerwell.mentions.scan.output import Manifest
@@ -21,7 +22,6 @@ from peerwell.mentions.scan.stream import scan_live
 from peerwell.records import Progress, no_progress
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.store.database import Database
-from peerwell.store.public_posts import public_posts
 from peerwell.store.revisions import current_revision
 from peerwell.text.pseudonyms import Pseudonyms
 

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import loky
 
 from peerwell.errors import InputError
+from peerwell.imports.formats import read_export
 from peerwell.mentions.scan.inputs import EXPORT, Input, open_lines
 from peerwell.mentions.scan.output import piece_path, writing
 from peerwell.mentions.scan.pieces import Job, PieceWriter
 from peerwell.mentions.scan.threads import with_threads_closed
 from peerwell.records import Record
-from peerwell.sources import read_export
 
 _BYTES_A_RECORD = 2048  # sizes the pieces of an input that is read as records
 _MOST_READERS = 4  # of one compressed file: each unpacks all of it, with up to 2 GB of window

@@ -9,8 +9,8 @@ from peerwell.recommend.features.members import (
     member_activity,
     subject_likeness,
 )
+from peerwell.recommend.member_profile import Outlook
 from peerwell.recommend.moment import Moment, Posts
-from peerwell.recommend.outlook import Outlook
 from peerwell.recommend.totals import Features, Tally, Weights, log_count, log_days
 
 _WINDOW = 6000

@@ -10,8 +10,8 @@ from peerwell.recommend.features.members import (
     subject_likeness,
 )
 from peerwell.recommend.history import NOBODY
+from peerwell.recommend.member_profile import Outlook
 from peerwell.recommend.moment import Moment, Posts
-from peerwell.recommend.outlook import Outlook
 from peerwell.recommend.totals import HOUR, Features, Tally, Weights, log_count, log_days
 
 _WINDOW = 6000

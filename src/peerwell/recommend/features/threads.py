@@ -3,8 +3,8 @@
 import numpy as np
 
 from peerwell.arrays import Floats, Ints
+from peerwell.recommend.member_profile import Outlook
 from peerwell.recommend.moment import Moment, Posts
-from peerwell.recommend.outlook import Outlook
 from peerwell.recommend.totals import (
     HOUR,
     Features,

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from peerwell.errors import InputError
-from peerwell.sources import cells
-from peerwell.sources.columns import Row
 from peerwell.sources.library.prose import month_number
 from peerwell.sources.options import ReadOptions
-from peerwell.sources.times import with_times
+from peerwell.sources.table import cells
+from peerwell.sources.table.columns import Row
+from peerwell.sources.table.times import with_times
 
 _COLUMN = "published_at"
 _YEAR, _MONTH = r"(?P<year>[12]\d{3})", r"(?P<month>\d\d?|[a-z]{3,9})"

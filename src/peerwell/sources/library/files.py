@@ -20,14 +20,14 @@ from peerwell.records import (
     Skipped,
     no_progress,
 )
-from peerwell.sources import cells
-from peerwell.sources.archives import Export, Stream, base_name, reading
+from peerwell.sources.files.archives import Export, Stream, base_name, reading
 from peerwell.sources.library import jats, medlineplus, pages, pubmed
 from peerwell.sources.library.pdf import read_pdf
 from peerwell.sources.library.table import read_document_table
 from peerwell.sources.library.unreadable import UnreadableError
 from peerwell.sources.library.xml_records import xml_records
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
+from peerwell.sources.table import cells
 
 LOOSE_COLLECTION = "documents"
 NAMED_FILES = 100  # for each reason

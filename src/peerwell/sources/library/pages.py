@@ -13,7 +13,7 @@ from lxml import etree
 from peerwell.errors import InputError
 from peerwell.records import Document, LibraryRecord
 from peerwell.sources import limits
-from peerwell.sources.archives import Stream, base_name
+from peerwell.sources.files.archives import Stream, base_name
 from peerwell.sources.library.prose import prose, tidy, written_date
 from peerwell.sources.library.unreadable import UnreadableError
 from peerwell.text.links import full_link

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from peerwell.records import LibraryRecord, Notice
 from peerwell.sources import limits
-from peerwell.sources.archives import Stream, damaged
+from peerwell.sources.files.archives import Stream, damaged
 from peerwell.sources.library.pages import page, too_long, whole_file
 from peerwell.sources.library.prose import tidy
 from peerwell.sources.library.unreadable import UnreadableError

@@ -5,12 +5,12 @@ from typing import Any
 
 from peerwell.errors import InputError
 from peerwell.records import Document, Notice
-from peerwell.sources import cells
-from peerwell.sources.archives import Export
-from peerwell.sources.columns import Columns, Schema, converted
+from peerwell.sources.files.archives import Export
 from peerwell.sources.library.dates import with_dates
 from peerwell.sources.options import ReadOptions
-from peerwell.sources.tables import read_table
+from peerwell.sources.table import cells
+from peerwell.sources.table.columns import Columns, Schema, converted
+from peerwell.sources.table.reader import read_table
 from peerwell.text.markup import mended, plain_title
 
 # "_id" needs no entry: underscores in a header do not count.

@@ -7,7 +7,7 @@ from xml.parsers import expat
 
 from peerwell.errors import InputError
 from peerwell.sources import limits
-from peerwell.sources.archives import Stream
+from peerwell.sources.files.archives import Stream
 from peerwell.sources.library.unreadable import UnreadableError
 
 _BLOCK = 1 << 16

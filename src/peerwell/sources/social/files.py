@@ -10,8 +10,8 @@ import msgspec
 
 from peerwell.errors import InputError
 from peerwell.records import Record, Skipped
-from peerwell.sources.archives import Export, Stream, base_name, damaged, reading
-from peerwell.sources.lines import byte_lines, whole_json
+from peerwell.sources.files.archives import Export, Stream, base_name, damaged, reading
+from peerwell.sources.files.lines import byte_lines, whole_json
 from peerwell.sources.social.convokit import CONVOKIT, Conversation, in_conversations
 from peerwell.sources.social.detection import sniff, sniff_whole
 from peerwell.sources.social.line_format import TOO_LONG, LineFormat

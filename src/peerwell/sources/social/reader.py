@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from peerwell.records import AccountWithdrawn, Member, Notice, Post, Record, Skipped
-from peerwell.sources.archives import Export
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
+from peerwell.sources.files.archives import Export
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.social.files import SocialFiles
 from peerwell.sources.withholding import REPLACED

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from peerwell.store.staff import Account, Staff
+from peerwell.accounts.staff import Account, Staff
 
 LINK_MINUTES = 30
 INVITATION_HOURS = 48

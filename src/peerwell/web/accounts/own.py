@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter, Request, Response
 
+from peerwell.accounts.staff import Account, Staff
 from peerwell.errors import InputError
-from peerwell.store.staff import Account, Staff
 from peerwell.web.access import AnyStaff, OpenCommunity
 from peerwell.web.accounts.passwords import MIN_LENGTH
 from peerwell.web.accounts.sign_in import Field, check_password, enter
@@ -45,7 +45,7 @@ def _must_know_password(account: Account) -> bool:
 def _page(request: Request, problem: str = "", saved: bool = False) -> Response:
     return render(
         request,
-        "account.html",
+        "accounts/account.html",
         status=400 if problem else 200,
         problem=problem,
         saved=saved,

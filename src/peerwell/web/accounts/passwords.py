@@ -10,10 +10,10 @@ from typing import NamedTuple
 from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
+from peerwell.accounts.staff import Account, Staff
+from peerwell.credentials import folded
 from peerwell.errors import InputError
-from peerwell.store.credentials import folded
 from peerwell.store.database import Database
-from peerwell.store.staff import Account, Staff
 
 MIN_LENGTH = 12
 MAX_LENGTH = 200

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from peerwell.store.credentials import new_token
-from peerwell.store.staff import Account, Staff
+from peerwell.accounts.staff import Account, Staff
+from peerwell.credentials import new_token
 from peerwell.web import sessions
 from peerwell.web.access import AnyStaff, OpenCommunity, Visitors, home
 from peerwell.web.accounts.passwords import Passwords, TooManyAttemptsError
@@ -98,7 +98,7 @@ def _form(request: Request, status: int = 200, **context: str) -> Response:
     cookie = brought or new_token()
     request.state.csrf_token = sessions.csrf_token(cookie)
     fields = dict.fromkeys(("problem", "name", "wanted", "invitation"), "") | context
-    response = render(request, "sign_in.html", status=status, **fields)
+    response = render(request, "accounts/sign_in.html", status=status, **fields)
     if not brought:
         sessions.set_cookie(request, response, cookie)
     return response

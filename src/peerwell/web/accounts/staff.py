@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
+from peerwell.accounts.keys import Keys, Scope
+from peerwell.accounts.staff import Role, Staff
 from peerwell.community import Community
 from peerwell.errors import InputError
-from peerwell.store.keys import Keys, Scope
-from peerwell.store.staff import Role, Staff
 from peerwell.web.access import Admins, OpenCommunity
 from peerwell.web.accounts.links import INVITATION_HOURS, invitation_link
 from peerwell.web.accounts.sign_in import Field
@@ -96,7 +96,7 @@ def _page(
     """A new link or key comes as (name, secret), and is shown in this one response."""
     return render(
         request,
-        "staff.html",
+        "accounts/staff.html",
         status=400 if problem else 200,
         problem=problem,
         new_link=link,

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Body, Request
 
+from peerwell.accounts.keys import Scope
 from peerwell.records import Offer, Restriction
-from peerwell.store.keys import Scope
 from peerwell.web.access import READING_ROLES, OpenCommunity, allow
 
 router = APIRouter()

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.openapi.utils import get_openapi
 from fastapi.routing import iter_route_contexts
 
-from peerwell.store.keys import Scope
+from peerwell.accounts.keys import Scope
 from peerwell.web.access import READING_ROLES, Readers, allow, rules_of
 from peerwell.web.api import routes
 from peerwell.web.refusals import API_PREFIX
@@ -37,7 +37,7 @@ def reference_page(request: Request) -> Response:
     described = description()
     return render(
         request,
-        "api.html",
+        "api/reference.html",
         paths=described["paths"],
         schemas=described["components"]["schemas"],
         site=site_address(request),

@@ -7,12 +7,12 @@ import msgspec
 from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
+from peerwell.accounts.keys import Scope
+from peerwell.accounts.staff import Role
 from peerwell.errors import InputError
 from peerwell.records import NOT_ADVICE, ImportReport, Suggestion
 from peerwell.search import RANKERS
 from peerwell.store.jobs import Job
-from peerwell.store.keys import Scope
-from peerwell.store.staff import Role
 from peerwell.vitality.waiting import waiting_list
 from peerwell.web.access import READING_ROLES, JobWorker, OpenCommunity, allow
 from peerwell.web.api import feedback

@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, BackgroundTasks, Depends, Form, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from peerwell.accounts.member_sessions import ForumUser
 from peerwell.community import Community
 from peerwell.errors import NotFoundError
 from peerwell.records import NOT_ADVICE, Offer
-from peerwell.store.erasures import is_erased
+from peerwell.store.erasure.erasures import is_erased
 from peerwell.store.feedback import undo_dismissal
-from peerwell.store.member_sessions import ForumUser
 from peerwell.web.access import Members, OpenCommunity, SignedInMember, Visitors
 from peerwell.web.members.area import EMBED, HOME, frame_ancestor
 from peerwell.web.members.contents import offers_for, results_for

@@ -5,9 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
+from peerwell.accounts.member_sessions import MemberSessions
+from peerwell.credentials import new_token
 from peerwell.errors import InputError, NotFoundError
-from peerwell.store.credentials import new_token
-from peerwell.store.member_sessions import MemberSessions
+from peerwell.forums.discourse.connect import NONCE_SECONDS, STALE, read_answer, sign_in_address
 from peerwell.web.access import Members, OpenCommunity, Visitors
 from peerwell.web.members.area import (
     EMBED,
@@ -16,7 +17,6 @@ from peerwell.web.members.area import (
     read_member_cookie,
     set_member_cookie,
 )
-from peerwell.web.members.connect import NONCE_SECONDS, STALE, read_answer, sign_in_address
 from peerwell.web.members.notices import notice
 from peerwell.web.sessions import site_address
 

@@ -6,12 +6,12 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from peerwell.accounts.member_sessions import ForumUser, MemberSessions
 from peerwell.store import browse
-from peerwell.store.member_sessions import ForumUser, MemberSessions
 from peerwell.web.access import Admins, OpenCommunity, Readers
 from peerwell.web.members.area import frame_ancestor
 from peerwell.web.members.page import Wanted, member_page
-from peerwell.web.pages.parameters import Id
+from peerwell.web.parameters import Id
 from peerwell.web.rendering import render
 from peerwell.web.sessions import site_address
 

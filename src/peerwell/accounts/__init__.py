@@ -1,0 +1,1 @@
+"""Who may sign in: staff, API keys, and members who come through the forum."""

@@ -1,0 +1,1 @@
+"""What the classifiers of texts share. They never open the store."""

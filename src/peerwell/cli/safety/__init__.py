@@ -1,0 +1,1 @@
+"""Commands that keep members safe."""

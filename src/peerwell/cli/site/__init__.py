@@ -1,0 +1,1 @@
+"""Commands that fill, serve and look after a workspace."""

@@ -1,0 +1,1 @@
+"""A folder for each forum program, with all that knows its name."""

@@ -1,0 +1,1 @@
+"""Discourse: its backups, saved threads, API, webhook and sign-in."""

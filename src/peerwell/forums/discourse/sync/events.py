@@ -1,0 +1,162 @@
+"""Webhook events. Any may be a repeat, a replay or late, and its name is not signed.
+
+So an event that hides something is believed at once, and one that shows something only if it is
+newer than all that is known. Otherwise the forum is asked. Either way the topic is due, and one
+that the forum fails to give is asked for again.
+"""
+
+import time
+from collections.abc import Callable
+
+from peerwell.accounts.member_sessions import MemberSessions
+from peerwell.forums.discourse.fields import ANONYMISED, Page, PostStream
+from peerwell.forums.discourse.links import profile_link
+from peerwell.forums.discourse.sync import doubts
+from peerwell.forums.discourse.sync import state as sync_state
+from peerwell.forums.discourse.sync.client import Client, ForumError
+from peerwell.forums.discourse.sync.mirror import RESTRICTED, UNKNOWN, Mirror
+from peerwell.forums.discourse.sync.shapes import Event, LiveCategory, SentPost, TopicLine, User
+from peerwell.records import Member, Skipped
+
+Erase = Callable[[str], object]
+_ENDS_SESSIONS = ("user_logged_out", "user_suspended", "user_destroyed")
+
+
+class Receiver:
+    """Before the first sync there is no address, and events can only remove."""
+
+    def __init__(self, mirror: Mirror, erase: Erase) -> None:
+        self._mirror, self._database, self._erase = mirror, mirror.database, erase
+        self._address = mirror.forum.address
+
+    def apply(self, name: str, event: Event) -> None:
+        if event.post:
+            self._post(event.post, name == "post_destroyed")
+        elif event.topic:
+            self._topic(event.topic, name == "topic_destroyed")
+        elif event.user:
+            self._user(event.user, name)
+        elif event.category:
+            self._category(event.category)
+
+    def _post(self, post: SentPost, destroyed: bool) -> None:
+        topic = str(post.topic_id)
+        page = Page(
+            post.topic_id,
+            PostStream([]),
+            post.topic_archetype,
+            slug=post.topic_slug,
+            category_id=post.category_id,
+            visible=True,  # a post does not say, so it is believed only in a stored thread
+        )
+        if reason := "deleted" if destroyed else post.reason_to_withhold():
+            self._mirror.merge([Skipped(reason, str(post.id))])
+            if post.post_number == 1 and reason != "system note":  # its topic may go with it
+                self._mirror.drop_threads([topic], reason)
+            self._note_news(topic)
+        elif self._admits(page):
+            with self._database.writing():
+                if believed := self._is_news(post):
+                    self._mirror.add_reply(post, page)
+            if not believed:
+                self._ask_forum(page)
+
+    def _is_news(self, post: SentPost) -> bool:
+        database, topic = self._database, str(post.topic_id)
+        return (
+            post.post_number > 1
+            and not post.lacks_own_words
+            and not self._mirror.category_reason(post.category_id)
+            and sync_state.group_of(database, topic) == str(post.category_id)
+            and post.changed_at.timestamp() > sync_state.read_at(database, topic)
+            and sync_state.thread_of(database, str(post.id)) in (None, topic)
+            and not sync_state.is_withdrawn(database, "post", str(post.id))
+        )
+
+    def _topic(self, topic: TopicLine, destroyed: bool) -> None:
+        if destroyed:
+            self._mirror.drop_threads([str(topic.id)], "deleted")
+            self._note_news(str(topic.id))
+        elif self._admits(topic.as_page()):
+            self._ask_forum(topic.as_page())
+
+    def _admits(self, page: Page) -> bool:
+        """Removes the thread if it is no longer public. A new category may be a public one."""
+        topic, mirror = str(page.id), self._mirror
+        reason = mirror.reason_to_withhold(page) if self._address else page.reason_to_withhold()
+        group = sync_state.group_of(self._database, topic)
+        if (
+            reason == UNKNOWN
+            and group == str(page.category_id)
+            and mirror.is_named(page.category_id)
+        ):
+            return False  # the key cannot see it, but the backup's readers still may
+        if not self._address and self._moved_to_named(page):
+            reason = reason or RESTRICTED
+        if not reason or group is not None:
+            self._note_news(topic)
+        if reason:
+            mirror.drop_threads([topic], reason)
+        return bool(self._address and reason in ("", UNKNOWN))
+
+    def _note_news(self, topic: str) -> None:
+        sync_state.note_news(self._database, [topic])
+
+    def _moved_to_named(self, page: Page) -> bool:
+        group = sync_state.group_of(self._database, str(page.id))
+        return group != str(page.category_id) and self._mirror.is_named(page.category_id)
+
+    def _ask_forum(self, page: Page) -> None:
+        sync_state.note_missed(self._database, str(page.id))  # first, in case of a kill
+        try:
+            with Client(self._address, hurried=True) as client:
+                self._mirror.pull(client, str(page.id), time.time())
+        except ForumError:
+            if self._moved_to_named(page):  # it must not stay open until the forum answers
+                self._mirror.drop_threads([str(page.id)], RESTRICTED)
+                self._note_news(str(page.id))
+
+    def _category(self, category: LiveCategory) -> None:
+        if not category.read_restricted:
+            return
+        mirror = self._mirror
+        if self._address:
+            mirror.save_categories([*mirror.categories.values(), category])
+        else:
+            mirror.categories[category.id] = category
+        closed = [it for it, reason in mirror.closed_threads().items() if reason == RESTRICTED]
+        mirror.drop_threads(closed, RESTRICTED)
+
+    def _user(self, user: User, event: str) -> None:
+        member, database = str(user.id), self._database
+        if event in _ENDS_SESSIONS or user.is_suspended():
+            MemberSessions(database).end_all(member)
+        if user.is_anonymised():
+            self._erase(member)
+        elif event == "user_destroyed":
+            self._destroyed(user)
+        elif event == "user_suspended" or not user.suggestible():
+            with database.writing():
+                sync_state.hold(database, member)
+                if ANONYMISED.fullmatch(name := user.username):  # which raises a doubt
+                    sync_state.rename(database, [Member(member, name, profile_link(name))])
+
+    def _destroyed(self, user: User) -> None:
+        """Erasure cannot be undone, and any user event could be resent under this name."""
+        member = str(user.id)
+        stored = sync_state.member_names(self._database, [member])
+        try:
+            if not self._still_there(member, {user.username, *stored.values()}):
+                self._erase(member)
+        except ForumError:
+            if stored:
+                sync_state.hold(self._database, member)
+                doubts.note_deleted(self._database, member)
+            else:
+                self._erase(member)
+
+    def _still_there(self, member: str, names: set[str]) -> bool:
+        if not self._address:
+            return False
+        with Client(self._address, hurried=True) as client:
+            return any(client.user(member, name) for name in names)

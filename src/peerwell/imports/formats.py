@@ -1,0 +1,72 @@
+"""Which reader an export needs."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from peerwell.errors import InputError
+from peerwell.forums.discourse.backup import is_discourse_backup, read_discourse_backup
+from peerwell.forums.discourse.saved_threads import is_discourse_json, read_discourse_json
+from peerwell.records import Progress, Record, Remembered, no_progress
+from peerwell.sources.files.archives import Export, reading
+from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
+from peerwell.sources.social.reader import is_social, read_social
+from peerwell.sources.stackexchange import is_stackexchange, read_stackexchange
+from peerwell.sources.table.posts import read_posts_table
+from peerwell.sources.table.reader import has_table
+
+
+class Format(NamedTuple):
+    name: str
+    recognises: Callable[[Export], bool]
+    read: Callable[[Export, ReadOptions], Iterator[Record]]
+
+
+_BACKUP = Format("a Discourse backup", is_discourse_backup, read_discourse_backup)
+_TOPICS = Format("Discourse topic JSON", is_discourse_json, read_discourse_json)
+_SOCIAL = Format(
+    "an archive from Reddit, Twitter, Bluesky, Mastodon or ConvoKit", is_social, read_social
+)
+# The first that recognises an export reads it, so the least particular comes last.
+FORMATS = (
+    _BACKUP,  # first, since its uploads can look like anything
+    Format("a Stack Exchange dump", is_stackexchange, read_stackexchange),
+    _TOPICS,
+    _SOCIAL,
+    Format("a table of posts (CSV, TSV, JSON, Parquet, xlsx)", has_table, read_posts_table),
+)
+
+
+def _given(names: Iterable[str]) -> bool:
+    return not all(isinstance(name, Remembered) for name in names)
+
+
+def read_export(
+    path: str | Path, options: ReadOptions = DEFAULT_OPTIONS, progress: Progress = no_progress
+) -> Iterator[Record]:
+    """Stream the records of a file, folder or archive.
+
+    InputError may come after any number of records, so keep none until the last has been read.
+    """
+    export = Export(Path(path), progress)
+    with reading(export.path.name or export.path):
+        if export.path.suffix == ".zst_blocks":
+            raise InputError("Peerwell cannot unpack .zst_blocks; give the .zst of the same dump")
+        for candidate in FORMATS:
+            if candidate is _SOCIAL and _given(options.columns.values()):  # they mean a table
+                continue
+            if candidate.recognises(export):
+                if _given(options.restricted_groups) and candidate is not _BACKUP:
+                    raise InputError(
+                        "it does not say who may read a group, so only a Discourse backup can "
+                        "bring in a restricted one; leave it out instead (--exclude-group GROUP)"
+                    )
+                if _given(options.include_groups) and candidate not in (_BACKUP, _TOPICS):
+                    raise InputError(
+                        "only Discourse categories can be named for taking in; name the groups "
+                        "to leave out instead (--exclude-group GROUP)"
+                    )
+                yield from candidate.read(export, options)
+                return
+        known = ", or ".join(candidate.name for candidate in FORMATS)
+        raise InputError(f"it is not an export that Peerwell recognises; give {known}")

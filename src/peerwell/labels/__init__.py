@@ -1,1 +1,0 @@
-"""Labels: collecting them, and the classifiers that learn from them."""

@@ -1,0 +1,1 @@
+"""Learns the ranker by replaying a community's history, and measures it."""

@@ -1,0 +1,1 @@
+"""Published methods and studies that serve no default."""

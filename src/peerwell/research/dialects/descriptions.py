@@ -1,0 +1,61 @@
+"""Topics in words that people can read."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from peerwell.arrays import Floats, Ints
+from peerwell.text.words import per_million
+
+if TYPE_CHECKING:
+    from peerwell.research.dialects.models import Models
+
+_WORDS_SHOWN = 10
+_FEWEST_USES = 1.5  # expected tokens; below it, a word is in the topic by smoothing or by chance
+_EVERYDAY, _RARE = 300, 10  # uses in a million words of English
+_JARGON_BELOW, _JARGON_WEIGHT = 0.5, 0.3  # members use jargon too, but it makes a poor lay word
+_SHARED_FROM = 0.3  # of the weight of the lay words, which the topic's documents must use too
+_STUBS = {"aren", "couldn", "hadn", "hasn", "needn", "shouldn", "wasn", "weren", "wouldn"}
+_SIZE_POWER = 0.25  # size counts for a little in the order
+
+
+@dataclass(frozen=True)
+class Topic:
+    number: int
+    lay_words: list[str]
+    technical_words: list[str]
+    technicality: float  # the share of its tokens that are technical
+    share: float  # of all tokens in the training texts
+
+
+def describe(models: "Models") -> list[Topic]:
+    """The most telling first. Small talk is told by its everyday words and by living in replies."""
+    beta, usage = models.taulda.beta, models.usage.astype(float)
+    commonness = np.array([per_million(word) for word in models.words])
+    interest = models.titled * np.log1p(_EVERYDAY / (commonness + _RARE))
+    interest *= [word not in _STUBS for word in models.words]
+    lay_interest = interest * np.where(commonness < _JARGON_BELOW, _JARGON_WEIGHT, 1)
+    topics, worth = [], []
+    for number, size in enumerate(usage.sum(axis=0)):
+        rates, library = beta[:, 0, number], models.library[:, number]
+        weights = rates * lay_interest * (rates * usage[0, number] >= _FEWEST_USES)
+        lay = _best(weights * np.log(rates / models.rates))
+        # Every topic is given a partner, so the pairing counts only if the documents bear it out.
+        paired = weights[lay] @ (library[lay] > 0) >= _SHARED_FROM * weights[lay].sum()
+        topics.append(
+            Topic(
+                number,
+                [models.words[word] for word in lay],
+                [models.words[word] for word in _best(library * interest)] if paired else [],
+                float(usage[1, number] / max(size, 1e-9)),
+                float(size / usage.sum()),
+            )
+        )
+        worth.append(weights.sum() * usage[0, number] ** _SIZE_POWER)
+    return sorted(topics, key=lambda topic: (not topic.technical_words, -worth[topic.number]))
+
+
+def _best(weights: Floats) -> Ints:
+    best = np.argsort(-weights, kind="stable")[:_WORDS_SHOWN]
+    return best[weights[best] > 0]

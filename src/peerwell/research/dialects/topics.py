@@ -1,0 +1,90 @@
+"""A workspace's topic models. What they need is imported on first use."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from peerwell.arrays import Floats
+from peerwell.errors import InputError, WorkspaceError
+from peerwell.records import Progress, no_progress
+from peerwell.research.dialects.descriptions import Topic, describe
+from peerwell.research.dialects.queries import sample_texts
+from peerwell.store.access import last_closure
+from peerwell.store.database import Database
+from peerwell.store.jobs import last_fit, note_wanted
+from peerwell.store.model_files import ModelFile, SavedModel
+
+if TYPE_CHECKING:
+    from peerwell.research.dialects.fitted import Fitted
+
+TOPIC_RANKERS = ("lda", "diatm", "taulda")
+SAMPLE = 10_000  # posts, and as many documents
+
+
+class Topics:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._file = ModelFile(database.folder, "topics", _build)
+
+    def fit(
+        self, progress: Progress = no_progress, topics: int | None = None, vocabulary: str = "turns"
+    ) -> None:
+        """Learn from a sample, find the topics of every text, and save both."""
+        from peerwell.research.dialects.corpus import CHARACTERS_READ, build_corpus
+        from peerwell.research.dialects.fitted import Fitted
+        from peerwell.research.dialects.models import fit_models, lda_config
+
+        progress("Counting words", 0, None)
+        closure = last_closure(self._database)
+        texts = sample_texts(self._database, SAMPLE, CHARACTERS_READ)
+        corpus = build_corpus(texts, vocabulary)
+        fitted = Fitted(fit_models(corpus, lda_config(corpus, topics), progress))
+        fitted.catch_up(self._database, progress)
+        if last_closure(self._database) != closure:
+            raise WorkspaceError("A group or thread was closed while this ran. Start it again.")
+        saved = fitted.to_saved()
+        saved.manifest["options"] = {"topics": topics, "vocabulary": vocabulary}  # for a refit
+        self._file.save(saved)
+
+    def fitted(self) -> bool:
+        return not self._predate_a_closure() and self._file.load() is not None
+
+    def drop_if_closed(self) -> None:
+        """Delete topics that a closure has put out of use, and ask for new ones."""
+        if self._file.path.exists() and self._predate_a_closure():
+            note_wanted(self._database, "topics")
+            self._file.path.unlink(missing_ok=True)
+
+    def scores(
+        self, ranker: str, query: str, collections: list[str] | None, limit: int
+    ) -> dict[int, float]:
+        """The keys that best match a query, best first. A query of unknown words has none."""
+        if ranker not in TOPIC_RANKERS:
+            known = ", ".join(TOPIC_RANKERS)
+            raise InputError(f"There is no topic model {ranker!r}. Choose from: {known}.")
+        fitted = self._loaded()
+        return fitted.scores(fitted.catch_up(self._database), ranker, query, collections, limit)
+
+    def describe(self) -> list[Topic]:
+        """tauLDA's topics, the most telling first."""
+        return describe(self._loaded().models)
+
+    def analyse(self, texts: Iterable[str]) -> tuple[Floats, Floats]:
+        """tauLDA's expected tokens, and the technical ones among them, as texts by topics."""
+        return self._loaded().analyse(texts)
+
+    def _predate_a_closure(self) -> bool:
+        closure = last_closure(self._database)
+        fit = last_fit(self._database, "topics") if closure else None
+        return fit is not None and fit.revision < closure
+
+    def _loaded(self) -> "Fitted":
+        fitted = self._file.load() if self.fitted() else None
+        if fitted is None:
+            raise InputError("The topics have not been fitted. Run `peerwell topics fit` first.")
+        return fitted
+
+
+def _build(saved: SavedModel) -> "Fitted":
+    from peerwell.research.dialects.fitted import Fitted
+
+    return Fitted.from_saved(saved)

@@ -1,6 +1,0 @@
-"""Topic models that bridge lay and technical language, fitted to a workspace."""
-
-from peerwell.search.dialects.descriptions import Topic
-from peerwell.search.dialects.topics import TOPIC_RANKERS, Topics
-
-__all__ = ["TOPIC_RANKERS", "Topic", "Topics"]

@@ -1,0 +1,1 @@
+"""Tables of posts and members, however they were saved."""

@@ -1,0 +1,1 @@
+"""Measures, intervals, agreement and samples."""

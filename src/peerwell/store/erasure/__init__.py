@@ -1,0 +1,1 @@
+"""Removes a member from the tables, and keeps them out."""

@@ -1,0 +1,1 @@
+"""Brings an export's or a live forum's records into the store."""

@@ -1,6 +1,0 @@
-"""Keeps a workspace level with a live Discourse forum, by its API and its webhook."""
-
-from peerwell.sync.client import ForumError
-from peerwell.sync.facade import Sync
-
-__all__ = ["ForumError", "Sync"]

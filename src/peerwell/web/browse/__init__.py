@@ -1,0 +1,1 @@
+"""A thread's page, and a member's."""

@@ -1,0 +1,37 @@
+"""A thread and its posts."""
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from peerwell.store import browse
+from peerwell.store.gate import Gate
+from peerwell.web.access import OpenCommunity, Readers
+from peerwell.web.parameters import Id, PageNumber
+from peerwell.web.rendering import render
+
+router = APIRouter(dependencies=[Readers], include_in_schema=False)
+
+_ANSWERERS = 5
+_RELATED = 3
+
+
+@router.get("/thread")
+def thread(
+    request: Request, community: OpenCommunity, id_: Id, page: PageNumber = 1, post: str = ""
+) -> HTMLResponse:
+    """`post` names a post to open the thread at."""
+    posts = browse.thread_posts(community.database, id_, page, around=post)
+    return render(
+        request,
+        "browse/thread.html",
+        thread=browse.thread(community.database, id_),
+        posts=posts,
+        withheld=community.safety.withheld(each.id for each in posts.items),
+        kinds=community.safety.kinds(),
+        offered=bool(Gate(community.database).answerable([id_])),
+        answerers=community.recommend_answerers(id_, k=_ANSWERERS, staff=True),
+        asked=community.feedback.requests(id_),
+        related_groups=community.related_groups(id_),
+        related=community.related(id_, k=_RELATED),
+        wanted=post,
+    )

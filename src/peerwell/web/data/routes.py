@@ -1,0 +1,196 @@
+"""The Data page: uploads, background jobs and settings."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+
+from peerwell.community import Community
+from peerwell.errors import InputError
+from peerwell.imports import Choice
+from peerwell.jobs import Worker
+from peerwell.settings import describe_settings, settings_from_environment
+from peerwell.sources import ReadOptions
+from peerwell.web.access import Admins, JobWorker, OpenCommunity
+from peerwell.web.forms import MAX_UPLOAD_BYTES, Uploaders, form_file, form_text
+from peerwell.web.guard import as_size
+from peerwell.web.rendering import render, without_hints
+
+router = APIRouter(prefix="/data")
+
+RECENT_JOBS = 4
+
+# The columns that the form offers to map. The command line can map any.
+COLUMNS = {
+    "author": "Author",
+    "created_at": "Date and time",
+    "text": "Text",
+    "title": "Title",
+    "post_id": "Post id",
+    "thread_id": "Thread id",
+    "parent_id": "Id of the post replied to",
+    "group": "Group",
+    "time_of_day": "Time of day, if it stands apart",
+    "recipient": "Recipient of a private message",
+    "private": "Yes marks a post to keep out",
+    "public": "No marks a post to keep out",
+    "visibility": "Any word but “public” marks a post to keep out",
+}
+_CHOICES: dict[str, str | dict[Any, str]] = {
+    "columns": "{item}: the column “{value}”",
+    "ignore_columns": "The column “{item}” hides no posts",
+    "timezone": "Times are in {value}",
+    "date_order": {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"},
+    "encoding": "Text is in {value}",
+    "sheet": "Read the sheet “{value}”",
+    "exclude_groups": "Leave out the group “{item}”",
+    "include_groups": "Bring in the category “{item}”, and none that is not named",
+    "public_groups": "The category “{item}” is public",
+    "restricted_groups": "Bring in the restricted category “{item}”",
+    "private_ties": {True: "Keep who messaged whom", False: "Do not keep who messaged whom"},
+    "whole": {True: "Exports are whole: remove the posts they lack", False: "Exports are partial"},
+}
+# `invented` is not here: no click should pass a demo off as real, or the reverse.
+SETTINGS = {
+    "community_name": "Community name",
+    "forum_url": "Forum address",
+    "waiting_days": "Days on Today",
+    "newcomer_days": "Days as a newcomer",
+    "minimum_tenure_days": "Days before meeting newcomers",
+    "requests_per_helper": "Requests to a helper",
+    "newcomers_per_small_group": "Newcomers to a small group",
+    "small_group_members": "Size of a small group",
+    "living_posts_per_week": "Posts a week in a living group",
+    "sensitive_groups": "Sensitive groups",
+    "crisis_webhook": "Crisis webhook",
+    "site_url": "Address of this site",
+    "embedding_model": "Search model",
+    "refit_hours": "Hours between refits",
+    "crisis_help": "Help in a crisis",
+    "emergency_help": "Help in a medical emergency",
+    "eating_disorder_help": "Help with an eating disorder",
+    "emergency_terms": "Emergency terms",
+}
+
+
+@router.get("", dependencies=[Admins])
+def data_page(request: Request, saved: bool = False) -> Response:
+    return _page(request, saved=saved)
+
+
+@router.get("/jobs", dependencies=[Admins])
+def jobs_panel(request: Request, community: OpenCommunity, worker: JobWorker) -> Response:
+    return render(request, "data/_jobs.html", **_jobs(community, worker))
+
+
+@router.post("/import", dependencies=[Uploaders])
+async def upload_export(request: Request, worker: JobWorker) -> Response:
+    async with request.form() as form:
+        return await _act(
+            request, form, lambda: worker.import_export(*form_file(form), _read_options(form))
+        )
+
+
+@router.post("/missing", dependencies=[Admins])
+async def settle_missing(request: Request, community: OpenCommunity, worker: JobWorker) -> Response:
+    def settle() -> None:
+        if not community.imports.missing():
+            raise InputError("That question has been answered already.")
+        community.imports.settle(whole=form_text(form, "whole") == "yes")
+        worker.wake()
+
+    async with request.form() as form:
+        return await _act(request, form, settle)
+
+
+@router.post("/forget", dependencies=[Admins])
+async def forget_choice(request: Request, community: OpenCommunity) -> Response:
+    async with request.form() as form:
+        option, item = form_text(form, "option"), form_text(form, "item")
+        return await _act(request, form, lambda: community.imports.forget(option, item))
+
+
+@router.post("/settings", dependencies=[Admins])
+async def save_settings(request: Request, community: OpenCommunity, worker: JobWorker) -> Response:
+    def save() -> None:
+        community.configure(**{name: form_text(form, name) for name in SETTINGS if name in form})
+        worker.wake()
+
+    async with request.form() as form:
+        return await _act(request, form, save, "/data?saved=true")
+
+
+async def _act(
+    request: Request, form: FormData, action: Callable[[], None], then: str = "/data"
+) -> Response:
+    """Do what a form asks, or show the page again with the problem and what was typed."""
+    try:
+        await run_in_threadpool(action)
+    except InputError as error:
+        typed = {name: form_text(form, name) for name in form}
+        return await run_in_threadpool(
+            _page, request, problem=without_hints(str(error)), typed=typed
+        )
+    return RedirectResponse(then, 303)
+
+
+def _read_options(form: FormData) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        name: form_text(form, name) for name in ("timezone", "date_order", "encoding", "sheet")
+    }
+    options["columns"] = {
+        name: heading for name in COLUMNS if (heading := form_text(form, f"column_{name}"))
+    }
+    for name in "exclude_groups", "include_groups", "restricted_groups", "ignore_columns":
+        options[name] = tuple(filter(None, map(str.strip, form_text(form, name).splitlines())))
+    options |= {name: bool(form_text(form, name)) for name in ("all_groups", "private_ties")}
+    given = {name: value for name, value in options.items() if value}
+    ReadOptions(**given)  # refuses a slip now, while the form can still be corrected
+    return given
+
+
+def _jobs(community: Community, worker: Worker) -> dict[str, Any]:
+    # `busy` is read first: a job that ends in between then costs one more poll, not a stale page.
+    busy, jobs = worker.busy, worker.jobs()
+    jobs.sort(key=lambda job: not job.needs_attention)
+    return {
+        "busy": busy,
+        "jobs": jobs,
+        "recent": RECENT_JOBS,
+        "missing": community.imports.missing(),
+        "missing_posts": community.imports.missing_posts(),
+        "choices": [(choice, _in_words(choice)) for choice in community.imports.choices()],
+    }
+
+
+def _in_words(choice: Choice) -> str:
+    option, item, value = choice
+    if isinstance(wording := _CHOICES[option], dict):
+        return wording[value]
+    return wording.format(
+        item=COLUMNS.get(item, item) if option == "columns" else item, value=value
+    )
+
+
+def _page(
+    request: Request, problem: str = "", saved: bool = False, typed: dict[str, str] | None = None
+) -> Response:
+    worker, community = request.app.state.worker, request.app.state.community
+    return render(
+        request,
+        "data/data.html",
+        status=400 if problem else 200,
+        problem=problem,
+        saved=saved,
+        values=msgspec.structs.asdict(community.settings) | (typed or {}),
+        upload_limit=as_size(MAX_UPLOAD_BYTES),
+        columns=COLUMNS,
+        labels=SETTINGS,
+        meanings=describe_settings(),
+        overridden=settings_from_environment(),
+        **_jobs(community, worker),
+    )

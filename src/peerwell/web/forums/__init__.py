@@ -1,0 +1,1 @@
+"""Where each forum program sends its events."""

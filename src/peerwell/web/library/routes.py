@@ -1,0 +1,90 @@
+"""The Library page: collections and their documents, which admins add and remove."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.concurrency import run_in_threadpool
+
+from peerwell.community import Community
+from peerwell.errors import InputError, NotFoundError
+from peerwell.sources.table import cells
+from peerwell.store.documents import collection_names, document_page, find_document
+from peerwell.web.access import Admins, JobWorker, OpenCommunity, Readers
+from peerwell.web.forms import MAX_UPLOAD_BYTES, Uploaders, form_file, form_text
+from peerwell.web.guard import as_size
+from peerwell.web.parameters import Id, PageNumber
+from peerwell.web.rendering import address, render
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/library", dependencies=[Readers])
+def library(request: Request) -> Response:
+    return _page(request)
+
+
+@router.get("/library/collection", dependencies=[Readers])
+def collection(
+    request: Request, community: OpenCommunity, name: str, page: PageNumber = 1
+) -> Response:
+    documents = document_page(community.database, name, page)
+    return render(request, "library/collection.html", name=name, documents=documents)
+
+
+@router.get("/document", dependencies=[Readers])
+def document(request: Request, community: OpenCommunity, collection: str, id_: Id) -> Response:
+    found = find_document(community.database, collection, id_)
+    return render(request, "search/document.html", document=found)
+
+
+@router.post("/library/add", dependencies=[Uploaders])
+async def add(request: Request, worker: JobWorker) -> Response:
+    async with request.form() as form:
+        typed = {name: form_text(form, name) for name in ("collection", "technicality")}
+        try:
+            label = cells.number(typed["technicality"], "Technicality")
+            name = typed["collection"] or None
+            await run_in_threadpool(worker.add_library, *form_file(form), name, label)
+        except InputError as error:
+            return await run_in_threadpool(_page, request, str(error), typed)
+    return RedirectResponse("/library", 303)
+
+
+@router.post("/library/remove-collection", dependencies=[Admins])
+def remove_collection(community: OpenCommunity, collection: Annotated[str, Form()]) -> Response:
+    return _remove(community, collection, None)
+
+
+@router.post("/library/remove-document", dependencies=[Admins])
+def remove_document(
+    community: OpenCommunity, collection: Annotated[str, Form()], document: Annotated[str, Form()]
+) -> Response:
+    return _remove(community, collection, [document])
+
+
+def _remove(community: Community, collection: str, ids: list[str] | None) -> Response:
+    """After a double click, only the answer to the second is seen. It too says what is so."""
+    with suppress(NotFoundError):
+        community.remove_documents(collection, ids, wait=False)
+    gone = "collection" if ids is None else "document"
+    if collection in collection_names(community.database):
+        return RedirectResponse(address("/library/collection", name=collection, gone=gone), 303)
+    return RedirectResponse(address("/library", gone=gone), 303)
+
+
+def _page(request: Request, problem: str = "", typed: dict[str, str] | None = None) -> Response:
+    state = request.app.state
+    # The job is read first: if it ends in between, the page is polled once more and is not stale.
+    job = next((job for job in state.worker.jobs() if job.kind == "library"), None)
+    return render(
+        request,
+        "library/library.html",
+        status=400 if problem else 200,
+        job=job,
+        collections=state.community.collections(),
+        problem=problem,
+        values=typed or {},
+        upload_limit=as_size(MAX_UPLOAD_BYTES),
+    )

@@ -1,0 +1,1 @@
+"""The Topics page, and the studies' reports."""

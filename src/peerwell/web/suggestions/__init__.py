@@ -1,0 +1,1 @@
+"""Feedback on suggestions, and their proof."""

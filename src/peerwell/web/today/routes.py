@@ -1,0 +1,58 @@
+"""Today: possible crises, the threads that wait for a reply, and who could give one."""
+
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request
+from fastapi.responses import HTMLResponse
+
+from peerwell.store import browse
+from peerwell.store.flags import CRISIS
+from peerwell.store.gate import Gate
+from peerwell.vitality.waiting import waiting_list
+from peerwell.web.access import OpenCommunity, Readers
+from peerwell.web.parameters import PageNumber
+from peerwell.web.rendering import render
+
+router = APIRouter(dependencies=[Readers], include_in_schema=False)
+
+_ANSWERERS = 3
+_CRISES = 5
+
+
+@router.get("/")
+def today(
+    request: Request,
+    community: OpenCommunity,
+    page: PageNumber = 1,
+    order: Literal["longest", "newest"] = "longest",
+) -> HTMLResponse:
+    flagged: dict[str, Any] = {
+        "crises": community.safety.flags(kind=CRISIS).items[:_CRISES],
+        "crisis_counts": community.safety.counts(CRISIS),
+        "flag_counts": community.safety.counts(),
+    }
+    if not browse.has_threads(community.database):
+        return render(request, "today/today.html", waiting=None, **flagged)
+    now = community.now()
+    waiting = waiting_list(
+        community.database, community.settings, now, page, order == "newest", staff=True
+    )
+    answerers = {
+        item.thread.id: community.recommend_answerers(item.thread.id, k=_ANSWERERS, staff=True)
+        for item in waiting.page.items
+    }
+    has_paths = any(item.thread.url.startswith("/") for item in waiting.page.items)
+    return render(
+        request,
+        "today/today.html",
+        waiting=waiting,
+        **flagged,
+        withheld=community.safety.withheld(item.thread.opening.id for item in waiting.page.items),
+        offered=Gate(community.database).answerable(answerers),
+        answerers=answerers,
+        asked={thread: community.feedback.requests(thread) for thread in answerers},
+        missing=community.imports.missing(),
+        now=now,
+        order=order,
+        links_need_address=has_paths and not community.settings.forum_url,
+    )

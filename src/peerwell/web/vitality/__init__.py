@@ -1,0 +1,1 @@
+"""The pages on groups and activity."""

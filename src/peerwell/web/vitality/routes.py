@@ -1,0 +1,40 @@
+"""Vitality: who stays, who posts, and what lively groups have in common."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+
+from peerwell.vitality.tables import TABLE_NAMES, risks_table
+from peerwell.web.access import OpenCommunity, Readers
+from peerwell.web.rendering import render
+from peerwell.web.vitality.charts import community_charts, forest
+from peerwell.web.vitality.report import vitality_report
+
+router = APIRouter(prefix="/vitality", dependencies=[Readers], include_in_schema=False)
+
+
+@router.get("")
+def vitality(request: Request, community: OpenCommunity) -> HTMLResponse:
+    charts = community_charts(community.vitality.tables())
+    return render(request, "vitality/vitality.html", charts=charts, table_names=TABLE_NAMES)
+
+
+@router.get("/risks")
+def risks(request: Request, community: OpenCommunity) -> HTMLResponse:
+    model = community.vitality.model()
+    return render(request, "vitality/_risks.html", model=model, forests=forest(risks_table(model)))
+
+
+@router.get("/table.csv")
+def table(community: OpenCommunity, name: str) -> Response:
+    found = community.vitality.table(name)
+    return _download(found.csv(), "text/csv", f"vitality-{name}.csv")
+
+
+@router.get("/report.html")
+def report(community: OpenCommunity) -> Response:
+    return _download(vitality_report(community), "text/html", "vitality-report.html")
+
+
+def _download(text: str, media_type: str, name: str) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(text, media_type=media_type, headers=headers)

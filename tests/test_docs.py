@@ -15,12 +15,40 @@ from peerwell.cli.app import app
 from peerwell.settings import describe_settings
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+INDEX = ROOT / "docs/README.md"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(INDEX.parent.rglob("*.md"))]
 COMMAND = typer.main.get_command(app)
 
 
 def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def name_of(path):
+    return path.relative_to(ROOT).as_posix()
+
+
+def prose(path):
+    return "".join(path.read_text(encoding="utf-8").split("```")[::2])
+
+
+def links(path):
+    """The file and the anchor of each link that stays within the project."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(path))
+    return [((path.parent / file).resolve() if file else path, anchor) for file, anchor in found]
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", prose(path), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def broken_links(path):
+    return [
+        f"{file.name}#{anchor}"
+        for file, anchor in links(path)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
 
 
 def commands(group, prefix="peerwell"):
@@ -102,7 +130,7 @@ def test_help_lists_every_command_once_and_in_full():
     assert "...\n" not in shown.partition("\n")[2]
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", PAGES, ids=name_of)
 def test_commands_and_options_in_the_manual_exist(path):
     lines = command_lines(path.read_text(encoding="utf-8"))
     assert [line for line in lines if unknown_words(line)] == []
@@ -113,14 +141,16 @@ def test_a_wrong_command_or_option_would_be_noticed():
     assert [unknown_words(line) for line in command_lines(text)] == [["--scopes"], ["make"]]
 
 
-@pytest.mark.parametrize("guide", ["managers.md", "moderators.md", "researchers.md"])
+@pytest.mark.parametrize(
+    "guide", ["guides/managers.md", "guides/moderators.md", "guides/researchers.md"]
+)
 def test_a_guides_shell_examples_run(guide, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PEERWELL_WORKSPACE", raising=False)
     write_table("posts.csv", small_forum())
     lines = "".join(re.findall(r"```sh\n(.*?)```", page(guide), re.DOTALL)).splitlines()
     assert lines
-    if guide == "moderators.md":  # which begins where the managers' guide has set things up
+    if "moderators" in guide:  # which begins where the managers' guide has set things up
         lines.insert(0, "peerwell import posts.csv")
     for line in lines:
         program, *arguments = shlex.split(line, comments=True)
@@ -131,29 +161,47 @@ def test_a_guides_shell_examples_run(guide, tmp_path, monkeypatch):
 
 
 def test_every_command_is_documented():
-    names = commands(COMMAND)
-    assert [name for name in names if f"`{name}" not in page("command-line.md")] == []
+    names, text = commands(COMMAND), page("reference/command-line.md")
+    assert [name for name in names if f"`{name}" not in text] == []
 
 
 def test_every_setting_is_documented():
-    assert [name for name in describe_settings() if f"`{name}`" not in page("settings.md")] == []
+    text = page("reference/settings.md")
+    assert [name for name in describe_settings() if f"`{name}`" not in text] == []
 
 
 def test_every_public_call_is_documented():
+    text = page("reference/python-api.md")
     names = [name for name in [*vars(peerwell.Community), *peerwell.__all__] if name[0] != "_"]
-    assert [name for name in names if not re.search(rf"\b{name}\b", page("python-api.md"))] == []
+    assert [name for name in names if not re.search(rf"\b{name}\b", text)] == []
 
 
-def test_the_readme_lists_every_page():
-    readme = PAGES[0].read_text(encoding="utf-8")
-    assert [path.name for path in PAGES[1:] if f"docs/{path.name}" not in readme] == []
+def test_the_index_lists_every_page():
+    listed = {INDEX, ROOT / "README.md", *(file for file, _ in links(INDEX))}
+    assert [name_of(path) for path in PAGES if path not in listed] == []
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
-def test_links_lead_somewhere_and_examples_run(path, tmp_path, monkeypatch):
+def test_links_lead_somewhere():
+    assert [(name_of(path), link) for path in PAGES for link in broken_links(path)] == []
+
+
+def test_a_broken_link_or_anchor_would_be_noticed(tmp_path):
+    path = tmp_path / "a.md"
+    text = "# It's here\n```sh\n# code\n```\n[a](#its-here) [b](a.md#code) [c](b.md)"
+    path.write_text(text, encoding="utf-8")
+    assert broken_links(path) == ["a.md#code", "b.md#"]
+
+
+def test_pages_that_the_source_names_exist():
+    files = [*(ROOT / "src").rglob("*.py"), *(ROOT / "training").glob("*.py")]
+    source = "".join(file.read_text(encoding="utf-8") for file in files)
+    named = re.findall(r"\bdocs/[\w/-]+\.md", source)
+    assert [name for name in named if not (ROOT / name).exists()] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=name_of)
+def test_python_examples_run(path, tmp_path, monkeypatch):
     text = path.read_text(encoding="utf-8")
-    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", text)
-    assert [link for link in links if not (path.parent / link).exists()] == []
     monkeypatch.chdir(tmp_path)
     names = {}
     for example in re.findall(r"```python\n(.*?)```", text, re.DOTALL):

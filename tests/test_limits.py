@@ -24,7 +24,7 @@ def test_the_manual_agrees_with_the_code():
     def megabytes(size):
         return f"{size // 10**6} MB"
 
-    page = (Path(__file__).parents[1] / "docs/limits.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[1] / "docs/reference/limits.md").read_text(encoding="utf-8")
     rows = [line.split("|")[2].strip() for line in page.splitlines() if line.startswith("| ")]
     assert rows[1:] == [
         f"{limits.POST_CHARACTERS:,} characters",

@@ -4,7 +4,7 @@ usage: python -m training.screens DATA_FOLDER [--measure]
 
 Weights come from the training sets alone. --measure fits nothing: it reports on the sets that are
 kept for measuring, whose scores guided the recipes below. Run this after any change to the terms,
-then copy the new figures to `MEASURED` and docs/screens.md. Rebuilding takes about ten minutes.
+then copy the new figures to `MEASURED` and docs/methods/screens.md. It takes about ten minutes.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""A workspace's labelling projects. See docs/labelling.md."""
+"""A workspace's labelling projects. See docs/guides/labelling.md."""
 
 from peerwell.labelling.facade import Labelling
 from peerwell.labelling.queries import Candidate

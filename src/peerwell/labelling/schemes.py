@@ -88,5 +88,5 @@ def load_scheme(name_or_path: str | Path) -> Scheme:
         ) from None
     except (ValueError, msgspec.ValidationError) as error:
         raise InputError(
-            f"{name_or_path} is not a scheme: {error}. See the example in docs/labelling.md."
+            f"{name_or_path} is not a scheme: {error}. See the example in docs/guides/labelling.md."
         ) from None

@@ -36,7 +36,7 @@ from peerwell.safety.tone import with_tones
 from peerwell.store.model_files import SavedModel
 
 KINDS = ("eating_disorder", "crisis")
-# The share of harmful posts that each shipped screen flagged. docs/screens.md gives the method.
+# The share of harmful posts that each shipped screen flagged. See docs/methods/screens.md.
 MEASURED: dict[str, float | None] = {"eating_disorder": 0.804, "crisis": 0.806}
 
 _UNSUSPECTED, _OWN_TERM_WEIGHT = -4.0, 6.0  # in log odds

@@ -1,4 +1,4 @@
-"""Finds personal health mentions in archives of any size. See docs/scanning.md."""
+"""Finds personal health mentions in archives of any size. See docs/guides/scanning.md."""
 
 from peerwell.mentions.scan.output import read_scan
 from peerwell.mentions.scan.run import ScanOptions, scan_files, scan_stream, scan_workspace

@@ -1,6 +1,6 @@
 """How two opposing camps post, mix and affect each other: Crain (2012), chapter 4.
 
-See docs/camps.md.
+See docs/methods/camps.md.
 """
 
 from peerwell.research.camps.analysis import CampReport, analyse

@@ -1,4 +1,4 @@
-"""Collective matrix factorisation (Crain 2012, chapter 6). See docs/factorisation.md."""
+"""Collective matrix factorisation (Crain 2012, chapter 6). See docs/methods/factorisation.md."""
 
 from peerwell.recommend.history import History
 from peerwell.recommend.scoring import Scorer

@@ -1,7 +1,8 @@
 """Turns counts of posts, which follow a power law, into targets that factors can reach.
 
 Crain (2012), section 6.2.1. The printed power law has a flat tail and the printed link takes a
-fractional power of a negative number, so both are rederived; docs/factorisation.md has the forms.
+fractional power of a negative number, so both are rederived.
+See docs/methods/factorisation.md.
 """
 
 import math

@@ -1,7 +1,6 @@
 """What a flag does: screening on arrival, the gate, the queue and decisions."""
 
 import json
-import sqlite3
 
 import pytest
 from builders import day_post, ids, post, workspace_holds, write_jsonl
@@ -15,7 +14,6 @@ from peerwell.safety import screening
 from peerwell.safety.own_screens import remove_screen, save_screen
 from peerwell.safety.screens import term_screen
 from peerwell.sources import read_rows
-from peerwell.store import database
 from peerwell.store.flags import decided_texts
 from peerwell.store.merging.merge import merge_records
 
@@ -92,24 +90,6 @@ def test_an_import_that_is_killed_while_screening_carries_on(community, tmp_path
     assert (found(community), flagged(community)) == (["a"], [])
     with peerwell.Community(community.folder):
         assert (found(community), flagged(community)) == (["a"], ["b"])
-
-
-def test_an_older_workspace_is_screened_on_upgrade(tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        before_flags = database.migrations()[:7]
-        patch.setattr(database, "migrations", lambda: before_flags)
-        old = database.Database(tmp_path)
-    old.execute(
-        "INSERT INTO posts VALUES (1, 1, 'a', 'a', '', 'm', 0, '', '', '', '', '', 0, 0, 0, '', ?)",
-        [CRISIS],
-    )
-    old.execute("INSERT INTO threads VALUES ('a', 1, 'm', '', '', 0, 0, NULL, 1)")
-    old.execute("UPDATE revision SET latest = 1")
-    with pytest.raises(sqlite3.OperationalError):
-        old.value("SELECT 1 FROM flags")
-    old.close()
-    with peerwell.Community(tmp_path) as community:
-        assert flagged(community) == ["a"]
 
 
 def test_a_decision_holds_for_the_same_words_alone(shop):

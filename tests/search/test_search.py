@@ -174,5 +174,5 @@ def test_a_title_made_from_first_words_is_whole_sentences_after_an_upgrade_too(c
     [hit] = community.search("nurse")
     assert hit.title.startswith(first)
     community.database.execute("UPDATE threads SET title = substr(title, 1, 80)")
-    community.database.execute(next(script for script in migrations() if "headline(" in script))
+    community.database.execute(migrations()[20])
     assert community.search("nurse")[0].title == hit.title

@@ -8,7 +8,7 @@ from peerwell.store.database import DATABASE_NAME, migrations
 
 
 def with_migration(monkeypatch, script):
-    scripts = [*migrations(), script]
+    scripts = migrations() | {max(migrations()) + 1: script}
     monkeypatch.setattr(database, "migrations", lambda: scripts)
 
 
@@ -30,9 +30,10 @@ def test_a_migration_that_fails_leaves_nothing_behind(community, monkeypatch):
     assert community.database.value("SELECT 1 FROM sqlite_schema WHERE name = 'half'") is None
 
 
-def test_a_workspace_from_a_newer_release_is_refused(community):
-    community.database.execute(f"PRAGMA user_version = {len(migrations()) + 1}")
-    with pytest.raises(WorkspaceError, match="upgrade Peerwell"):
+@pytest.mark.parametrize(("version", "advice"), [(999, "upgrade Peerwell"), (15, "no release")])
+def test_a_workspace_of_an_unknown_version_is_refused(community, version, advice):
+    community.database.execute(f"PRAGMA user_version = {version}")
+    with pytest.raises(WorkspaceError, match=advice):
         peerwell.Community(community.folder)
 
 

@@ -137,28 +137,30 @@ class Database:
                 f"Cannot write to the workspace {self.folder}: {error}. Nothing was changed."
             ) from error
 
-    def _migrate(self, scripts: Sequence[str]) -> None:
+    def _migrate(self, scripts: Mapping[int, str]) -> None:
         version = self.value("PRAGMA user_version")
         if version and self.value("PRAGMA application_id") != _APPLICATION_ID:
             raise sqlite3.DatabaseError(f"{DATABASE_NAME} belongs to another program")
-        if version > len(scripts):
+        if version > max(scripts):
             raise sqlite3.DatabaseError("a newer Peerwell wrote it, so upgrade Peerwell")
-        if version == len(scripts):
+        if 0 < version < min(scripts):
+            raise sqlite3.DatabaseError("no release of Peerwell wrote it, so import into a new one")
+        if version == max(scripts):
             return
         self.execute("PRAGMA journal_mode = WAL")
         with self.writing():
-            # Read again under the lock: another process may have just done this.
-            for script in scripts[self.value("PRAGMA user_version") :]:
+            version = self.value("PRAGMA user_version")  # another process may have just done this
+            for script in (script for number, script in scripts.items() if number > version):
                 for statement in _statements(script):
                     self.execute(statement)
             self.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-            self.execute(f"PRAGMA user_version = {len(scripts)}")
+            self.execute(f"PRAGMA user_version = {max(scripts)}")
 
 
-def migrations() -> list[str]:
-    """The scripts that build the schema, in order. A workspace's version is how many have run."""
+def migrations() -> dict[int, str]:
+    """The schema and the scripts that change it, in order, by the version that each leads to."""
     scripts = sorted(Path(__file__).with_name("migrations").iterdir())
-    return [script.read_text(encoding="utf-8") for script in scripts]
+    return {int(script.name[:4]): script.read_text(encoding="utf-8") for script in scripts}
 
 
 def _statements(script: str) -> Iterator[str]:

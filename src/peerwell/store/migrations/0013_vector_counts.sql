@@ -1,2 +1,0 @@
--- Lets vectors be counted without being read.
-CREATE INDEX vectors_by_model ON vectors (model);

@@ -131,7 +131,7 @@ def test_parts_without_data_say_so_and_the_rest_runs(plain):
     assert report.engagement["likes per view"] == Missing("The labelled posts have no views.")
     assert report.tags == report.tag_network == Missing("The posts have no tags.")
     assert not report.volume.relevant_only
-    assert "Too few members to compare: fewer than 5" in report.hazards[0].missing
+    assert "Too few members to compare: under 5" in report.hazards[0].missing
     assert "Not available" in camp_report(report)
 
 

@@ -82,10 +82,10 @@ def _check_size(counts: Floats, unit: Ints) -> None:
     active = np.count_nonzero(np.bincount(unit, counts))
     if active < MIN_UNITS:
         raise NotEstimable(
-            f"Too few groups to compare: {active} with any event, where {MIN_UNITS} are needed."
+            f"Too few groups to compare: %s with any event, where {MIN_UNITS} are needed.", active
         )
     if counts.sum() < MIN_EVENTS:
-        raise NotEstimable(f"Too few events: {counts.sum():g}, where {MIN_EVENTS} are needed.")
+        raise NotEstimable(f"Too few events: %s, where {MIN_EVENTS} are needed.", counts.sum())
 
 
 def _lone_traits(features: Floats, unit: Ints, period: Ints) -> Mask:

@@ -80,8 +80,9 @@ def _maximise(panel: Panel, design: Design, basis: Floats) -> tuple[Likelihood, 
     events, rank = design.counts.sum(), basis.shape[1]
     if events < EVENTS_PER_FEATURE * rank:
         raise NotEstimable(
-            f"Too few events: {events:g}, where {rank} features need {EVENTS_PER_FEATURE * rank}. "
-            "Try fewer features, or a lower rank."
+            f"Too few events: %s, where {rank} features need {EVENTS_PER_FEATURE * rank}. "
+            "Try fewer features, or a lower rank.",
+            events,
         )
     likelihood = Likelihood(design.scores(basis), design.counts, design.period)
     try:

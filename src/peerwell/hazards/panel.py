@@ -11,6 +11,7 @@ from scipy.sparse import csc_array
 
 from peerwell.arrays import Floats, Ints
 from peerwell.errors import InputError
+from peerwell.stats.small_counts import Remark
 
 ROUNDING = 1e-10  # differences below this share of a column's size are rounding error
 FAINT = 1e-3  # a spread below this share of the widest would swamp a fit to logarithms
@@ -18,6 +19,10 @@ FAINT = 1e-3  # a spread below this share of the widest would swamp a fit to log
 
 class NotEstimable(InputError):
     """The data cannot support the estimate. The message gives the cause in plain words."""
+
+    def __init__(self, words: str, *counts: float) -> None:
+        self.remark = Remark(words, counts)
+        super().__init__(self.remark.written())
 
 
 @dataclass(frozen=True, eq=False)

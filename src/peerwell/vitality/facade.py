@@ -9,6 +9,7 @@ import polars as pl
 
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import Suggestion
+from peerwell.stats.small_counts import FEWEST
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate
 from peerwell.store.group_status import Status
@@ -22,7 +23,7 @@ from peerwell.vitality.likeness import likeness
 from peerwell.vitality.live import LiveEvents
 from peerwell.vitality.refitting import ModelEvents
 from peerwell.vitality.status import GroupOutlook, group_outlooks
-from peerwell.vitality.tables import LEAST_SHOWN, TABLE_NAMES, GroupVitals, Table
+from peerwell.vitality.tables import TABLE_NAMES, GroupVitals, Table
 
 if TYPE_CHECKING:
     from peerwell.vitality.model import GroupModel
@@ -125,7 +126,7 @@ class Vitality:
 
     def tables(self, hide_small: bool = False) -> dict[str, Table]:
         """All but the model's. `hide_small` hides counts under five, and what rests on them."""
-        events, least = self._events.current(), LEAST_SHOWN if hide_small else 0
+        events, least = self._events.current(), FEWEST if hide_small else 0
         described = self._tables.get((events, least), lambda: self._describe(events, least))
         return {"groups": tables.groups_table(self.groups(), least), **described}
 

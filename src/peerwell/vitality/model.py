@@ -17,6 +17,7 @@ from peerwell.hazards import (
     fit_hazards,
     select_features,
 )
+from peerwell.stats.small_counts import Remark
 from peerwell.vitality.events import Events, Kind, Tenure
 from peerwell.vitality.features import FEATURES, event_words, group_features
 
@@ -67,12 +68,20 @@ class Selected(Risk):
 
 @dataclass(frozen=True, eq=False)
 class GroupModel:
-    problem: str = ""  # why there is no model
-    notes: tuple[str, ...] = ()  # what was left out, and what to be wary of
+    obstacle: Remark = field(default_factory=Remark)  # why there is no model
+    remarks: tuple[Remark, ...] = ()  # what was left out, and what to be wary of
     risks: tuple[Risk, ...] = ()
     selected: tuple[Selected, ...] = ()
     groups: tuple[str, ...] = ()  # those that were modelled
     present: Floats = field(default_factory=lambda: np.zeros(0))  # groups x features, detrended
+
+    @property
+    def problem(self) -> str:
+        return self.obstacle.written()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(remark.written() for remark in self.remarks)
 
     def explain(self, group: str) -> tuple[list[str], list[str]]:
         """Strengths and weaknesses: where the group stands out on a feature that clearly tells."""
@@ -105,16 +114,14 @@ class GroupModel:
 def fit_group_model(events: Events) -> GroupModel:
     """One fit for each event type that has enough events. It never raises for want of data."""
     if len(events.groups) < MIN_GROUPS:
-        return GroupModel(
-            f"The model compares groups with one another, so it needs {MIN_GROUPS} with posts. "
-            f"This community has {len(events.groups)}."
-        )
+        needs = f"The model compares groups with one another, so it needs {MIN_GROUPS} with posts."
+        return GroupModel(Remark(f"{needs} This community has %s.", (len(events.groups),)))
     features = group_features(events)
     # A group's first week has a post by definition, so it is at risk from the second.
     step, place = np.nonzero(features.weeks[:, None] > events.first_week[features.rows])
     row, week = features.rows[place], features.weeks[step]
     panel = detrend(Panel(features.values[step, place], np.zeros(len(row)), row, week, _NAMES))
-    notes = list(_left_out(events, len(features.rows), len(features.weeks)))
+    notes = list(map(Remark, _left_out(events, len(features.rows), len(features.weeks))))
     del features
     past = week < len(events.weeks)
     fits, failures = {}, {}
@@ -126,13 +133,14 @@ def fit_group_model(events: Events) -> GroupModel:
         try:
             fits[event_words(kind, tenure)] = _fit(replace(panel, counts=counts))
         except NotEstimable as error:
-            failures[event_words(kind, tenure)] = str(error)
+            failures[event_words(kind, tenure)] = error.remark
     if not fits:
-        return GroupModel(f"The model cannot be fitted to these posts. {failures['posts']}")
-    notes += [f"No model of {event}. {why}" for event, why in failures.items()]
-    notes += [note for note in next(iter(fits.values()))[0].warnings if "directions" not in note]
+        return GroupModel(failures["posts"].after("The model cannot be fitted to these posts."))
+    notes += [why.after(f"No model of {event}.") for event, why in failures.items()]
+    warnings = next(iter(fits.values()))[0].warnings
+    notes += [Remark(note) for note in warnings if "directions" not in note]
     return GroupModel(
-        "",
+        Remark(),
         tuple(notes),
         *_effects(fits, _clusters(panel.features)),
         groups=tuple(events.groups[index] for index in row[~past]),
@@ -151,10 +159,8 @@ def _fit(panel: Panel) -> tuple[HazardFit, int]:
     """The fit and its rank, which is as high as the events and groups can bear."""
     events, groups = int(panel.counts.sum()), len(np.unique(panel.units[panel.counts > 0]))
     if events < MIN_EVENTS or groups < MIN_GROUPS:
-        raise NotEstimable(
-            f"It needs {MIN_EVENTS} events in {MIN_GROUPS} groups after their first week, "
-            f"and has {events:,} in {groups:,}."
-        )
+        needs = f"It needs {MIN_EVENTS} events in {MIN_GROUPS} groups after their first week"
+        raise NotEstimable(f"{needs}, and has %s in %s.", events, groups)
     rank = min(_MOST_DIRECTIONS, events // _EVENTS_PER_DIRECTION, groups // _GROUPS_PER_DIRECTION)
     try:
         return fit_hazards(panel, HazardConfig(rank)), rank

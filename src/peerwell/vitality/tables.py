@@ -4,11 +4,11 @@
 is smaller, and so is whatever would give a hidden count away by subtraction.
 """
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from peerwell.stats.small_counts import HIDDEN
 from peerwell.text.spreadsheets import csv_text
 from peerwell.vitality.cohorts import BANDS, Curve
 from peerwell.vitality.forecast import HORIZON
@@ -21,11 +21,7 @@ if TYPE_CHECKING:
     from peerwell.vitality.model import GroupModel
 
 TABLE_NAMES = ("groups", "tenure", "cohorts", "first-answer", "likeness", "risks", "selected")
-LEAST_SHOWN = 5
-HIDDEN = "hidden"
-
 _RISK_FIELDS = ("event", "feature", "label", "cluster", "ratio", "low", "high")
-_SMALL_COUNT = re.compile(r"(?<![.,])\b[0-4]\b(?![.,]\d|%)")
 
 Cell = str | int | float | None
 
@@ -126,11 +122,6 @@ def risks_table(model: "GroupModel") -> Table:
 
 def selected_table(model: "GroupModel") -> Table:
     return _effects_table("Selected features", model.selected, ("scope", "step", *_RISK_FIELDS))
-
-
-def without_small_counts(sentence: str) -> str:
-    """For the model's own words, which can say how few events there were."""
-    return _SMALL_COUNT.sub("under five", sentence)
 
 
 def _effects_table(title: str, effects: Iterable[object], fields: Sequence[str]) -> Table:

@@ -4,6 +4,7 @@ import pytest
 from builders import day_post
 from selectolax.lexbor import LexborHTMLParser
 
+from peerwell.stats.small_counts import Remark
 from peerwell.vitality import model
 from peerwell.vitality.tables import Column, Table
 from peerwell.web.vitality.charts import forest
@@ -50,14 +51,14 @@ def test_too_few_groups_for_the_model_is_said_in_words(forum, get, community):
     problem = community.vitality.model().problem
     for path in ("/vitality/risks", "/group/strengths"):
         assert problem in get(path, id="Busy").text()
-    assert problem.replace("3", "under five") in get("/vitality/report.html").text()
+    assert problem.replace("3", "under 5") in get("/vitality/report.html").text()
 
 
 def test_a_fitted_model_is_shown_with_its_notes(forum, get, monkeypatch):
     risk = model.Risk("posts", "posts", "recent posts", 1, 1.5, 1.25, 1.8)
-    fitted = model.GroupModel(notes=("It has 1,203 in 2.",), risks=(risk,))
+    fitted = model.GroupModel(remarks=(Remark("It has %s in %s.", (1203, 2)),), risks=(risk,))
     monkeypatch.setattr(model, "fit_group_model", lambda events: fitted)
-    for path, note in (("risks", "1,203 in 2."), ("report.html", "1,203 in under five.")):
+    for path, note in (("risks", "1,203 in 2."), ("report.html", "1,203 in under 5.")):
         page = get(f"/vitality/{path}")
         assert texts(page, ".forest td.number") == ["1.50 (1.25\u20131.80)"]
         assert note in page.text()

@@ -18,8 +18,8 @@ from peerwell.mentions.report import rates
 from peerwell.mentions.report.rates import Significance
 from peerwell.stats.metrics import Estimate
 from peerwell.stats.sampling import STRATIFIED
+from peerwell.stats.small_counts import FEWEST
 
-LEAST_AUTHORS = 5
 LEAST_LABELS = 10
 ISSUES_SHOWN = "issues shown"
 
@@ -82,7 +82,7 @@ def disclosure_report(
     mentions: pl.DataFrame,
     model: str,
     labels: pl.DataFrame | None = None,
-    least: int = LEAST_AUTHORS,
+    least: int = FEWEST,
 ) -> Report:
     """`mentions` has id, author, created_at, issue and subject, which is null unless a post is
     personal. `labels` comes from `random_labels`.

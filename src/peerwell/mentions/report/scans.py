@@ -7,19 +7,19 @@ import polars as pl
 from peerwell.errors import InputError
 from peerwell.mentions.corpus import text_digest
 from peerwell.mentions.report.disclosure import (
-    LEAST_AUTHORS,
     LEAST_LABELS,
     Report,
     disclosure_report,
     random_labels,
 )
 from peerwell.mentions.scan import read_scan
+from peerwell.stats.small_counts import FEWEST
 
 
 def scan_report(
     folder: Path,
     labelled: pl.DataFrame | None = None,
-    least: int = LEAST_AUTHORS,
+    least: int = FEWEST,
     conflicts: int = 0,
 ) -> tuple[Report, list[str]]:
     """The report, and what its reader must know.

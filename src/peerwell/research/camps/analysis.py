@@ -19,7 +19,7 @@ from peerwell.research.camps.labels import (
 )
 from peerwell.research.camps.networks import Network, channel_networks, tag_network
 from peerwell.research.camps.posting_hazards import PostingHazards, posting_hazards
-from peerwell.research.camps.statistics import FEWEST, Missing, attempt
+from peerwell.research.camps.statistics import Missing, attempt
 from peerwell.research.camps.tags import (
     Relevance,
     Similarity,
@@ -29,6 +29,7 @@ from peerwell.research.camps.tags import (
     tag_similarity,
     tag_uses,
 )
+from peerwell.stats.small_counts import FEWEST
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ import polars as pl
 from peerwell.arrays import Floats, Ints, Mask
 from peerwell.hazards import NotEstimable
 from peerwell.research.camps.labels import NEUTRAL
-from peerwell.research.camps.statistics import FEWEST, percentile_estimate, pooled_rate, resampled
+from peerwell.research.camps.statistics import percentile_estimate, pooled_rate, resampled
 from peerwell.stats.metrics import Estimate
+from peerwell.stats.small_counts import FEWEST
 
 QUIET_DAYS = 90
 

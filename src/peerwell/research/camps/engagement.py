@@ -11,8 +11,9 @@ from scipy.stats import mannwhitneyu, spearmanr
 from peerwell.arrays import Floats, Ints
 from peerwell.hazards import NotEstimable
 from peerwell.research.camps.labels import NEUTRAL
-from peerwell.research.camps.statistics import FEWEST, Missing, attempt, pooled_rate, require_both
+from peerwell.research.camps.statistics import Missing, attempt, pooled_rate, require_both
 from peerwell.stats.metrics import Estimate
+from peerwell.stats.small_counts import FEWEST
 
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _MOST_PERIODS = 120

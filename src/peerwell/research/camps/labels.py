@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from peerwell.errors import InputError
 from peerwell.hazards import NotEstimable
-from peerwell.research.camps.statistics import FEWEST
 from peerwell.research.camps.tables import Rating
 from peerwell.stats.agreement import FEWEST_ITEMS, fleiss_kappa
 from peerwell.stats.metrics import Estimate, share_estimate
+from peerwell.stats.small_counts import FEWEST
 
 NEUTRAL = 2  # the camps are classes 0 and 1
 NEUTRAL_WORDS = ("neutral", "neither", "none", "other", "others", "unrelated")

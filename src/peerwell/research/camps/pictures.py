@@ -7,7 +7,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from peerwell.arrays import Mask
-from peerwell.research.camps.statistics import FEWEST, require_both
+from peerwell.research.camps.statistics import require_both
+from peerwell.stats.small_counts import FEWEST
 
 MOST_MEMBERS, MOST_LINES = 300, 1500
 

@@ -9,8 +9,8 @@ import polars as pl
 from peerwell.arrays import Floats
 from peerwell.hazards import Effect, NotEstimable, Panel, fit_hazards
 from peerwell.research.camps.cessation import comments_between
-from peerwell.research.camps.statistics import FEWEST
 from peerwell.stats.metrics import Estimate
+from peerwell.stats.small_counts import FEWEST
 
 BIN_DAYS, RECENT_DAYS = 10, 30
 _MEASURES = (
@@ -27,7 +27,6 @@ _REWORDED = {
     r"(?<=\.) (Try|Leave|Add) .*": "",  # advice for those who choose their own features
     r"\b(group|unit)(s?)\b": r"member\2",
     r"\bfeature": "covariate",
-    r": [0-4]\b": f": fewer than {FEWEST}",
 }
 
 
@@ -54,7 +53,7 @@ def posting_hazards(posts: pl.DataFrame, camp: int, end: float) -> PostingHazard
     try:
         fit = fit_hazards(panel)
     except NotEstimable as error:
-        raise NotEstimable(_reworded(str(error), outcome)) from None
+        raise NotEstimable(_reworded(error.remark.written(FEWEST), outcome)) from None
     empty = dict(zip(COVARIATES, np.count_nonzero(panel.features, axis=0) == 0, strict=True))
     return PostingHazards(
         relevant_only=relevant_only,

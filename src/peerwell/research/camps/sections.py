@@ -12,11 +12,11 @@ from peerwell.research.camps.cessation import Cessation
 from peerwell.research.camps.engagement import Rate, Volume
 from peerwell.research.camps.networks import MOST_CHANNELS, Mixing, Network
 from peerwell.research.camps.posting_hazards import COVARIATES, PostingHazards
-from peerwell.research.camps.statistics import FEWEST, Missing
+from peerwell.research.camps.statistics import Missing
 from peerwell.research.camps.tags import RELEVANT_RATIO, TagRatio, tag_ratio
 from peerwell.stats.metrics import Estimate
+from peerwell.stats.small_counts import FEWEST, HIDDEN, written_count
 
-HIDDEN = "hidden"
 TAG_NETWORK = "similar tags"
 
 
@@ -54,10 +54,6 @@ def period_names(volume: Volume) -> list[str]:
     return [forms[volume.unit].format(start, (start.month + 2) // 3) for start in volume.periods]
 
 
-def count(number: int) -> str:
-    return f"{number:,}" if number >= FEWEST else f"under {FEWEST}"
-
-
 def _interval(estimate: Estimate, form: str, sign: str = "") -> str:
     if math.isnan(estimate.value):
         return "undefined"
@@ -73,7 +69,9 @@ def _prevalence(report: CampReport) -> Iterator[Block]:
     if isinstance(report.prevalence, Missing):
         yield report.prevalence
     else:
-        rows = [[c.name, count(c.count), _interval(c.share, ".0%")] for c in report.prevalence]
+        rows = [
+            [c.name, written_count(c.count), _interval(c.share, ".0%")] for c in report.prevalence
+        ]
         yield Table(["Class", f"Labelled {unit}s", "Share (95% interval)"], rows)
         yield f"The shares describe the whole community only if these {unit}s were drawn at random."
     if unit == "post":
@@ -82,9 +80,10 @@ def _prevalence(report: CampReport) -> Iterator[Block]:
             f"and {sizes[1]:,} in {other}."
         )
     if report.unsettled:
-        yield f"Left out for a tie or too few answers: {count(report.unsettled)}."
+        yield f"Left out for a tie or too few answers: {written_count(report.unsettled)}."
     if report.unmatched:
-        yield f"Left out because the workspace holds nothing of them: {count(report.unmatched)}."
+        unmatched = written_count(report.unmatched)
+        yield f"Left out because the workspace holds nothing of them: {unmatched}."
     if isinstance(agreed := report.agreement, Missing):
         yield agreed
     else:
@@ -123,7 +122,7 @@ def _volume(report: CampReport) -> Iterator[Block]:
         yield found
         return
     one, other = (
-        f"{f'{median:g}' if median >= FEWEST else count(0)} in {camp}"
+        f"{f'{median:g}' if median >= FEWEST else written_count(0)} in {camp}"
         for median, camp in zip(found.median_posts, report.camps, strict=True)
     )
     yield f"The median member's posts number {one} and {other} (rank-sum p {_p(found.p_value)})."
@@ -134,7 +133,7 @@ def _volume(report: CampReport) -> Iterator[Block]:
         else ""
     )
     rows = [
-        [name, *map(count, counts)]
+        [name, *map(written_count, counts)]
         for name, *counts in zip(period_names(found), *found.posts, strict=True)
     ]
     yield Table([found.unit.capitalize(), *report.camps], rows)
@@ -168,7 +167,11 @@ def _tag_cells(tag: TagRatio) -> list[str]:
     if tag.others < FEWEST:
         least = tag_ratio(tag.users, tag.of, FEWEST - 1, tag.others_of).value
         ratio = f"{math.floor(10 * least) / 10} or more (hidden)"
-    return [f"{tag.users:,} of {tag.of:,}", f"{count(tag.others)} of {tag.others_of:,}", ratio]
+    return [
+        f"{tag.users:,} of {tag.of:,}",
+        f"{written_count(tag.others)} of {tag.others_of:,}",
+        ratio,
+    ]
 
 
 def _similarity(report: CampReport) -> Iterator[Block]:
@@ -210,7 +213,7 @@ def _tie_rows(channel: str, mixing: Mixing, camps: tuple[str, str]) -> list[list
     rows = []
     for camp, ties in enumerate(mixing.ties):
         share = HIDDEN if min(ties) < FEWEST else f"{ties[camp] / sum(ties):.0%}"
-        rows.append([camps[camp], count(ties[camp]), count(ties[1 - camp]), share])
+        rows.append([camps[camp], written_count(ties[camp]), written_count(ties[1 - camp]), share])
     return [[channel, *rows[0], test, _p(mixing.p_value)], ["", *rows[1], "", ""]]
 
 
@@ -221,7 +224,9 @@ def _votes(report: CampReport) -> Iterator[Block]:
             yield Missing(f"{name}: {found.missing}")
         else:
             vote, chance = found.vote, "{:.2f} to {:.2f}".format(*found.vote.chance)
-            rows.append([name, count(found.members), f"{vote.auc:.2f}", chance, _p(vote.p_value)])
+            rows.append(
+                [name, written_count(found.members), f"{vote.auc:.2f}", chance, _p(vote.p_value)]
+            )
     if rows:
         yield Table(["Network", "Members", "AUC", "95% of shuffles", "Shuffled p"], rows)
         yield "The AUC is 1 if neighbours always tell the camp. It is corrected for degree."
@@ -245,7 +250,7 @@ def _cessation(report: CampReport) -> Iterator[Block]:
 
 
 def _cessation_cells(found: Cessation) -> list[str]:
-    cells = [count(found.comments), count(found.too_recent)]
+    cells = [written_count(found.comments), written_count(found.too_recent)]
     if found.rate is None or found.median_days is None:
         return [*cells, "too few members", "too few members"]
     small = min(found.stopped, found.comments - found.stopped) < FEWEST

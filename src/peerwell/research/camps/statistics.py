@@ -9,8 +9,8 @@ import numpy as np
 from peerwell.arrays import Floats, Mask
 from peerwell.hazards import NotEstimable
 from peerwell.stats.metrics import Estimate
+from peerwell.stats.small_counts import FEWEST
 
-FEWEST = 5  # members behind any figure, and the smallest count that a report shows
 SHUFFLES = 999
 RESAMPLES = 400
 

@@ -11,8 +11,9 @@ from scipy.stats import false_discovery_control, hypergeom
 from peerwell.arrays import Floats, Mask
 from peerwell.hazards import NotEstimable
 from peerwell.research.camps.labels import NEUTRAL
-from peerwell.research.camps.statistics import FEWEST, Missing, require_both, shuffle_p, shuffled
+from peerwell.research.camps.statistics import Missing, require_both, shuffle_p, shuffled
 from peerwell.stats.metrics import Z_95, Estimate
+from peerwell.stats.small_counts import FEWEST
 
 RELEVANT_RATIO = 10
 _LISTED = 20

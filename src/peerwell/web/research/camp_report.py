@@ -6,7 +6,7 @@ from peerwell.research.camps import CampReport, Missing
 from peerwell.research.camps.engagement import Volume
 from peerwell.research.camps.pictures import Picture
 from peerwell.research.camps.sections import networks, period_names, sections
-from peerwell.research.camps.statistics import FEWEST
+from peerwell.stats.small_counts import FEWEST
 from peerwell.web.offline import offline_page, static_text
 
 _COLOURS = ["#c8611a", "#1f6fb2"]  # told apart with any kind of colour vision

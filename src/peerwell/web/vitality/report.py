@@ -1,7 +1,8 @@
 """The vitality report: one HTML file that opens offline, and is safe to pass on."""
 
 from peerwell.community import Community
-from peerwell.vitality.tables import risks_table, without_small_counts
+from peerwell.stats.small_counts import FEWEST
+from peerwell.vitality.tables import risks_table
 from peerwell.web.offline import offline_page, static_text
 from peerwell.web.rendering import day
 from peerwell.web.vitality.charts import community_charts, forest
@@ -18,8 +19,8 @@ def vitality_report(community: Community) -> str:
         until=day(community.now()),
         groups=tables["groups"],
         charts=community_charts(tables),
-        problem=without_small_counts(model.problem),
-        notes=map(without_small_counts, model.notes),
+        problem=model.obstacle.written(FEWEST),
+        notes=[remark.written(FEWEST) for remark in model.remarks],
         forests=forest(risks_table(model)),
         styles=[static_text(name) for name in _STYLES],
     )

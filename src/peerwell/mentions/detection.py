@@ -1,4 +1,4 @@
-"""Judges whether a post discloses a condition, and whose. See docs/methods/mention-models.md.
+"""Judges whether a post discloses a condition, and whose. See docs/methods/mentions.md.
 
 Yin et al. (2015) pose the task. In place of their naive Bayes, logistic regressions read one
 passage of each post: personal against not, and someone else against the author.

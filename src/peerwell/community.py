@@ -3,22 +3,22 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from peerwell.errors import InputError, NotFoundError, WorkspaceError
+from peerwell.errors import InputError
 from peerwell.imports import Imports
-from peerwell.recommend import Feedback, Recommender, Task
+from peerwell.recommend import Feedback, Recommender
 from peerwell.records import Collection, Help, Hit, ImportReport, Progress, Suggestion, no_progress
-from peerwell.research.dialects import Topic
-from peerwell.research.dialects.volume import TopicVolume, topic_volume
+from peerwell.research.scorers import PublishedScorers
+from peerwell.research.topic_models import Topics
 from peerwell.rights.erasing import Erasure
 from peerwell.rights.facade import Rights
+from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
 from peerwell.search import Day, Filters, SearchEngine, SearchStatus
 from peerwell.search.literacy import LiteracyProfile, literacy_profile
-from peerwell.search.sweeping import Sweeper
 from peerwell.settings import Settings
 from peerwell.sources import ReadOptions, read_documents
 from peerwell.sources.table.members import read_members
@@ -26,8 +26,7 @@ from peerwell.sources.table.memberships import read_memberships
 from peerwell.store import activity
 from peerwell.store.database import Database
 from peerwell.store.documents import collections, merge_documents, remove_documents
-from peerwell.store.merging.merge import merge_joins, merge_records
-from peerwell.store.model_files import clear_model_drafts
+from peerwell.store.merging.merge import merge_joins
 from peerwell.store.preferences import load_settings, save_settings
 
 if TYPE_CHECKING:
@@ -39,6 +38,8 @@ if TYPE_CHECKING:
     from peerwell.mentions.scan import ScanOptions
     from peerwell.recommend.ranking.evaluation import TaskResult
     from peerwell.research.camps import CampReport
+    from peerwell.research.dialects.descriptions import Topic
+    from peerwell.research.dialects.volume import TopicVolume
     from peerwell.safety.editing import Screens
     from peerwell.vitality.facade import Vitality
 
@@ -54,15 +55,16 @@ class Community:
         self.folder = Path(folder).expanduser().absolute()
         self.database = Database(self.folder)
         self.feedback = Feedback(self.database)
-        self._search = SearchEngine(self.database)
-        self._recommender = Recommender(self.database)
+        self._topics, self._published = Topics(self.database), PublishedScorers()
+        self._search = SearchEngine(self.database, self._topics)
+        self._recommender = Recommender(self.database, self._published)
         self.safety = Safety(self.database)
-        self.imports = Imports(self.database, self.tidy)
-        self.rights = Rights(self.database, self.tidy)
-        self._sweeper = Sweeper(self.folder, self.needs_tidying, self.tidy)
+        self._tidier = Tidier(self.database, self.safety, self._search, self._topics)
+        self.imports = Imports(self.database, self.safety, self._tidier)
+        self.rights = Rights(self.database, self._tidier)
         self.safety.resume()
         self.rights.resume()
-        self._sweeper.soon()
+        self._tidier.soon()
 
     def __enter__(self) -> Self:
         return self
@@ -72,7 +74,7 @@ class Community:
 
     def close(self) -> None:
         self.rights.publish()
-        self._sweeper.finish()
+        self._tidier.close()
         self._recommender.close()
         self.safety.close()
         self.database.close()
@@ -93,15 +95,14 @@ class Community:
         """The screens that flag posts: the shipped ones, and the community's own."""
         from peerwell.safety.editing import Screens
 
-        return Screens(self.database, self.labelling, self.safety.rescreen)
+        return Screens(self.database, self.safety)
 
     @property
     def sync(self) -> "Sync":
         """Follows a live Discourse forum."""
         from peerwell.forums.discourse.sync import Sync
 
-        erase = partial(self.rights.erase, in_advance=True, actor="the forum")
-        return Sync(self.database, self.safety, self.tidy, erase)
+        return Sync(self.database, self.safety, self._tidier, self.rights)
 
     @cached_property
     def vitality(self) -> "Vitality":
@@ -131,20 +132,11 @@ class Community:
         self, export: Location, progress: Progress = no_progress, **options: Any
     ) -> ImportReport:
         """Read an export. `options` are those of `sources.ReadOptions`, and are saved."""
-        if self.settings.invented:
-            raise WorkspaceError("This workspace holds the demo. Import into a new one.")
-        report = self.imports.read_export(Path(export).expanduser(), options, progress)
-        self.tidy(progress)
-        report.notices += filter(None, [self.safety.language_notice()])
-        return report
+        return self.imports.read_export(Path(export).expanduser(), options, progress)
 
     def add_posts(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
         """Add or update posts, given in the posts table's columns. They count at once."""
-        report = self.imports.add_rows(rows)
-        self.safety.screen_arrivals()
-        if report.removed or report.updated:
-            self._sweeper.soon()
-        return report
+        return self.imports.add_rows(rows)
 
     def add_members(self, table: Location, **options: Any) -> ImportReport:
         """Read when members signed up. `options` are those of `ingest`."""
@@ -181,24 +173,12 @@ class Community:
         Their words leave the index's files in the background, unless the call is to `wait`.
         """
         removed = remove_documents(self.database, collection, ids)
-        (self.tidy if wait else self._sweeper.soon)()
+        (self.tidy if wait else self._tidier.soon)()
         return removed
 
     def load_demo(self, seed: int = 0, progress: Progress = no_progress) -> None:
         """Fill an empty workspace with an invented community. A second call changes nothing."""
-        from peerwell.sources.demo import generate
-
-        if activity.holds_posts(self.database):
-            if self.settings.invented:
-                return
-            raise WorkspaceError(f"{self.folder} holds real posts. Give the demo a new workspace.")
-        progress("Inventing a community", 0, None)
-        demo = generate(seed)
-        with self.database.writing():
-            self.configure(invented=True, demo_seed=seed, community_name="Living Well Together")
-            merge_records(self.database, demo.records, progress)
-            merge_documents(self.database, demo.documents)
-        self.tidy(progress)
+        self.imports.load_demo(seed, progress)
 
     def fit(self, progress: Progress = no_progress) -> None:
         """Prepare everything that serving needs."""
@@ -210,16 +190,11 @@ class Community:
 
     def needs_tidying(self) -> bool:
         """Whether the index's files still hold words of removed or edited texts."""
-        return self._search.lexical.holds_removed_words()
+        return self._tidier.is_owed()
 
     def tidy(self, progress: Progress = no_progress) -> None:
         """Bring the flags and the index up to date, and leave no removed text in any file."""
-        self.safety.rescreen(progress)
-        self._search.forget_erased()
-        self._search.topics.drop_if_closed()
-        clear_model_drafts(self.folder)
-        self._search.lexical.update(progress)
-        self.database.flush_log()
+        self._tidier.tidy(progress)
 
     def embed(self, progress: Progress = no_progress) -> int:
         """Make the missing vectors, and return how many texts got them. Slow, and resumable.
@@ -289,15 +264,17 @@ class Community:
     ) -> None:
         """Fit LDA, diaTM and tauLDA to the posts and the library. It takes about a minute."""
         with self.rights.learning():
-            self._search.topics.fit(progress, topics, vocabulary)
+            self._topics.fit(progress, topics, vocabulary)
 
-    def topics(self) -> list[Topic]:
+    def topics(self) -> "list[Topic]":
         """The topics that `fit_topics` found, or none if it has not run."""
-        return self._search.topics.describe() if self._search.topics.fitted() else []
+        return self._topics.describe() if self._topics.fitted() else []
 
-    def topic_volume(self) -> TopicVolume | None:
+    def topic_volume(self) -> "TopicVolume | None":
         """The posts on each topic over time. None if no post has words."""
-        return topic_volume(self.database, self._search.topics)
+        from peerwell.research.dialects.volume import topic_volume
+
+        return topic_volume(self.database, self._topics)
 
     def count_mentions(self, progress: Progress = no_progress) -> None:
         """Count the health mentions in the public posts, and keep only the totals."""
@@ -330,27 +307,25 @@ class Community:
 
     def literacy(self, member: str) -> LiteracyProfile:
         """How technically a member writes. It must never be shown to another member."""
-        if not self.has_member(str(member)):
-            raise NotFoundError(f"There is no member {member!r}.")
-        return literacy_profile(self.database, self._search.topics, str(member))
+        return literacy_profile(self.database, str(member), self._topics.literacy(str(member)))
 
     def recommend_threads(
         self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """Threads that the member has not posted in. An unknown member counts as a newcomer."""
-        return self._recommend("threads", member, k, now, method)
+        return self._recommender.suggest("threads", str(member), _length(k), now, method)
 
     def recommend_groups(
         self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """Groups that the member has not posted in."""
-        return self._recommend("groups", member, k, now, method)
+        return self._recommender.suggest("groups", str(member), _length(k), now, method)
 
     def recommend_people(
         self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """Members with whom this one has no tie yet."""
-        return self._recommend("people", member, k, now, method)
+        return self._recommender.suggest("people", str(member), _length(k), now, method)
 
     def recommend_answerers(
         self,
@@ -380,12 +355,7 @@ class Community:
         """Replay the history: Peerwell, and any named methods, beside the forum's own lists."""
         from peerwell.recommend.ranking.evaluation import evaluate_recommenders
 
-        return evaluate_recommenders(self.database, methods, progress)
-
-    def _recommend(
-        self, task: Task, subject: str, k: int, now: datetime | None, method: str | None
-    ) -> list[Suggestion]:
-        return self._recommender.suggest(task, str(subject), _length(k), now, method)
+        return evaluate_recommenders(self.database, self._published, methods, progress)
 
 
 def _written(setting: object) -> str:

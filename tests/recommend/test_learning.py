@@ -10,8 +10,7 @@ from peerwell.errors import InputError
 from peerwell.recommend.history import History
 from peerwell.recommend.history_events import events_after
 from peerwell.recommend.live import read_history
-from peerwell.recommend.methods import default_scores, fixed_scores, method_names
-from peerwell.recommend.ranking.evaluation import evaluate_recommenders
+from peerwell.recommend.methods import METHODS, default_scores, fixed_scores
 from peerwell.recommend.ranking.listwise import (
     Lists,
     RankerConfig,
@@ -23,6 +22,7 @@ from peerwell.recommend.ranking.replay import find_cases, pose
 from peerwell.recommend.ranking.training import feature_matrix, train
 from peerwell.recommend.tasks import TASKS
 from peerwell.records import no_progress
+from peerwell.research.scorers import PublishedScorers
 
 
 def patient_forum(threads=230):
@@ -114,7 +114,7 @@ def test_every_named_method_keeps_the_contract(fitted, task):
     suggest = getattr(fitted, f"recommend_{task}")
     subject = "t200" if task == "answerers" else "m3"
     allowed = set(ids(suggest(subject, k=1000)))
-    for method in set(method_names(task)) - {"learned"}:
+    for method in {*METHODS, *PublishedScorers().names(task)} - {"learned"}:
         found = suggest(subject, method=method)
         assert set(ids(found)) <= allowed
         assert len(found) == min(10, len(allowed))
@@ -124,7 +124,7 @@ def test_every_named_method_keeps_the_contract(fitted, task):
 
 
 def test_the_proof_shows_a_gain_where_there_is_one(fitted):
-    threads = evaluate_recommenders(fitted.database, ["recent"])[0]
+    threads = fitted.evaluate_recommenders(methods=["recent"])[0]
     rows = {row.method: row for row in threads.rows}
     assert list(rows) == ["peerwell", "latest", "most-active", "recent"]
     assert rows["peerwell"].gain.low > 0.2
@@ -133,8 +133,6 @@ def test_the_proof_shows_a_gain_where_there_is_one(fitted):
 def test_the_proof_says_when_there_is_too_little_history(community):
     community.add_posts(patient_forum(10))
     community.fit()
-    assert all(
-        result.note and not result.rows for result in evaluate_recommenders(community.database)
-    )
+    assert all(result.note and not result.rows for result in community.evaluate_recommenders())
     with pytest.raises(InputError, match="No ranker has been learned"):
         community.recommend_threads("m1", method="learned")

@@ -10,8 +10,9 @@ from typer.testing import CliRunner
 
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError
-from peerwell.recommend.methods import method_names
+from peerwell.recommend.methods import METHODS
 from peerwell.records import Group, Member, Skipped
+from peerwell.research.scorers import PublishedScorers
 from peerwell.store.merging.merge import merge_records
 
 WEEK = 7 * 24
@@ -179,7 +180,7 @@ def test_a_sensitive_group_is_seen_only_from_within(forum):
     assert not [item for item in within + forum.recommend_people("gil") if "Grief" in item.reason]
 
 
-@pytest.mark.parametrize("method", [None, *method_names("answerers")[1:5]])
+@pytest.mark.parametrize("method", [None, *METHODS[1:], PublishedScorers().names("answerers")[0]])
 def test_only_its_own_members_are_asked_to_answer_in_a_sensitive_group(forum, method):
     busier = [post(f"b{number}", f"m{number}", 8, "t1") for number in range(160)]
     forum.add_posts([*GRIEF, *busier, post("g4", "ida", 9, group="Secrets")])

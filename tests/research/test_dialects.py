@@ -9,9 +9,10 @@ from typer.testing import CliRunner
 
 from peerwell.cli.app import app
 from peerwell.errors import InputError
-from peerwell.research.dialects import TOPIC_RANKERS, Topics
 from peerwell.research.dialects.corpus import build_corpus
 from peerwell.research.dialects.queries import sample_texts
+from peerwell.research.topic_models import Topics
+from peerwell.search.engine import TOPIC_RANKERS
 from peerwell.search.texts import texts_after
 
 # Lay words, technical words, and one word that both use.

@@ -15,7 +15,8 @@ from polling import wait_until
 
 import peerwell
 from peerwell.errors import WorkspaceError
-from peerwell.search import lexical, sweeping
+from peerwell.rights import tidying
+from peerwell.search import lexical
 
 
 @pytest.fixture
@@ -133,7 +134,7 @@ DELETION = post("rare", "bob", 0, deleted=True)
 
 
 def test_a_deletion_indexes_nothing_again_and_closing_clears_its_words(forum, monkeypatch):
-    monkeypatch.setattr(sweeping, "SHORTEST_PAUSE", 600)
+    monkeypatch.setattr(tidying, "SHORTEST_PAUSE", 600)
     with monkeypatch.context() as meanwhile:
         meanwhile.delattr(lexical, "_documents")
         assert forum.add_posts([DELETION]).removed == 1
@@ -144,7 +145,7 @@ def test_a_deletion_indexes_nothing_again_and_closing_clears_its_words(forum, mo
 
 @pytest.mark.parametrize("row", [DELETION, post("rare", "bob", 0, text="other words")])
 def test_old_words_are_cleared_in_the_background(forum, monkeypatch, row):
-    monkeypatch.setattr(sweeping, "SHORTEST_PAUSE", 0)
+    monkeypatch.setattr(tidying, "SHORTEST_PAUSE", 0)
     forum.add_posts([row])
     wait_until(lambda: not forum.needs_tidying(), seconds=60)
     forum.close()

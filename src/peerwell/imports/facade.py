@@ -1,36 +1,40 @@
-"""`community.imports`: saved choices, and the posts that an export lacks."""
+"""`community.imports`: whatever comes in, its saved choices, and the posts an export lacks."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_origin
 from zoneinfo import ZoneInfo
 
 from peerwell.credentials import folded
-from peerwell.errors import InputError
+from peerwell.errors import InputError, WorkspaceError
 from peerwell.imports.formats import read_export
 from peerwell.records import ImportReport, Post, Progress, Remembered
+from peerwell.rights.tidying import Tidier
+from peerwell.safety.moderation import Safety
 from peerwell.safety.progress import marking_live
 from peerwell.sources import ReadOptions, read_rows
 from peerwell.sources.table.privacy_columns import PRIVACY_COLUMNS
+from peerwell.store.activity import holds_posts
 from peerwell.store.database import Database
+from peerwell.store.documents import merge_documents
 from peerwell.store.merging.federation import refuse_second_ids
 from peerwell.store.merging.import_choices import Choice, forget_choices, load_choices, save_choices
 from peerwell.store.merging.merge import Terms, merge_records
 from peerwell.store.merging.missing import count_missing, newest_missing, take_missing
 from peerwell.store.merging.staging import Staged
+from peerwell.store.preferences import load_settings, save_settings
 
 _WHOLE = "whole"
+_DEMO_SETTINGS = {"invented": "True", "community_name": "Living Well Together"}
 _CHANGES_THE_READING = ("columns", "timezone", "date_order", "encoding")
 _LETTING_IN = ("include_groups", "public_groups", "restricted_groups")
 _KINDS = {option.name: get_origin(option.type) for option in fields(ReadOptions)}
 
 
 class Imports:
-    """What `community.imports` offers."""
-
-    def __init__(self, database: Database, tidy: Callable[[], None]) -> None:
-        self._database, self._tidy = database, tidy
+    def __init__(self, database: Database, safety: Safety, tidier: Tidier) -> None:
+        self._database, self._safety, self._tidier = database, safety, tidier
 
     def choices(self) -> list[Choice]:
         """What earlier imports were told, and later ones go by."""
@@ -54,11 +58,13 @@ class Imports:
     def settle(self, whole: bool) -> int:
         """Remove the missing posts if exports are `whole`, or else show them. Returns how many."""
         count = self._settle(whole)
-        self._tidy()
+        self._tidier.tidy()
         return count
 
     def read_export(self, path: Path, given: Mapping[str, Any], progress: Progress) -> ImportReport:
         """For `Community.ingest`. What is given is saved only if the import is."""
+        if load_settings(self._database).invented:
+            raise WorkspaceError("This workspace holds the demo. Import into a new one.")
         ReadOptions.named(given)
         saved = self.choices()
         new, outdated = _news(saved, given)
@@ -84,6 +90,8 @@ class Imports:
         report = merge_records(self._database, records, progress, terms=terms, saving=save)
         if whole and report.missing:
             report.removed, report.missing = report.removed + self._settle(whole), 0
+        self._tidier.tidy(progress)
+        report.notices += filter(None, [self._safety.language_notice()])
         return report
 
     def add_rows(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
@@ -91,7 +99,29 @@ class Imports:
         saved = [it for it in self.choices() if _is_about_privacy(it)]
         records = list(read_rows(rows, _options(saved, [])))  # before the write lock is taken
         with marking_live(self._database):
-            return merge_records(self._database, records, live=True)
+            report = merge_records(self._database, records, live=True)
+        self._safety.screen_arrivals()
+        if report.removed or report.updated:
+            self._tidier.soon()
+        return report
+
+    def load_demo(self, seed: int, progress: Progress) -> None:
+        from peerwell.sources.demo import generate
+
+        database = self._database
+        if holds_posts(database):
+            if load_settings(database).invented:
+                return
+            raise WorkspaceError(
+                f"{database.folder} holds real posts. Give the demo a new workspace."
+            )
+        progress("Inventing a community", 0, None)
+        demo = generate(seed)
+        with database.writing():
+            save_settings(database, _DEMO_SETTINGS | {"demo_seed": str(seed)})
+            merge_records(database, demo.records, progress)
+            merge_documents(database, demo.documents)
+        self._tidier.tidy(progress)
 
     def _settle(self, whole: bool) -> int:
         with self._database.writing():

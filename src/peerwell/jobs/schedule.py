@@ -3,8 +3,9 @@
 import time
 from collections.abc import Callable
 
+from peerwell.background import backoff
 from peerwell.community import Community
-from peerwell.search.sweeping import pause_after
+from peerwell.rights.tidying import pause_after
 from peerwell.store.jobs import MODELS, Kind, last_fit
 from peerwell.store.revisions import current_revision
 
@@ -32,11 +33,10 @@ class Schedule:
             self._tidy_pause = pause_after(self._clock() - self._tidy_began)
 
     def is_resting(self, kind: Kind) -> bool:
-        """Whether it failed a short while ago. Each further failure doubles the wait."""
+        """Whether it failed a short while ago."""
         if not (failures := self._failures.get(kind)):
             return False
-        wait = min(FIRST_RETRY_SECONDS << (failures - 1), LONGEST_RETRY_SECONDS)
-        return self._since(kind) < wait
+        return self._since(kind) < backoff(failures, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
 
     def next_due(self) -> Kind | None:
         """The first of the tidy and the refits that is due."""

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
 
+from peerwell.background import Runner
 from peerwell.community import Community
 from peerwell.errors import ModelUnavailableError, PeerwellError, WorkspaceError
 from peerwell.jobs.child import run_in_child
@@ -55,11 +56,9 @@ class Worker:
         self._schedule = schedule or Schedule(community)
         self._uploads = Uploads(self._database)
         self._claim = FileLock(community.folder / "worker.lock", mode=0o600, thread_local=False)
-        self._wake, self._stopping = threading.Event(), threading.Event()
-        self._threads = [
-            threading.Thread(target=self._loop, args=lane, name="peerwell-jobs", daemon=True)
-            for lane in ((self._do_next, self._wake), (self._sync, self._stopping))
-        ]
+        self._stopping = threading.Event()
+        self._jobs = self._lane("A job", self._do_next)
+        self._lanes = [self._jobs, self._lane("Sync", self._sync)]
         self._requested: dict[Kind, datetime | None] = {}  # in order, each dated until it starts
         self._progress: dict[int, tuple[str, int, int | None]] = {}
         self._causes: dict[int, str] = {}
@@ -81,29 +80,28 @@ class Worker:
         for job in list_jobs(self._database):
             if job.state == "queued":
                 finish_job(self._database, job.id, "stopped", _if_stopped(job.kind))
-        for thread in self._threads:
-            thread.start()
+        for lane in self._lanes:
+            lane.wake()
 
     def stop(self) -> None:
         """Waits briefly: a job that is stuck, as in a download, leaves the worker `alive`."""
         if self._stopping.is_set() or not self._claim.is_locked:
             return
         self._stopping.set()
-        self._wake.set()
-        for thread in self._threads:
-            thread.join(STOP_SECONDS)
+        for lane in self._lanes:
+            lane.finish()
         self._uploads.delete_files()
         if not self.alive:
             self._claim.release()
 
     @property
     def alive(self) -> bool:
-        return any(thread.is_alive() for thread in self._threads)
+        return any(lane.alive for lane in self._lanes)
 
     @property
     def healthy(self) -> bool:
         """It is running, and no job that it runs by itself failed when last tried."""
-        running = all(thread.is_alive() for thread in self._threads)
+        running = all(lane.alive for lane in self._lanes)
         return running and not any(job.needs_attention for job in list_jobs(self._database))
 
     @property
@@ -119,13 +117,13 @@ class Worker:
     def request(self, kind: Kind) -> None:
         """Queue a fit, a tidy, a replay or a count, unless it is under way."""
         self._requested.setdefault(kind, datetime.now(UTC))
-        self._wake.set()
+        self.wake()
 
     def prepare(self) -> None:
         """Fill the caches that the first requests would wait for, then fit if need be."""
         self._cold = True
         self._fit_if_behind()
-        self._wake.set()
+        self.wake()
 
     def latest(self, kind: Kind) -> Job | None:
         return next((job for job in self.jobs() if job.kind == kind), None)
@@ -141,7 +139,8 @@ class Worker:
 
     def wake(self) -> None:
         """Look for new posts, or a new model, now and not at the next poll."""
-        self._wake.set()
+        if self._jobs.alive:
+            self._jobs.wake()
 
     def import_export(self, name: str, content: BinaryIO, options: Mapping[str, Any]) -> None:
         """Queue an export, with the options of `Community.ingest`."""
@@ -150,7 +149,7 @@ class Worker:
             return self._community.ingest(path, progress=progress, **options)
 
         self._uploads.accept("import", name, content, read)
-        self._wake.set()
+        self.wake()
 
     def add_library(
         self,
@@ -166,21 +165,18 @@ class Worker:
             return self._community.add_documents(path, collection, technicality, progress)
 
         self._uploads.accept("library", name, content, read)
-        self._wake.set()
+        self.wake()
 
-    def _loop(self, step: Callable[[], bool], wake: threading.Event) -> None:
-        while not self._stopping.is_set():
-            try:
-                if step():
-                    continue
-            except Exception:  # such as a full disk, which must not end the worker for good
-                log.exception("The background worker could not record its work.")
-            if not self._stopping.is_set():
-                wake.wait(POLL_SECONDS)
+    def _lane(self, name: str, step: Callable[[], bool]) -> Runner:
+        """Takes steps for as long as they find work, and then polls."""
+
+        def turn() -> float | None:
+            return None if self._stopping.is_set() else 0 if step() else POLL_SECONDS
+
+        return Runner(name, turn, STOP_SECONDS, finish_at_exit=False)
 
     def _do_next(self) -> bool:
         """False if there was nothing to do."""
-        self._wake.clear()
         if upload := self._uploads.waiting:
             self._take_in(upload)
         elif self._cold:
@@ -207,7 +203,7 @@ class Worker:
             return False
         if self._run_recurring("sync", self._community.sync.run) == "done":
             self._fit_if_behind(factor=2)  # as after the first sync, which cannot wait a day
-        self._wake.set()
+        self.wake()
         return True
 
     def _take_in(self, upload: Upload) -> None:

@@ -1,8 +1,7 @@
 """The methods of scoring, by name."""
 
 from dataclasses import asdict, fields
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
+from typing import Protocol
 
 import numpy as np
 
@@ -14,17 +13,20 @@ from peerwell.recommend.ranking.training import Trained, train
 from peerwell.recommend.scoring import Question, Scorer, Task
 from peerwell.recommend.tasks import TASKS
 from peerwell.records import Progress
-from peerwell.research.factors import FACTOR_METHODS, fit_factor_scorer
-from peerwell.research.links import LINK_METHODS, fit_link_scorer
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile, SavedModel
 
-_REFIT_GROWTH = 1.05  # a published method is fitted again when the history has grown this much
+METHODS = ("learned", "recent", "latest", "most-active")
 
 
-def method_names(task: Task) -> tuple[str, ...]:
-    published = LINK_METHODS if task == "people" else FACTOR_METHODS
-    return ("learned", "recent", "latest", "most-active", *published)
+class Published(Protocol):
+    """The methods that serve no default. `research` supplies them."""
+
+    def names(self, task: Task) -> tuple[str, ...]: ...
+
+    def fit(self, method: str, history: History, seen: int) -> Scorer: ...
+
+    def score(self, method: str, question: Question) -> Floats: ...
 
 
 def fixed_scores(method: str, question: Question) -> Floats:
@@ -50,31 +52,21 @@ def default_scores(trained: Trained | None, question: Question, insist: bool = F
     return trained.score(question) if trained.wins or insist else fixed_scores("recent", question)
 
 
-def fit_published(method: str, history: History, seen: int) -> Scorer:
-    return (fit_link_scorer if method in LINK_METHODS else fit_factor_scorer)(method, history, seen)
-
-
-class _Fitted(NamedTuple):
-    seen: int
-    scorer: Scorer
-
-
 class Methods:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, published: Published) -> None:
         self._file = ModelFile(database.folder, "suggestions", _unpack)
-        # Row numbers hold for one History alone, so its models go with it.
-        self._published: WeakKeyDictionary[History, dict[str, _Fitted]] = WeakKeyDictionary()
+        self._published = published
 
     def fit(self, history: History, revision: int, progress: Progress) -> None:
         trained = {task: train(history, task, len(history), progress) for task in TASKS}
         self._file.save(_pack({task: model for task, model in trained.items() if model}, revision))
 
     def score(self, method: str | None, question: Question) -> Floats:
-        names = method_names(question.task)
-        if method is not None and method not in names:
+        is_own = method in (None, *METHODS)
+        if not is_own and method not in (names := self._published.names(question.task)):
             raise InputError(
                 f"There is no method {method!r} for {question.task}. "
-                f"Choose from: {', '.join(names)}."
+                f"Choose from: {', '.join(METHODS + names)}."
             )
         if not len(question.items):
             return np.zeros(0)
@@ -86,24 +78,7 @@ class Methods:
                     "and about a hundred past cases."
                 )
             return default_scores(trained, question, insist=method is not None)
-        if method in (*LINK_METHODS, *FACTOR_METHODS):
-            scores = self._published_scorer(str(method), question)(question)
-            if method in LINK_METHODS and not scores.any():
-                raise InputError(
-                    f"{method} reads only public posts, and none of these members has one from "
-                    "the last four weeks. Use the default method."
-                )
-            return scores
-        return fixed_scores(str(method), question)
-
-    def _published_scorer(self, method: str, question: Question) -> Scorer:
-        """Fitted on first use and kept in memory, never on posts later than the question."""
-        history, seen = question.moment.history, question.moment.seen
-        kept = self._published.setdefault(history, {})
-        fitted = kept.get(method)
-        if not (fitted and fitted.seen <= seen <= fitted.seen * _REFIT_GROWTH):
-            fitted = kept[method] = _Fitted(seen, fit_published(method, history, seen))
-        return fitted.scorer
+        return (fixed_scores if is_own else self._published.score)(str(method), question)
 
 
 def _pack(trained: dict[Task, Trained], revision: int) -> SavedModel:

@@ -18,7 +18,7 @@ from peerwell.recommend.history_events import Opening, opening_of
 from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.lists import admitted, explained, item_ids, suggestion
 from peerwell.recommend.live import LiveHistory, Reading
-from peerwell.recommend.methods import Methods
+from peerwell.recommend.methods import Methods, Published
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.questions import open_questions
 from peerwell.recommend.scoring import Question, Task
@@ -35,10 +35,10 @@ _MOST_READ = 2000  # more candidates than this would slow a keen reader's list d
 
 
 class Recommender:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, published: Published) -> None:
         self._database = database
         self._live = LiveHistory(database)
-        self._methods = Methods(database)
+        self._methods = Methods(database, published)
 
     def close(self) -> None:
         self._live.close()

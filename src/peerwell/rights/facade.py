@@ -3,7 +3,7 @@
 import logging
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from peerwell.rights import backups, erasing, erasure_lists
 from peerwell.rights.audit_log import Entry, described
 from peerwell.rights.database_copies import block_list
 from peerwell.rights.files import clear_noted_drafts, drafting_in, private_file
+from peerwell.rights.tidying import Tidier
 from peerwell.store import audit
 from peerwell.store.database import Database
 from peerwell.store.erasure import erasures, member_data
@@ -26,8 +27,8 @@ Location = str | os.PathLike[str]
 
 
 class Rights:
-    def __init__(self, database: Database, tidy: Callable[[], None]) -> None:
-        self._database, self._tidy = database, tidy
+    def __init__(self, database: Database, tidier: Tidier) -> None:
+        self._database, self._tidy = database, tidier.tidy
         self._damaged_lists: list[Path] = []
 
     def erase(

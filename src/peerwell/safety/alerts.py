@@ -1,12 +1,10 @@
 """Calls the crisis webhook in the background, with a link and none of the post's words."""
 
 import logging
-import sqlite3
-import threading
 import time
 
 from peerwell.accounts.staff import Staff
-from peerwell.errors import WorkspaceError
+from peerwell.background import Runner, backoff
 from peerwell.safety import alert_queue as alerts
 from peerwell.safety.alert_queue import Alert
 from peerwell.store.database import Database
@@ -21,60 +19,21 @@ _CLAIM_SECONDS = 60.0  # after which a call whose sender was killed is made agai
 
 
 class Alerter:
-    """What is owed is kept in the store, so the next process to open it carries on."""
-
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._lock = threading.Lock()
-        self._sender: threading.Thread | None = None
-        self._retry: threading.Timer | None = None
-        self._woken = self._closed = False
+        self._runner = Runner("Alerting", self._send_due, patience=2 * _TIMEOUT_SECONDS)
 
     def wake(self) -> None:
         """Start sending whatever is owed, and return at once."""
         if alerts.next_due(self._database) is not None:
-            self._start()
+            self._runner.wake()
 
     def close(self) -> None:
         """Lets the calls that are due be tried, so that a short script still sends its own."""
-        with self._lock:
-            self._closed, sender = True, self._sender
-            if self._retry:
-                self._retry.cancel()
-        if sender:
-            sender.join(2 * _TIMEOUT_SECONDS)
-
-    def _start(self) -> None:
-        with self._lock:
-            self._woken = True
-            if not (self._sender or self._closed):
-                self._sender = threading.Thread(target=self._run, name="alerts", daemon=False)
-                self._sender.start()
-
-    def _run(self) -> None:
-        while True:
-            self._woken = False
-            try:
-                due = self._send_due()
-            except (WorkspaceError, sqlite3.Error) as error:  # such as a full disk
-                log.warning("Crisis alerts are held up: %s", error)
-                due = time.time() + _CLAIM_SECONDS
-            with self._lock:
-                if not self._woken:
-                    self._sender = None
-                    self._schedule(due)
-                    return
-
-    def _schedule(self, due: float | None) -> None:
-        if self._retry:
-            self._retry.cancel()
-        if due is not None and not self._closed:
-            self._retry = threading.Timer(due - time.time(), self._start)
-            self._retry.daemon = True
-            self._retry.start()
+        self._runner.finish()
 
     def _send_due(self) -> float | None:
-        """Returns when to try again, if anything is still owed."""
+        """Returns the seconds until the next try, if anything is still owed."""
         database = self._database
         settings = load_settings(database)
         if not settings.crisis_webhook:
@@ -84,10 +43,10 @@ class Alerter:
             if _call(settings.crisis_webhook, site, alert):
                 alerts.mark_sent(database, alert)
                 continue
-            wait = min(FIRST_RETRY_SECONDS * 2 ** min(alert.attempts, 20), _LONGEST_RETRY_SECONDS)
+            wait = backoff(alert.attempts + 1, FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS)
             alerts.put_off(database, alert, time.time() + wait)
-            break  # the others take their turn on the timer, so closing waits for one failure
-        return alerts.next_due(database)
+            break  # the others take the next turn, so closing waits for one failure
+        return None if (due := alerts.next_due(database)) is None else due - time.time()
 
 
 def _call(webhook: str, site_url: str, alert: Alert) -> bool:

@@ -2,15 +2,16 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from peerwell.errors import InputError, WorkspaceError
-from peerwell.labelling.schemes import MENTIONS, Scheme
+from peerwell.labelling.schemes import MENTIONS
 from peerwell.records import Progress, no_progress
 from peerwell.safety import own_screens
+from peerwell.safety.moderation import Safety
 from peerwell.safety.screen_files import read_labels
 from peerwell.safety.screens import KINDS, Screen, shipped_screens, term_screen
 from peerwell.safety.terms import Terms
@@ -21,18 +22,9 @@ from peerwell.store.erasure import erasures
 from peerwell.store.flags import decided_texts
 from peerwell.store.samples import authors_of, labelled_authors, sample_stretch
 
-if TYPE_CHECKING:
-    import polars as pl
-
 _EVERYDAY_POSTS = 2000
 
 Table = str | os.PathLike[str]
-
-
-class Projects(Protocol):
-    def scheme(self, project: str) -> Scheme: ...
-
-    def labelled(self, project: str) -> "pl.DataFrame": ...
 
 
 class ScreenSummary(NamedTuple):
@@ -58,10 +50,8 @@ def teach(
 class Screens:
     """Every change screens the stored posts again. `options` are those of `ingest`."""
 
-    def __init__(
-        self, database: Database, projects: Projects, rescreen: Callable[[Progress], None]
-    ) -> None:
-        self._database, self._projects, self._rescreen = database, projects, rescreen
+    def __init__(self, database: Database, safety: Safety) -> None:
+        self._database, self._rescreen = database, safety.rescreen
 
     def summaries(self) -> list[ScreenSummary]:
         saved = set(own_screens.saved_kinds(self._database))
@@ -130,12 +120,15 @@ class Screens:
         if table:
             labelled += read_labels(Path(table).expanduser(), ReadOptions.named(options))
         if project:
-            if self._projects.scheme(project) == MENTIONS:
+            from peerwell.labelling import Labelling
+
+            projects = Labelling(self._database)
+            if projects.scheme(project) == MENTIONS:
                 raise InputError(
                     f"{project} labels health mentions, not posts to flag. "
                     "Make a project with --scheme yes-no."
                 )
-            labelled += self._projects.labelled(project).select("text", "positive").rows()
+            labelled += projects.labelled(project).select("text", "positive").rows()
         return labelled
 
     def _refit(

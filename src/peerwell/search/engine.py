@@ -7,12 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from peerwell.arrays import Floats
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.records import FORUM, LIBRARY, Hit, Progress
-from peerwell.research.dialects import TOPIC_RANKERS, Topics
 from peerwell.search.filters import Filters, Scope, scope_of
 from peerwell.search.fusion import fuse, fuse_with_feedback
 from peerwell.search.hits import Found, by_preference, make_hit, visible_results
@@ -32,6 +31,7 @@ from peerwell.store.preferences import load_settings
 from peerwell.text.embeddings import Embedder
 from peerwell.text.words import terms
 
+TOPIC_RANKERS = ("lda", "diatm", "taulda")
 RANKERS = ("hybrid", "bm25", *TOPIC_RANKERS)
 PREFERENCES = ("plain", "technical", "any")
 LONGEST_QUERY = 10_000
@@ -53,6 +53,16 @@ class SearchStatus(NamedTuple):
     problem: str  # why search by meaning is not working, or ''
 
 
+class TopicRankers(Protocol):
+    """`research` supplies them."""
+
+    def scores(
+        self, ranker: str, query: str, collections: list[str] | None, limit: int
+    ) -> dict[int, float]: ...
+
+    def forget(self) -> None: ...
+
+
 @dataclass(frozen=True)
 class _Question:
     text: str
@@ -63,10 +73,9 @@ class _Question:
 
 
 class SearchEngine:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, topics: TopicRankers) -> None:
         self.lexical = LexicalIndex(database)
-        self.topics = Topics(database)
-        self._database = database
+        self._database, self._topics = database, topics
         self._lock = threading.Lock()
         self._vectors = VectorIndex(database, "")
         self._embedder: Embedder | None = None
@@ -78,8 +87,8 @@ class SearchEngine:
         erasure = last_erasure(self._database)
         with self._lock:
             if erasure != self._erasure:
-                self._erasure, self.topics = erasure, Topics(self._database)
-                self._vectors = VectorIndex(self._database, "")
+                self._erasure, self._vectors = erasure, VectorIndex(self._database, "")
+                self._topics.forget()
 
     def search(
         self,
@@ -172,7 +181,7 @@ class SearchEngine:
     def _topic_scores(self, question: _Question, depth: int) -> tuple[dict[int, float], bool]:
         scope = question.scope
         limit = depth if scope.keys is None else count_texts(self._database) + depth
-        scores = self.topics.scores(question.ranker, question.text, scope.collections, limit)
+        scores = self._topics.scores(question.ranker, question.text, scope.collections, limit)
         if scope.keys is None:
             return scores, len(scores) < depth
         return {key: scores[key] for key in scope.keys if key in scores}, True

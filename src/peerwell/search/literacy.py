@@ -5,7 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from peerwell.research.dialects import Topics
+from peerwell.errors import NotFoundError
+from peerwell.store.activity import has_member
 from peerwell.store.database import Database
 from peerwell.store.samples import latest_texts_by
 from peerwell.text.language import is_foreign
@@ -14,12 +15,10 @@ from peerwell.text.words import words
 
 Preference = Literal["plain", "technical", "any"]
 
-_POSTS_FOR_LEVEL, _POSTS_FOR_TOPICS = 30, 500
+_POSTS_FOR_LEVEL = 30
 _FEWEST_WORDS = 100
 # People read above the level at which they chat, so both lines sit below those for a text.
 _PLAIN_BELOW, _TECHNICAL_FROM = 0.55, 0.68
-_FEWEST_TOPIC_WORDS = 5
-_WORDS_NAMING_A_TOPIC = 4
 
 
 @dataclass(frozen=True)
@@ -38,10 +37,12 @@ class LiteracyProfile:
     topics: list[TopicLiteracy]  # most evidence first; empty until the topics are fitted
 
 
-def literacy_profile(database: Database, topics: Topics, member: str) -> LiteracyProfile:
-    texts = latest_texts_by(database, member, _POSTS_FOR_TOPICS)
-    level, evidence = _level(texts[:_POSTS_FOR_LEVEL])
-    by_topic = _by_topic(topics, texts) if texts and topics.fitted() else []
+def literacy_profile(
+    database: Database, member: str, by_topic: list[TopicLiteracy]
+) -> LiteracyProfile:
+    if not has_member(database, member):
+        raise NotFoundError(f"There is no member {member!r}.")
+    level, evidence = _level(latest_texts_by(database, member, _POSTS_FOR_LEVEL))
     return LiteracyProfile(level, evidence, _preference(level, evidence), by_topic)
 
 
@@ -64,18 +65,3 @@ def _preference(level: float | None, evidence: int) -> Preference:
     if level < _PLAIN_BELOW:
         return "plain"
     return "technical" if level >= _TECHNICAL_FROM else "any"
-
-
-def _by_topic(topics: Topics, texts: list[str]) -> list[TopicLiteracy]:
-    tokens, technical = (counts.sum(axis=0) for counts in topics.analyse(texts))
-    found = [
-        TopicLiteracy(
-            topic.number,
-            ", ".join(topic.lay_words[:_WORDS_NAMING_A_TOPIC]),
-            float(technical[topic.number] / tokens[topic.number]),
-            round(float(tokens[topic.number])),
-        )
-        for topic in topics.describe()
-        if tokens[topic.number] >= _FEWEST_TOPIC_WORDS
-    ]
-    return sorted(found, key=lambda item: -item.evidence)

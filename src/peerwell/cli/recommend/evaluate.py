@@ -15,10 +15,8 @@ def recommenders(
     as_json: Json = False,
 ) -> None:
     """Replay the history. Peerwell stands beside the Latest and Most Active lists."""
-    from peerwell.recommend.ranking.evaluation import evaluate_recommenders
-
     with progress_bar() as progress:
-        results = evaluate_recommenders(open_community(ctx).database, methods or (), progress)
+        results = open_community(ctx).evaluate_recommenders(progress, methods or ())
     if as_json:
         show_json(results)
         return

@@ -24,8 +24,8 @@ def evaluate_search(
 ) -> None:
     """Score search on a judged collection. It uses a temporary workspace."""
     from peerwell.community import Community
-    from peerwell.research.dialects import TOPIC_RANKERS
-    from peerwell.search import check_ranker, evaluation
+    from peerwell.search import evaluation
+    from peerwell.search.engine import TOPIC_RANKERS, check_ranker
     from peerwell.search.judged import read_judged
 
     rankers = rankers or ["hybrid"]

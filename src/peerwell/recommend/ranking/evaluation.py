@@ -2,21 +2,21 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
 from peerwell.errors import InputError
 from peerwell.recommend.history import History
 from peerwell.recommend.live import read_history
-from peerwell.recommend.methods import default_scores, fit_published, fixed_scores, method_names
+from peerwell.recommend.methods import METHODS, Published, default_scores, fixed_scores
 from peerwell.recommend.ranking.replay import Case, find_cases, pose
 from peerwell.recommend.ranking.training import top_ten, train
 from peerwell.recommend.scoring import Scorer, Task
 from peerwell.recommend.tasks import TASKS
-from peerwell.records import Progress, no_progress
+from peerwell.records import Progress
 from peerwell.stats.metrics import Estimate, mean_estimate, ndcg
 from peerwell.store.database import Database
 
@@ -44,19 +44,20 @@ class TaskResult:
 
 
 def evaluate_recommenders(
-    database: Database, methods: Sequence[str] = (), progress: Progress = no_progress
+    database: Database, published: Published, methods: Sequence[str], progress: Progress
 ) -> list[TaskResult]:
     """Fit on all but the last fifth of the posts, then ask questions along that fifth."""
-    known = {name for task in TASKS for name in method_names(task)}
-    if unknown := set(methods) - known:
+    known = {task: METHODS + (published.names(task) if methods else ()) for task in TASKS}
+    if unknown := set(methods) - (names := set().union(*known.values())):
         raise InputError(
-            f"There is no method {min(unknown)!r}. Choose from: {', '.join(sorted(known))}."
+            f"There is no method {min(unknown)!r}. Choose from: {', '.join(sorted(names))}."
         )
     progress("Reading the history", 0, None)
     history = read_history(database)
     split = len(history) - min(len(history) // 5, _LONGEST_TEST)
-    published: dict[str, Scorer] = {}
-    return [_evaluate(history, task, split, methods, published, progress) for task in TASKS]
+    fit = cache(partial(published.fit, history=history, seen=split))
+    asked = {task: [name for name in methods if name in known[task]] for task in TASKS}
+    return [_evaluate(history, task, split, asked[task], fit, progress) for task in TASKS]
 
 
 def _evaluate(
@@ -64,7 +65,7 @@ def _evaluate(
     task: Task,
     split: int,
     methods: Sequence[str],
-    published: dict[str, Scorer],
+    fit_published: Callable[[str], Scorer],
     progress: Progress,
 ) -> TaskResult:
     cases = find_cases(history, task, split, len(history))
@@ -74,14 +75,12 @@ def _evaluate(
     cases = random.Random(0).sample(cases, min(len(cases), _MOST_QUESTIONS))
     trained = train(history, task, split, progress)
     scorers: dict[str, Scorer] = {"peerwell": partial(default_scores, trained)}
-    for name in (*FORUM_LISTS, *(name for name in methods if name in method_names(task))):
+    for name in (*FORUM_LISTS, *methods):
         if name in ("recent", *FORUM_LISTS):
             scorers[name] = partial(fixed_scores, name)
         elif name != "learned":
             progress(f"Fitting {name}", 0, None)
-            scorers[name] = published[name] = published.get(name) or fit_published(
-                name, history, split
-            )
+            scorers[name] = fit_published(name)
         elif trained:
             scorers[name] = partial(default_scores, trained, insist=True)
     lists: dict[str, list[list[int]]] = {name: [] for name in scorers}

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from peerwell.arrays import Floats
-from peerwell.research.dialects import Topics
+from peerwell.research.topic_models import Topics
 from peerwell.store.database import WEEK, Database, as_time
 from peerwell.store.samples import public_span, sample_stretch
 

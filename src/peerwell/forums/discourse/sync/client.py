@@ -14,6 +14,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import urllib3
 
+from peerwell.background import backoff
 from peerwell.errors import InputError, PeerwellError
 from peerwell.forums.discourse.fields import Page, Shape, TopicPost, decode, names_of
 from peerwell.forums.discourse.sync.credentials import KEY, USER, key_headers
@@ -243,7 +244,7 @@ class Client:
             if status == 200:
                 return body
             limited, tried = status == 429, next(tries)
-            wait = _asked_wait(headers, body) or FIRST_RETRY_SECONDS * 2 ** (tried - 1)
+            wait = _asked_wait(headers, body) or backoff(tried, FIRST_RETRY_SECONDS)
             if (
                 self._hurried
                 or not (limited or status == 0 or status >= 500)

@@ -2,8 +2,9 @@
 
 import hmac
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from filelock import FileLock, Timeout
 
@@ -19,13 +20,15 @@ from peerwell.forums.discourse.sync.client import (
     same_forum,
 )
 from peerwell.forums.discourse.sync.credentials import WEBHOOK_SECRET, read_secret
-from peerwell.forums.discourse.sync.events import Erase, Receiver
+from peerwell.forums.discourse.sync.events import Receiver
 from peerwell.forums.discourse.sync.identity import require_same_posts
 from peerwell.forums.discourse.sync.mirror import Mirror
 from peerwell.forums.discourse.sync.polling import Poll, starts_afresh
 from peerwell.forums.discourse.sync.shapes import Event
 from peerwell.forums.discourse.sync.state import Forum
 from peerwell.records import ImportReport, Progress, no_progress
+from peerwell.rights.facade import Rights
+from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings, save_settings
@@ -35,10 +38,9 @@ _OVERDUE_SECONDS = 600
 
 
 class Sync:
-    def __init__(
-        self, database: Database, safety: Safety, tidy: Callable[[Progress], None], erase: Erase
-    ) -> None:
-        self._database, self._safety, self._tidy, self._erase = database, safety, tidy, erase
+    def __init__(self, database: Database, safety: Safety, tidier: Tidier, rights: Rights) -> None:
+        self._database, self._safety, self._tidy = database, safety, tidier.tidy
+        self._erase = partial(rights.erase, in_advance=True, actor="the forum")
 
     @property
     def address(self) -> str:

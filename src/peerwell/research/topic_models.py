@@ -6,24 +6,30 @@ from typing import TYPE_CHECKING
 from peerwell.arrays import Floats
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.records import Progress, no_progress
-from peerwell.research.dialects.descriptions import Topic, describe
-from peerwell.research.dialects.queries import sample_texts
+from peerwell.search.literacy import TopicLiteracy
 from peerwell.store.access import last_closure
 from peerwell.store.database import Database
 from peerwell.store.jobs import last_fit, note_wanted
 from peerwell.store.model_files import ModelFile, SavedModel
+from peerwell.store.samples import latest_texts_by
 
 if TYPE_CHECKING:
+    from peerwell.research.dialects.descriptions import Topic
     from peerwell.research.dialects.fitted import Fitted
 
-TOPIC_RANKERS = ("lda", "diatm", "taulda")
 SAMPLE = 10_000  # posts, and as many documents
+_POSTS_FOR_LITERACY, _FEWEST_TOPIC_WORDS = 500, 5
+_WORDS_NAMING_A_TOPIC = 4
 
 
 class Topics:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._file = ModelFile(database.folder, "topics", _build)
+        self.forget()
+
+    def forget(self) -> None:
+        """Let go of what is in memory."""
+        self._file = ModelFile(self._database.folder, "topics", _build)
 
     def fit(
         self, progress: Progress = no_progress, topics: int | None = None, vocabulary: str = "turns"
@@ -32,6 +38,7 @@ class Topics:
         from peerwell.research.dialects.corpus import CHARACTERS_READ, build_corpus
         from peerwell.research.dialects.fitted import Fitted
         from peerwell.research.dialects.models import fit_models, lda_config
+        from peerwell.research.dialects.queries import sample_texts
 
         progress("Counting words", 0, None)
         closure = last_closure(self._database)
@@ -58,15 +65,31 @@ class Topics:
         self, ranker: str, query: str, collections: list[str] | None, limit: int
     ) -> dict[int, float]:
         """The keys that best match a query, best first. A query of unknown words has none."""
-        if ranker not in TOPIC_RANKERS:
-            known = ", ".join(TOPIC_RANKERS)
-            raise InputError(f"There is no topic model {ranker!r}. Choose from: {known}.")
         fitted = self._loaded()
         return fitted.scores(fitted.catch_up(self._database), ranker, query, collections, limit)
 
-    def describe(self) -> list[Topic]:
+    def describe(self) -> "list[Topic]":
         """tauLDA's topics, the most telling first."""
+        from peerwell.research.dialects.descriptions import describe
+
         return describe(self._loaded().models)
+
+    def literacy(self, member: str) -> list[TopicLiteracy]:
+        texts = latest_texts_by(self._database, member, _POSTS_FOR_LITERACY)
+        if not (texts and self.fitted()):
+            return []
+        tokens, technical = (counts.sum(axis=0) for counts in self.analyse(texts))
+        found = [
+            TopicLiteracy(
+                topic.number,
+                ", ".join(topic.lay_words[:_WORDS_NAMING_A_TOPIC]),
+                float(technical[topic.number] / tokens[topic.number]),
+                round(float(tokens[topic.number])),
+            )
+            for topic in self.describe()
+            if tokens[topic.number] >= _FEWEST_TOPIC_WORDS
+        ]
+        return sorted(found, key=lambda item: -item.evidence)
 
     def analyse(self, texts: Iterable[str]) -> tuple[Floats, Floats]:
         """tauLDA's expected tokens, and the technical ones among them, as texts by topics."""

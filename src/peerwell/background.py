@@ -1,0 +1,85 @@
+"""The one way to work in the background, and to wait after a failure."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Callable
+from multiprocessing.util import Finalize
+
+log = logging.getLogger(__name__)
+
+
+def backoff(failures: int, first: float, longest: float = math.inf) -> float:
+    """The seconds to wait after so many failures in a row. Each doubles the wait."""
+    return min(first * 2.0 ** min(failures - 1, 20), longest)
+
+
+class Runner:
+    """Takes a step when woken, on a thread that lasts only while a step is to come.
+
+    The step returns the seconds until its next turn, or None to wait for a `wake`. One that
+    raises, as on a full disk, is tried again. What is owed belongs in the workspace, so that
+    the next program takes it up after a kill.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        step: Callable[[], float | None],
+        patience: float | None = None,
+        finish_at_exit: bool = True,
+    ) -> None:
+        self._name, self._step, self._patience = name, step, patience
+        self._finish_at_exit = finish_at_exit
+        self._changed = threading.Condition()
+        self._thread: threading.Thread | None = None
+        self._due, self._finishing = math.inf, False
+
+    @property
+    def alive(self) -> bool:
+        return self._thread is not None
+
+    def wake(self, after: float = 0.0) -> None:
+        """Have a turn start within so many seconds, and return at once."""
+        with self._changed:
+            self._due = min(self._due, time.monotonic() + after)
+            self._changed.notify()
+            if self._thread is None:
+                thread = threading.Thread(target=self._run, name=self._name, daemon=True)
+                thread.start()
+                self._thread, self._finishing = thread, False
+                # Unlike atexit, this also holds in a process that multiprocessing forked.
+                priority = 0 if self._finish_at_exit else None
+                self._at_exit = Finalize(self, self.finish, exitpriority=priority)
+
+    def finish(self) -> None:
+        """Take the turn that is waiting now, as the last. Waits for it, up to the `patience`."""
+        with self._changed:
+            self._finishing, thread = True, self._thread
+            self._changed.notify()
+        if thread:
+            thread.join(self._patience)
+
+    def _run(self) -> None:
+        failures = 0
+        while self._await_turn():
+            try:
+                pause, failures = self._step(), 0
+            except Exception:
+                log.exception("%s failed in the background, and will be tried again.", self._name)
+                failures += 1
+                pause = backoff(failures, 5, 60)
+            if pause is not None and not self._finishing:
+                self.wake(pause)
+
+    def _await_turn(self) -> bool:
+        with self._changed:
+            if self._due == math.inf:
+                self._thread = None
+                self._at_exit.cancel()
+                return False
+            while (left := self._due - time.monotonic()) > 0 and not self._finishing:
+                self._changed.wait(left)
+            self._due = math.inf
+            return True

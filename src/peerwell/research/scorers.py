@@ -1,0 +1,43 @@
+"""The published methods of suggesting, by name. Each is imported on first use."""
+
+from weakref import WeakKeyDictionary
+
+from peerwell.arrays import Floats
+from peerwell.errors import InputError
+from peerwell.recommend.history import History
+from peerwell.recommend.scoring import Question, Scorer, Task
+
+_REFIT_GROWTH = 1.05  # a method is fitted again when the history has grown this much
+
+
+class PublishedScorers:
+    def __init__(self) -> None:
+        # Row numbers hold for one History alone, so its models go with it.
+        self._fitted: WeakKeyDictionary[History, dict[str, tuple[int, Scorer]]]
+        self._fitted = WeakKeyDictionary()
+
+    def names(self, task: Task) -> tuple[str, ...]:
+        from peerwell.research import factors, links
+
+        return links.LINK_METHODS if task == "people" else factors.FACTOR_METHODS
+
+    def fit(self, method: str, history: History, seen: int) -> Scorer:
+        from peerwell.research import factors, links
+
+        fit = links.fit_link_scorer if method in links.LINK_METHODS else factors.fit_factor_scorer
+        return fit(method, history, seen)
+
+    def score(self, method: str, question: Question) -> Floats:
+        """Fitted on first use and kept in memory, never on posts later than the question."""
+        history, seen = question.moment.history, question.moment.seen
+        kept = self._fitted.setdefault(history, {})
+        fitted = kept.get(method)
+        if not (fitted and fitted[0] <= seen <= fitted[0] * _REFIT_GROWTH):
+            fitted = kept[method] = seen, self.fit(method, history, seen)
+        scores = fitted[1](question)
+        if question.task == "people" and not scores.any():
+            raise InputError(
+                f"{method} reads only public posts, and none of these members has one from "
+                "the last four weeks. Use the default method."
+            )
+        return scores

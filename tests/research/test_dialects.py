@@ -149,7 +149,7 @@ def test_a_forum_without_a_library_has_topics(community, tmp_path, vocabulary):
 def test_a_big_forum_is_sampled_but_ranked_whole(community, tmp_path, monkeypatch):
     fill(community, tmp_path)
     assert len(sample_texts(community.database, 40, 100)) == 80
-    monkeypatch.setattr("peerwell.research.dialects.topics.SAMPLE", 40)
+    monkeypatch.setattr("peerwell.research.topic_models.SAMPLE", 40)
     monkeypatch.setattr("peerwell.research.dialects.fitted._BATCH", 50)
     topics = Topics(community.database)
     topics.fit(topics=3)

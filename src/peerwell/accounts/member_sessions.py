@@ -55,13 +55,11 @@ class MemberSessions:
         return ForumUser(*row) if row else None
 
     def end(self, token: str) -> None:
-        with self._database.writing():
-            sql = "DELETE FROM member_sessions WHERE token_hash = ?"
-            self._database.execute(sql, [token_hash(token)])
+        sql = "DELETE FROM member_sessions WHERE token_hash = ?"
+        self._database.write(sql, [token_hash(token)])
 
     def end_all(self, member: str) -> None:
-        with self._database.writing():
-            self._database.execute("DELETE FROM member_sessions WHERE member = ?", [member])
+        self._database.write("DELETE FROM member_sessions WHERE member = ?", [member])
 
     def was_erased(self, user: ForumUser) -> bool:
         """Where authors are usernames, that is what was erased."""

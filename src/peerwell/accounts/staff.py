@@ -134,16 +134,14 @@ class Staff:
         return _account(row, bool(row["by_link"])) if row else None
 
     def end_session(self, token: str) -> None:
-        with self._database.writing():
-            self._database.execute("DELETE FROM sessions WHERE token_hash = ?", [token_hash(token)])
+        self._database.write("DELETE FROM sessions WHERE token_hash = ?", [token_hash(token)])
 
     def site_address(self) -> str:
         """Where the site was last served, or '' if it never was."""
         return self._database.value("SELECT address FROM site") or ""
 
     def save_site_address(self, address: str) -> None:
-        with self._database.writing():
-            self._database.execute("INSERT OR REPLACE INTO site VALUES (1, ?)", [address])
+        self._database.write("INSERT OR REPLACE INTO site VALUES (1, ?)", [address])
 
     def _admins(self) -> list[Account]:
         return [account for account in self.accounts() if account.role is Role.ADMIN]

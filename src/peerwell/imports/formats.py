@@ -20,18 +20,19 @@ class Format(NamedTuple):
     name: str
     recognises: Callable[[Export], bool]
     read: Callable[[Export, ReadOptions], Iterator[Record]]
+    takes_named_groups: bool = False
+    says_who_may_read: bool = False
 
 
-_BACKUP = Format("a Discourse backup", is_discourse_backup, read_discourse_backup)
-_TOPICS = Format("Discourse topic JSON", is_discourse_json, read_discourse_json)
 _SOCIAL = Format(
     "an archive from Reddit, Twitter, Bluesky, Mastodon or ConvoKit", is_social, read_social
 )
 # The first that recognises an export reads it, so the least particular comes last.
 FORMATS = (
-    _BACKUP,  # first, since its uploads can look like anything
+    # Its uploads can look like anything.
+    Format("a Discourse backup", is_discourse_backup, read_discourse_backup, True, True),
     Format("a Stack Exchange dump", is_stackexchange, read_stackexchange),
-    _TOPICS,
+    Format("Discourse topic JSON", is_discourse_json, read_discourse_json, True),
     _SOCIAL,
     Format("a table of posts (CSV, TSV, JSON, Parquet, xlsx)", has_table, read_posts_table),
 )
@@ -56,12 +57,12 @@ def read_export(
             if candidate is _SOCIAL and _given(options.columns.values()):  # they mean a table
                 continue
             if candidate.recognises(export):
-                if _given(options.restricted_groups) and candidate is not _BACKUP:
+                if _given(options.restricted_groups) and not candidate.says_who_may_read:
                     raise InputError(
                         "it does not say who may read a group, so only a Discourse backup can "
                         "bring in a restricted one; leave it out instead (--exclude-group GROUP)"
                     )
-                if _given(options.include_groups) and candidate not in (_BACKUP, _TOPICS):
+                if _given(options.include_groups) and not candidate.takes_named_groups:
                     raise InputError(
                         "only Discourse categories can be named for taking in; name the groups "
                         "to leave out instead (--exclude-group GROUP)"

@@ -69,8 +69,7 @@ class StoredProject:
         self._follow_edits()
 
     def remove(self) -> None:
-        with self._database.writing():
-            self._database.execute("DELETE FROM label_projects WHERE id = ?", [self._id])
+        self._database.write("DELETE FROM label_projects WHERE id = ?", [self._id])
         self._database.flush_log()
 
     def held(self) -> dict[tuple[str, str], str]:
@@ -163,14 +162,13 @@ class StoredProject:
         """An answer that others have followed stands until it is given again. Without it, a
         tie-break would move up and pass for an agreement.
         """
-        with self._database.writing():
-            self._database.execute(
-                f"""UPDATE label_answers AS a SET undone = 1, option = (
-                        SELECT a.option FROM label_answers later WHERE later.item = a.item
-                           AND later.serial > a.serial AND later.option IS NOT NULL)
-                    WHERE {_ANSWER}""",
-                [self._id, item, labeller],
-            )
+        self._database.write(
+            f"""UPDATE label_answers AS a SET undone = 1, option = (
+                    SELECT a.option FROM label_answers later WHERE later.item = a.item
+                       AND later.serial > a.serial AND later.option IS NOT NULL)
+                WHERE {_ANSWER}""",
+            [self._id, item, labeller],
+        )
 
     def withdraw(self, answers: Iterable[tuple[str, str]]) -> None:
         """Forget answers, given by item and labeller."""

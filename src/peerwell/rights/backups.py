@@ -14,8 +14,7 @@ from sqlite3 import Connection
 from filelock import FileLock, Timeout
 
 from peerwell.errors import InputError, WorkspaceError
-from peerwell.rights import database_copies as snapshots
-from peerwell.rights import erasing, erasure_lists
+from peerwell.rights import database_copies, erasing, erasure_lists
 from peerwell.rights.database_copies import BlockList
 from peerwell.rights.files import drafting_in, private_file
 from peerwell.search.index_files import INDEX_FOLDER
@@ -42,10 +41,10 @@ def back_up(database: Database, path: Path) -> Path:
         raise InputError("A backup inside the workspace would be lost with it. Put it elsewhere.")
     lock = erasing.erasure_lock(database.folder)
     with drafting_in(database, folder), private_file(path) as draft, lock:
-        snapshots.adopt(database, BlockList([], [], [str(folder)]))
+        database_copies.adopt(database, BlockList([], [], [str(folder)]))
         erasure_lists.write_list(database, database.folder)
         erasure_list = erasure_lists.write_list(database, folder)
-        snapshots.write_snapshot(database, copy := draft.with_name(DATABASE_NAME))
+        database_copies.write_copy(database, copy := draft.with_name(DATABASE_NAME))
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.write(copy, DATABASE_NAME)
             for model in (database.folder / MODELS_FOLDER).glob("*.npz"):
@@ -69,10 +68,10 @@ def restore(
                 f"{folder} holds a workspace, and what it has gained since the backup would be "
                 "lost. Add --replace, or name a new folder with -w."
             )
-        snapshots.require_closed(folder)
+        database_copies.require_closed(folder)
         _unpack(backup, staged)
         with closing(Database(staged)) as database:
-            name = erasure_lists.list_name(snapshots.block_list(database))
+            name = erasure_lists.list_name(database_copies.block_list(database))
             own_key = list_keys(database)[0]
             beside = {backup.with_name(name), *erasure_lists.lists_for(own_key, backup.parent)}
             files = [*sorted(beside), *folder.glob(erasure_lists.PATTERN)]
@@ -89,7 +88,7 @@ def restore(
             restored = _apply(database, [*lists, here])
             audit.record(database, actor, "restore", f"file {backup.name}")
             erasure_lists.write_list(database, folder)
-            with snapshots.replacing(folder) as target:
+            with database_copies.replacing(folder) as target:
                 _swap_in(database, folder, target)
     return Restored(restored.erased, ages + restored.notices)
 
@@ -120,25 +119,25 @@ def _unpack(backup: Path, staged: Path) -> None:
         if sum(archive.getinfo(name).file_size for name in names) > shutil.disk_usage(staged).free:
             raise WorkspaceError(f"There is no room to unpack {backup}. Free some disk space.")
         archive.extractall(staged, names)
-        if snapshots.is_sound(staged):
+        if database_copies.is_sound(staged):
             return
     raise InputError(f"{backup} is damaged, or is no Peerwell backup. Nothing was changed.")
 
 
 def _take_over(folder: Path, database: Database) -> list[BlockList]:
     """The present workspace's audit log, decisions and block list, if it can be read."""
-    if not snapshots.is_sound(folder):
+    if not database_copies.is_sound(folder):
         return []
     with closing(Database(folder)) as present:
-        snapshots.carry_audit(present, database)
+        database_copies.carry_audit(present, database)
         if list_keys(present)[0] == list_keys(database)[0]:
-            snapshots.carry_decisions(present, database)
-        return [snapshots.block_list(present)]
+            database_copies.carry_decisions(present, database)
+        return [database_copies.block_list(present)]
 
 
 def _apply(database: Database, lists: list[BlockList]) -> Restored:
     erased = erasing.apply_lists(database, lists)
-    snapshots.end_sessions(database)
+    database_copies.end_sessions(database)
     with database.writing():
         erasures.add_chores(database, [erasures.FILES])
     return Restored(erased, erasing.finish(database, tidy=database.flush_log))
@@ -152,7 +151,7 @@ def _swap_in(database: Database, folder: Path, target: Connection) -> None:
     for model in set(models.glob("*.npz")) - set(models.glob("screen-*.npz")):
         model.unlink()
     clear_model_drafts(folder)
-    snapshots.overwrite(database, target)
+    database_copies.overwrite(database, target)
     models.mkdir(exist_ok=True)
     kept = {model.replace(models / model.name) for model in list(staged.glob("*.npz"))}
     for model in set(models.glob("*.npz")) - kept:

@@ -46,7 +46,7 @@ def without_erased(database: Database, rulings: list[Ruling]) -> list[Ruling]:
     return [ruling for ruling in rulings if ruling.member not in erased]
 
 
-def write_snapshot(database: Database, path: Path) -> None:
+def write_copy(database: Database, path: Path) -> None:
     """One moment of the database, taken without holding up readers or writers."""
     try:
         database.execute("VACUUM INTO ?", [str(path)])

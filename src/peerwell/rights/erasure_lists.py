@@ -75,9 +75,8 @@ def publish(database: Database) -> list[str]:
         folder = Path(path or database.folder)
         try:
             write_list(database, folder)
-            with database.writing():
-                sql = "DELETE FROM stale_lists WHERE path = ? AND serial <= ?"
-                database.execute(sql, [path, serial])
+            sql = "DELETE FROM stale_lists WHERE path = ? AND serial <= ?"
+            database.write(sql, [path, serial])
         except (PeerwellError, OSError):
             notices.append(
                 f"The erasure list in {folder} could not be brought up to date. Peerwell does so "

@@ -63,5 +63,4 @@ def clear_noted_drafts(database: Database) -> None:
 
 
 def _forget(database: Database, serial: int | None) -> None:
-    with database.writing():
-        database.execute("DELETE FROM draft_folders WHERE serial = ?", [serial])
+    database.write("DELETE FROM draft_folders WHERE serial = ?", [serial])

@@ -40,11 +40,9 @@ def claim(database: Database, now: float, until: float) -> Alert | None:
 
 
 def mark_sent(database: Database, alert: Alert) -> None:
-    with database.writing():
-        database.execute("DELETE FROM alerts WHERE post_id = ?", [alert.post_id])
+    database.write("DELETE FROM alerts WHERE post_id = ?", [alert.post_id])
 
 
 def put_off(database: Database, alert: Alert, until: float) -> None:
-    with database.writing():
-        sql = "UPDATE alerts SET attempts = attempts + 1, due_at = ? WHERE post_id = ?"
-        database.execute(sql, [until, alert.post_id])
+    sql = "UPDATE alerts SET attempts = attempts + 1, due_at = ? WHERE post_id = ?"
+    database.write(sql, [until, alert.post_id])

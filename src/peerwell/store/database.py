@@ -62,6 +62,10 @@ class Database:
         """Rows can be read by position or by column name."""
         return self.connection.execute(sql, parameters)
 
+    def write(self, sql: str, parameters: Parameters = ()) -> None:
+        with self.writing():
+            self.execute(sql, parameters)
+
     def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
         self.connection.executemany(sql, rows)
 

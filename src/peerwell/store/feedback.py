@@ -38,14 +38,12 @@ def recent_impressions(database: Database, at: float) -> dict[str, int]:
 
 
 def add_request(database: Database, thread: str, member: str, at: float, by: str) -> None:
-    with database.writing():
-        database.execute("INSERT INTO help_requests VALUES (?, ?, ?, ?)", [thread, member, at, by])
+    database.write("INSERT INTO help_requests VALUES (?, ?, ?, ?)", [thread, member, at, by])
 
 
 def remove_request(database: Database, thread: str, member: str) -> None:
-    with database.writing():
-        sql = "DELETE FROM help_requests WHERE thread_id = ? AND member = ?"
-        database.execute(sql, [thread, member])
+    sql = "DELETE FROM help_requests WHERE thread_id = ? AND member = ?"
+    database.write(sql, [thread, member])
 
 
 def requests_in_busiest_week(database: Database, member: str, at: float) -> int:
@@ -76,9 +74,8 @@ def add_dismissal(database: Database, member: str, kind: Offer, item: str) -> No
 
 
 def undo_dismissal(database: Database, member: str, kind: Offer, item: str) -> None:
-    with database.writing():
-        sql = "DELETE FROM dismissals WHERE member = ? AND kind = ? AND item = ?"
-        database.execute(sql, [member, kind, item])
+    sql = "DELETE FROM dismissals WHERE member = ? AND kind = ? AND item = ?"
+    database.write(sql, [member, kind, item])
 
 
 def dismissed(database: Database, member: str | None, kind: str) -> set[str]:

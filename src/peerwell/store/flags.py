@@ -135,5 +135,4 @@ def forget_removed(database: Database, now: float) -> None:
     """Drop the flags of posts that went long ago, but for a crisis that nobody has seen to."""
     old = f"FROM flags WHERE removed_at < ? AND (kind != '{CRISIS}' OR decision != '')"
     if database.value(f"SELECT 1 {old}", [now - _KEPT_AFTER_REMOVAL]):
-        with database.writing():
-            database.execute(f"DELETE {old}", [now - _KEPT_AFTER_REMOVAL])
+        database.write(f"DELETE {old}", [now - _KEPT_AFTER_REMOVAL])

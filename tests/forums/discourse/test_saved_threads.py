@@ -57,7 +57,7 @@ def test_tags_come_only_from_a_visitors_copy_of_a_topic(folder, community):
     assert community.posts()["tags"].to_list() == ["watch-this-member"]
     report = community.ingest(save(can_edit=True, can_move_posts=True))
     assert community.posts()["tags"].to_list() == [""]
-    assert "1 topic saved while signed in" in " ".join(report.notices)
+    assert "1 thread saved while signed in" in " ".join(report.notices)
 
 
 def test_a_topic_becomes_posts_with_names_and_links(folder):
@@ -135,10 +135,10 @@ def test_excluding_a_category_takes_its_subcategories(folder, group):
 def test_categories_of_unknown_standing_wait_for_a_choice(folder, site):
     path = folder(a=topic(post(1)), b=topic(post(2), id=8, category_id=7), site=site)
     for options in ({}, {"exclude_groups": ("7",)}, {"include_groups": ("70",)}):
-        with pytest.raises(InputError, match=r"by id, are 1 with 1 topic.*--include-group"):
+        with pytest.raises(InputError, match=r"by id, are 1 with 1 thread.*--include-group"):
             only(Post, path, **options)
     assert [item.id for item in only(Post, path, include_groups=("7",))] == ["102"]
-    assert "1 with 1 topic" in only(Notice, path, include_groups=("7",))[0].text
+    assert "1 with 1 thread" in only(Notice, path, include_groups=("7",))[0].text
     assert [item.id for item in only(Post, path, all_groups=True)] == ["101", "102"]
     assert len(only(Post, path, all_groups=True, exclude_groups=("7",))) == 1
 
@@ -210,5 +210,5 @@ def test_a_real_first_page(shared_data, tmp_path):
 def test_all_groups_is_remembered_for_the_categories_seen_and_not_for_a_new_one(community, folder):
     community.ingest(folder(a=topic(post(1)), site=None), all_groups=True)
     later = folder(b=topic(post(2), id=8), c=topic(post(3), id=7, category_id=5), site=None)
-    assert any("5 with 1 topic" in notice for notice in community.ingest(later).notices)
+    assert any("5 with 1 thread" in notice for notice in community.ingest(later).notices)
     assert sorted(community.posts()["post_id"]) == ["101", "102"]

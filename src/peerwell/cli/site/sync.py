@@ -13,7 +13,7 @@ def sync(
     url: Annotated[
         str | None, typer.Argument(help="The forum's address. Default: the one last synced.")
     ] = None,
-    full: Annotated[bool, typer.Option("--full", help="Read every topic again.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Read every thread again.")] = False,
     moved: Annotated[bool, typer.Option("--moved", help="The forum has a new address.")] = False,
     exclude_groups: options.ExcludeGroups = None,
     as_json: Json = False,

@@ -24,7 +24,7 @@ class Action(Struct):
     count: Count | None = None
 
 
-class TopicPost(Struct):
+class ServedPost(Struct):
     id: int
     post_number: int
     post_type: int
@@ -72,7 +72,7 @@ class TopicPost(Struct):
 
 
 class PostStream(Struct):
-    posts: list[TopicPost]
+    posts: list[ServedPost]
     stream: list[int] | None = None  # every post's id
     too_long_to_list: bool = msgspec.field(default=False, name="isMegaTopic")  # 10,000 posts
 
@@ -86,7 +86,7 @@ def names_of(tags: Iterable[str | Tag]) -> tuple[str, ...]:
 
 
 class Page(Struct):
-    """Some of a topic's posts. /t/ID/posts.json gives them without the topic's own fields."""
+    """Some of a thread's posts. /t/ID/posts.json gives them without the thread's own fields."""
 
     id: int
     post_stream: PostStream

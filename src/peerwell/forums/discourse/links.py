@@ -2,11 +2,11 @@
 
 from urllib.parse import quote
 
-TOPICS = "/t/"
+THREADS = "/t/"
 
 
-def post_link(topic_id: int, slug: str | None, number: int) -> str:
-    return f"{TOPICS}{quote(slug or 'topic', safe='%')}/{topic_id}/{number}"
+def post_link(thread_id: int, slug: str | None, number: int) -> str:
+    return f"{THREADS}{quote(slug or 'topic', safe='%')}/{thread_id}/{number}"
 
 
 def category_link(category_id: int, slug: str | None) -> str:

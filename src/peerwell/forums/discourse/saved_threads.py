@@ -1,4 +1,4 @@
-"""Discourse topics as its API serves them: /t/ID.json, further pages, and /site.json."""
+"""Discourse threads as its API serves them: /t/ID.json, further pages, and /site.json."""
 
 import re
 from collections import Counter, defaultdict
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from peerwell.errors import InputError
-from peerwell.forums.discourse.fields import ANONYMISED, Category, Page, Site, TopicPost, decode
+from peerwell.forums.discourse.fields import ANONYMISED, Category, Page, ServedPost, Site, decode
 from peerwell.forums.discourse.links import category_link, post_link, profile_link
 from peerwell.records import Group, Member, Notice, Post, Record, Skipped, ThreadListing
 from peerwell.sources import limits
@@ -18,17 +18,17 @@ from peerwell.sources.options import ReadOptions
 from peerwell.text.markup import html_text, plain_text, plain_title
 from peerwell.text.plurals import counted
 
-_TOPIC_KEY = re.compile(rb'"post_stream"\s*:')
+_THREAD_KEY = re.compile(rb'"post_stream"\s*:')
 _SITE = "site.json"
 _UNKNOWN_CATEGORY, _NOT_INCLUDED = "category not in site.json", "category not named"
 TRANSLATED = "translated, and saved without include_raw=true"
 
 
 @dataclass
-class _Topic:
-    """What all of a topic's files say together. Text is left for the second reading."""
+class _Thread:
+    """What all of a thread's files say together. Text is left for the second reading."""
 
-    page: Page | None = None  # the newest that describes the topic itself
+    page: Page | None = None  # the newest that describes the thread itself
     as_of: datetime | None = None
     # By post id: when it last changed, whether it is withheld, and the file with that copy.
     copies: dict[int, tuple[datetime, bool, int]] = field(default_factory=dict)
@@ -50,40 +50,40 @@ class _Topic:
             page.tags, self.lost_tags = None, True
         page.post_stream.posts, page.details = [], None
 
-    def parent_of(self, post: TopicPost) -> str:
+    def parent_of(self, post: ServedPost) -> str:
         parent = self.ids_by_number.get(post.reply_to_post_number or 1)
         return "" if parent is None or parent == post.id or self.copies[parent][1] else str(parent)
 
 
 def is_discourse_json(export: Export) -> bool:
     files = export.walk("Looking through the export", _is_json)
-    return any(_TOPIC_KEY.search(stream.read(1 << 20)) for _, stream in files)
+    return any(_THREAD_KEY.search(stream.read(1 << 20)) for _, stream in files)
 
 
 def read_discourse_json(export: Export, options: ReadOptions) -> Iterator[Record]:
-    """Read twice, since site.json and a topic's other pages may come anywhere."""
-    topics, site = _survey(export)
+    """Read twice, since site.json and a thread's other pages may come anywhere."""
+    threads, site = _survey(export)
     categories = _Categories(site or _site_beside(export), options)
-    for topic in topics.values():
-        if topic.page is None:
-            topic.reason = "topic details missing"
+    for thread in threads.values():
+        if thread.page is None:
+            thread.reason = "topic details missing"
         else:
-            topic.reason = topic.reason or categories.admit(topic.page.category_id)
+            thread.reason = thread.reason or categories.admit(thread.page.category_id)
     categories.require_choice()
     yield from categories.groups()
     yield from categories.excluded.missing()
     members: dict[str, Member] = {}
     for file, (name, content) in enumerate(_json_files(export, "Reading posts")):
-        if _TOPIC_KEY.search(content):
+        if _THREAD_KEY.search(content):
             with reading(name):
-                yield from _page_records(decode(content, Page), file, topics, members)
+                yield from _page_records(decode(content, Page), file, threads, members)
     yield from members.values()
-    yield from _listings(topics)
+    yield from _listings(threads)
     yield from categories.notices()
-    if untagged := sum(topic.lost_tags and not topic.reason for topic in topics.values()):
+    if untagged := sum(thread.lost_tags and not thread.reason for thread in threads.values()):
         yield Notice(
-            f"The tags of {counted(untagged, 'topic')} saved while signed in were left out, since "
-            "some may be for staff only. To bring tags in, save the topics while signed out."
+            f"The tags of {counted(untagged, 'thread')} saved while signed in were left out, since "
+            "some may be for staff only. To bring tags in, save the threads while signed out."
         )
 
 
@@ -98,19 +98,19 @@ def _json_files(export: Export, step: str) -> Iterator[tuple[str, bytes]]:
         yield name, content
 
 
-def _survey(export: Export) -> tuple[dict[int, _Topic], Site | None]:
-    topics: dict[int, _Topic] = defaultdict(_Topic)
+def _survey(export: Export) -> tuple[dict[int, _Thread], Site | None]:
+    threads: dict[int, _Thread] = defaultdict(_Thread)
     site = None
-    for file, (name, content) in enumerate(_json_files(export, "Reading topics")):
+    for file, (name, content) in enumerate(_json_files(export, "Reading threads")):
         with reading(name):
             if base_name(name) == _SITE:
                 site = decode(content, Site)
-            elif _TOPIC_KEY.search(content):
+            elif _THREAD_KEY.search(content):
                 page = decode(content, Page)
-                topics[page.id].add(page, file)
-            else:  # a topic list, say; but an empty or cut-off download must not pass for one
+                threads[page.id].add(page, file)
+            else:  # a thread list, say; but an empty or cut-off download must not pass for one
                 decode(content, object)
-    return topics, site
+    return threads, site
 
 
 def _site_beside(export: Export) -> Site | None:
@@ -122,56 +122,56 @@ def _site_beside(export: Export) -> Site | None:
 
 
 def _page_records(
-    page: Page, file: int, topics: dict[int, _Topic], members: dict[str, Member]
+    page: Page, file: int, threads: dict[int, _Thread], members: dict[str, Member]
 ) -> Iterator[Record]:
-    topic = topics[page.id]
+    thread = threads[page.id]
     for post in page.post_stream.posts:
-        if topic.copies[post.id][2] != file:
+        if thread.copies[post.id][2] != file:
             continue
-        if topic.page is None:
-            yield Skipped(topic.reason)
-        elif topic.reason:
-            yield Skipped(topic.reason, str(post.id), str(page.id))
+        if thread.page is None:
+            yield Skipped(thread.reason)
+        elif thread.reason:
+            yield Skipped(thread.reason, str(post.id), str(page.id))
         elif reason := post.reason_to_withhold():
             yield Skipped(reason, str(post.id), edited_at=post.changed_at)
         elif post.lacks_own_words:
             yield Skipped(TRANSLATED)
         else:
-            record = post_record(post, topic.page, topic.parent_of(post))
+            record = post_record(post, thread.page, thread.parent_of(post))
             if record.author:
                 members[record.author] = member_record(post)
             yield record
 
 
-def post_record(post: TopicPost, topic: Page, parent_id: str) -> Post:
+def post_record(post: ServedPost, thread: Page, parent_id: str) -> Post:
     record = Post(
         id=str(post.id),
         author=str(post.user_id or ""),
         created_at=post.created_at,
-        thread_id=str(topic.id),
+        thread_id=str(thread.id),
         parent_id=parent_id,
-        groups=(str(topic.category_id),),
+        groups=(str(thread.category_id),),
         channel="thread" if post.post_number == 1 else "reply",
         text=_own_words(post),
-        url=post_link(topic.id, topic.slug, post.post_number),
+        url=post_link(thread.id, thread.slug, post.post_number),
         likes=post.likes(),
         edited_at=post.changed_at,
     )
     if post.post_number == 1:
-        record.title = plain_title(limits.within_post_limit(topic.title))
-        record.tags = topic.tag_names()
-        record.views = topic.views
+        record.title = plain_title(limits.within_post_limit(thread.title))
+        record.tags = thread.tag_names()
+        record.views = thread.views
     return record
 
 
-def _own_words(post: TopicPost) -> str:
+def _own_words(post: ServedPost) -> str:
     """A forum that translates its posts serves the translation as `cooked`."""
     if post.is_localized:
         return plain_text(limits.within_post_limit(post.raw), post.post_number == 1)
     return html_text(limits.within_post_limit(post.cooked or ""), post.post_number == 1)
 
 
-def member_record(post: TopicPost) -> Member:
+def member_record(post: ServedPost) -> Member:
     name = post.username or ""
     return Member(
         id=str(post.user_id),
@@ -185,20 +185,20 @@ def group_record(category: Category) -> Group:
     return Group(str(category.id), category.name, category_link(category.id, category.slug))
 
 
-def _listings(topics: dict[int, _Topic]) -> Iterator[Record]:
+def _listings(threads: dict[int, _Thread]) -> Iterator[Record]:
     incomplete: list[int] = []
-    for topic_id, topic in topics.items():
-        if topic.reason or topic.page is None or topic.as_of is None:
+    for thread_id, thread in threads.items():
+        if thread.reason or thread.page is None or thread.as_of is None:
             continue
-        if listed := topic.page.post_stream.stream:
-            yield ThreadListing(str(topic_id), tuple(map(str, listed)), topic.as_of)
-            if (missing := len(listed) - len(topic.copies)) > 0:
+        if listed := thread.page.post_stream.stream:
+            yield ThreadListing(str(thread_id), tuple(map(str, listed)), thread.as_of)
+            if (missing := len(listed) - len(thread.copies)) > 0:
                 yield Skipped("missing from the export", count=missing)
-                incomplete.append(topic_id)
+                incomplete.append(thread_id)
     if incomplete:
         yield Notice(
             "Some posts are listed but not in the export, as Discourse serves 20 at a time. "
-            f"Topics affected: {len(incomplete):,}, such as {incomplete[0]}. "
+            f"Threads affected: {len(incomplete):,}, such as {incomplete[0]}. "
             f"Add their further pages (/t/{incomplete[0]}.json?page=2) and import again."
         )
 
@@ -215,11 +215,11 @@ class _Categories:
         self._public = set() if self._known else set(options.public_groups)
         self._admitted: set[int] = set()
         self._unchosen: Counter[int] = Counter()
-        for category in self._known.values():  # one with no topics is no typing mistake
+        for category in self._known.values():  # one with no threads is no typing mistake
             self.excluded.cover(category.names())
 
     def admit(self, category_id: int | None) -> str:
-        """Take in a topic of this category, or say why not."""
+        """Take in a thread of this category, or say why not."""
         if category_id is None:
             return "private"
         reason = self._reason(category_id)
@@ -235,13 +235,13 @@ class _Categories:
             return
         if self._included:
             raise InputError(
-                "none of its topics is in a category that was named. Its categories, by id, are "
+                "none of its threads is in a category that was named. Its categories, by id, are "
                 f"{self._listed()}. Say which are public (--include-group ID)"
             )
         if not self._known:
             raise InputError(
                 "it has no site.json to say which categories are restricted. Its categories, by "
-                f"id, are {self._listed()}. Save the forum's /site.json among the topics, or say "
+                f"id, are {self._listed()}. Save the forum's /site.json among the threads, or say "
                 "which categories are public (--include-group ID, or --all-groups)"
             )
 
@@ -257,7 +257,7 @@ class _Categories:
 
     def _listed(self) -> str:
         found = sorted(self._unchosen.items())
-        return ", ".join(f"{id_} with {counted(topics, 'topic')}" for id_, topics in found)
+        return ", ".join(f"{id_} with {counted(threads, 'thread')}" for id_, threads in found)
 
     def _category(self, category_id: int) -> Category:
         unnamed = Category(category_id, f"Category {category_id}", read_restricted=False)

@@ -58,7 +58,7 @@ def _decoded(
     fields = msgspec.structs.fields(shape)
     if missing := [field.name for field in fields if field.required and field.name not in columns]:
         raise InputError(
-            f"the table {table} has no column {missing[0]}; make a backup with a current Discourse"
+            f"the table {table} has no column {missing[0]}; update the forum, and back it up"
         )
     places = {field.name: columns.index(field.name) for field in fields if field.name in columns}
     for number, row in enumerate(rows, 1):

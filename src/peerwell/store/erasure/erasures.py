@@ -137,8 +137,7 @@ def chores(database: Database) -> dict[int, str]:
 
 
 def finish_chores(database: Database, serials: Iterable[int]) -> None:
-    with database.writing():
-        database.execute(f"DELETE FROM erasure_chores WHERE serial {LISTED}", [as_list(serials)])
+    database.write(f"DELETE FROM erasure_chores WHERE serial {LISTED}", [as_list(serials)])
 
 
 def note_reset(database: Database, kind: str, fingerprint: str) -> None:

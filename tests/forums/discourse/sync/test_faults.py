@@ -44,7 +44,7 @@ def test_a_refusal_that_passes_is_no_deletion(synced, forum):
 def test_one_broken_topic_holds_up_no_other(synced, forum):
     forum.topic("three"), forum.topic("four")
     forum.fault = lambda path: path in ("/t/1.json", "/t/4.json") and FAULTS["outage"]
-    assert "Topic 4" in synced.sync.run().notices[0]
+    assert "Thread 4" in synced.sync.run().notices[0]
     assert "three" in texts(synced)
     forum.fault = lambda path: None
     assert synced.sync.run().added == 1

@@ -53,7 +53,7 @@ def test_sync_leaves_a_third_of_the_forums_requests_to_others(community, forum, 
 
 
 def test_a_categorys_own_order_and_muted_tags_hide_nothing(community, forum, monkeypatch):
-    monkeypatch.setattr(polling, "RECHECKED_TOPICS", 0)
+    monkeypatch.setattr(polling, "RECHECKED_THREADS", 0)
     forum.categories[2] |= {"notification_level": 0, "sort_order": "views"}
     forum.muted_tags = ["venting"]
     for _ in range(8):
@@ -92,7 +92,7 @@ def test_reading_a_profile_is_no_visit(community, forum):
 def test_tags_that_visitors_cannot_see_stay_out(
     community, forum, monkeypatch, everyone, staff, listed
 ):
-    monkeypatch.setattr(polling, "RECHECKED_TOPICS", 0)
+    monkeypatch.setattr(polling, "RECHECKED_THREADS", 0)
     forum.tag_groups = [
         {"permissions": {everyone: 3, staff: 1}} | listed("pinned"),
         {"permissions": {staff: 1}} | listed("watchlist"),

@@ -53,7 +53,7 @@ def test_muted_categories_and_those_left_out_of_the_site_are_read(community, for
 
 
 def test_changes_that_bump_nothing_are_found_in_turn(community, forum, monkeypatch):
-    monkeypatch.setattr(polling, "RECHECKED_TOPICS", 3)
+    monkeypatch.setattr(polling, "RECHECKED_THREADS", 3)
     kept, gone, unlisted, moved, private, other = (forum.topic(f"t{n}") for n in range(6))
     edited, deleted, hidden, split = (forum.reply(kept, f"p{n}") for n in range(4))
     community.sync.run(address=forum.url)
@@ -73,7 +73,7 @@ def test_changes_that_bump_nothing_are_found_in_turn(community, forum, monkeypat
 
 
 def test_a_recent_post_that_is_hidden_does_not_wait_its_turn(community, forum, monkeypatch):
-    monkeypatch.setattr(polling, "RECHECKED_TOPICS", 0)
+    monkeypatch.setattr(polling, "RECHECKED_THREADS", 0)
     post = forum.reply(forum.topic("question"), "abuse", at=now())
     community.sync.run(address=forum.url)
     forum.posts[post]["hidden"] = True
@@ -94,7 +94,7 @@ def test_a_whisperer_is_never_the_last_poster(community, forum):
 
 @pytest.mark.parametrize("shown", [True, False])
 def test_a_category_that_closes_goes_at_once_and_can_return(community, forum, monkeypatch, shown):
-    monkeypatch.setattr(polling, "RECHECKED_TOPICS", 0)
+    monkeypatch.setattr(polling, "RECHECKED_THREADS", 0)
     forum.topic("sleep", category=2)
     for _ in range(7):
         forum.topic("asthma")

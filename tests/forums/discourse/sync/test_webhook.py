@@ -143,9 +143,9 @@ def test_a_topic_that_the_forum_fails_to_give_is_fetched_later(
 def test_a_missed_topic_that_has_gone_is_given_up(community, forum, send, monkeypatch):
     monkeypatch.setattr(sync_state, "RETRY_SECONDS", (0, 0))
     send("topic_created", {"topic": forum.topics.pop(forum.topic("brief"))})
-    assert sync_state.missed_topics(community.database) == ["2"]
+    assert sync_state.missed_threads(community.database) == ["2"]
     community.sync.retry()
-    assert sync_state.missed_topics(community.database) == []
+    assert sync_state.missed_threads(community.database) == []
 
 
 @pytest.mark.parametrize("event", ["user_updated", "user_anonymized"])

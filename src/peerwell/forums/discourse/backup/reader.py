@@ -9,7 +9,7 @@ from peerwell.forums.discourse.backup import tables
 from peerwell.forums.discourse.backup.categories import Categories
 from peerwell.forums.discourse.backup.survey import Survey
 from peerwell.forums.discourse.fields import Page, PostStream
-from peerwell.forums.discourse.links import TOPICS, post_link, profile_link
+from peerwell.forums.discourse.links import THREADS, post_link, profile_link
 from peerwell.records import (
     Block,
     Member,
@@ -45,7 +45,7 @@ def read_discourse_backup(export: Export, options: ReadOptions) -> Iterator[Reco
         raise InputError("it holds several backups; give the newest one")
     survey = Survey(_rows(export, "Finding what is public", tables.FIRST_READING))
     forum = _Forum(survey, options)
-    yield Snapshot(_utc(survey.as_of), TOPICS, _TIE_PREFIX)
+    yield Snapshot(_utc(survey.as_of), THREADS, _TIE_PREFIX)
     yield from forum.categories.records()
     yield from forum.members()
     for row in _rows(export, "Reading posts", tables.SECOND_READING):
@@ -75,7 +75,7 @@ class _Forum:
         self._survey = survey
         self._private_ties = options.private_ties
         self.categories = Categories(survey, options)
-        self._reasons = {id_: self._judge(topic) for id_, topic in survey.topics.items()}
+        self._reasons = {id_: self._judge(thread) for id_, thread in survey.threads.items()}
 
     def members(self) -> Iterator[Member]:
         for user in self._survey.users.values():
@@ -103,18 +103,18 @@ class _Forum:
             case tables.Ignore() if not row.expiring_at or row.expiring_at > self._survey.as_of:
                 yield Block(str(row.user_id), str(row.ignored_user_id))
 
-    def _judge(self, topic: tables.Topic) -> str:
-        if topic.id in self._survey.drafts:
+    def _judge(self, thread: tables.Topic) -> str:
+        if thread.id in self._survey.drafts:
             return "private"
         as_served = Page(
-            topic.id,
+            thread.id,
             PostStream([]),
-            topic.archetype,
-            visible=topic.visible == "t",
-            deleted_at=str(topic.deleted_at) if topic.deleted_at else None,
+            thread.archetype,
+            visible=thread.visible == "t",
+            deleted_at=str(thread.deleted_at) if thread.deleted_at else None,
         )
         reason = as_served.reason_to_withhold()
-        return reason or self.categories.reason_to_withhold(topic.category_id)
+        return reason or self.categories.reason_to_withhold(thread.category_id)
 
     def _has_seen(self, row: tables.TopicUser) -> bool:
         seen = bool(row.last_read_post_number) or row.notification_level == _MUTED
@@ -129,10 +129,10 @@ class _Forum:
 
     def _ties(self, row: tables.PostText) -> list[Post]:
         """Only of messages between members: not warnings, flags or automatic ones."""
-        topic, users = self._survey.topics.get(row.topic_id), self._survey.users
-        if not (self._private_ties and topic and topic.archetype == "private_message"):
+        thread, users = self._survey.threads.get(row.topic_id), self._survey.users
+        if not (self._private_ties and thread and thread.archetype == "private_message"):
             return []
-        if topic.deleted_at or topic.subtype not in (None, "user_to_user"):
+        if thread.deleted_at or thread.subtype not in (None, "user_to_user"):
             return []
         if row.reason_to_withhold() or row.user_id not in users:
             return []
@@ -144,7 +144,7 @@ class _Forum:
                 channel="message",
                 recipient=str(other),
             )
-            for place, other in enumerate(sorted(self._survey.participants[topic.id]))
+            for place, other in enumerate(sorted(self._survey.participants[thread.id]))
             if other != row.user_id and other in users
         ]
 
@@ -154,23 +154,23 @@ class _Forum:
             return Skipped(reason, str(row.id), str(row.topic_id), edited_at=_utc(survey.as_of))
         if reason := row.reason_to_withhold():
             return Skipped(reason, str(row.id), edited_at=_utc(survey.as_of))
-        topic = survey.topics[row.topic_id]
-        parent = survey.post_at(topic.id, row.reply_to_post_number or 1)
+        thread = survey.threads[row.topic_id]
+        parent = survey.post_at(thread.id, row.reply_to_post_number or 1)
         post = Post(
             id=str(row.id),
             author=str(row.user_id) if row.user_id in survey.users else "",
             created_at=_utc(row.created_at),
-            thread_id=str(topic.id),
+            thread_id=str(thread.id),
             parent_id="" if parent in (None, row.id) else str(parent),
-            groups=(str(topic.category_id),),
+            groups=(str(thread.category_id),),
             channel="thread" if row.post_number == 1 else "reply",
             text=html_text(limits.within_post_limit(row.cooked), row.post_number == 1),
-            url=post_link(topic.id, topic.slug, row.post_number),
+            url=post_link(thread.id, thread.slug, row.post_number),
             likes=survey.likes(row.id),
             edited_at=_utc(row.updated_at or row.created_at),
         )
         if row.post_number == 1:
-            post.title = plain_title(limits.within_post_limit(topic.title))
-            post.tags = survey.tags(topic.id)
-            post.views = topic.views
+            post.title = plain_title(limits.within_post_limit(thread.title))
+            post.tags = survey.tags(thread.id)
+            post.views = thread.views
         return post

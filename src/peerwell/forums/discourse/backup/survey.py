@@ -23,16 +23,16 @@ class Survey:
         self.as_of = tables.UNDATED.replace(tzinfo=None)
         self.login_required = False
         self.categories: dict[int, tables.Category] = {}
-        self.topics: dict[int, tables.Topic] = {}
+        self.threads: dict[int, tables.Topic] = {}
         self.users: dict[int, tables.User] = {}
         self.drafts: set[int] = set()
         self.anonymous: set[int] = set()
-        self.participants: defaultdict[int, list[int]] = defaultdict(list)  # by topic
+        self.participants: defaultdict[int, list[int]] = defaultdict(list)  # by thread
         self.category_groups: defaultdict[int, set[int]] = defaultdict(set)
         self.group_users: defaultdict[int, list[int]] = defaultdict(list)
         self._hidden_profiles: set[int] = set()
         self._tag_names: dict[int, str] = {}
-        self._topic_tags: defaultdict[int, list[int]] = defaultdict(list)
+        self._thread_tags: defaultdict[int, list[int]] = defaultdict(list)
         self._tag_groups: defaultdict[int, set[int]] = defaultdict(set)  # by tag
         self._tag_viewers: defaultdict[int, set[int]] = defaultdict(set)  # by tag group
         self._places, self._post_ids, self._liked = array("q"), array("q"), array("q")
@@ -43,7 +43,7 @@ class Survey:
                 if moment and self.as_of < moment <= now:
                     self.as_of = moment
         # What a backup lacks is removed, so part of one must not pass for the whole.
-        if not (self.categories and self.topics and self.users and self._places):
+        if not (self.categories and self.threads and self.users and self._places):
             raise InputError(
                 "it lacks the categories, posts, topics or users of a Discourse forum; give a "
                 "whole backup, as made under Admin, Backups"
@@ -53,17 +53,17 @@ class Survey:
         start, end = self._sorted_likes.searchsorted([post_id, post_id + 1])
         return int(end - start)
 
-    def post_at(self, topic_id: int, number: int) -> int | None:
-        """The id of a topic's post with this number, unless it is withheld."""
+    def post_at(self, thread_id: int, number: int) -> int | None:
+        """The id of a thread's post with this number, unless it is withheld."""
         places, ids = self._sorted_posts
-        slot = places.searchsorted(place := _place(topic_id, number))
+        slot = places.searchsorted(place := _place(thread_id, number))
         return int(ids[slot]) if slot < len(places) and places[slot] == place else None
 
-    def tags(self, topic_id: int) -> tuple[str, ...]:
+    def tags(self, thread_id: int) -> tuple[str, ...]:
         """Without those that only staff or some group can see."""
         return tuple(
             self._tag_names[tag]
-            for tag in self._topic_tags.get(topic_id, ())
+            for tag in self._thread_tags.get(thread_id, ())
             if tag in self._tag_names
             and all(
                 _EVERYONE in self._tag_viewers.get(group, {_EVERYONE})
@@ -104,7 +104,7 @@ class Survey:
             case tables.PostAction(deleted_at=None) if row.post_action_type_id == LIKE:
                 self._liked.append(row.post_id)
             case tables.Topic():
-                self.topics[row.id] = row
+                self.threads[row.id] = row
             case tables.Category():
                 self.categories[row.id] = row
             case tables.CategoryGroup():
@@ -135,12 +135,12 @@ class Survey:
             case tables.Tag():
                 self._tag_names[row.id] = row.name
             case tables.TopicTag():
-                self._topic_tags[row.topic_id].append(row.tag_id)
+                self._thread_tags[row.topic_id].append(row.tag_id)
             case tables.TagGroupMembership():
                 self._tag_groups[row.tag_id].add(row.tag_group_id)
             case tables.TagGroupPermission():
                 self._tag_viewers[row.tag_group_id].add(row.group_id)
 
 
-def _place(topic_id: int, number: int) -> int:
-    return topic_id << 31 | number
+def _place(thread_id: int, number: int) -> int:
+    return thread_id << 31 | number

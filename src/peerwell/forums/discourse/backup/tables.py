@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from peerwell.forums.discourse.fields import STAFF_COLOUR, Count, TopicPost
+from peerwell.forums.discourse.fields import STAFF_COLOUR, Count, ServedPost
 
 Flag = Literal["t", "f"] | None
 Id = Annotated[int, Meta(gt=-(2**53), lt=2**53)]
@@ -48,7 +48,7 @@ class PostState(Dated):
         return self.created_at, self.updated_at, self.deleted_at, self.hidden_at
 
     def reason_to_withhold(self) -> str:
-        as_served = TopicPost(
+        as_served = ServedPost(
             self.id,
             self.post_number,
             self.post_type,

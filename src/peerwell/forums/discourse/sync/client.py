@@ -16,7 +16,7 @@ import urllib3
 
 from peerwell.background import backoff
 from peerwell.errors import InputError, PeerwellError
-from peerwell.forums.discourse.fields import Page, Shape, TopicPost, decode, names_of
+from peerwell.forums.discourse.fields import Page, ServedPost, Shape, decode, names_of
 from peerwell.forums.discourse.sync.credentials import KEY, USER, key_headers
 from peerwell.forums.discourse.sync.shapes import (
     Address,
@@ -125,7 +125,7 @@ class Client:
     def categories(self) -> list[LiveCategory]:
         site = self.get("/site.json", LiveSite)
         if site.lazy_load_categories:
-            with suppress(NotShownError):  # then each is looked up when a topic names it
+            with suppress(NotShownError):  # then each is looked up when a thread names it
                 site.categories += self._listed_categories("")
             return site.categories
         if not site.categories:
@@ -146,27 +146,27 @@ class Client:
         return frozenset(tag for group in groups for tag in group.hidden_tags())
 
     def muted_tags(self) -> tuple[str, ...]:
-        """The forum's lists leave their topics out, unless they are asked for by name."""
-        with suppress(ForumError):  # one broken profile must not hold up every topic
+        """The forum's lists leave their threads out, unless they are asked for by name."""
+        with suppress(ForumError):  # one broken profile must not hold up every thread
             if self._account and (profile := self._profile(self._account)):
                 return names_of(profile.muted_tags)
         return ()
 
-    def first_page(self, topic: str) -> Page:
-        page = self._page(f"/t/{quote(topic, safe='')}.json")
-        if str(page.id) != topic or page.archetype is None or not page.post_stream.posts:
-            raise ForumError(f"The forum's answer for topic {topic} is not that topic.")
+    def first_page(self, thread: str) -> Page:
+        page = self._page(f"/t/{quote(thread, safe='')}.json")
+        if str(page.id) != thread or page.archetype is None or not page.post_stream.posts:
+            raise ForumError(f"The forum's answer for thread {thread} is not that thread.")
         return page
 
     def add_other_posts(self, page: Page) -> None:
         """Discourse serves 20 posts at a time, and lists the ids of all."""
         posts, stream = page.post_stream.posts, page.post_stream.stream
         if not stream:
-            raise ForumError(f"The forum does not list the posts of topic {page.id}.")
+            raise ForumError(f"The forum does not list the posts of thread {page.id}.")
         served = {post.id for post in posts}
         wanted = [post for post in stream if post not in served]
         if self._hurried and len(wanted) > 2 * _CHUNK:
-            raise ForumError(f"Topic {page.id} is too long to read now.")
+            raise ForumError(f"Thread {page.id} is too long to read now.")
         for start in range(0, len(wanted), _CHUNK):
             query = urlencode({"post_ids[]": wanted[start : start + _CHUNK]}, doseq=True)
             posts += self._posts(page, query)
@@ -177,12 +177,12 @@ class Client:
         served, number = {post.id for post in posts}, number or posts[-1].post_number
         for window in count():
             if self._hurried and window > 2:
-                raise ForumError(f"Topic {page.id} is too long to read now.")
-            self._progress("Reading a long topic", len(posts), None)
+                raise ForumError(f"Thread {page.id} is too long to read now.")
+            self._progress("Reading a long thread", len(posts), None)
             if not (later := self._posts(page, f"post_number={number}&asc=true")):
                 return
             if served.issuperset(post.id for post in later):
-                raise ForumError(f"The forum repeats the posts of topic {page.id}.")
+                raise ForumError(f"The forum repeats the posts of thread {page.id}.")
             served.update(post.id for post in later)
             posts += later
             number = later[-1].post_number
@@ -230,10 +230,10 @@ class Client:
             self._translates = True
         return self.get(f"{path}{'&' if '?' in path else '?'}include_raw=true", Page)
 
-    def _posts(self, page: Page, query: str) -> list[TopicPost]:
+    def _posts(self, page: Page, query: str) -> list[ServedPost]:
         try:
             return self._page(f"/t/{page.id}/posts.json?{query}").post_stream.posts
-        except NotShownError as error:  # no proof that the topic itself has gone
+        except NotShownError as error:  # no proof that the thread itself has gone
             raise ForumError(str(error)) from None
 
     def _body(self, path: str) -> bytes:

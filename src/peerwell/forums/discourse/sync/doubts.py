@@ -24,15 +24,12 @@ def open_doubts(database: Database) -> list[Doubt]:
 def note_deleted(database: Database, member: str) -> None:
     sql = """INSERT INTO doubted_members SELECT id, 'deleted', name, 0 FROM members WHERE id = ?
         ON CONFLICT DO UPDATE SET kind = 'deleted', checked = 0"""
-    with database.writing():
-        database.execute(sql, [member])
+    database.write(sql, [member])
 
 
 def note_checked(database: Database, member: str) -> None:
-    with database.writing():
-        database.execute("UPDATE doubted_members SET checked = 1 WHERE member = ?", [member])
+    database.write("UPDATE doubted_members SET checked = 1 WHERE member = ?", [member])
 
 
 def settle(database: Database, member: str) -> None:
-    with database.writing():
-        database.execute("DELETE FROM doubted_members WHERE member = ?", [member])
+    database.write("DELETE FROM doubted_members WHERE member = ?", [member])

@@ -1,7 +1,7 @@
 """Webhook events. Any may be a repeat, a replay or late, and its name is not signed.
 
 So an event that hides something is believed at once, and one that shows something only if it is
-newer than all that is known. Otherwise the forum is asked. Either way the topic is due, and one
+newer than all that is known. Otherwise the forum is asked. Either way the thread is due, and one
 that the forum fails to give is asked for again.
 """
 
@@ -15,7 +15,7 @@ from peerwell.forums.discourse.sync import doubts
 from peerwell.forums.discourse.sync import state as sync_state
 from peerwell.forums.discourse.sync.client import Client, ForumError
 from peerwell.forums.discourse.sync.mirror import RESTRICTED, UNKNOWN, Mirror
-from peerwell.forums.discourse.sync.shapes import Event, LiveCategory, SentPost, TopicLine, User
+from peerwell.forums.discourse.sync.shapes import Event, LiveCategory, SentPost, ThreadLine, User
 from peerwell.records import Member, Skipped
 
 Erase = Callable[[str], object]
@@ -33,14 +33,14 @@ class Receiver:
         if event.post:
             self._post(event.post, name == "post_destroyed")
         elif event.topic:
-            self._topic(event.topic, name == "topic_destroyed")
+            self._thread(event.topic, name == "topic_destroyed")
         elif event.user:
             self._user(event.user, name)
         elif event.category:
             self._category(event.category)
 
     def _post(self, post: SentPost, destroyed: bool) -> None:
-        topic = str(post.topic_id)
+        thread = str(post.topic_id)
         page = Page(
             post.topic_id,
             PostStream([]),
@@ -51,9 +51,9 @@ class Receiver:
         )
         if reason := "deleted" if destroyed else post.reason_to_withhold():
             self._mirror.merge([Skipped(reason, str(post.id))])
-            if post.post_number == 1 and reason != "system note":  # its topic may go with it
-                self._mirror.drop_threads([topic], reason)
-            self._note_news(topic)
+            if post.post_number == 1 and reason != "system note":  # its thread may go with it
+                self._mirror.drop_threads([thread], reason)
+            self._note_news(thread)
         elif self._admits(page):
             with self._database.writing():
                 if believed := self._is_news(post):
@@ -62,29 +62,29 @@ class Receiver:
                 self._ask_forum(page)
 
     def _is_news(self, post: SentPost) -> bool:
-        database, topic = self._database, str(post.topic_id)
+        database, thread = self._database, str(post.topic_id)
         return (
             post.post_number > 1
             and not post.lacks_own_words
             and not self._mirror.category_reason(post.category_id)
-            and sync_state.group_of(database, topic) == str(post.category_id)
-            and post.changed_at.timestamp() > sync_state.read_at(database, topic)
-            and sync_state.thread_of(database, str(post.id)) in (None, topic)
+            and sync_state.group_of(database, thread) == str(post.category_id)
+            and post.changed_at.timestamp() > sync_state.read_at(database, thread)
+            and sync_state.thread_of(database, str(post.id)) in (None, thread)
             and not sync_state.is_withdrawn(database, "post", str(post.id))
         )
 
-    def _topic(self, topic: TopicLine, destroyed: bool) -> None:
+    def _thread(self, thread: ThreadLine, destroyed: bool) -> None:
         if destroyed:
-            self._mirror.drop_threads([str(topic.id)], "deleted")
-            self._note_news(str(topic.id))
-        elif self._admits(topic.as_page()):
-            self._ask_forum(topic.as_page())
+            self._mirror.drop_threads([str(thread.id)], "deleted")
+            self._note_news(str(thread.id))
+        elif self._admits(thread.as_page()):
+            self._ask_forum(thread.as_page())
 
     def _admits(self, page: Page) -> bool:
         """Removes the thread if it is no longer public. A new category may be a public one."""
-        topic, mirror = str(page.id), self._mirror
+        thread, mirror = str(page.id), self._mirror
         reason = mirror.reason_to_withhold(page) if self._address else page.reason_to_withhold()
-        group = sync_state.group_of(self._database, topic)
+        group = sync_state.group_of(self._database, thread)
         if (
             reason == UNKNOWN
             and group == str(page.category_id)
@@ -94,13 +94,13 @@ class Receiver:
         if not self._address and self._moved_to_named(page):
             reason = reason or RESTRICTED
         if not reason or group is not None:
-            self._note_news(topic)
+            self._note_news(thread)
         if reason:
-            mirror.drop_threads([topic], reason)
+            mirror.drop_threads([thread], reason)
         return bool(self._address and reason in ("", UNKNOWN))
 
-    def _note_news(self, topic: str) -> None:
-        sync_state.note_news(self._database, [topic])
+    def _note_news(self, thread: str) -> None:
+        sync_state.note_news(self._database, [thread])
 
     def _moved_to_named(self, page: Page) -> bool:
         group = sync_state.group_of(self._database, str(page.id))

@@ -79,11 +79,11 @@ class Sync:
                 poll.drop_closed_categories()
                 emptied = starts_afresh(exclude_groups)
                 poll.read_lists(not emptied and mirror.forum.history_until is None)
-                topics = poll.topics()
-                for done, topic in enumerate(topics):
-                    progress("Reading topics", done, len(topics))
+                threads = poll.threads()
+                for done, thread in enumerate(threads):
+                    progress("Reading threads", done, len(threads))
                     self._fetch_missed(mirror, client)  # a first run can take hours
-                    poll.read_topic(topic)
+                    poll.read_thread(thread)
                     self._safety.screen_arrivals()
                 poll.read_profiles(between=lambda: self._fetch_missed(mirror, client))
                 self._seek_proof(client)
@@ -101,7 +101,7 @@ class Sync:
     def retry(self) -> None:
         """Ask again for what a webhook announced and the forum failed to give, if it is time."""
         database = self._database
-        if sync_state.missed_topics(database) and (forum := sync_state.load_forum(database)):
+        if sync_state.missed_threads(database) and (forum := sync_state.load_forum(database)):
             with Client(forum.address) as client:
                 self._fetch_missed(Mirror(database, forum), client)
 
@@ -143,14 +143,14 @@ class Sync:
 
     def _fetch_missed(self, mirror: Mirror, client: Client) -> None:
         """A failure ends the round, so that a forum that is down is not flooded."""
-        for topic in sync_state.missed_topics(self._database):
-            sync_state.note_reading(self._database, topic, None)
+        for thread in sync_state.missed_threads(self._database):
+            sync_state.note_reading(self._database, thread, None)
             try:
-                mirror.pull(client, topic, time.time())
+                mirror.pull(client, thread, time.time())
             except NotShownError:
                 with suppress(ForumError):  # unless it is the key that is refused
                     client.categories()
-                    sync_state.forget_missed(self._database, topic)
+                    sync_state.forget_missed(self._database, thread)
             except (ForumError, InputError):
                 return
             self._safety.screen_arrivals()

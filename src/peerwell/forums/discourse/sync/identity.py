@@ -9,9 +9,9 @@ _WITNESSES = 12
 
 
 def require_same_posts(database: Database, client: Client, address: str, trusted: bool) -> None:
-    """A stored post with the same id, topic and time on the forum shows that it is this forum.
+    """A stored post with the same id, thread and time on the forum shows that it is this forum.
 
-    At a `trusted` address it is enough that no topic says otherwise, since any may be deleted.
+    At a `trusted` address it is enough that no thread says otherwise, since any may be deleted.
     """
     threads = list(sync_state.thread_groups(database))
     doubt = bool(threads) and not trusted
@@ -25,7 +25,7 @@ def require_same_posts(database: Database, client: Client, address: str, trusted
             continue
         except RateLimitError:
             raise
-        except ForumError as error:  # one broken topic must not stop every run
+        except ForumError as error:  # one broken thread must not stop every run
             failure = error
             continue
         times = sync_state.post_times(database, thread)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
-from peerwell.forums.discourse.fields import Page, TopicPost
+from peerwell.forums.discourse.fields import Page, ServedPost
 from peerwell.forums.discourse.saved_threads import (
     TRANSLATED,
     group_record,
@@ -63,7 +63,7 @@ class Mirror:
         self._exclusions = Exclusions([*self.left_out(), *map(str, self.forum.excluded)])
 
     def save_categories(self, categories: Iterable[LiveCategory]) -> None:
-        """A change in what is public calls for a new look at the whole list of topics."""
+        """A change in what is public calls for a new look at the whole list of threads."""
         before, covers = self.admitted(), self._exclusions.cover
         left_out = {id_ for id_, it in self.categories.items() if covers(it.names())}
         self.categories = now = {category.id: category for category in categories}
@@ -115,14 +115,14 @@ class Mirror:
     def is_named(self, category_id: int | None) -> bool:
         return str(category_id) in sync_state.named_groups(self.database)
 
-    def pull(self, client: Client, topic: str, began: float) -> None:
-        """Read a topic and make the store agree with it, in one transaction."""
-        page = client.first_page(topic)
+    def pull(self, client: Client, thread: str, began: float) -> None:
+        """Read a thread and make the store agree with it, in one transaction."""
+        page = client.first_page(thread)
         self._adopt(sync_state.load_forum(self.database) or self.forum)  # a webhook may have come
         if self.reason_to_withhold(page) == UNKNOWN:
             self.learn_categories(client, [page.category_id], set())
         if reason := self.reason_to_withhold(page):
-            self.drop_topic(topic, reason, began)
+            self.drop_thread(thread, reason, began)
             return
         if page.tags:
             hidden = client.hidden_tags
@@ -134,22 +134,22 @@ class Mirror:
         if not passed:
             records += _listing(page, posts, began)
         with self.database.writing():
-            sync_state.reinstate(self.database, topic, (str(post.id) for post in public), began)
+            sync_state.reinstate(self.database, thread, (str(post.id) for post in public), began)
             self._merge_posts(records, public, current_names=True)
-            sync_state.note_reading(self.database, topic, began)
+            sync_state.note_reading(self.database, thread, began)
             if page.post_stream.too_long_to_list:
                 reached = max(passed, posts[-1].post_number)
-                sync_state.note_reached(self.database, topic, reached, None if passed else began)
+                sync_state.note_reached(self.database, thread, reached, None if passed else began)
 
-    def add_reply(self, post: TopicPost, page: Page) -> None:
+    def add_reply(self, post: ServedPost, page: Page) -> None:
         number = post.reply_to_post_number or 1
         parent = sync_state.post_numbered(self.database, str(page.id), number)
         self._merge_posts([post_record(post, page, parent)], [post], current_names=False)
 
-    def drop_topic(self, topic: str, reason: str, began: float) -> None:
+    def drop_thread(self, thread: str, reason: str, began: float) -> None:
         with self.database.writing():
-            self.drop_threads([topic], reason)
-            sync_state.note_reading(self.database, topic, began)
+            self.drop_threads([thread], reason)
+            sync_state.note_reading(self.database, thread, began)
 
     def drop_threads(self, threads: Sequence[str], reason: str) -> None:
         """One that was never stored leaves no trace, so a backup import can still name it."""
@@ -182,18 +182,18 @@ class Mirror:
     def _add_posts(self, client: Client, page: Page, began: float) -> int:
         """Returns the number up to which the posts past the first page were not read again.
 
-        A topic too long to list takes over 500 requests, so it is read whole only now and then.
+        A thread too long to list takes over 500 requests, so it is read whole only now and then.
         """
         if not page.post_stream.too_long_to_list:
             client.add_other_posts(page)
             return 0
-        topic, passed = str(page.id), 0
-        if sync_state.group_of(self.database, topic) == str(page.category_id):
-            passed = sync_state.reached(self.database, topic, began - WHOLE_READING_SECONDS)
+        thread, passed = str(page.id), 0
+        if sync_state.group_of(self.database, thread) == str(page.category_id):
+            passed = sync_state.reached(self.database, thread, began - WHOLE_READING_SECONDS)
         client.add_later_posts(page, passed)
         return passed
 
-    def _records(self, page: Page, posts: Sequence[TopicPost], partly: bool) -> Iterator[Record]:
+    def _records(self, page: Page, posts: Sequence[ServedPost], partly: bool) -> Iterator[Record]:
         yield group_record(self.categories[page.category_id or 0])
         numbered = {it.post_number: str(it.id) for it in posts if not it.reason_to_withhold()}
         for post in posts:
@@ -208,7 +208,7 @@ class Mirror:
                 yield post_record(post, page, "" if parent == str(post.id) else parent)
 
     def _merge_posts(
-        self, records: Sequence[Record], posts: Sequence[TopicPost], current_names: bool
+        self, records: Sequence[Record], posts: Sequence[ServedPost], current_names: bool
     ) -> None:
         """A post does not show a hidden profile, so a new author waits for theirs to be read."""
         authors = _authors(posts)
@@ -236,12 +236,12 @@ def look_up(
         category_id = category.parent_category_id
 
 
-def _listing(page: Page, posts: Sequence[TopicPost], began: float) -> Iterator[Record]:
+def _listing(page: Page, posts: Sequence[ServedPost], began: float) -> Iterator[Record]:
     listed = page.post_stream.stream or [post.id for post in posts]
     if (missing := len(listed) - len(posts)) > 0:
         yield Skipped("listed, but not served by the forum", count=missing)
     yield ThreadListing(str(page.id), tuple(map(str, listed)), as_time(began))
 
 
-def _authors(posts: Sequence[TopicPost]) -> dict[str, Member]:
+def _authors(posts: Sequence[ServedPost]) -> dict[str, Member]:
     return {str(post.user_id): member_record(post) for post in posts if post.user_id}

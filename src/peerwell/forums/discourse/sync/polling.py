@@ -1,4 +1,4 @@
-"""One run of sync. Each topic is saved as it is read, so the next run carries on from a kill."""
+"""One run of sync. Each thread is saved as it is read, so the next run carries on from a kill."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -10,13 +10,13 @@ from peerwell.errors import InputError
 from peerwell.forums.discourse.sync import state as sync_state
 from peerwell.forums.discourse.sync.client import Client, ForumError, NotShownError, RateLimitError
 from peerwell.forums.discourse.sync.mirror import UNKNOWN, Mirror, look_up
-from peerwell.forums.discourse.sync.shapes import Latest, LiveCategory, TopicLine
+from peerwell.forums.discourse.sync.shapes import Latest, LiveCategory, ThreadLine
 from peerwell.records import Progress
 from peerwell.sources.exclusions import Exclusions
 from peerwell.store.database import DAY, WEEK
 
-RECHECKED_TOPICS = 30
-RECHECKED_LIVELY_TOPICS = 10
+RECHECKED_THREADS = 30
+RECHECKED_LIVELY_THREADS = 10
 RECHECKED_PROFILES = 15
 CATEGORY_SECONDS = 120
 _WHOLE_LIST_SECONDS = DAY
@@ -59,7 +59,7 @@ class Poll:
         self._mirror.drop_threads(list(closed), "category no longer public")
 
     def read_lists(self, keep_import_exclusions: bool) -> None:
-        """Note which topics are due. The whole list also shows moves that bump nothing."""
+        """Note which threads are due. The whole list also shows moves that bump nothing."""
         mirror, began = self._mirror, time.time()
         outdated = began - mirror.forum.listed_at > _WHOLE_LIST_SECONDS
         whole = self._full or outdated or mirror.forum.listed_without != mirror.left_out()
@@ -68,7 +68,7 @@ class Poll:
         listed: set[str] = set()
         for path in self._lists():
             for lines in self._pages(path, 0 if whole else mirror.forum.bumped_at):
-                self._progress("Listing topics", len(listed), None)
+                self._progress("Listing threads", len(listed), None)
                 if keep_import_exclusions and stored:
                     self._exclude_as_imported(lines, groups)
                 listed |= self._note_lines(lines, stored)
@@ -84,38 +84,38 @@ class Poll:
         until = mirror.forum.history_until or min(newest or began, mirror.forum.started_at)
         mirror.save(bumped_at=min(newest, began), history_until=until)
 
-    def topics(self) -> list[str]:
+    def threads(self) -> list[str]:
         """Those that are due, then those longest unread: an edit or a deletion bumps nothing.
 
-        Most edits and hidings are of recent posts, so the week's topics have a queue of their own.
+        Most edits and hidings are of recent posts, so the week's threads have a queue of their own.
         """
-        due = sync_state.due_topics(self._database)
+        due = sync_state.due_threads(self._database)
         passed = self._out_of_sight.union(due)
         unread = [it for it in sync_state.longest_unread(self._database) if it not in passed]
         lively = sync_state.longest_unread(self._database, time.time() - WEEK)
-        lively = [it for it in lively if it not in passed][:RECHECKED_LIVELY_TOPICS]
-        chosen = dict.fromkeys([*due, *lively, *unread[:RECHECKED_TOPICS]])
+        lively = [it for it in lively if it not in passed][:RECHECKED_LIVELY_THREADS]
+        chosen = dict.fromkeys([*due, *lively, *unread[:RECHECKED_THREADS]])
         return [it for it in chosen if it.isdecimal()]
 
-    def read_topic(self, topic: str) -> None:
+    def read_thread(self, thread: str) -> None:
         """A first run can take hours, in which a category may close."""
         if time.time() - self._categories_at > CATEGORY_SECONDS:
             self.update_categories(self._client.categories(), None)
             self.drop_closed_categories()
-        if topic in self._out_of_sight:
+        if thread in self._out_of_sight:
             return
         began = time.time()
         try:
-            self._mirror.pull(self._client, topic, began)
+            self._mirror.pull(self._client, thread, began)
         except RateLimitError:
             raise
         except NotShownError:
             self._require_working_forum()
-            self._confirm_gone(topic, began)
+            self._confirm_gone(thread, began)
         except (ForumError, InputError) as error:
             self._require_working_forum()
-            sync_state.note_reading(self._database, topic, None)
-            self._mirror.report.notices.append(f"Topic {topic} is left for the next run: {error}")
+            sync_state.note_reading(self._database, thread, None)
+            self._mirror.report.notices.append(f"Thread {thread} is left for the next run: {error}")
 
     def read_profiles(self, between: Callable[[], None]) -> None:
         others = None if self._full else RECHECKED_PROFILES
@@ -140,15 +140,15 @@ class Poll:
                 "until theirs is read, which may need an API key."
             )
 
-    def _confirm_gone(self, topic: str, began: float) -> None:
+    def _confirm_gone(self, thread: str, began: float) -> None:
         """Ask again, since the refusal may have come from an outage that has just ended."""
         try:
-            self._mirror.pull(self._client, topic, began)
+            self._mirror.pull(self._client, thread, began)
         except NotShownError:
-            self._mirror.drop_topic(topic, "deleted", began)
+            self._mirror.drop_thread(thread, "deleted", began)
 
     def _require_working_forum(self) -> None:
-        """A refusal says something of one topic only while the forum shows others."""
+        """A refusal says something of one thread only while the forum shows others."""
         for line in self._client.get(_LATEST, Latest).topic_list.topics[:5]:
             try:
                 self._client.first_page(str(line.id))
@@ -158,8 +158,8 @@ class Poll:
                 continue
             return
         raise ForumError(
-            "The forum shows no topic at all, which sync does not take for deletion. "
-            "Check that it is up and that the API key may read topics."
+            "The forum shows no thread at all, which sync does not take for deletion. "
+            "Check that it is up and that the API key may read threads."
         )
 
     def _lists(self) -> Iterator[str]:
@@ -168,8 +168,8 @@ class Poll:
         tags = [f"&{urlencode({'tags[]': tag})}" for tag in self._client.muted_tags()]
         return map("".join, product([_LATEST], ["", *categories], ["", *tags]))
 
-    def _pages(self, path: str, since: float) -> Iterator[list[TopicLine]]:
-        """Pinned topics come first whatever their age, so they never end the list."""
+    def _pages(self, path: str, since: float) -> Iterator[list[ThreadLine]]:
+        """Pinned threads come first whatever their age, so they never end the list."""
         seen: set[int] = set()
         for page in count():
             found = self._client.get(f"{path}&page={page}", Latest).topic_list
@@ -181,8 +181,8 @@ class Poll:
             if not found.more_topics_url or (unpinned and unpinned[-1].active_at() < since):
                 return
 
-    def _note_lines(self, lines: list[TopicLine], stored: dict[str, str]) -> set[str]:
-        """Returns the public topics. Any other is read only if it is stored, to remove it."""
+    def _note_lines(self, lines: list[ThreadLine], stored: dict[str, str]) -> set[str]:
+        """Returns the public threads. Any other is read only if it is stored, to remove it."""
         mirror = self._mirror
         mirror.learn_categories(self._client, (line.category_id for line in lines), self._asked)
         marks = {
@@ -193,8 +193,8 @@ class Poll:
         sync_state.note_news(self._database, closed & stored.keys())
         return set(marks)
 
-    def _exclude_as_imported(self, lines: list[TopicLine], groups: set[str]) -> None:
-        """A public category whose topics an import left out was excluded on purpose."""
+    def _exclude_as_imported(self, lines: list[ThreadLine], groups: set[str]) -> None:
+        """A public category whose threads an import left out was excluded on purpose."""
         mirror = self._mirror
         for line in lines:
             if (

@@ -1,4 +1,4 @@
-"""What the live API and the webhook send, beyond what saved topics hold."""
+"""What the live API and the webhook send, beyond what saved threads hold."""
 
 import hashlib
 import re
@@ -12,8 +12,8 @@ from peerwell.forums.discourse.fields import (
     Instant,
     Page,
     PostStream,
+    ServedPost,
     Tag,
-    TopicPost,
     names_of,
 )
 
@@ -62,8 +62,8 @@ class OneCategory(Struct):
     category: LiveCategory
 
 
-class TopicLine(Struct):
-    """A topic as a list or a webhook describes it."""
+class ThreadLine(Struct):
+    """A thread as a list or a webhook describes it."""
 
     id: int
     title: str = ""
@@ -95,13 +95,13 @@ class TopicLine(Struct):
         )
 
 
-class TopicList(Struct):
-    topics: list[TopicLine]
+class ThreadList(Struct):
+    topics: list[ThreadLine]
     more_topics_url: str | None = None
 
 
 class Latest(Struct):
-    topic_list: TopicList
+    topic_list: ThreadList
 
 
 class UserOptions(Struct):
@@ -147,7 +147,7 @@ class Profile(Struct):
     user: User
 
 
-class SentPost(TopicPost, kw_only=True):
+class SentPost(ServedPost, kw_only=True):
     topic_id: int
     topic_slug: str | None = None
     topic_archetype: str | None = None
@@ -156,7 +156,7 @@ class SentPost(TopicPost, kw_only=True):
 
 class Event(Struct):
     post: SentPost | None = None
-    topic: TopicLine | None = None
+    topic: ThreadLine | None = None
     user: User | None = None
     category: LiveCategory | None = None
 

@@ -39,43 +39,41 @@ def save_forum(database: Database, forum: Forum, **changes: Any) -> Forum:
 
 
 def note_marks(database: Database, marks: Mapping[str, str]) -> None:
-    """A topic whose line in the list has changed is due."""
+    """A thread whose line in the list has changed is due."""
     with database.writing():
         database.execute_many(
-            """INSERT INTO sync_topics (id, mark, news_at) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+            """INSERT INTO sync_threads (id, mark, news_at) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
                SET mark = excluded.mark, news_at = excluded.news_at WHERE mark != excluded.mark""",
-            ((topic, mark, time.time()) for topic, mark in marks.items()),
+            ((thread, mark, time.time()) for thread, mark in marks.items()),
         )
 
 
-def note_news(database: Database, topics: Iterable[str]) -> None:
+def note_news(database: Database, threads: Iterable[str]) -> None:
     with database.writing():
         database.execute_many(
-            """INSERT INTO sync_topics (id, news_at) VALUES (?, ?)
+            """INSERT INTO sync_threads (id, news_at) VALUES (?, ?)
                ON CONFLICT DO UPDATE SET news_at = excluded.news_at""",
-            ((topic, time.time()) for topic in topics),
+            ((thread, time.time()) for thread in threads),
         )
 
 
-def note_missed(database: Database, topic: str) -> None:
+def note_missed(database: Database, thread: str) -> None:
     """It stays missed until it has been read after its latest news."""
-    with database.writing():
-        database.execute(
-            """INSERT INTO sync_topics (id, news_at, missed_at) VALUES (?1, ?2, ?2)
-               ON CONFLICT DO UPDATE SET missed_at = coalesce(missed_at, ?2)""",
-            [topic, time.time()],
-        )
+    database.write(
+        """INSERT INTO sync_threads (id, news_at, missed_at) VALUES (?1, ?2, ?2)
+           ON CONFLICT DO UPDATE SET missed_at = coalesce(missed_at, ?2)""",
+        [thread, time.time()],
+    )
 
 
-def forget_missed(database: Database, topic: str) -> None:
-    with database.writing():
-        database.execute("UPDATE sync_topics SET missed_at = NULL WHERE id = ?", [topic])
+def forget_missed(database: Database, thread: str) -> None:
+    database.write("UPDATE sync_threads SET missed_at = NULL WHERE id = ?", [thread])
 
 
-def missed_topics(database: Database) -> list[str]:
+def missed_threads(database: Database) -> list[str]:
     """Those that it is time to ask for again. The wait grows with the time that one has failed."""
     return database.column(
-        """SELECT id FROM sync_topics WHERE missed_at IS NOT NULL
+        """SELECT id FROM sync_threads WHERE missed_at IS NOT NULL
            AND ?1 - max(tried_at, missed_at) >= min(max((?1 - missed_at) / 4, ?2), ?3)
            ORDER BY tried_at""",
         [time.time(), *RETRY_SECONDS],
@@ -83,55 +81,54 @@ def missed_topics(database: Database) -> list[str]:
 
 
 def count_missed(database: Database, before: float) -> int:
-    return int(database.value("SELECT count(*) FROM sync_topics WHERE missed_at < ?", [before]))
+    return int(database.value("SELECT count(*) FROM sync_threads WHERE missed_at < ?", [before]))
 
 
-def note_reading(database: Database, topic: str, began: float | None) -> None:
-    """`began` is None if the reading failed, which leaves the topic due."""
+def note_reading(database: Database, thread: str, began: float | None) -> None:
+    """`began` is None if the reading failed, which leaves the thread due."""
     with database.writing():
-        database.execute("INSERT OR IGNORE INTO sync_topics (id) VALUES (?)", [topic])
+        database.execute("INSERT OR IGNORE INTO sync_threads (id) VALUES (?)", [thread])
         database.execute(
-            """UPDATE sync_topics SET read_at = max(read_at, ?1), tried_at = ?2,
+            """UPDATE sync_threads SET read_at = max(read_at, ?1), tried_at = ?2,
                missed_at = iif(?1 >= news_at, NULL, missed_at) WHERE id = ?3""",
-            [began or 0, time.time(), topic],
+            [began or 0, time.time(), thread],
         )
 
 
-def note_reached(database: Database, topic: str, number: int, whole_at: float | None) -> None:
-    """How far a long topic has been read. `whole_at` is None if only its end was."""
-    sql = "UPDATE sync_topics SET reached = ?, whole_at = coalesce(?, whole_at) WHERE id = ?"
-    database.execute(sql, [number, whole_at, topic])
+def note_reached(database: Database, thread: str, number: int, whole_at: float | None) -> None:
+    """How far a long thread has been read. `whole_at` is None if only its end was."""
+    sql = "UPDATE sync_threads SET reached = ?, whole_at = coalesce(?, whole_at) WHERE id = ?"
+    database.execute(sql, [number, whole_at, thread])
 
 
-def reached(database: Database, topic: str, since: float) -> int:
-    """The last post number read of a long topic, or 0 if it has not been read whole since."""
-    sql = "SELECT reached FROM sync_topics WHERE id = ? AND whole_at > ?"
-    return int(database.value(sql, [topic, since]) or 0)
+def reached(database: Database, thread: str, since: float) -> int:
+    """The last post number read of a long thread, or 0 if it has not been read whole since."""
+    sql = "SELECT reached FROM sync_threads WHERE id = ? AND whole_at > ?"
+    return int(database.value(sql, [thread, since]) or 0)
 
 
 def forget_reached(database: Database) -> None:
-    with database.writing():
-        database.execute("UPDATE sync_topics SET reached = 0 WHERE reached")
+    database.write("UPDATE sync_threads SET reached = 0 WHERE reached")
 
 
-def forget_marks(database: Database, topics: Iterable[str]) -> None:
-    """So that a topic which has left is read again if the list shows it."""
-    database.execute(f"UPDATE sync_topics SET mark = '' WHERE id {LISTED}", [as_list(topics)])
+def forget_marks(database: Database, threads: Iterable[str]) -> None:
+    """So that a thread which has left is read again if the list shows it."""
+    database.execute(f"UPDATE sync_threads SET mark = '' WHERE id {LISTED}", [as_list(threads)])
 
 
-def read_at(database: Database, topic: str) -> float:
-    return float(database.value("SELECT read_at FROM sync_topics WHERE id = ?", [topic]) or 0)
+def read_at(database: Database, thread: str) -> float:
+    return float(database.value("SELECT read_at FROM sync_threads WHERE id = ?", [thread]) or 0)
 
 
-def due_topics(database: Database) -> list[str]:
+def due_threads(database: Database) -> list[str]:
     return database.column(
-        "SELECT id FROM sync_topics WHERE news_at > read_at ORDER BY CAST(id AS INTEGER) DESC"
+        "SELECT id FROM sync_threads WHERE news_at > read_at ORDER BY CAST(id AS INTEGER) DESC"
     )
 
 
 def longest_unread(database: Database, active_since: float = float("-inf")) -> list[str]:
     return database.column(
-        """SELECT id FROM threads LEFT JOIN sync_topics USING (id) WHERE last_post_at >= ?
+        """SELECT id FROM threads LEFT JOIN sync_threads USING (id) WHERE last_post_at >= ?
            ORDER BY tried_at, id""",
         [active_since],
     )
@@ -160,7 +157,7 @@ def thread_of(database: Database, post: str) -> str | None:
 
 
 def post_numbered(database: Database, thread: str, number: int) -> str:
-    """A post's number in its topic is the end of its link."""
+    """A post's number in its thread is the end of its link."""
     sql = "SELECT id FROM posts WHERE thread_id = ? AND url LIKE ?"
     return str(database.value(sql, [thread, f"%/{thread}/{number}"]) or "")
 

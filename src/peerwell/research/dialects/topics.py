@@ -1,0 +1,3 @@
+from peerwell.research.topic_models import SAMPLE
+
+__all__ = ["SAMPLE"]

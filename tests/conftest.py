@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 import peerwell
+from peerwell.classify.encoder import Embedder
 from peerwell.errors import ModelUnavailableError
 from peerwell.settings import Settings
-from peerwell.text.embeddings import Embedder
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -4,7 +4,8 @@ import numpy as np
 from builders import post, workspace_holds
 from killing import kill_during
 
-from peerwell.store.model_files import ModelFile, SavedModel
+from peerwell.arrays import SavedModel
+from peerwell.store.model_files import ModelFile
 
 
 def drafts(folder):

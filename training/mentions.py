@@ -17,10 +17,10 @@ from sklearn.metrics import average_precision_score
 from peerwell.arrays import Floats, Mask
 from peerwell.classify.classifiers import Classifier, Rows, fit_classifier
 from peerwell.mentions.detection import RECIPES, SHIPPED_FOLDER, Detector
-from peerwell.mentions.encoder import ADAPTER
-from peerwell.mentions.features import describe
+from peerwell.mentions.features import ADAPTER, describe
 from peerwell.mentions.lexicon import Lexicon
-from peerwell.mentions.passages import Passage, marked_tokens, passages, term_spans
+from peerwell.mentions.passages import Passage, marked_tokens, passages, spoken, term_spans
+from peerwell.stats.metrics import bootstrap
 
 EXAMPLES = Path(__file__).parent / "data" / "mentions"
 PERSONAL = ("self", "other")
@@ -101,14 +101,15 @@ def tunes_encoder(table: pl.DataFrame) -> Mask:
 
 
 def tune_encoder(table: pl.DataFrame) -> None:
-    from training.mention_adapter import tune
+    from training.adapter import tune
 
     groups = [("self",), ("other",), *NEGATIVES]
     classes = {kind: number for number, kinds in enumerate(groups) for kind in kinds}
     examples = table.filter(tunes_encoder(table))
-    texts = [passage_of(text, marked) for text, marked in examples["text", "marked"].rows()]
-    adapter = tune(texts, [classes[kind] for kind in examples["kind"]], EPOCHS)
-    np.savez_compressed(ADAPTER, allow_pickle=False, **adapter)
+    parts = [passage_of(text, marked) for text, marked in examples["text", "marked"].rows()]
+    texts, spans = zip(*map(spoken, parts), strict=True)
+    targets = [classes[kind] for kind in examples["kind"]]
+    tune(ADAPTER, texts, targets, EPOCHS, spans, lengths=list(map(len, parts)))
 
 
 def folds_by_issue(table: pl.DataFrame) -> list[tuple[Mask, Mask]]:
@@ -120,11 +121,8 @@ def folds_by_issue(table: pl.DataFrame) -> list[tuple[Mask, Mask]]:
 
 
 def auprc(labels: Mask, scores: Floats) -> str:
-    draws = np.random.default_rng(0).integers(len(labels), size=(RESAMPLES, len(labels)))
-    again = [average_precision_score(labels[draw], scores[draw]) for draw in draws]
-    low, high = np.percentile(again, [2.5, 97.5])
-    value = average_precision_score(labels, scores)
-    return f"{value:.3f} ({low:.3f} to {high:.3f}), base rate {labels.mean():.3f}"
+    area = bootstrap(average_precision_score, labels, scores, resamples=RESAMPLES)
+    return f"{area}, base rate {labels.mean():.3f}"
 
 
 def fit_and_report(

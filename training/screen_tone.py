@@ -14,12 +14,11 @@ from tokenizers import Tokenizer
 
 from peerwell.arrays import Floats
 from peerwell.classify.classifiers import Classifier
+from peerwell.classify.encoder import MINILM, Embedder
 from peerwell.safety.terms import plain
 from peerwell.safety.tone import hash_posts
-from peerwell.text.embeddings import Embedder
 from training import screen_examples as examples
 
-ENCODER = "Xenova/all-MiniLM-L6-v2"
 SPLICES, VOCABULARY = 40_000, 16_000
 LOOSENESS, PENALTY = 10, 0.3
 OFF_TOPIC_WEIGHTS = {"eating_disorder": 0.05, "crisis": 0.2}  # an example's is 1
@@ -45,7 +44,7 @@ def judged(texts: Sequence[str], labels: Floats, weights: Floats) -> Floats:
         preprocessor=plain, token_pattern=r"\S+", ngram_range=(1, 2), min_df=2, sublinear_tf=True
     ).fit(texts[: len(labels)])
     total = np.zeros(len(texts))
-    for rows in Embedder(ENCODER, download=True).embed(texts), words.transform(texts):
+    for rows in Embedder(MINILM, download=True).embed(texts), words.transform(texts):
         model = LogisticRegression(C=LOOSENESS, max_iter=500)
         total += model.fit(rows[: len(labels)], labels, weights).decision_function(rows)
     return total
@@ -83,7 +82,7 @@ def pieces(text: str, random: np.random.Generator) -> Iterator[str]:
 
 def splices(texts: Sequence[str], random: np.random.Generator) -> Iterator[str]:
     """Runs from two examples, joined, with a few of the encoder's commoner words dropped in."""
-    known = Tokenizer.from_pretrained(ENCODER).get_vocab()
+    known = Tokenizer.from_pretrained(MINILM).get_vocab()
     vocabulary = [w for w in sorted(known, key=known.get) if w.isascii() and w.isalpha()]
     for pair in random.integers(len(texts), size=(SPLICES, 2)):
         words = [word for row in pair for word in _run_of(texts[row].split(), random)]

@@ -1,6 +1,9 @@
-"""Array types, and a NumPy array that can be appended to."""
+"""Array types, the format of a saved model, and a NumPy array that can be appended to."""
 
-from typing import Any
+import io
+import json
+from collections.abc import Mapping
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -8,6 +11,23 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+
+class SavedModel(NamedTuple):
+    """Arrays and a JSON manifest in one file, with no pickles."""
+
+    manifest: dict[str, Any]
+    arrays: Mapping[str, NDArray[Any]]
+
+    def write(self, file: IO[bytes], compressed: bool = False) -> None:
+        manifest = np.frombuffer(json.dumps(self.manifest).encode(), np.uint8)
+        save = np.savez_compressed if compressed else np.savez
+        save(file, allow_pickle=False, manifest=manifest, **self.arrays)
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "SavedModel":
+        arrays = dict(np.lib.npyio.NpzFile(io.BytesIO(content)))
+        return cls(dict(json.loads(arrays.pop("manifest").tobytes())), arrays)
 
 
 class GrowingArray:

@@ -7,9 +7,10 @@ from scipy.sparse import hstack
 from sklearn.linear_model import LogisticRegression
 
 import peerwell
-from peerwell.classify.classifiers import Rows, fit_classifier, hash_features
+from peerwell.classify.classifiers import Rows, fit_classifier
+from peerwell.classify.hashing import hash_features
 from peerwell.errors import InputError, ModelUnavailableError
-from peerwell.mentions import encoder
+from peerwell.mentions import features
 from peerwell.mentions.detection import featurize, fit_features, load_detector
 
 FILLER = "The bus was late and the shops were shut, so the afternoon went on errands. " * 40
@@ -81,8 +82,8 @@ def test_refuses_what_is_not_a_list_of_texts(texts):
 
 
 def test_accurate_names_fast_when_its_model_is_missing(monkeypatch, tmp_path):
-    monkeypatch.setattr(encoder, "EMBEDDING_MODEL", str(tmp_path))
-    encoder.embedder.cache_clear()
+    monkeypatch.setattr(features, "MINILM", str(tmp_path))
+    features.embedder.cache_clear()
     with pytest.raises(ModelUnavailableError, match="`fast`"):
         peerwell.detect_mentions(["I have asthma"])
 

@@ -54,7 +54,7 @@ def test_each_classifier_finds_the_signal_and_gives_probabilities(learner):
     names, labels = planted()
     rows = paper_model.count_features(names)
     classifier = paper_model.fit_paper(rows, labels, learner)
-    assert [name for name, _ in paper_model.informative_features(classifier, names, 1)] == [
+    assert [name for name, _ in classifier.telling_features(names, 1, by_use=True)] == [
         "my",
         "study",
     ]

@@ -9,9 +9,9 @@ import pytest
 from builders import post
 
 import peerwell
+from peerwell.arrays import SavedModel
 from peerwell.jobs.schedule import Schedule
 from peerwell.safety.own_screens import active_screens
-from peerwell.store.model_files import SavedModel
 
 LATE = 24 * 790  # hours, which is just after the released workspace's last post
 

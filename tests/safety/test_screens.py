@@ -9,8 +9,8 @@ from sklearn.model_selection import StratifiedKFold
 
 import peerwell
 from peerwell.classify.classifiers import load_classifiers
+from peerwell.classify.hashing import hash_letters
 from peerwell.errors import InputError
-from peerwell.safety.features import hash_letters
 from peerwell.safety.screens import MEASURED, Screen, fit_screen, shipped_screens, term_screen
 from peerwell.safety.terms import DATA_FOLDER, OWN_TERMS, Terms
 from peerwell.store.model_files import ModelFile

@@ -1,47 +1,25 @@
-"""Logistic regression on hashed features, so that a model's weights hold no readable text."""
+"""Logistic regression on hashed features, and the files that hold it."""
 
 import hashlib
-import json
 import zipfile
 import zlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from itertools import repeat
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from peerwell.arrays import Floats
+from peerwell.arrays import Floats, Mask, SavedModel
+from peerwell.classify.hashing import BUCKETS, buckets_of
 from peerwell.errors import InputError
 from peerwell.files import published
+from peerwell.records import Progress, no_progress
 
-BUCKETS = 2**18
-
-
-def ngrams(tokens: Sequence[str], longest: int = 2) -> set[str]:
-    found = set(tokens)
-    for size in range(2, longest + 1):
-        found.update(map(" ".join, zip(*(tokens[i:] for i in range(size)), strict=False)))
-    return found
-
-
-def buckets_of(names: Iterable[str]) -> NDArray[np.int32]:
-    encoded = map(str.encode, names, repeat("utf-8"), repeat("replace"))
-    return (np.fromiter(map(zlib.crc32, encoded), np.uint32) % BUCKETS).astype(np.int32)
-
-
-def hash_features(rows: Iterable[Collection[str]]) -> csr_array:
-    """A row of unit length for each set of feature names. Shape: rows by BUCKETS."""
-    columns = [buckets_of(names) for names in rows]
-    counts = np.array(list(map(len, columns)), int)
-    values = np.repeat(counts.clip(min=1) ** -0.5, counts).astype(np.float32)
-    places = np.concatenate([np.zeros(0, np.int32), *columns]), np.append(0, counts.cumsum())
-    hashed = csr_array((values, *places), shape=(len(counts), BUCKETS))
-    hashed.sort_indices()  # sets change their order from process to process
-    return hashed
+_FEWEST_TEXTS = 3  # that a feature must occur in to be named
 
 
 @dataclass(frozen=True)
@@ -73,7 +51,7 @@ class Classifier:
         return np.asarray(-np.logaddexp.reduce(against), float)
 
     def probabilities(self, rows: Rows) -> Floats:
-        return _logistic(self.log_odds(rows))
+        return logistic(self.log_odds(rows))
 
     def rescaled(self, slope: float, shift: float) -> "Classifier":
         """With each linear model's log odds multiplied and then moved."""
@@ -81,8 +59,23 @@ class Classifier:
         weights[..., -1] += shift
         return Classifier(weights)
 
+    def telling_features(
+        self, texts: Iterable[Iterable[str]], count: int, by_use: bool = False
+    ) -> list[tuple[str, float]]:
+        """The `count` features of these texts that speak most for, then most against.
 
-def _logistic(log_odds: Floats) -> Floats:
+        The weights are hashed, so only texts can name them. `by_use` favours the common ones.
+        """
+        seen = Counter(name for names in texts for name in set(names))
+        names = sorted(name for name, times in seen.items() if times >= _FEWEST_TEXTS)
+        weights = np.atleast_2d(self.weights)[:, buckets_of(names)].mean(axis=0).tolist()
+        pairs = zip(names, weights, strict=True)
+        ranked = sorted(pairs, key=lambda pair: -pair[1] * (seen[pair[0]] if by_use else 1))
+        against = [pair for pair in ranked[::-1][:count] if pair[1] < 0]
+        return [pair for pair in ranked[:count] if pair[1] > 0] + against
+
+
+def logistic(log_odds: Floats) -> Floats:
     return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
 
 
@@ -111,7 +104,7 @@ def fit_classifier(
     def loss(change: Floats) -> tuple[float, Floats]:
         step = change.astype(np.float32)
         scores = offset + hashed @ step[: len(used)] + dense @ step[len(used) : -1] + step[-1]
-        errors = (counts * (_logistic(scores) - targets)).astype(np.float32)
+        errors = (counts * (logistic(scores) - targets)).astype(np.float32)
         value = np.sum(counts * (np.logaddexp(0, scores) - targets * scores))
         slope = np.concatenate([errors @ hashed, errors @ dense, [errors.sum()]])
         return float(value + penalties @ change**2 / 2), slope + penalties * change
@@ -122,6 +115,24 @@ def fit_classifier(
     return Classifier(weights)
 
 
+def held_out_log_odds(
+    fit: Callable[[Rows, Mask], Classifier],
+    rows: Rows,
+    labels: Mask,
+    folds: int,
+    progress: Progress = no_progress,
+) -> Floats:
+    """Each row's, from a fit on the other folds."""
+    from sklearn.model_selection import StratifiedKFold
+
+    scores = np.empty(len(labels))
+    splits = StratifiedKFold(folds, shuffle=True, random_state=0).split(scores, labels)
+    for done, (train, test) in enumerate(splits):
+        progress("Measuring on held-out posts", done, folds)
+        scores[test] = fit(rows[train], labels[train]).log_odds(rows[test])
+    return scores
+
+
 def fingerprint_of(classifiers: Iterable[Classifier]) -> str:
     """Names the weights as a file stores them, so saving and loading do not change it."""
     stored = b"".join(each.weights.astype(np.float16).tobytes() for each in classifiers)
@@ -129,23 +140,20 @@ def fingerprint_of(classifiers: Iterable[Classifier]) -> str:
 
 
 def save_classifiers(
-    path: Path, manifest: Mapping[str, Any], classifiers: Mapping[str, Classifier]
+    path: Path, manifest: dict[str, Any], classifiers: Mapping[str, Classifier]
 ) -> None:
-    """Half-precision arrays and a JSON manifest in one file, published by rename."""
+    """In half precision, and published by rename."""
     arrays = {name: each.weights.astype(np.float16) for name, each in classifiers.items()}
-    described = np.frombuffer(json.dumps(manifest).encode(), np.uint8)
     try:
         with published(path) as draft, draft.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, manifest=described, **arrays)
+            SavedModel(manifest, arrays).write(file, compressed=True)
     except OSError as error:
         raise InputError(f"Cannot save a model as {path}: {error.strerror}.") from error
 
 
 def load_classifiers(path: Path) -> tuple[dict[str, Any], dict[str, Classifier]]:
     try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-            arrays = dict(stored)
-        manifest = dict(json.loads(arrays.pop("manifest").tobytes()))
+        manifest, arrays = SavedModel.from_bytes(path.read_bytes())
         return manifest, {name: Classifier(a.astype(np.float32)) for name, a in arrays.items()}
     except OSError as error:
         raise InputError(f"Cannot read the model {path}: {error.strerror}.") from error

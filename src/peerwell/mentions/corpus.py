@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from peerwell.arrays import Mask
 from peerwell.errors import InputError
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.sources.files.archives import reading
@@ -65,7 +65,7 @@ class Corpus:
         return [(example.text, example.issue) for example in self.examples]
 
     @property
-    def labels(self) -> NDArray[np.bool_]:
+    def labels(self) -> Mask:
         return np.array([example.personal for example in self.examples], bool)
 
 

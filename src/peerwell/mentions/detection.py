@@ -4,7 +4,6 @@ Yin et al. (2015) pose the task. In place of their naive Bayes, logistic regress
 passage of each post: personal against not, and someone else against the author.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -15,18 +14,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from peerwell.classify.classifiers import (
-    BUCKETS,
     Classifier,
     Rows,
-    buckets_of,
     fingerprint_of,
     fit_classifier,
     load_classifiers,
     save_classifiers,
 )
+from peerwell.classify.hashing import BUCKETS
 from peerwell.errors import InputError
-from peerwell.mentions.encoder import embedder
-from peerwell.mentions.features import DENSE_WIDTHS, describe, feature_groups
+from peerwell.mentions.features import DENSE_WIDTHS, describe, embedder, feature_groups
 from peerwell.mentions.grammar import grammar_features, load_parser
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.paper_model import PAPER, count_features
@@ -44,7 +41,6 @@ _FORMAT = 1  # raise it when the features change, since older weights then mean 
 _PENALTY = 0.1
 _PENALTY_FROM_SHIPPED = 0.3
 _BATCH = 1000
-_FEWEST_TEXTS = 3  # that a feature must occur in to be named
 
 Issues = Sequence[str | None] | None
 
@@ -89,17 +85,10 @@ class Detector:
     def informative_features(
         self, texts: Iterable[str], issues: Issues = None, *, count: int = 20
     ) -> list[tuple[str, float]]:
-        """The `count` n-grams of these texts that speak most for a mention, then most against.
-
-        The weights are hashed, so only texts can give them names.
-        """
+        """The `count` n-grams of these texts that speak most for a mention, then most against."""
         chosen = _best_passages(_posts(texts, issues), Lexicon.shipped())
-        seen = Counter(name for each in chosen for name in set().union(*feature_groups(each)))
-        names = sorted(name for name, times in seen.items() if times >= _FEWEST_TEXTS)
-        weights = np.atleast_2d(self.personal.weights)[:, buckets_of(names)].mean(axis=0).tolist()
-        ranked = sorted(zip(names, weights, strict=True), key=lambda pair: -pair[1])
-        against = [pair for pair in ranked[::-1][:count] if pair[1] < 0]
-        return [pair for pair in ranked[:count] if pair[1] > 0] + against
+        names = (set().union(*feature_groups(each)) for each in chosen)
+        return self.personal.telling_features(names, count)
 
     def save(self, path: str | Path) -> None:
         manifest = {"format": _FORMAT, "recipe": self.recipe, "learnt": self.learnt}

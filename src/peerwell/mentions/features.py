@@ -2,14 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from peerwell.classify.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
-from peerwell.mentions.encoder import embedder
+from peerwell.arrays import Floats
+from peerwell.classify.classifiers import Rows
+from peerwell.classify.encoder import MINILM, Embedder
+from peerwell.classify.hashing import BUCKETS, buckets_of, hash_features, ngrams
+from peerwell.errors import ModelUnavailableError
 from peerwell.mentions.passages import TERM, Passage, masked, spoken
 
+ADAPTER = Path(__file__).parent / "data" / "adapter.npz"
 DENSE_WIDTHS = {"fast": 0, "accurate": 2 * 384}
 
 # A word's class lets "my niece" profit from what was learnt of "my dad".
@@ -99,8 +105,27 @@ def describe(recipe: str, passages: Sequence[Passage]) -> Rows:
     dense = np.zeros((len(passages), DENSE_WIDTHS[recipe]), np.float32)
     if recipe == "accurate":
         for row, passage in enumerate(passages):
-            dense[row] = _EMBEDDING_SCALE * embedder().embed_term(*spoken(passage))
+            dense[row] = _EMBEDDING_SCALE * _embedded(passage)
     return Rows(hashed, dense)
+
+
+@cache
+def embedder() -> Embedder:
+    try:
+        return Embedder(MINILM, download=True, adapter=ADAPTER)
+    except ModelUnavailableError as error:
+        raise ModelUnavailableError(
+            f"{error} The `accurate` detector needs it; `fast` needs no download."
+        ) from error
+
+
+def _embedded(passage: Passage) -> Floats:
+    """The passage's vector, then its terms' in context, which tells the sense they are used in."""
+    text, spans = spoken(passage)
+    states, offsets = embedder().token_states(text)
+    inside = [any(a <= start < end <= b for a, b in spans) for start, end in offsets]
+    means = states.mean(axis=0), (states[inside] if any(inside) else states).mean(axis=0)
+    return np.concatenate([mean / np.linalg.norm(mean) for mean in means])
 
 
 def _class_counts(passages: Sequence[Passage]) -> csr_array:

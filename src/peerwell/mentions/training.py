@@ -1,25 +1,26 @@
 """Trains a detector on a user's labels, and measures it on labels that it did not learn from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.model_selection import StratifiedKFold
 
-from peerwell.classify.classifiers import Classifier, Rows
+from peerwell.arrays import Floats, Mask
+from peerwell.classify.classifiers import Classifier, Rows, held_out_log_odds, logistic
 from peerwell.errors import InputError
 from peerwell.mentions import paper_model
 from peerwell.mentions.corpus import Corpus, text_digest
 from peerwell.mentions.detection import RECIPES, Detector, featurize, fit_features, load_detector
-from peerwell.mentions.evaluation.measures import Labels, Scores, auprc, bootstrap, precisions
+from peerwell.mentions.evaluation.measures import auprc, precisions
 from peerwell.mentions.grammar import grammar_features
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.paper_model import PAPER
 from peerwell.records import Progress, no_progress
-from peerwell.stats.metrics import Estimate
+from peerwell.stats.metrics import Estimate, bootstrap
 
 FOLDS = 5
 FEWEST_LABELS = 10  # of each kind
-_FEATURES_SHOWN = 15
+_FEATURES_SHOWN, _RESAMPLES = 15, 300
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Recipe:
             return paper_model.count_features(grammar_features(corpus.posts, Lexicon.shipped()))
         return featurize(self.name, *zip(*corpus.posts, strict=True))
 
-    def fit(self, rows: Rows, labels: Labels, calibrate: bool = True) -> Classifier:
+    def fit(self, rows: Rows, labels: Mask, calibrate: bool = True) -> Classifier:
         """Personal against not."""
         if self.name != PAPER:
             return fit_features(self.name, rows, labels, from_shipped=self.from_shipped).personal
@@ -84,56 +85,31 @@ def train(
             f"Label at least {FEWEST_LABELS} of each."
         )
     progress("Reading the posts", 0, None)
-    fit = _train_paper if recipe.name == PAPER else _train_regressions
-    detector, report = fit(corpus, recipe, progress)
-    learnt = sorted(text_digest(example.text) for example in corpus.examples)
-    return replace(detector, learnt=tuple(learnt)), report
-
-
-def _train_regressions(
-    corpus: Corpus, recipe: Recipe, progress: Progress
-) -> tuple[Detector, TrainingReport]:
-    labels = corpus.labels
-    rows, subjects = recipe.rows(corpus), [example.subject for example in corpus.examples]
-    detector = fit_features(recipe.name, rows, labels, subjects, from_shipped=recipe.from_shipped)
-    features = detector.informative_features(
-        *zip(*corpus.posts, strict=True), count=_FEATURES_SHOWN
-    )
-    shipped = load_detector(recipe.name).personal.probabilities(rows)
-    held_out = _cross_validate(recipe, rows, labels, progress)
-    return detector, _report(corpus, held_out, recipe.name, shipped, features)
-
-
-def _train_paper(
-    corpus: Corpus, recipe: Recipe, progress: Progress
-) -> tuple[Detector, TrainingReport]:
-    """The paper has no model of whose condition it is, so `fast` supplies that."""
-    names, labels = grammar_features(corpus.posts, Lexicon.shipped()), corpus.labels
-    rows, lexical = paper_model.count_features(names), Recipe("fast").rows(corpus)
+    peer = "fast" if recipe.name == PAPER else recipe.name
+    rows = peer_rows = Recipe(peer).rows(corpus)
     subjects = [example.subject for example in corpus.examples]
-    fast = fit_features("fast", lexical, labels, subjects, from_shipped=True)
-    detector = replace(fast, recipe=PAPER, personal=recipe.fit(rows, labels))
-    features = paper_model.informative_features(detector.personal, names, _FEATURES_SHOWN)
-    shipped = load_detector("fast").personal.probabilities(lexical)
-    held_out = _cross_validate(recipe, rows, labels, progress)
-    return detector, _report(corpus, held_out, "fast", shipped, features)
+    from_shipped = recipe.from_shipped or recipe.name == PAPER
+    detector = fit_features(peer, rows, labels, subjects, from_shipped=from_shipped)
+    if recipe.name == PAPER:  # it has no model of whose condition it is, so keeps that of `fast`
+        names = grammar_features(corpus.posts, Lexicon.shipped())
+        rows = paper_model.count_features(names)
+        detector = replace(detector, recipe=PAPER, personal=recipe.fit(rows, labels))
+        features = detector.personal.telling_features(names, _FEATURES_SHOWN, by_use=True)
+    else:
+        texts, issues = zip(*corpus.posts, strict=True)
+        features = detector.informative_features(texts, issues, count=_FEATURES_SHOWN)
+    shipped = load_detector(peer).personal.probabilities(peer_rows)
+    held_out = logistic(held_out_log_odds(recipe.fit, rows, labels, FOLDS, progress))
+    learnt = tuple(sorted(text_digest(example.text) for example in corpus.examples))
+    return replace(detector, learnt=learnt), _report(corpus, held_out, peer, shipped, features)
 
 
-def _enough(labels: Labels) -> bool:
+def _enough(labels: Mask) -> bool:
     return bool(min(labels.sum(), (~labels).sum()) >= FEWEST_LABELS)
 
 
-def _cross_validate(recipe: Recipe, rows: Rows, labels: Labels, progress: Progress) -> Scores:
-    scores = np.empty(len(labels))
-    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(scores, labels)
-    for done, (learnt, tested) in enumerate(folds):
-        progress("Measuring on held-out posts", done, FOLDS)
-        scores[tested] = recipe.fit(rows[learnt], labels[learnt]).probabilities(rows[tested])
-    return scores
-
-
 def _report(
-    corpus: Corpus, held_out: Scores, peer: str, shipped: Scores, features: list[tuple[str, float]]
+    corpus: Corpus, held_out: Floats, peer: str, shipped: Floats, features: list[tuple[str, float]]
 ) -> TrainingReport:
     """Posts picked for the shipped model's doubt would make it look like guessing."""
     at_random = np.array([example.at_random for example in corpus.examples])
@@ -147,15 +123,22 @@ def _report(
         measured=len(labels),
         at_random=bool(at_random[measured].all()),
         figures=[_figures(name, labels, scores) for name, scores in models.items()],
-        gain=bootstrap(labels, lambda i: auprc(labels[i], ours[i]) - auprc(labels[i], theirs[i])),
+        gain=_estimate(lambda truth, a, b: auprc(truth, a) - auprc(truth, b), labels, ours, theirs),
         features=features,
     )
 
 
-def _figures(model: str, labels: Labels, scores: Scores) -> Figures:
+def _figures(model: str, labels: Mask, scores: Floats) -> Figures:
     return Figures(
         model,
-        bootstrap(labels, lambda i: auprc(labels[i], scores[i])),
-        bootstrap(labels, lambda i: precisions(labels[i], scores[i], np.array([0.4])).item()),
-        bootstrap(labels, lambda i: float(np.mean((scores[i] - labels[i]) ** 2))),
+        _estimate(auprc, labels, scores),
+        _estimate(lambda truth, s: precisions(truth, s, np.array([0.4])).item(), labels, scores),
+        _estimate(lambda truth, s: np.mean((s - truth) ** 2), labels, scores),
+    )
+
+
+def _estimate(figure: Callable[..., float], *columns: Mask | Floats) -> Estimate:
+    """The labels come first. A resample with no positive has no figure."""
+    return bootstrap(
+        lambda *drawn: figure(*drawn) if drawn[0].any() else np.nan, *columns, resamples=_RESAMPLES
     )

@@ -12,6 +12,7 @@ from peerwell.arrays import Ints
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.member_profile import Outlook
 from peerwell.recommend.moment import Moment, Posts
+from peerwell.text.plurals import counted
 
 _ALIKE = 0.15  # the cosine at which two subjects share a telling word or two
 _TALKED_WITH = 0.25  # a tie as strong as one reply, eight months ago
@@ -40,7 +41,7 @@ def why_threads(moment: Moment, member: int, threads: Ints) -> Iterator[Reason]:
         elif not len(posts) or not (everything.joins.any() or NOBODY in everything.author[1:]):
             yield Reason("Waiting for a first reply")
         else:
-            yield Reason(f"{_count(len(posts), 'post')}, the latest {_ago(posts.age[-1])}")
+            yield Reason(f"{counted(len(posts), 'post')}, the latest {_ago(posts.age[-1])}")
 
 
 def why_groups(moment: Moment, member: int, groups: Ints) -> Iterator[Reason]:
@@ -51,7 +52,7 @@ def why_groups(moment: Moment, member: int, groups: Ints) -> Iterator[Reason]:
         if len(friends) > 1:
             yield Reason(f"{len(friends)} people you have talked with post here")
         elif week := int((posts.age <= 7).sum()):
-            yield Reason(f"{_count(week, 'post')} in the last week")
+            yield Reason(f"{counted(week, 'post')} in the last week")
         else:
             yield Reason(f"Last active {_ago(posts.age[-1])}" if len(posts) else "A quiet group")
 
@@ -62,7 +63,7 @@ def why_people(moment: Moment, member: int, others: Ints) -> Iterator[Reason]:
     for other in others.tolist():
         theirs = _citable(moment, other)
         if shared := len(own_threads.intersection(theirs.thread.tolist())):
-            yield Reason(f"You have both posted in {_count(shared, 'thread')}")
+            yield Reason(f"You have both posted in {counted(shared, 'thread')}")
         elif (group := _commonest(theirs.groups, own.groups)) != NOBODY:
             yield Reason("You have both posted in {group}", group)
         else:
@@ -77,7 +78,7 @@ def why_answerers(moment: Moment, thread: int, members: Ints) -> Iterator[Reason
         theirs = _citable(moment, member)
         joins = theirs[theirs.joins]
         if alike := int((subjects.likeness(subject, joins.thread) > _ALIKE).sum()):
-            yield Reason(f"Has replied in {_count(alike, 'similar thread')}")
+            yield Reason(f"Has replied in {counted(alike, 'similar thread')}")
         elif any(asker in theirs.partner for asker in askers):
             yield Reason("Has replied to this member before")
         elif (group := _commonest(joins.groups, opening.groups)) != NOBODY:
@@ -92,7 +93,7 @@ def _citable(moment: Moment, member: int) -> Posts:
 
 def _activity(posts: Posts) -> Reason:
     if joined := int((posts.joins & (posts.age <= 30)).sum()):
-        return Reason(f"Replied in {_count(joined, 'thread')} in the last month")
+        return Reason(f"Replied in {counted(joined, 'thread')} in the last month")
     return Reason(f"Last posted {_ago(posts.age[-1])}" if len(posts) else "A fellow member")
 
 
@@ -101,11 +102,7 @@ def _commonest(groups: Ints, among: Ints) -> int:
     return int(np.bincount(shared).argmax()) if len(shared) else NOBODY
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _ago(days: float) -> str:
     if days < 1:
         return "in the last day"
-    return f"{_count(int(days), 'day') if days < 60 else _count(int(days / 30.4), 'month')} ago"
+    return f"{counted(int(days), 'day') if days < 60 else counted(int(days / 30.4), 'month')} ago"

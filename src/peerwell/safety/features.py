@@ -8,14 +8,14 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats, Ints
-from peerwell.classify.classifiers import BUCKETS, Rows, buckets_of, hash_features, ngrams
+from peerwell.classify.classifiers import Rows
+from peerwell.classify.hashing import BUCKETS, buckets_of, hash_features, hash_letters, ngrams
 from peerwell.safety.terms import COMMON, CONTEXTS, FILLER, STOP, Match, Terms, hashtags_in, plain
 from peerwell.text.words import per_million
 
 PASSAGE_WORDS, STRIDE = 60, 45
 _STEM_LETTERS = 5
 _EVERYDAY = 300  # uses in a million words: "keep" or "best" explains no flag
-_LONGEST_RUN, _MULTIPLIER = 5, np.uint32(2654435761)
 
 
 class Passage(NamedTuple):
@@ -62,24 +62,6 @@ def names_of(plain_text: str) -> set[str]:
     names = ngrams(words) - COMMON
     names.update([word[:_STEM_LETTERS] + "~" for word in words if len(word) >= _STEM_LETTERS])
     return names
-
-
-def hash_letters(texts: Sequence[str]) -> csr_array:
-    """A row of unit length for each text, of its runs of one to five bytes in lower case."""
-    encoded = [f" {' '.join(text.lower().split())} ".encode(errors="replace") for text in texts]
-    letters = np.frombuffer(b"".join(encoded), np.uint8)
-    rows = np.repeat(np.arange(len(texts)) * BUCKETS, np.array(list(map(len, encoded)), int))
-    hashes, runs = np.ones(len(letters) + 1, np.uint32), []
-    for last in range(_LONGEST_RUN):
-        hashes = (hashes[:-1] ^ letters[last:]) * _MULTIPLIER
-        keys = rows[last:] + hashes // (2**32 // BUCKETS)
-        runs.append(keys[rows[last:] == rows[: len(keys)]])
-    keys = np.sort(np.concatenate(runs))
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    ends = np.searchsorted(keys, np.arange(len(texts) + 1) * BUCKETS)
-    counts = np.diff(ends)
-    values = np.repeat((counts**-0.5).astype(np.float32), counts)
-    return csr_array((values, keys % BUCKETS, ends), shape=(len(texts), BUCKETS))
 
 
 def hash_passages(passages: Sequence[Passage], letters: bool) -> csr_array:

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from peerwell.arrays import Floats, Ints, Mask
-from peerwell.classify.classifiers import BUCKETS, Classifier, Rows, fit_classifier
+from peerwell.classify.classifiers import Classifier, Rows, fit_classifier
+from peerwell.classify.hashing import BUCKETS
 
 # Real posts use a term in more ways than a few labelled ones show, so the terms' weights are held
 # nearer to where they start than the words' are. A smaller scale holds them tighter.

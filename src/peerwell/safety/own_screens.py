@@ -8,10 +8,11 @@ from dataclasses import replace
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from peerwell.arrays import SavedModel
 from peerwell.errors import InputError, NotFoundError
 from peerwell.safety.screens import KINDS, Screen, shipped_screens
 from peerwell.store.database import LISTED, Database, as_list
-from peerwell.store.model_files import MODELS_FOLDER, SavedModel, read_model
+from peerwell.store.model_files import MODELS_FOLDER, read_model
 
 FORMAT = 3  # to change a saved screen's fields, or what its weights mean, convert the saved ones
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")

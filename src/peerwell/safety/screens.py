@@ -13,14 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from peerwell.arrays import Floats
-from peerwell.classify.classifiers import (
-    BUCKETS,
-    Classifier,
-    Rows,
-    fingerprint_of,
-    load_classifiers,
-)
+from peerwell.arrays import Floats, SavedModel
+from peerwell.classify.classifiers import Classifier, Rows, fingerprint_of, load_classifiers
+from peerwell.classify.hashing import BUCKETS
 from peerwell.errors import InputError
 from peerwell.safety.features import (
     Passage,
@@ -33,7 +28,6 @@ from peerwell.safety.features import (
 from peerwell.safety.learning import fit_worst_passages
 from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, OWN_TERMS, STOP, Terms, expand, plain
 from peerwell.safety.tone import with_tones
-from peerwell.store.model_files import SavedModel
 
 KINDS = ("eating_disorder", "crisis")
 # The share of harmful posts that each shipped screen flagged. See docs/methods/screens.md.

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
-from peerwell.classify.classifiers import Classifier, Rows, hash_features
+from peerwell.classify.classifiers import Classifier, Rows
+from peerwell.classify.hashing import hash_features
 from peerwell.safety.features import Passage, names_of, posts_of
 from peerwell.safety.terms import Terms
 

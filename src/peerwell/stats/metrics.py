@@ -1,7 +1,7 @@
-"""Measures of ranked lists, and intervals for means and shares."""
+"""Measures of ranked lists, and intervals for means, shares and any other figure."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -40,6 +40,14 @@ def share_estimate(share: float, size: float, critical: float = Z_95) -> Estimat
     spread = critical * math.sqrt(size * share * (1 - share) + critical**2 / 4)
     scale = size + critical**2
     return Estimate(share, max(0.0, (centre - spread) / scale), min(1.0, (centre + spread) / scale))
+
+
+def bootstrap(figure: Callable[..., float], *columns: ArrayLike, resamples: int) -> Estimate:
+    """A figure of the columns, with the percentile interval of the resamples that have one."""
+    random, arrays = np.random.default_rng(0), list(map(np.asarray, columns))
+    draws = (random.integers(len(arrays[0]), size=len(arrays[0])) for _ in range(resamples))
+    figures = [figure(*(array[rows] for array in arrays)) for rows in draws]
+    return Estimate(float(figure(*arrays)), *np.nanpercentile(figures, [2.5, 97.5]).tolist())
 
 
 def ndcg(ranked: Sequence[Item], gains: Mapping[Item, float], k: int = 10) -> float:

@@ -9,9 +9,10 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from peerwell.arrays import SavedModel
 from peerwell.records import ImportReport
 from peerwell.store.database import Database, as_time
-from peerwell.store.model_files import ModelFile, SavedModel
+from peerwell.store.model_files import ModelFile
 
 Kind = Literal["import", "library", "fit", "embed", "proof", "topics", "mentions", "sync", "tidy"]
 State = Literal["queued", "running", "done", "stopped", "failed"]

@@ -1,42 +1,27 @@
-"""Fitted models on disk: arrays and a JSON manifest in one file, with no pickles."""
+"""The fitted models that a workspace keeps on disk."""
 
-import io
-import json
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO, Any, Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
-import numpy as np
 from filelock import FileLock
-from numpy.typing import NDArray
 
+from peerwell.arrays import SavedModel as SavedModel
 from peerwell.errors import WorkspaceError
 from peerwell.files import clear_drafts, published
 
 log = logging.getLogger(__name__)
 
 MODELS_FOLDER = "models"
-_MANIFEST = "manifest"
 
 Model = TypeVar("Model")
-
-
-class SavedModel(NamedTuple):
-    manifest: dict[str, Any]
-    arrays: Mapping[str, NDArray[Any]]
-
-    def write(self, file: IO[bytes]) -> None:
-        manifest = np.frombuffer(json.dumps(self.manifest).encode(), np.uint8)
-        np.savez(file, allow_pickle=False, **{_MANIFEST: manifest, **self.arrays})
 
 
 def read_model(content: bytes, build: Callable[[SavedModel], Model]) -> Model | None:
     """None if the bytes are damaged, or are not what `build` expects."""
     try:
-        arrays = dict(np.load(io.BytesIO(content), allow_pickle=False))
-        manifest = dict(json.loads(arrays.pop(_MANIFEST).tobytes()))
-        return build(SavedModel(manifest, arrays))
+        return build(SavedModel.from_bytes(content))
     except Exception as error:  # zipfile, NumPy and each builder have errors of their own
         log.warning("A saved model cannot be read (%s), and is not used.", type(error).__name__)
         return None

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from peerwell.errors import InputError
-from peerwell.text.words import words
+from peerwell.text.words import english, words
 
 ReadingLevel = Literal["plain", "moderate", "technical"]
 
@@ -71,9 +71,7 @@ def _score(text: str) -> float:
 
 @lru_cache(maxsize=200_000)
 def _rarity(word: str) -> float:
-    from wordfreq import get_frequency_dict
-
-    frequency = get_frequency_dict("en").get(word)
+    frequency = english().get(word)
     if frequency is None and word.isalpha() and len(word) < _SHORTEST_JARGON:
         return _COMMON_ZIPF - _SLIP_ZIPF
     zipf = math.log10(frequency or 1e-9) + 9

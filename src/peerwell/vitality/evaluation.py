@@ -10,7 +10,7 @@ from scipy.special import kl_div
 
 from peerwell.arrays import Floats, Ints
 from peerwell.errors import InputError
-from peerwell.stats.metrics import Estimate
+from peerwell.stats.metrics import Estimate, bootstrap
 from peerwell.vitality.forecast import (
     COVERAGE,
     HORIZON,
@@ -134,9 +134,5 @@ def _randomised_coverage(predicted: Forecast, outcome: Floats) -> Floats:
 def _ratio(above: Floats, below: Floats) -> Estimate:
     """A ratio of sums over the groups. One group gives no interval."""
     below = np.maximum(below, 1e-9)
-    value = float(above.sum() / below.sum())
-    if len(above) < 2:
-        return Estimate(value, np.nan, np.nan)
-    drawn = np.random.default_rng(0).integers(len(above), size=(_RESAMPLES, len(above)))
-    low, high = np.quantile(above[drawn].sum(axis=1) / below[drawn].sum(axis=1), [0.025, 0.975])
-    return Estimate(value, float(low), float(high))
+    ratio = bootstrap(lambda a, b: a.sum() / b.sum(), above, below, resamples=_RESAMPLES)
+    return ratio if len(above) > 1 else Estimate(ratio.value, np.nan, np.nan)

@@ -17,12 +17,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
+from peerwell.arrays import Floats, Ints, Mask
 from peerwell.errors import InputError
 from peerwell.mentions.corpus import Corpus
-from peerwell.mentions.evaluation.measures import RECALLS, Labels, Scores, auprc, precisions
+from peerwell.mentions.evaluation.measures import RECALLS, auprc, precisions
 from peerwell.mentions.training import FEWEST_LABELS, Recipe
 from peerwell.records import Progress, no_progress
 from peerwell.stats.metrics import Estimate
@@ -30,8 +30,6 @@ from peerwell.stats.metrics import Estimate
 DESIGNS = ("HOC-1", "HOC-N", "HOC-N+", "HEC-1", "HEC-N")
 _TEST_SHARE = 0.2
 _CURVE_POINTS = 5
-
-Places = NDArray[np.intp]
 
 
 class Cell(NamedTuple):
@@ -78,11 +76,11 @@ def evaluate_designs(
     progress("Reading the posts", 0, None)
     rows, labels = recipe.rows(sample), sample.labels
     areas: dict[Cell, list[float]] = defaultdict(list)
-    curves: dict[str, list[Scores]] = defaultdict(list)
+    curves: dict[str, list[Floats]] = defaultdict(list)
     learning: dict[int, list[float]] = defaultdict(list)
     size = min(len(places) - _test_size(places) for places in groups.values())
 
-    def scores(training: Places) -> Scores:
+    def scores(training: Ints) -> Floats:
         return recipe.fit(rows[training], labels[training], calibrate=False).log_odds(rows)
 
     for done in range(splits):
@@ -118,11 +116,12 @@ def evaluate_designs(
 
 def _sample(
     corpus: Corpus, most: int, rng: np.random.Generator
-) -> tuple[Corpus, dict[str, Places], list[str]]:
+) -> tuple[Corpus, dict[str, Ints], list[str]]:
     """Up to `most` posts of each issue; where each issue's lie among them; the issues left out."""
     issues, labels = np.array([each.issue or "" for each in corpus.examples]), corpus.labels
     chosen: list[int] = []
-    groups, left_out = {}, []
+    groups: dict[str, Ints] = {}
+    left_out = []
     for issue in sorted(set(issues.tolist()) - {""}):
         places = rng.permutation(np.flatnonzero(issues == issue))[:most]
         if min(labels[places].sum(), (~labels[places]).sum()) < FEWEST_LABELS:
@@ -138,11 +137,11 @@ def _sample(
     return Corpus([corpus.examples[place] for place in chosen]), groups, left_out
 
 
-def _test_size(places: Places) -> int:
+def _test_size(places: Ints) -> int:
     return round(len(places) * _TEST_SHARE)
 
 
-def _draw(places: Places, size: int, labels: Labels, rng: np.random.Generator) -> Places:
+def _draw(places: Ints, size: int, labels: Mask, rng: np.random.Generator) -> Ints:
     """A random `size` of them, with the same share of positives and at least one of each kind."""
     positive, negative = places[labels[places]], places[~labels[places]]
     wanted = min(max(round(size * len(positive) / len(places)), 1), size - 1)
@@ -151,8 +150,8 @@ def _draw(places: Places, size: int, labels: Labels, rng: np.random.Generator) -
 
 
 def _trainings(
-    trains: dict[str, Places], size: int, labels: Labels, rng: np.random.Generator
-) -> Iterator[tuple[Places, list[Cell]]]:
+    trains: dict[str, Ints], size: int, labels: Mask, rng: np.random.Generator
+) -> Iterator[tuple[Ints, list[Cell]]]:
     """Each training set of one split, and the cells that its model fills."""
     pooled = np.concatenate(list(trains.values()))
     yield _draw(pooled, size, labels, rng), [Cell("HOC-N", "all", issue) for issue in trains]

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import stats
 
 from peerwell.arrays import Floats, Ints
-from peerwell.stats.metrics import Estimate, share_estimate
+from peerwell.stats.metrics import Z_95, Estimate, share_estimate
 
 
 class Significance(NamedTuple):
@@ -85,7 +85,7 @@ def chi_square(corrections: Sequence[Correction]) -> Significance | None:
     if len(corrections) < 2:
         return None
     rates, margins = np.transpose(corrections)
-    weights = (stats.norm.ppf(0.975) / margins) ** 2
+    weights = (Z_95 / margins) ** 2
     statistic = float(weights @ (rates - np.average(rates, weights=weights)) ** 2)
     return Significance(statistic, len(rates) - 1, float(stats.chi2.sf(statistic, len(rates) - 1)))
 

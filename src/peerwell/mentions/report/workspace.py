@@ -7,13 +7,14 @@ import msgspec
 import polars as pl
 from msgspec.structs import replace
 
+from peerwell.arrays import SavedModel
 from peerwell.mentions.detection import load_detector
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.public_posts import public_posts
 from peerwell.mentions.report.disclosure import Report, disclosure_report, random_labels
 from peerwell.records import Progress
 from peerwell.store.database import Database
-from peerwell.store.model_files import ModelFile, SavedModel
+from peerwell.store.model_files import ModelFile
 from peerwell.store.preferences import load_settings
 from peerwell.store.revisions import current_revision
 

@@ -30,7 +30,7 @@ class Cessation:
 
 
 def comments_between(posts: pl.DataFrame) -> pl.DataFrame:
-    """Public replies from one member of the camps to another."""
+    """The posts in which one member of the camps addresses another."""
     return posts.filter(
         pl.col("camp") < NEUTRAL,
         pl.col("partner_camp") < NEUTRAL,

@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 from scipy.stats import rankdata
 
 from peerwell.arrays import Floats, Mask
-from peerwell.research.camps.labels import NEUTRAL
+from peerwell.research.camps.cessation import comments_between
 from peerwell.research.camps.pictures import Picture, picture
 from peerwell.research.camps.statistics import Missing, attempt, require_both, shuffle_p, shuffled
 from peerwell.research.camps.tags import tag_vectors
@@ -52,11 +52,7 @@ def channel_networks(activity: pl.DataFrame) -> dict[str, Network | Missing]:
     named = pl.col("channel").replace("", None)
     private = (named + " (private)").fill_null("private ties")
     ties = (
-        activity.filter(
-            pl.col("camp") < NEUTRAL,
-            pl.col("partner_camp") < NEUTRAL,
-            pl.col("author") != pl.col("partner"),
-        )
+        comments_between(activity)
         .with_columns(channel=pl.when("public").then(named.fill_null("replies")).otherwise(private))
         .unique(["channel", "author", "partner"])
     )

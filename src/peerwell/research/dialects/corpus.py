@@ -13,8 +13,9 @@ from peerwell.arrays import Floats, Ints
 from peerwell.errors import InputError
 from peerwell.records import FORUM
 from peerwell.research.dialects.queries import TrainingText
+from peerwell.text.counts import count_columns
 from peerwell.text.technicality import technicality
-from peerwell.text.words import STOP_WORDS, term_of, words
+from peerwell.text.words import STOP_WORDS, english, term_of, words
 from peerwell.topics import MIXED
 from peerwell.topics.vocabulary import by_salience, by_turns
 
@@ -57,7 +58,8 @@ def build_corpus(texts: Sequence[TrainingText], vocabulary: str = "turns") -> Co
     if vocabulary == "turns":
         columns = by_turns(counts, collections, _MOST_WORDS)
     else:
-        columns = by_salience(counts, collections, _MOST_WORDS, _english_rates(spellings))
+        rates = np.array([english().get(word, 0) + _RAREST_ENGLISH for word in spellings])
+        columns = by_salience(counts, collections, _MOST_WORDS, rates)
     counts = counts[:, columns]
     rows = np.flatnonzero(counts.sum(axis=1)).tolist()
     if len(rows) < _FEWEST_TEXTS:
@@ -141,16 +143,4 @@ def _name_words(names: tuple[str, ...]) -> set[str]:
 
 
 def _count(split: list[list[str]], columns: Mapping[str, int]) -> csr_array:
-    found = [[c for c in map(columns.get, map(term_of, text)) if c is not None] for text in split]
-    cells = np.array([column for text in found for column in text], np.int32)
-    starts = np.cumsum([0, *map(len, found)], dtype=np.int32)
-    counts = csr_array((np.ones(len(cells)), cells, starts), (len(found), len(columns)))
-    counts.sum_duplicates()
-    return counts
-
-
-def _english_rates(spellings: list[str]) -> Floats:
-    from wordfreq import get_frequency_dict
-
-    rates = get_frequency_dict("en")
-    return np.array([rates.get(word, 0) + _RAREST_ENGLISH for word in spellings])
+    return count_columns((map(columns.get, map(term_of, text)) for text in split), len(columns))

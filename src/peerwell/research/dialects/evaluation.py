@@ -22,7 +22,7 @@ from peerwell.research.dialects.models import ROUNDS, Model, lda_config
 from peerwell.research.dialects.queries import TrainingText, sample_texts
 from peerwell.research.dialects.retrieval import RetrievalResult, Trial, measure_retrieval
 from peerwell.research.dialects.topics import SAMPLE
-from peerwell.stats.metrics import Estimate
+from peerwell.stats.metrics import Estimate, bootstrap
 from peerwell.store.database import Database
 from peerwell.topics import (
     DiaTmConfig,
@@ -152,7 +152,5 @@ def _predict(model: Model, corpus: Corpus, counts: csr_array) -> Floats:
 
 def _resampled(totals: Floats, sizes: Floats, scale: Callable[[Floats], Floats]) -> Estimate:
     """A ratio of sums over texts, with a bootstrap interval."""
-    rows = np.random.default_rng(0).integers(len(totals), size=(_RESAMPLES, len(totals)))
-    ratios = totals[rows].sum(axis=1) / np.maximum(sizes[rows].sum(axis=1), 1)
-    figures = np.array([totals.sum() / sizes.sum(), *np.percentile(ratios, [2.5, 97.5])])
-    return Estimate(*scale(figures).tolist())
+    ratio = bootstrap(lambda a, b: a.sum() / max(b.sum(), 1), totals, sizes, resamples=_RESAMPLES)
+    return Estimate(*scale(np.array(ratio)).tolist())

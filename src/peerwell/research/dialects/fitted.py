@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from peerwell.arrays import Floats, Ints
+from peerwell.arrays import Floats, Ints, SavedModel
 from peerwell.records import Progress, no_progress
 from peerwell.research.dialects.corpus import count_words
 from peerwell.research.dialects.models import Models, pack, unpack
 from peerwell.research.dialects.ranking import match, text_topics
 from peerwell.search.texts import texts_after
 from peerwell.store.database import Database
-from peerwell.store.model_files import SavedModel
 from peerwell.store.revisions import current_revision, retired_since
 
 _BATCH = 2000

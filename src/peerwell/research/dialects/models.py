@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from peerwell.arrays import Floats
+from peerwell.arrays import Floats, SavedModel
 from peerwell.errors import InputError
 from peerwell.records import Progress
 from peerwell.research.dialects.corpus import Corpus, term_columns
-from peerwell.store.model_files import SavedModel
 from peerwell.topics import (
     DiaTm,
     DiaTmConfig,

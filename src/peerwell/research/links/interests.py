@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats
 from peerwell.store.samples import PostText
+from peerwell.text.counts import count_columns
 from peerwell.text.words import content_terms
 from peerwell.topics import Lda, LdaConfig, fit_lda
 
@@ -44,11 +45,4 @@ def fit_interests(posts: Sequence[PostText], seed: int) -> Interests | None:
 
 
 def _counts(texts: list[list[str]], vocabulary: dict[str, int]) -> csr_array:
-    cells = [
-        (row, vocabulary[term])
-        for row, text in enumerate(texts)
-        for term in text
-        if term in vocabulary
-    ]
-    rows, columns = np.array(cells, int).reshape(-1, 2).T
-    return csr_array((np.ones(len(rows)), (rows, columns)), shape=(len(texts), len(vocabulary)))
+    return count_columns((map(vocabulary.get, text) for text in texts), len(vocabulary))

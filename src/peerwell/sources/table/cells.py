@@ -17,34 +17,8 @@ _NO = frozenset(
     nie ne não nao нет 否""".split()  # noqa: SIM905
 ) | {"0000-00-00 00:00:00"}
 _YES = frozenset(
-    [
-        "1",
-        "1.0",
-        "1,0",
-        "t",
-        "true",
-        "y",
-        "yes",
-        "x",
-        "wahr",
-        "vrai",
-        "verdadero",
-        "vero",
-        "waar",
-        "ja",
-        "oui",
-        "sí",
-        "si",
-        "sì",
-        "sim",
-        "kyllä",
-        "tak",
-        "ano",
-        "да",
-        "是",
-        "✓",
-        "✔",
-    ]
+    """1 1.0 1,0 t true y yes x wahr vrai verdadero vero waar ja oui sí si sì sim kyllä tak ano да
+    是 ✓ ✔""".split()  # noqa: SIM905
 )
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+[.,]0")

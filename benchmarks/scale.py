@@ -23,10 +23,10 @@ import numpy as np
 
 from benchmarks.measure import latency, peak_gigabytes, timed
 from peerwell import Community
+from peerwell.browse import Thread
 from peerwell.records import Skipped
 from peerwell.search import texts
 from peerwell.search.vector_index import differing_signs
-from peerwell.store import browse
 from peerwell.store.merging.merge import merge_records
 
 SIZES = (200_000, 2_000_000)
@@ -50,10 +50,10 @@ def once(label, work) -> tuple[str, float]:
     return label, seconds
 
 
-def sample(community: Community) -> list[browse.Thread]:
+def sample(community: Community) -> list[Thread]:
     count = community.database.value("SELECT count(*) FROM threads")
     ids = np.random.default_rng(0).choice(count, REQUESTS, replace=False)
-    return browse.threads(community.database, list(map(str, ids)))
+    return community.browse.threads(list(map(str, ids)))
 
 
 def ingest(community: Community) -> Times:

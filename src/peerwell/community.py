@@ -7,8 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from peerwell.browse import Browse
 from peerwell.errors import InputError
 from peerwell.imports import Imports
+from peerwell.library import Library, collections, merge_documents, remove_documents
 from peerwell.recommend import Feedback, Recommender
 from peerwell.records import Collection, Help, Hit, ImportReport, Progress, Suggestion, no_progress
 from peerwell.research.scorers import PublishedScorers
@@ -24,14 +26,14 @@ from peerwell.sources import ReadOptions, read_documents
 from peerwell.sources.table.members import read_members
 from peerwell.sources.table.memberships import read_memberships
 from peerwell.store import activity
-from peerwell.store.database import Database
-from peerwell.store.documents import collections, merge_documents, remove_documents
+from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.merging.merge import merge_joins
 from peerwell.store.preferences import load_settings, save_settings
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from peerwell.accounts.facade import Accounts
     from peerwell.forums.discourse.sync import Sync
     from peerwell.labelling import Labelling
     from peerwell.mentions.report.workspace import Counted
@@ -54,6 +56,7 @@ class Community:
     def __init__(self, folder: Location) -> None:
         self.folder = Path(folder).expanduser().absolute()
         self.database = Database(self.folder)
+        self.browse, self.library = Browse(self.database), Library(self.database)
         self.feedback = Feedback(self.database)
         self._topics, self._published = Topics(self.database), PublishedScorers()
         self._search = SearchEngine(self.database, self._topics)
@@ -65,6 +68,10 @@ class Community:
         self.safety.resume()
         self.rights.resume()
         self._tidier.soon()
+
+    @staticmethod
+    def exists(folder: Location) -> bool:
+        return Path(folder, DATABASE_NAME).expanduser().exists()
 
     def __enter__(self) -> Self:
         return self
@@ -82,6 +89,13 @@ class Community:
     @property
     def settings(self) -> Settings:
         return load_settings(self.database)
+
+    @cached_property
+    def accounts(self) -> "Accounts":
+        """Staff, passwords, API keys and members' sessions."""
+        from peerwell.accounts.facade import Accounts
+
+        return Accounts(self.database)
 
     @property
     def labelling(self) -> "Labelling":

@@ -1,10 +1,10 @@
 """The values that pass between readers, the store and callers. Ids are the source's own."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 FORUM = "forum"
 """In search, the collection that holds the members' posts."""
@@ -12,6 +12,12 @@ LIBRARY = "library"
 """In search, every collection of documents."""
 NOT_ADVICE = "Posts are members’ own experience. They are not medical advice."
 """Goes with the results of every search."""
+CRISIS = "crisis"
+"""The most urgent kind of flag."""
+PAGE_SIZE = 20
+
+Shelf = Literal["queue", "backlog", "decided"]
+Item = TypeVar("Item")
 
 Progress = Callable[[str, int, int | None], None]
 """Told the current step, how much of it is done, and its size where that is known."""
@@ -335,3 +341,20 @@ class HelpRequest:
     name: str
     asked_at: datetime
     asked_by: str = ""  # a staff account's name, or a key's
+
+
+@dataclass(frozen=True)
+class Page(Generic[Item]):
+    """Part of a long list. The first page is number 1."""
+
+    items: list[Item]
+    number: int
+    has_next: bool
+
+
+def page_of(everything: Sequence[Item], number: int) -> Page[Item]:
+    """A number past the end gives the last page, as the list may have shrunk since."""
+    last = max(1, -(-len(everything) // PAGE_SIZE))
+    number = min(number, last)
+    start = (number - 1) * PAGE_SIZE
+    return Page(list(everything[start : start + PAGE_SIZE]), number, number < last)

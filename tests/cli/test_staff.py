@@ -4,10 +4,10 @@ import pytest
 from typer.testing import CliRunner
 
 from peerwell.accounts.keys import Keys
+from peerwell.accounts.passwords import Passwords
 from peerwell.accounts.staff import Staff
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError
-from peerwell.web.accounts.passwords import Passwords
 
 
 @pytest.fixture

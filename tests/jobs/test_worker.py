@@ -9,7 +9,7 @@ from polling import wait_until
 
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.jobs import Worker
-from peerwell.store.jobs import add_job
+from peerwell.jobs.history import add_job
 
 EXPORT = b"author,created_at,text,recipient\nana,2024-01-01,Hello,\nben,2024-01-02,hush-hush,ana\n"
 

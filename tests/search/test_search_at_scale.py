@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from builders import at, day_post, ids
 
+from peerwell.library import merge_documents
 from peerwell.records import FORUM, Document
 from peerwell.search import filters, texts, vector_index
 from peerwell.search.filters import Scope
 from peerwell.search.texts import Within
 from peerwell.search.vector_index import Estimates, VectorIndex, differing_signs, sign_bits
-from peerwell.store.documents import merge_documents
 
 
 @pytest.fixture

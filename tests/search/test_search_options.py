@@ -7,9 +7,9 @@ from typer.testing import CliRunner
 
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError
+from peerwell.library import merge_documents
 from peerwell.records import Document
 from peerwell.search.judged import read_judged
-from peerwell.store.documents import merge_documents
 
 PLAIN = "The pain in my feet is bad at night."
 TECHNICAL = "Nocturnal neuropathic pain accompanies distal sensorimotor polyneuropathy."

@@ -10,8 +10,8 @@ from builders import at, day_post, ids
 from typer.testing import CliRunner
 
 from peerwell.cli.app import app
+from peerwell.recommend.queries import groups_with_status
 from peerwell.store.database import DAY
-from peerwell.store.group_status import groups_with_status
 from peerwell.vitality.events import build_events, load_events
 from peerwell.vitality.status import group_outlooks
 

@@ -1,6 +1,6 @@
 from builders import day_post
 
-from peerwell.store.browse import PAGE_SIZE
+from peerwell.records import PAGE_SIZE
 from peerwell.vitality.waiting import waiting_list
 
 

@@ -7,9 +7,9 @@ import urllib3
 from builders import post
 from polling import wait_until
 
+from peerwell.jobs.history import add_job, finish_job
 from peerwell.logs import private_record
 from peerwell.records import Post
-from peerwell.store.jobs import add_job, finish_job
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 from builders import day_post
 from selectolax.lexbor import LexborHTMLParser
 
-from peerwell.store.browse import PAGE_SIZE
+from peerwell.records import PAGE_SIZE
 
 LISTS = ["/", "/overview", "/search", "/groups"]
 

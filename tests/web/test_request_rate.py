@@ -1,4 +1,4 @@
-from peerwell.web.request_rate import RequestRate
+from peerwell.accounts.request_rate import RequestRate
 
 SEARCH = "/api/v1/search?q=pump"
 

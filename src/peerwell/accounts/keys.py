@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from peerwell.credentials import clean_name, folded, new_token, token_hash
+from peerwell.accounts.credentials import clean_name, new_token, token_hash
 from peerwell.errors import InputError, NotFoundError
 from peerwell.store.database import Database, as_time
+from peerwell.text.names import folded
 
 
 class Scope(StrEnum):

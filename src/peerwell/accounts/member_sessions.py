@@ -4,9 +4,10 @@ import time
 from datetime import timedelta
 from typing import NamedTuple
 
-from peerwell.credentials import folded, new_token, token_hash
+from peerwell.accounts.credentials import new_token, token_hash
 from peerwell.store.database import Database
 from peerwell.store.erasure.erasures import is_erased
+from peerwell.text.names import folded
 
 SESSION_LIFE = timedelta(minutes=15)  # then the forum is asked again who is signed in there
 _FROM_DISCOURSE = "(url LIKE '/u/%')"

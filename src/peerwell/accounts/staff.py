@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import StrEnum
 
-from peerwell.credentials import clean_name, folded, new_token, token_hash
+from peerwell.accounts.credentials import clean_name, new_token, token_hash
 from peerwell.errors import InputError, NotFoundError
 from peerwell.store.database import Database
+from peerwell.text.names import folded
 
 SESSION_LIFE = timedelta(hours=12)
 

@@ -32,10 +32,9 @@ def open_community(
 ) -> "Community":
     """The workspace that -w names. It closes when the command ends."""
     from peerwell.community import Community
-    from peerwell.store.database import DATABASE_NAME
 
     folder = workspace_folder(ctx, default)
-    if must_exist and not (folder / DATABASE_NAME).exists():
+    if must_exist and not Community.exists(folder):
         raise WorkspaceError(
             f"There is no workspace at {folder}. Name one with -w (the demo's is peerwell-demo), "
             "or make it with `peerwell import EXPORT`."
@@ -45,9 +44,7 @@ def open_community(
 
 def audited(community: "Community", action: str, target: str = "") -> None:
     """Note in the audit log what a command has done."""
-    from peerwell.store import audit
-
-    audit.record(community.database, ACTOR, action, target)
+    community.rights.record(ACTOR, action, target)
 
 
 def printable(text: str) -> str:

@@ -79,7 +79,7 @@ def _telling_rows(panel: Panel) -> Ints:
 
 
 def _check_size(counts: Floats, unit: Ints) -> None:
-    active = np.count_nonzero(np.bincount(unit, counts))
+    active = int(np.count_nonzero(np.bincount(unit, counts)))
     if active < MIN_UNITS:
         raise NotEstimable(
             f"Too few groups to compare: %s with any event, where {MIN_UNITS} are needed.", active

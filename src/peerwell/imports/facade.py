@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, get_origin
 from zoneinfo import ZoneInfo
 
-from peerwell.credentials import folded
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.imports.formats import read_export
+from peerwell.library import merge_documents
 from peerwell.records import ImportReport, Post, Progress, Remembered
 from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
@@ -17,13 +17,13 @@ from peerwell.sources import ReadOptions, read_rows
 from peerwell.sources.table.privacy_columns import PRIVACY_COLUMNS
 from peerwell.store.activity import holds_posts
 from peerwell.store.database import Database
-from peerwell.store.documents import merge_documents
 from peerwell.store.merging.federation import refuse_second_ids
 from peerwell.store.merging.import_choices import Choice, forget_choices, load_choices, save_choices
 from peerwell.store.merging.merge import Terms, merge_records
 from peerwell.store.merging.missing import count_missing, newest_missing, take_missing
 from peerwell.store.merging.staging import Staged
 from peerwell.store.preferences import load_settings, save_settings
+from peerwell.text.names import folded
 
 _WHOLE = "whole"
 _DEMO_SETTINGS = {"invented": "True", "community_name": "Living Well Together"}

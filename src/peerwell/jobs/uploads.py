@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from peerwell.credentials import token_hash
+from peerwell.accounts.credentials import token_hash
 from peerwell.errors import InputError, PeerwellError, WorkspaceError
+from peerwell.jobs.history import add_job
 from peerwell.records import ImportReport, Progress
 from peerwell.store.database import Database
-from peerwell.store.jobs import Kind, add_job
+from peerwell.store.jobs import Kind
 
 Reader = Callable[[Path, Progress], ImportReport]
 

@@ -15,11 +15,12 @@ from peerwell.background import Runner
 from peerwell.community import Community
 from peerwell.errors import ModelUnavailableError, PeerwellError, WorkspaceError
 from peerwell.jobs.child import run_in_child
+from peerwell.jobs.history import Job, State, add_job, finish_job, list_jobs
 from peerwell.jobs.schedule import Schedule
 from peerwell.jobs.uploads import Upload, Uploads
+from peerwell.library import check_collection
 from peerwell.records import ImportReport, Progress
-from peerwell.store.documents import check_collection
-from peerwell.store.jobs import Job, Kind, State, add_job, finish_job, list_jobs
+from peerwell.store.jobs import Kind
 from peerwell.store.revisions import current_revision
 
 log = logging.getLogger(__name__)

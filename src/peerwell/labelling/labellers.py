@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from peerwell.credentials import folded
+from peerwell.text.names import folded
 
 
 class Labellers:

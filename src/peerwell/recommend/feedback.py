@@ -5,11 +5,14 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import get_args
 
+from peerwell.browse import Browse
 from peerwell.errors import InputError, NotFoundError
+from peerwell.recommend import queries
 from peerwell.records import HelpRequest, Offer, Restriction, RestrictionKind
 from peerwell.settings import settings_from_environment
-from peerwell.store import activity, browse, feedback
+from peerwell.store import activity
 from peerwell.store.database import Database
+from peerwell.store.erasure.erasures import is_erased
 from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.preferences import load_settings, save_settings
 from peerwell.store.sensitive import sensitive_ids
@@ -32,11 +35,12 @@ class Feedback:
         """Note that a member, who need not have posted, was shown these suggested groups."""
         member = _id(member)
         shown = [groups] if isinstance(groups, str) else list(map(str, groups))
-        known = Gate(self._database, member).groups(shown)
-        if missing := [group for group in shown if group not in known]:
-            raise NotFoundError(f"There is no group with the id {missing[0]!r}.")
-        newcomer = self._gate(member, now).viewer_is_new
-        feedback.add_impressions(self._database, member, known, seconds(now), newcomer)
+        with self._database.writing():  # so that no group goes between the check and the note
+            known = Gate(self._database, member).groups(shown)
+            if missing := [group for group in shown if group not in known]:
+                raise NotFoundError(f"There is no group with the id {missing[0]!r}.")
+            newcomer = self._gate(member, now).viewer_is_new
+            queries.add_impressions(self._database, member, known, seconds(now), newcomer)
 
     def record_request(
         self, thread: str, helper: str, now: datetime | None = None, *, by: str = ""
@@ -44,13 +48,13 @@ class Feedback:
         """Note a request to answer a thread. Raises InputError if the helper may not be asked."""
         thread, helper = str(thread), str(helper)
         with self._database.writing():  # so that two requests cannot both take the last place
-            asker = browse.thread(self._database, thread).opening.author
+            asker = Browse(self._database).thread(thread).opening.author
             self._require_member(helper)
             if any(request.member == helper for request in self.requests(thread)):
                 return
             gate, at = self._gate(asker or None, now), seconds(now)
             cap = gate.settings.requests_per_helper
-            if feedback.requests_in_busiest_week(self._database, helper, at) >= cap:
+            if queries.requests_in_busiest_week(self._database, helper, at) >= cap:
                 raise InputError(
                     f"This member has had the week's limit of requests ({cap}). Ask someone else."
                 )
@@ -58,15 +62,18 @@ class Feedback:
                 raise InputError(
                     "This member may not be asked about this thread. Ask someone else."
                 )
-            feedback.add_request(self._database, thread, helper, at, by)
+            sql = "INSERT INTO help_requests VALUES (?, ?, ?, ?)"
+            self._database.execute(sql, [thread, helper, at, by])
 
     def undo_request(self, thread: str, helper: str) -> None:
         """Take back a request that was recorded by mistake."""
-        feedback.remove_request(self._database, str(thread), str(helper))
+        with self._database.writing():
+            sql = "DELETE FROM help_requests WHERE thread_id = ? AND member = ?"
+            self._database.execute(sql, [str(thread), str(helper)])
 
     def requests(self, thread: str) -> list[HelpRequest]:
         """Who has been asked to answer a thread, earliest first."""
-        return feedback.requests_for(self._database, str(thread))
+        return queries.requests_for(self._database, str(thread))
 
     def dismiss(self, member: str, kind: Offer, item: str) -> None:
         """Never again suggest one of the "threads", "groups" or "people" to a member."""
@@ -77,7 +84,15 @@ class Feedback:
             self._require_member(item)
         elif not getattr(Gate(self._database, staff=True), kind)([item]):
             raise NotFoundError(f"None of the {kind} has the id {item!r}.")
-        feedback.add_dismissal(self._database, _id(member), kind, item)
+        with self._database.writing():
+            if not is_erased(self._database, _id(member)):
+                sql = "INSERT OR IGNORE INTO dismissals VALUES (?, ?, ?)"
+                self._database.execute(sql, [_id(member), kind, item])
+
+    def undo_dismissal(self, member: str, kind: Offer, item: str) -> None:
+        with self._database.writing():
+            sql = "DELETE FROM dismissals WHERE member = ? AND kind = ? AND item = ?"
+            self._database.execute(sql, [str(member), kind, str(item)])
 
     def opt_out(self, member: str, *, undo: bool = False, in_advance: bool = False) -> None:
         """At their own wish, suggest a member to nobody. `in_advance` accepts an unknown id."""
@@ -92,7 +107,7 @@ class Feedback:
 
     def restrictions(self, member: str | None = None) -> list[Restriction]:
         """The opt-outs and bars in force, for one member or for all."""
-        return feedback.restrictions(self._database, None if member is None else str(member))
+        return queries.restrictions(self._database, None if member is None else str(member))
 
     def sensitive_groups(self) -> set[str]:
         """The ids of the groups in the setting `sensitive_groups`."""
@@ -103,7 +118,7 @@ class Feedback:
         if "sensitive_groups" in settings_from_environment():
             raise InputError("PEERWELL_SENSITIVE_GROUPS sets these on the server. Change it there.")
         with self._database.writing():
-            marked, chosen = self.sensitive_groups(), {browse.group(self._database, str(group)).id}
+            marked, chosen = self.sensitive_groups(), {Browse(self._database).group(str(group)).id}
             marked = marked - chosen if undo else marked | chosen
             save_settings(self._database, {"sensitive_groups": "|".join(marked)})
 
@@ -111,7 +126,7 @@ class Feedback:
         # A mistyped id must not pass for a member who is now protected.
         if not (in_advance or self.restrictions(member)):
             self._require_member(member)
-        feedback.set_restriction(self._database, member, kind, not undo)
+        queries.set_restriction(self._database, member, kind, not undo)
 
     def _require_member(self, member: str) -> None:
         if not activity.has_member(self._database, member):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from peerwell.arrays import Floats, Ints
+from peerwell.browse import Browse
 from peerwell.recommend.features.members import group_overlap
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.lists import Choice
@@ -12,7 +13,6 @@ from peerwell.recommend.member_profile import Outlook
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.store.database import DAY, Database
 from peerwell.store.gate import Gate, SuggestionGate
-from peerwell.store.overview_counts import unanswered_threads
 
 _HALF_LIFE = 365  # what someone knows about lasts
 _LIKENESS, _GROUP_SHARE, _AGE = 4.0, 1.0, -0.2
@@ -29,7 +29,7 @@ def open_questions(
     if not Gate(database, staff=True).people([member]):  # nobody at all may ask them
         return
     since = present - gate.settings.waiting_days * DAY
-    waiting = unanswered_threads(database, since, staff=True)
+    waiting = Browse(database).unanswered_threads(since, staff=True)
     labels = gate.threads(thread.thread_id for thread in waiting)
     outlook = Outlook(moment, history.members.find(member))
     threads = np.array([history.threads.find(id_) for id_ in labels], np.int64)

@@ -20,16 +20,16 @@ from peerwell.recommend.lists import admitted, explained, item_ids, suggestion
 from peerwell.recommend.live import LiveHistory, Reading
 from peerwell.recommend.methods import Methods, Published
 from peerwell.recommend.moment import Moment
+from peerwell.recommend.queries import groups_with_status, recent_impressions
 from peerwell.recommend.questions import open_questions
 from peerwell.recommend.scoring import Question, Task
 from peerwell.recommend.tasks import TASKS, ask
 from peerwell.records import Progress, Suggestion
 from peerwell.store import access
+from peerwell.store.access import dismissed
 from peerwell.store.activity import has_member
 from peerwell.store.database import DAY, Database
-from peerwell.store.feedback import dismissed, recent_impressions
 from peerwell.store.gate import Gate, SuggestionGate
-from peerwell.store.group_status import groups_with_status
 
 _MOST_READ = 2000  # more candidates than this would slow a keen reader's list down
 

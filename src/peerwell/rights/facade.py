@@ -74,6 +74,10 @@ class Rights:
         """What staff and keys have done, newest first."""
         return [described(*row) for row in audit.entries(self._database, limit, offset)]
 
+    def record(self, actor: str, action: str, target: str = "") -> None:
+        """Add to the audit log. Give a member as their id alone."""
+        audit.record(self._database, actor, action, target)
+
     def reset_screens(self) -> list[str]:
         """The screens that an erasure lately made forget their training."""
         return erasures.reset_screens(self._database)

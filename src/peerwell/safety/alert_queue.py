@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from peerwell.records import CRISIS
 from peerwell.store.database import Database
-from peerwell.store.flags import CRISIS
 
 _OWED = f"""alerts a CROSS JOIN flags f
     ON f.post_id = a.post_id AND f.kind = '{CRISIS}' AND f.decision = ''"""

@@ -10,15 +10,14 @@ from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, get_args
 
 from peerwell.errors import FlagChangedError, InputError, NotFoundError, PeerwellError
-from peerwell.records import Post, Progress, no_progress
+from peerwell.records import CRISIS, Page, Post, Progress, Shelf, no_progress, page_of
 from peerwell.safety import alert_queue as alerts
 from peerwell.safety import progress as screening
 from peerwell.safety.alerts import Alerter
-from peerwell.store import activity, audit, browse, flags
-from peerwell.store.browse import Page
+from peerwell.store import activity, audit, flags
 from peerwell.store.database import Database, as_optional_time, as_time
-from peerwell.store.flags import CRISIS, Decision, Shelf
-from peerwell.store.gate import Gate
+from peerwell.store.flags import Decision
+from peerwell.store.gate import Gate, as_post
 from peerwell.store.model_files import MODELS_FOLDER
 from peerwell.store.samples import texts_between
 from peerwell.text.language import language_notice
@@ -110,7 +109,7 @@ class Safety:
             raise InputError(f"Choose from {', '.join(get_args(Shelf))}, not {shelf!r}.")
         with self._database.reading():
             ids = flags.shelved(self._database, shelf, self._queue_start(), kind)
-            found = browse.page_of(ids, max(page, 1))
+            found = page_of(ids, max(page, 1))
             return Page(self._described(found.items), found.number, found.has_next)
 
     def flag(self, flag: int) -> Flag:
@@ -272,7 +271,7 @@ class Safety:
 
 def _post_of(flag: sqlite3.Row, post: sqlite3.Row | None) -> Post:
     if post:
-        return replace(browse.as_post(post), tags=tuple(filter(None, post["tags"].split("|"))))
+        return replace(as_post(post), tags=tuple(filter(None, post["tags"].split("|"))))
     return Post(
         flag["post_id"], flag["author"], as_time(flag["posted_at"]), flag["thread_id"],
         author_name=flag["author_name"],

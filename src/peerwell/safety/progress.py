@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from peerwell.records import CRISIS
 from peerwell.store.database import LISTED, Database, as_list
-from peerwell.store.flags import BY_MODERATOR, CRISIS, WITHHOLDS, screened_words
+from peerwell.store.flags import BY_MODERATOR, WITHHOLDS, screened_words
 from peerwell.store.revisions import current_revision
 
 _ANY_KEY = 2**63 - 1

@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple, Protocol
 
 from peerwell.arrays import Floats
+from peerwell.browse import Browse
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.records import FORUM, LIBRARY, Hit, Progress
 from peerwell.search.filters import Filters, Scope, scope_of
@@ -22,7 +23,6 @@ from peerwell.search.semantic import Similarities, embed_missing
 from peerwell.search.spelling import corrected, find_corrections
 from peerwell.search.texts import count_texts, count_vectors
 from peerwell.search.vector_index import Estimates, VectorIndex
-from peerwell.store import browse
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
 from peerwell.store.erasure.erasures import last_erasure
@@ -120,7 +120,7 @@ class SearchEngine:
     def related(self, thread: str, k: int, viewer: str | None) -> list[Hit]:
         """Nobody asked for these, so they pass the gate for suggestions and must be close."""
         self.forget_erased()
-        opened = browse.thread(self._database, thread)
+        opened = Browse(self._database).thread(thread)
         # The list would hint at what is withheld.
         if not Gate(self._database, viewer).threads([thread]):
             return []

@@ -7,10 +7,10 @@ from functools import cached_property
 from operator import itemgetter
 
 from peerwell.errors import InputError, NotFoundError
+from peerwell.library import Library
 from peerwell.records import FORUM, LIBRARY
 from peerwell.search.texts import Within, groups_called, keys_within, those_within
 from peerwell.store.database import Database
-from peerwell.store.documents import collection_names
 from peerwell.store.gate import Gate
 
 Day = date | str
@@ -81,7 +81,7 @@ def scope_of(database: Database, gate: Gate, filters: Filters) -> Scope:
 def _collections(database: Database, collection: str | None) -> list[str] | None:
     if collection is None:
         return None
-    names = collection_names(database)
+    names = Library(database).names()
     if collection == LIBRARY:
         return names
     if collection == FORUM and not names:

@@ -78,12 +78,6 @@ def groups_called(database: Database, name: str) -> list[str]:
     return database.column(sql, {"name": name})
 
 
-def groups_with_posts(database: Database) -> list[str]:
-    return database.column(
-        "SELECT id FROM groups WHERE EXISTS (SELECT 1 FROM post_groups WHERE group_id = groups.id)"
-    )
-
-
 def count_texts(database: Database) -> int:
     """Those with words are all, less the few without, which have an index of their own."""
     return int(

@@ -161,3 +161,8 @@ def _replace_members(database: Database, staged: Staged) -> None:
         "INSERT INTO snapshot_members VALUES (?, ?)",
         ((member.id, member.suggestible is not False) for member in staged.members.values()),
     )
+
+
+def dismissed(database: Database, member: str | None, kind: str) -> set[str]:
+    sql = "SELECT item FROM dismissals WHERE member = ? AND kind = ?"
+    return set(database.column(sql, [member, kind]))

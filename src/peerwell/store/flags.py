@@ -4,14 +4,12 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from peerwell.records import CRISIS, Shelf
 from peerwell.store.database import DAY, LISTED, Database, as_list, as_time
 
-CRISIS = "crisis"
 WITHHOLDS = "decision NOT IN ('clear', 'release')"
-
-Shelf = Literal["queue", "backlog", "decided"]
 
 BY_MODERATOR = "moderator"  # in place of a screen's fingerprint
 

@@ -11,11 +11,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from peerwell.records import Offer
-from peerwell.store.access import closed_groups
-from peerwell.store.database import DAY, WEEK, Database, as_list
-from peerwell.store.feedback import dismissed
-from peerwell.store.flags import CRISIS, WITHHOLDS
+from peerwell.records import CRISIS, Offer, Post
+from peerwell.store.access import closed_groups, dismissed
+from peerwell.store.database import DAY, WEEK, Database, as_list, as_time
+from peerwell.store.flags import WITHHOLDS
 from peerwell.store.preferences import load_settings
 from peerwell.store.sensitive import sensitive_ids
 
@@ -284,3 +283,17 @@ class SuggestionGate(Gate):
 def _without(labels: dict[str, Label], rows: Iterable[sqlite3.Row]) -> dict[str, Label]:
     refused = {row[0] for row in rows}
     return {id_: label for id_, label in labels.items() if id_ not in refused}
+
+
+def as_post(row: sqlite3.Row) -> Post:
+    """Replies take their thread's title, to say where they belong."""
+    return Post(
+        id=row["id"],
+        author=row["author"],
+        author_name=row["author_name"],
+        created_at=as_time(row["created_at"]),
+        thread_id=row["thread_id"],
+        title=row["thread_title"],
+        text=row["text"],
+        url=row["url"],
+    )

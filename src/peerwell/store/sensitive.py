@@ -5,10 +5,10 @@ from collections.abc import Collection
 
 from rapidfuzz import fuzz, process
 
-from peerwell.credentials import folded
 from peerwell.errors import InputError
 from peerwell.settings import Settings, settings_from_environment
 from peerwell.store.database import Database
+from peerwell.text.names import folded
 
 _ALIKE = 60  # of 100
 

@@ -10,10 +10,11 @@ import polars as pl
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import Suggestion
 from peerwell.stats.small_counts import FEWEST
+from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate
-from peerwell.store.group_status import Status
 from peerwell.store.preferences import load_settings
+from peerwell.store.revisions import current_revision
 from peerwell.vitality import cohorts, tables
 from peerwell.vitality import queries as group_events
 from peerwell.vitality.events import Events, build_events
@@ -21,9 +22,11 @@ from peerwell.vitality.group_profile import GroupProfile, group_profiles
 from peerwell.vitality.leaders import possible_leaders
 from peerwell.vitality.likeness import likeness
 from peerwell.vitality.live import LiveEvents
+from peerwell.vitality.overview import Overview, Unit, overview
 from peerwell.vitality.refitting import ModelEvents
-from peerwell.vitality.status import GroupOutlook, group_outlooks
+from peerwell.vitality.status import GroupOutlook, Status, group_outlooks
 from peerwell.vitality.tables import TABLE_NAMES, GroupVitals, Table
+from peerwell.vitality.waiting import WaitingList, waiting_list
 
 if TYPE_CHECKING:
     from peerwell.vitality.model import GroupModel
@@ -66,6 +69,20 @@ class Vitality:
         self._tables = _Latest[dict[str, Table]]()
         self._model: _Latest[GroupModel] = _Latest()
         self._model_events = ModelEvents(database)
+        self._overviews = {unit: _Latest[Overview | None]() for unit in get_args(Unit)}
+
+    def waiting(
+        self, page: int = 1, newest_first: bool = False, staff: bool = False
+    ) -> WaitingList:
+        """Recent threads with no reply. Only `staff` see those that a flag withholds."""
+        settings, now = load_settings(self._database), newest_post_time(self._database)
+        return waiting_list(self._database, settings, now, page, newest_first, staff)
+
+    def overview(self, unit: Unit = "week") -> Overview | None:
+        """Counting years of posts is slow, and the counts hold until the revision moves."""
+        now, days = newest_post_time(self._database), load_settings(self._database).newcomer_days
+        key = current_revision(self._database).latest, now, days
+        return self._overviews[unit].get(key, lambda: overview(self._database, now, unit, days))
 
     def groups(self) -> list[GroupVitals]:
         """Every group with public posts: by the urgency of its status, then the busiest first."""

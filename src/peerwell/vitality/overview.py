@@ -14,8 +14,8 @@ import numpy as np
 from dateutil.relativedelta import MO, relativedelta
 from numpy.typing import NDArray
 
-from peerwell.store import overview_counts as counts
 from peerwell.store.database import DAY, Database, as_time
+from peerwell.vitality import counts
 from peerwell.vitality.shares import Share
 
 Unit = Literal["week", "month", "year"]

@@ -8,11 +8,12 @@ import numpy as np
 from peerwell.arrays import Floats, Ints
 from peerwell.settings import Settings
 from peerwell.store.database import Database
-from peerwell.store.group_status import Status, replace_statuses
 from peerwell.store.preferences import load_settings
 from peerwell.vitality.events import Events, load_events
 from peerwell.vitality.forecast import HORIZON, forecast
 
+# Those that most need a manager's attention come first.
+Status = Literal["fading", "near critical mass", "new", "steady", "thriving", "quiet", "dormant"]
 Trend = Literal["rising", "level", "falling", "no trend yet"]
 
 SHOWN_WEEKS = 26
@@ -66,7 +67,12 @@ def save_statuses(database: Database) -> None:
     """Leave the statuses in the store, where suggestions find them."""
     events = load_events(database)
     outlooks = group_outlooks(events, load_settings(database))
-    replace_statuses(database, {outlook.group: outlook.status for outlook in outlooks}, events.end)
+    with database.writing():
+        database.execute("DELETE FROM group_status")
+        database.execute_many(  # a group that has been removed meanwhile is passed over
+            "INSERT INTO group_status SELECT id, ?, ? FROM groups WHERE id = ?",
+            ((outlook.status, events.end, outlook.group) for outlook in outlooks),
+        )
 
 
 @dataclass(frozen=True)

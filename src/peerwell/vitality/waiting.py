@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from peerwell.browse import Browse, Thread
+from peerwell.records import Page, page_of
 from peerwell.settings import Settings
-from peerwell.store import browse, overview_counts
-from peerwell.store.browse import Page, Thread
 from peerwell.store.database import Database
+from peerwell.vitality import counts
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,11 @@ def waiting_list(
     newest_first: bool = False,
     staff: bool = False,
 ) -> WaitingList:
-    """Recent threads with no reply: newcomers' first, and then those that have waited longest.
-
-    Only `staff` see the threads that a safety flag keeps from members.
-    """
+    """Newcomers' threads first, and then those that have waited longest."""
     since = now.timestamp() - timedelta(days=settings.waiting_days).total_seconds()
     new_for = timedelta(days=settings.newcomer_days).total_seconds()
     with database.reading():
-        found = overview_counts.unanswered_threads(database, since, staff)
+        found = Browse(database).unanswered_threads(since, staff)
         new = {
             thread_id
             for thread_id, created_at, author_since in found
@@ -47,10 +45,10 @@ def waiting_list(
         }
         found.sort(key=lambda row: (row.created_at, row.thread_id), reverse=newest_first)
         found.sort(key=lambda row: row.thread_id not in new)
-        ids = browse.page_of([row.thread_id for row in found], page)
+        ids = page_of([row.thread_id for row in found], page)
         waiting = [
             Waiting(thread, now - thread.opening.created_at, thread.id in new)
-            for thread in browse.threads(database, ids.items)
+            for thread in Browse(database).threads(ids.items)
         ]
-        unthreaded = overview_counts.count_unthreaded(database, since)
+        unthreaded = counts.count_unthreaded(database, since)
     return WaitingList(Page(waiting, ids.number, ids.has_next), len(found), len(new), unthreaded)

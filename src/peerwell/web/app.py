@@ -16,7 +16,6 @@ from peerwell.web import api
 from peerwell.web import routes as pages
 from peerwell.web.access import rules_of
 from peerwell.web.accounts import own, sign_in, staff
-from peerwell.web.accounts.passwords import Passwords
 from peerwell.web.addresses import LOOPBACK_HOSTS
 from peerwell.web.auditing import Auditor
 from peerwell.web.data import routes as data
@@ -37,7 +36,6 @@ def create_app(community: Community, public_url: str = "") -> FastAPI:
     app.state.public_url = public_url
     app.state.worker = Worker(community)
     app.state.connect_secret = connect_secret()
-    app.state.passwords = Passwords(community.database)
 
     accounts = [sign_in.router, own.router, staff.router]
     include_guarded(app, [*pages.routers, *accounts, data.router, webhook.router, *api.routers])
@@ -46,8 +44,8 @@ def create_app(community: Community, public_url: str = "") -> FastAPI:
     handle_errors(app)
     public_host = urlsplit(public_url).hostname
     hosts = [*LOOPBACK_HOSTS, public_host] if public_host else LOOPBACK_HOSTS
-    app.add_middleware(Auditor, database=community.database)
-    app.add_middleware(Guard, database=community.database, hosts=hosts)
+    app.add_middleware(Auditor, rights=community.rights)
+    app.add_middleware(Guard, accounts=community.accounts, hosts=hosts)
     return app
 
 

@@ -10,8 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from peerwell.errors import WorkspaceError
 from peerwell.rights.audit_log import DECISIONS
-from peerwell.store import audit
-from peerwell.store.database import Database
+from peerwell.rights.facade import Rights
 from peerwell.web.guard import MAX_FORM_BYTES
 
 log = logging.getLogger(__name__)
@@ -25,8 +24,8 @@ _LOGS_ITSELF = "/member/erase"  # in the erasure's own transaction, and only the
 class Auditor:
     """Stands inside the guard, which finds who is asking."""
 
-    def __init__(self, app: ASGIApp, database: Database) -> None:
-        self._app, self._database = app, database
+    def __init__(self, app: ASGIApp, rights: Rights) -> None:
+        self._app, self._rights = app, rights
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         changes = scope["type"] == "http" and scope["method"] not in ("GET", "HEAD", "OPTIONS")
@@ -61,10 +60,10 @@ class Auditor:
         undone = str(fields.get("undo")).lower() in _UNDOING
         action += " (undo)" * undone
         try:
-            audit.record(self._database, actor, action, _target(fields))
+            self._rights.record(actor, action, _target(fields))
         except WorkspaceError as error:
             log.error("The audit log lacks %s by %s. %s", action, actor, error)
-        request.app.state.community.rights.publish()
+        self._rights.publish()
 
 
 def _actor(request: Request) -> str:

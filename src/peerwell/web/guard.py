@@ -11,13 +11,10 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from peerwell.accounts.keys import Keys
-from peerwell.accounts.member_sessions import MemberSessions
-from peerwell.accounts.staff import Staff
-from peerwell.store.database import Database
+from peerwell.accounts.facade import Accounts
+from peerwell.accounts.request_rate import Caller
 from peerwell.web.members.area import in_member_area, read_member_cookie
 from peerwell.web.refusals import SECURITY_HEADERS, content_policy, is_api, refuse
-from peerwell.web.request_rate import Caller, RequestRate
 from peerwell.web.sessions import csrf_token, read_cookie
 
 access_log = logging.getLogger("peerwell.access")
@@ -34,12 +31,8 @@ _WRONG_HOST = (
 class Guard:
     """Checks the Host header, finds who is asking, turns strangers away, limits rate and body."""
 
-    def __init__(self, app: ASGIApp, database: Database, hosts: Collection[str]) -> None:
-        self._app = app
-        self._staff = Staff(database)
-        self._keys = Keys(database)
-        self._members = MemberSessions(database)
-        self._rate = RequestRate(database)
+    def __init__(self, app: ASGIApp, accounts: Accounts, hosts: Collection[str]) -> None:
+        self._app, self._accounts = app, accounts
         self._hosts = {f"[{host}]" if ":" in host else host for host in map(str.lower, hosts)}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -68,22 +61,22 @@ class Guard:
         if (caller := _caller(request)) is None:
             is_open = for_members or request.scope["path"] in OPEN_PATHS
             return None if is_open else _ask_to_sign_in(request)
-        if seconds := self._rate.wait(caller):
+        if seconds := self._accounts.rate.wait(caller):
             message = f"That is too many requests for one minute. Try again in {seconds} s."
             return refuse(request, 429, message, {"Retry-After": str(seconds)})
         return None
 
     def _identify_member(self, request: Request) -> None:
         if request.app.state.connect_secret and (cookie := read_member_cookie(request)):
-            request.state.member = self._members.find(cookie)
+            request.state.member = self._accounts.members.find(cookie)
             request.state.csrf_token = csrf_token(cookie)
 
     def _identify(self, request: Request) -> None:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
         if is_api(request) and scheme.lower() == "bearer":
-            request.state.api_key = self._keys.find(key.strip())
+            request.state.api_key = self._accounts.keys.find(key.strip())
         elif cookie := read_cookie(request):
-            request.state.account = self._staff.in_session(cookie)
+            request.state.account = self._accounts.staff.in_session(cookie)
             request.state.csrf_token = csrf_token(cookie)
 
 

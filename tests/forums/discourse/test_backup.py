@@ -9,7 +9,6 @@ from peerwell.errors import InputError, NotFoundError
 from peerwell.imports import read_export
 from peerwell.records import GroupAccess, Member, Membership, Post
 from peerwell.research.dialects.queries import sample_texts
-from peerwell.store import browse
 from peerwell.store.gate import Gate
 from peerwell.store.merging.merge import merge_records
 
@@ -151,7 +150,7 @@ def test_a_named_category_is_served_to_its_readers_alone(community, load):
 def test_staff_see_a_restricted_category_marked(community, load):
     load(forum(), restricted_groups=("2",))
     assert community.search("bereavement", staff=True)[0].withheld == ("restricted",)
-    assert browse.thread(community.database, "4").groups[0].name == "Backroom (restricted)"
+    assert community.browse.thread("4").groups[0].name == "Backroom (restricted)"
     assert ids(community.recommend_answerers("4", staff=True)) == {"2"}
 
 

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import pytest
 from argon2 import PasswordHasher, profiles
 
+from peerwell.accounts import passwords
 from peerwell.accounts import staff as staff_store
 from peerwell.accounts.keys import Keys
 from peerwell.accounts.staff import Role, Staff
-from peerwell.web.accounts import passwords
 from peerwell.web.accounts.links import invitation_link, sign_in_link
 
 PASSWORD = "café by the harbour"
@@ -19,7 +19,7 @@ NEW = {"password": "another long phrase", "again": "another long phrase"}
 def staff(community, site, monkeypatch):
     monkeypatch.setattr(passwords, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST))
     staff = Staff(community.database)
-    site.state.passwords.set(staff.add("Zoë", Role.MODERATOR), PASSWORD)
+    site.state.community.accounts.passwords.set(staff.add("Zoë", Role.MODERATOR), PASSWORD)
     return staff
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, astuple, fields
 from datetime import datetime
-from functools import partial
 from math import isnan
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -33,10 +32,8 @@ def evaluate_links(
     as_json: Json = False,
 ) -> None:
     """Predict each week's new ties between members. Each channel gives one network."""
-    from peerwell.recommend.live import read_history
     from peerwell.research.links import evaluation
     from peerwell.research.links.study import LinkStudy
-    from peerwell.store.samples import texts_between
 
     study = LinkStudy(
         weeks,
@@ -46,11 +43,8 @@ def evaluate_links(
         members,
         until.date() if until else None,
     )
-    database = open_community(ctx).database
     with progress_bar() as progress:
-        report = evaluation.evaluate_links(
-            read_history(database), partial(texts_between, database), study, progress
-        )
+        report = evaluation.evaluate_workspace(open_community(ctx).database, study, progress)
     if as_json:
         show_json(asdict(report, dict_factory=_with_named_bounds))
     else:

@@ -51,11 +51,9 @@ def list_library(
     as_json: Json = False,
 ) -> None:
     """List the collections, or the documents in one."""
-    from peerwell.store.documents import document_page
-
     community = open_community(ctx)
     if collection is not None:
-        listed = document_page(community.database, collection, page)
+        listed = community.library.page(collection, page)
         if as_json:
             show_json(listed)
             return

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from peerwell.accounts.staff import Staff
 from peerwell.cli import options
 from peerwell.cli.console import open_community, progress_bar, say, show_report
 from peerwell.errors import InputError
@@ -122,7 +121,7 @@ def _run_site(community: "Community", listener: socket.socket, url: str, access_
 
 
 def _announce(community: "Community", address: str) -> None:
-    staff = Staff(community.database)
+    staff = community.accounts.staff
     staff.save_site_address(address)
     owner = staff.owner()
     say(f"Serving {community.folder} at {address}. Press Ctrl-C to stop.")

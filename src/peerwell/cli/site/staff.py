@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from peerwell.accounts.keys import Keys, Scope
+from peerwell.accounts.keys import Scope
 from peerwell.accounts.staff import Account, Role, Staff
 from peerwell.cli.console import Json, audited, open_community, say, show_json, show_table
 from peerwell.web.accounts.links import INVITATION_HOURS, invitation_link
@@ -26,7 +26,7 @@ def add_account(
 ) -> None:
     """Add an account. It prints a link with which the holder chooses a password."""
     community = open_community(ctx)
-    staff = Staff(community.database)
+    staff = community.accounts.staff
     account = staff.add(name, role)
     audited(community, f"staff add --role {role}", f"name {name}")
     _print_link(staff, account)
@@ -36,7 +36,7 @@ def add_account(
 def list_accounts(ctx: typer.Context, as_json: Json = False) -> None:
     """List the accounts."""
     community = open_community(ctx)
-    accounts = Staff(community.database).accounts()
+    accounts = community.accounts.staff.accounts()
     if as_json:
         show_json([{"name": a.name, "role": a.role, "password": a.has_password} for a in accounts])
     else:
@@ -48,7 +48,7 @@ def list_accounts(ctx: typer.Context, as_json: Json = False) -> None:
 def remove_account(ctx: typer.Context, name: Name) -> None:
     """Remove an account, and sign it out everywhere."""
     community = open_community(ctx)
-    Staff(community.database).remove(name)
+    community.accounts.staff.remove(name)
     audited(community, "staff remove", f"name {name}")
     say(f"Removed {name}.")
 
@@ -56,15 +56,13 @@ def remove_account(ctx: typer.Context, name: Name) -> None:
 @staff_app.command("password")
 def set_password(ctx: typer.Context, name: Name) -> None:
     """Set an account's password. It is asked for, or read from standard input."""
-    from peerwell.web.accounts.passwords import Passwords
-
     community = open_community(ctx)
-    account = Staff(community.database).named(name)
+    account = community.accounts.staff.named(name)
     if sys.stdin.isatty():
         password = typer.prompt("New password", hide_input=True, confirmation_prompt=True)
     else:
         password = sys.stdin.readline().rstrip("\r\n")
-    Passwords(community.database).set(account, password)
+    community.accounts.passwords.set(account, password)
     audited(community, "staff password", f"name {name}")
     say(f"Saved the password of {account.name}, who is now signed out everywhere.")
 
@@ -76,7 +74,7 @@ def make_link(
 ) -> None:
     """Print a link that signs someone in once."""
     community = open_community(ctx)
-    staff = Staff(community.database)
+    staff = community.accounts.staff
     account = staff.named(name) if name else staff.owner()
     audited(community, "staff link", f"name {account.name}")
     _print_link(staff, account)
@@ -100,7 +98,7 @@ def add_key(
 ) -> None:
     """Make a key and print it. It cannot be shown again."""
     community = open_community(ctx)
-    key = Keys(community.database).add(name, scopes)
+    key = community.accounts.keys.add(name, scopes)
     audited(community, "keys add", f"name {name}")
     say("Copy this key now. It cannot be shown again.")
     typer.echo(key)
@@ -110,7 +108,7 @@ def add_key(
 def list_keys(ctx: typer.Context, as_json: Json = False) -> None:
     """List the keys' names and scopes."""
     community = open_community(ctx)
-    keys = Keys(community.database).all()
+    keys = community.accounts.keys.all()
     if as_json:
         show_json(keys)
     else:
@@ -122,6 +120,6 @@ def list_keys(ctx: typer.Context, as_json: Json = False) -> None:
 def revoke_key(ctx: typer.Context, name: KeyName) -> None:
     """Stop a key from working, at once."""
     community = open_community(ctx)
-    Keys(community.database).revoke(name)
+    community.accounts.keys.revoke(name)
     audited(community, "keys revoke", f"name {name}")
     say(f"Revoked {name}.")

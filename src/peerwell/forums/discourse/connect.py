@@ -6,8 +6,8 @@ from base64 import b64decode, b64encode
 from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
+from peerwell.accounts.credentials import token_hash
 from peerwell.accounts.member_sessions import ForumUser
-from peerwell.credentials import token_hash
 from peerwell.errors import InputError
 from peerwell.forums.discourse.sync.credentials import read_secret
 

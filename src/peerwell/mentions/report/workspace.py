@@ -36,6 +36,9 @@ class Counted(msgspec.Struct, frozen=True):
     report: Report
     conflicts: int | None = None  # items left out of the correction; None if it was not recorded
 
+    def is_current(self, database: Database) -> bool:
+        return self.revision == current_revision(database).latest
+
 
 def count_mentions(
     database: Database, labelled: Sequence[pl.DataFrame], conflicts: int, progress: Progress

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from peerwell.arrays import Floats, Mask
 from peerwell.errors import InputError
 from peerwell.recommend.history import NOBODY, History
+from peerwell.recommend.live import read_history
 from peerwell.records import Progress, no_progress
 from peerwell.research.links import weeks as weekly
 from peerwell.research.links.classifiers import fit_classifier
@@ -18,10 +19,16 @@ from peerwell.research.links.pair_features import activity_products
 from peerwell.research.links.pairs import Pairs, open_pairs, teachable
 from peerwell.research.links.study import MERGED, STACKED, LinkReport, LinkStudy, Result
 from peerwell.stats.metrics import Estimate, mean_estimate, ndcg
+from peerwell.store.database import Database
+from peerwell.store.samples import texts_between
 
 _ACTIVITY = "activity"
 
 Measures = dict[str, float]
+
+
+def evaluate_workspace(database: Database, study: LinkStudy, progress: Progress) -> LinkReport:
+    return evaluate_links(read_history(database), partial(texts_between, database), study, progress)
 
 
 def evaluate_links(

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from peerwell.credentials import folded
 from peerwell.errors import InputError
 from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.merging.staging import Staged, stage_again
+from peerwell.text.names import folded
 
 _IN_GROUPS = f"(SELECT post_key FROM post_groups WHERE group_id {LISTED})"
 

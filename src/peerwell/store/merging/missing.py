@@ -3,9 +3,8 @@
 from collections import Counter
 
 from peerwell.records import Post, Skipped
-from peerwell.store.browse import as_post
 from peerwell.store.database import Database, as_time
-from peerwell.store.gate import Gate
+from peerwell.store.gate import Gate, as_post
 
 _KIND = "channel, parent_id != '', title != ''"
 _KIND_APART = 5  # so many of a kind that the file has none of: they come in another file

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
-from peerwell.accounts.staff import Account, Staff
+from peerwell.accounts.passwords import MIN_LENGTH
+from peerwell.accounts.staff import Account
 from peerwell.errors import InputError
 from peerwell.web.access import AnyStaff, OpenCommunity
-from peerwell.web.accounts.passwords import MIN_LENGTH
 from peerwell.web.accounts.sign_in import Field, check_password, enter
 from peerwell.web.rendering import render
 
@@ -31,10 +31,10 @@ def change_password(
             raise InputError("The two new passwords differ. Type them again.")
         if _must_know_password(account) and not check_password(request, account.name, current):
             raise InputError("That is not your current password.")
-        request.app.state.passwords.set(account, password)
+        community.accounts.passwords.set(account, password)
     except InputError as error:
         return _page(request, problem=str(error))
-    return enter(request, Staff(community.database), account, "/account?saved=true")
+    return enter(request, community.accounts.staff, account, "/account?saved=true")
 
 
 def _must_know_password(account: Account) -> bool:

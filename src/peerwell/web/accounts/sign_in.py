@@ -6,11 +6,11 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from peerwell.accounts.credentials import new_token
+from peerwell.accounts.passwords import Passwords, TooManyAttemptsError
 from peerwell.accounts.staff import Account, Staff
-from peerwell.credentials import new_token
 from peerwell.web import sessions
 from peerwell.web.access import AnyStaff, OpenCommunity, Visitors, home
-from peerwell.web.accounts.passwords import Passwords, TooManyAttemptsError
 from peerwell.web.rendering import render
 
 router = APIRouter()
@@ -44,12 +44,12 @@ def sign_in(
         problem = "That name and password do not match."
         return _form(request, 400, problem=problem, name=name, wanted=wanted)
     destination = wanted if _LOCAL_PATH.fullmatch(wanted) else home(account)
-    return enter(request, Staff(community.database), account, destination)
+    return enter(request, community.accounts.staff, account, destination)
 
 
 @router.get("/sign-in/link", dependencies=[Visitors])
 def open_link(request: Request, community: OpenCommunity, token: str = "") -> Response:
-    staff = Staff(community.database)
+    staff = community.accounts.staff
     if account := staff.use_link(token):
         return enter(request, staff, account, home(account), by_link=True)
     if request.state.account:  # the same link, opened twice
@@ -64,7 +64,7 @@ def invitation_page(request: Request, token: str = "") -> Response:
 
 @router.post("/sign-in/invitation", dependencies=[Visitors])
 def accept_invitation(request: Request, community: OpenCommunity, token: Field = "") -> Response:
-    staff = Staff(community.database)
+    staff = community.accounts.staff
     if account := staff.use_link(token):
         return enter(request, staff, account, "/account", by_link=True)
     return _form(request, 400, problem=_DEAD_LINK)
@@ -72,14 +72,14 @@ def accept_invitation(request: Request, community: OpenCommunity, token: Field =
 
 @router.post("/sign-out", dependencies=[AnyStaff])
 def sign_out(request: Request, community: OpenCommunity) -> Response:
-    Staff(community.database).end_session(sessions.read_cookie(request))
+    community.accounts.staff.end_session(sessions.read_cookie(request))
     response = RedirectResponse("/sign-in", 303)
     response.delete_cookie(sessions.cookie_name(request))
     return response
 
 
 def check_password(request: Request, name: str, password: str) -> Account | None:
-    passwords: Passwords = request.app.state.passwords
+    passwords: Passwords = request.app.state.community.accounts.passwords
     return passwords.check(name, password, request.client.host if request.client else "")
 
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from peerwell.accounts.keys import Keys, Scope
-from peerwell.accounts.staff import Role, Staff
+from peerwell.accounts.keys import Scope
+from peerwell.accounts.staff import Role
 from peerwell.community import Community
 from peerwell.errors import InputError
 from peerwell.web.access import Admins, OpenCommunity
@@ -43,7 +43,7 @@ def add_account(
     request: Request, community: OpenCommunity, role: Annotated[Role, Form()], name: Field = ""
 ) -> Response:
     try:
-        account = Staff(community.database).add(name, role)
+        account = community.accounts.staff.add(name, role)
     except InputError as error:
         return _page(request, community, problem=str(error))
     return make_link(request, community, account.name)
@@ -51,7 +51,7 @@ def add_account(
 
 @router.post("/link")
 def make_link(request: Request, community: OpenCommunity, name: Field = "") -> Response:
-    staff = Staff(community.database)
+    staff = community.accounts.staff
     account = staff.named(name)
     link = invitation_link(staff, account, site_address(request))
     return _page(request, community, link=(account.name, link))
@@ -60,7 +60,7 @@ def make_link(request: Request, community: OpenCommunity, name: Field = "") -> R
 @router.post("/remove")
 def remove_account(request: Request, community: OpenCommunity, name: Field = "") -> Response:
     try:
-        Staff(community.database).remove(name)
+        community.accounts.staff.remove(name)
     except InputError as error:
         return _page(request, community, problem=str(error))
     return RedirectResponse("/staff", 303)
@@ -74,7 +74,7 @@ def add_key(
     name: Field = "",
 ) -> Response:
     try:
-        key = Keys(community.database).add(name, scopes)
+        key = community.accounts.keys.add(name, scopes)
     except InputError as error:
         return _page(request, community, problem=str(error))
     return _page(request, community, key=(name, key))
@@ -82,7 +82,7 @@ def add_key(
 
 @router.post("/keys/revoke")
 def revoke_key(community: OpenCommunity, name: Field = "") -> Response:
-    Keys(community.database).revoke(name)
+    community.accounts.keys.revoke(name)
     return RedirectResponse("/staff#keys", 303)
 
 
@@ -101,8 +101,8 @@ def _page(
         problem=problem,
         new_link=link,
         new_key=key,
-        accounts=Staff(community.database).accounts(),
-        keys=Keys(community.database).all(),
+        accounts=community.accounts.staff.accounts(),
+        keys=community.accounts.keys.all(),
         roles=ROLES,
         scopes=SCOPES,
         invitation_hours=INVITATION_HOURS,

@@ -10,10 +10,9 @@ from starlette.concurrency import run_in_threadpool
 from peerwell.accounts.keys import Scope
 from peerwell.accounts.staff import Role
 from peerwell.errors import InputError
+from peerwell.jobs.history import Job
 from peerwell.records import NOT_ADVICE, ImportReport, Suggestion
 from peerwell.search import RANKERS
-from peerwell.store.jobs import Job
-from peerwell.vitality.waiting import waiting_list
 from peerwell.web.access import READING_ROLES, JobWorker, OpenCommunity, allow
 from peerwell.web.api import feedback
 from peerwell.web.api.shapes import (
@@ -149,7 +148,7 @@ def waiting_threads(
 ) -> WaitingThreads:
     """Recent threads with no reply: newcomers' first, then those that have waited longest."""
     settings = community.settings
-    found = waiting_list(community.database, settings, community.now(), page)
+    found = community.vitality.waiting(page)
     return WaitingThreads(
         threads=[waiting_thread(item, settings.forum_url) for item in found.page.items],
         total=found.total,

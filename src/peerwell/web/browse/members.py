@@ -3,7 +3,6 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from peerwell.store import browse
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.parameters import Id, PageNumber
 from peerwell.web.rendering import render
@@ -18,16 +17,16 @@ def member(
     request: Request, community: OpenCommunity, id_: Id, page: PageNumber = 1, recorded: str = ""
 ) -> HTMLResponse:
     """Staff see this page and the member does not, so opening it records no impression."""
-    posts = browse.member_posts(community.database, id_, page)
+    posts = community.browse.member_posts(id_, page)
     return render(
         request,
         "browse/member.html",
-        member=browse.member(community.database, id_),
+        member=community.browse.member(id_),
         restrictions={item.kind: item for item in community.feedback.restrictions(id_)},
         recorded=recorded,
         posts=posts,
         withheld=community.safety.withheld(post.id for post in posts.items),
-        groups=browse.member_groups(community.database, id_),
+        groups=community.browse.member_groups(id_),
         suggested_threads=community.recommend_threads(id_, k=_SUGGESTIONS),
         suggested_groups=community.recommend_groups(id_, k=_SUGGESTIONS),
         suggested_people=community.recommend_people(id_, k=_SUGGESTIONS),

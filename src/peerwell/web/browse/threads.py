@@ -3,8 +3,6 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from peerwell.store import browse
-from peerwell.store.gate import Gate
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.parameters import Id, PageNumber
 from peerwell.web.rendering import render
@@ -20,15 +18,15 @@ def thread(
     request: Request, community: OpenCommunity, id_: Id, page: PageNumber = 1, post: str = ""
 ) -> HTMLResponse:
     """`post` names a post to open the thread at."""
-    posts = browse.thread_posts(community.database, id_, page, around=post)
+    posts = community.browse.thread_posts(id_, page, around=post)
     return render(
         request,
         "browse/thread.html",
-        thread=browse.thread(community.database, id_),
+        thread=community.browse.thread(id_),
         posts=posts,
         withheld=community.safety.withheld(each.id for each in posts.items),
         kinds=community.safety.kinds(),
-        offered=bool(Gate(community.database).answerable([id_])),
+        offered=bool(community.browse.answerable([id_])),
         answerers=community.recommend_answerers(id_, k=_ANSWERERS, staff=True),
         asked=community.feedback.requests(id_),
         related_groups=community.related_groups(id_),

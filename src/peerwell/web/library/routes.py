@@ -10,7 +10,6 @@ from starlette.concurrency import run_in_threadpool
 from peerwell.community import Community
 from peerwell.errors import InputError, NotFoundError
 from peerwell.sources.table import cells
-from peerwell.store.documents import collection_names, document_page, find_document
 from peerwell.web.access import Admins, JobWorker, OpenCommunity, Readers
 from peerwell.web.forms import MAX_UPLOAD_BYTES, Uploaders, form_file, form_text
 from peerwell.web.guard import as_size
@@ -29,13 +28,13 @@ def library(request: Request) -> Response:
 def collection(
     request: Request, community: OpenCommunity, name: str, page: PageNumber = 1
 ) -> Response:
-    documents = document_page(community.database, name, page)
+    documents = community.library.page(name, page)
     return render(request, "library/collection.html", name=name, documents=documents)
 
 
 @router.get("/document", dependencies=[Readers])
 def document(request: Request, community: OpenCommunity, collection: str, id_: Id) -> Response:
-    found = find_document(community.database, collection, id_)
+    found = community.library.document(collection, id_)
     return render(request, "search/document.html", document=found)
 
 
@@ -69,7 +68,7 @@ def _remove(community: Community, collection: str, ids: list[str] | None) -> Res
     with suppress(NotFoundError):
         community.remove_documents(collection, ids, wait=False)
     gone = "collection" if ids is None else "document"
-    if collection in collection_names(community.database):
+    if collection in community.library.names():
         return RedirectResponse(address("/library/collection", name=collection, gone=gone), 303)
     return RedirectResponse(address("/library", gone=gone), 303)
 

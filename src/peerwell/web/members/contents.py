@@ -7,7 +7,6 @@ from peerwell.community import Community
 from peerwell.errors import InputError
 from peerwell.records import FORUM, LIBRARY, Help, Hit, Suggestion
 from peerwell.search.literacy import LiteracyProfile, Preference
-from peerwell.store.browse import has_documents
 
 _SUGGESTIONS, _QUESTIONS = 5, 3
 _POSTS, _DOCUMENTS = 10, 5
@@ -52,8 +51,7 @@ def results_for(
     help_ = community.search_help(query)
     find = partial(community.search, query, viewer=member, prefer=prefer, as_typed=as_typed)
     try:
-        library = has_documents(community.database)
-        documents = find(_DOCUMENTS, collection=LIBRARY) if library else []
+        documents = [] if community.library.is_empty() else find(_DOCUMENTS, collection=LIBRARY)
         return Results(help_, find(_POSTS, collection=FORUM), documents)
     except InputError as error:
         return Results(help_, refusal=str(error))

@@ -10,8 +10,6 @@ from peerwell.accounts.member_sessions import ForumUser
 from peerwell.community import Community
 from peerwell.errors import NotFoundError
 from peerwell.records import NOT_ADVICE, Offer
-from peerwell.store.erasure.erasures import is_erased
-from peerwell.store.feedback import undo_dismissal
 from peerwell.web.access import Members, OpenCommunity, SignedInMember, Visitors
 from peerwell.web.members.area import EMBED, HOME, frame_ancestor
 from peerwell.web.members.contents import offers_for, results_for
@@ -67,7 +65,7 @@ def dismiss(
 ) -> RedirectResponse:
     page = EMBED if framed else HOME
     if undo:
-        undo_dismissal(community.database, user.id, kind, item)
+        community.feedback.undo_dismissal(user.id, kind, item)
         return RedirectResponse(page, 303)
     with suppress(NotFoundError):  # or the answer would tell which hidden things exist
         community.feedback.dismiss(user.id, kind, item)
@@ -103,7 +101,5 @@ def member_page(
 
 
 def _record_shown(community: Community, member: str, groups: list[str]) -> None:
-    """The member or a group may have gone while this waited for its turn to write."""
-    with community.database.writing(), suppress(NotFoundError):
-        if not is_erased(community.database, member):
-            community.feedback.record_impressions(member, groups)
+    with suppress(NotFoundError):  # a group may have gone since the page was made
+        community.feedback.record_impressions(member, groups)

@@ -5,8 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from peerwell.accounts.member_sessions import MemberSessions
-from peerwell.credentials import new_token
+from peerwell.accounts.credentials import new_token
 from peerwell.errors import InputError, NotFoundError
 from peerwell.forums.discourse.connect import NONCE_SECONDS, STALE, read_answer, sign_in_address
 from peerwell.web.access import Members, OpenCommunity, Visitors
@@ -46,7 +45,7 @@ def returned(request: Request, community: OpenCommunity, sso: str = "", sig: str
     response = back_to_place(request)
     if answer is None:
         return response
-    sessions = MemberSessions(community.database)
+    sessions = community.accounts.members
     with community.database.writing():  # so that no erasure comes between the check and the session
         if sessions.was_erased(answer.user):
             return notice(request, 403, _ERASED, final=True)
@@ -68,7 +67,7 @@ def sign_out(request: Request, framed: Annotated[bool, Form()] = False) -> Respo
 
 def _end_session(request: Request, response: Response) -> None:
     if request.state.member:
-        MemberSessions(request.app.state.community.database).end(read_member_cookie(request))
+        request.app.state.community.accounts.members.end(read_member_cookie(request))
     set_member_cookie(request, response, "")
 
 

@@ -6,8 +6,7 @@ from urllib.parse import urlsplit
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from peerwell.accounts.member_sessions import ForumUser, MemberSessions
-from peerwell.store import browse
+from peerwell.accounts.member_sessions import ForumUser
 from peerwell.web.access import Admins, OpenCommunity, Readers
 from peerwell.web.members.area import frame_ancestor
 from peerwell.web.members.page import Wanted, member_page
@@ -20,7 +19,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/member/preview", dependencies=[Readers])
 def preview(request: Request, community: OpenCommunity, id_: Id, view: Wanted) -> HTMLResponse:
-    member = browse.member(community.database, id_)
+    member = community.browse.member(id_)
     return member_page(request, ForumUser(member.id, member.name), view, preview=True)
 
 
@@ -34,7 +33,7 @@ def setup(request: Request, community: OpenCommunity) -> HTMLResponse:
         host=urlsplit(site).hostname,
         ancestor=frame_ancestor(community.settings.forum_url),
         has_secret=bool(request.app.state.connect_secret),
-        ids=MemberSessions(community.database).author_ids(),
+        ids=community.accounts.members.author_ids(),
         doubts=community.sync.doubted_members(),
     )
 

@@ -5,7 +5,6 @@ from fastapi.responses import RedirectResponse
 
 from peerwell.errors import NotFoundError
 from peerwell.mentions.report.export import rates_csv
-from peerwell.store.revisions import current_revision
 from peerwell.web.access import Admins, JobWorker, OpenCommunity, Readers
 from peerwell.web.charts import rates_over_time
 from peerwell.web.rendering import day, render
@@ -29,7 +28,7 @@ def mentions(
         job=worker.latest("mentions"),
         counted=counted,
         language_notice=community.safety.language_notice(),
-        stale=counted and counted.revision != current_revision(community.database).latest,
+        stale=counted and not counted.is_current(community.database),
         chosen=chosen,
         chart=chosen and rates_over_time(f"Personal mentions: {chosen.issue}", rates),
     )

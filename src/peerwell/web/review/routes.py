@@ -8,9 +8,8 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from peerwell.community import Community
 from peerwell.errors import FlagChangedError, NotFoundError
+from peerwell.records import Page, Shelf
 from peerwell.safety.moderation import QUEUE_DAYS, Flag
-from peerwell.store.browse import Page
-from peerwell.store.flags import Shelf
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.parameters import PageNumber
 from peerwell.web.rendering import address, render

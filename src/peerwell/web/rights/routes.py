@@ -5,7 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request
 from fastapi.responses import HTMLResponse
 
-from peerwell.store import browse
+from peerwell.browse import Profile
+from peerwell.records import Page
 from peerwell.web.access import Admins, JobWorker, OpenCommunity
 from peerwell.web.parameters import Id, PageNumber
 from peerwell.web.rendering import render
@@ -18,9 +19,9 @@ _ENTRIES = 50
 @router.get("/member/erase")
 def confirm_erasure(request: Request, community: OpenCommunity, id_: Id) -> HTMLResponse:
     if community.has_member(id_):
-        return render(request, "rights/erase.html", member=browse.member(community.database, id_))
+        return render(request, "rights/erase.html", member=community.browse.member(id_))
     community.rights.member_data(id_)  # refuses an unknown id; a flag can outlast all their posts
-    member = browse.Profile(id_, id_, "", 0, None, None)
+    member = Profile(id_, id_, "", 0, None, None)
     return render(request, "rights/erase.html", member=member, cancel="/review")
 
 
@@ -36,5 +37,5 @@ def erase(
 @router.get("/audit")
 def audit(request: Request, community: OpenCommunity, page: PageNumber = 1) -> HTMLResponse:
     found = community.rights.audit(_ENTRIES + 1, (page - 1) * _ENTRIES)
-    entries = browse.Page(found[:_ENTRIES], page, len(found) > _ENTRIES)
+    entries = Page(found[:_ENTRIES], page, len(found) > _ENTRIES)
     return render(request, "rights/audit.html", entries=entries)

@@ -7,10 +7,6 @@ from fastapi.responses import HTMLResponse
 
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import FORUM, LIBRARY, NOT_ADVICE
-from peerwell.search.texts import groups_with_posts
-from peerwell.store import browse
-from peerwell.store.documents import collection_names
-from peerwell.store.gate import Gate
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.rendering import render
 
@@ -33,8 +29,8 @@ def search(
     as_typed: bool = False,
 ) -> HTMLResponse:
     """A group narrows the members' posts, and leaves the library beside them as it is."""
-    query, database = q.strip(), community.database
-    has_threads, has_library = browse.has_threads(database), browse.has_documents(database)
+    query = q.strip()
+    has_threads, has_library = community.browse.has_threads(), not community.library.is_empty()
     in_threads = has_threads and collection in ("", FORUM)
     in_library = collection != FORUM and (has_library or bool(collection))
     find = partial(
@@ -62,7 +58,6 @@ def search(
     chosen = {
         "collection": collection, "group": group, "since": since, "until": until, "prefer": prefer
     }  # fmt: skip
-    groups = Gate(database).groups(groups_with_posts(database))
     return render(
         request,
         "search/search.html",
@@ -76,8 +71,8 @@ def search(
         dates_hide_pages=dates_hide_pages,
         corrections=next((hit.corrections for hit in posts + documents), ()),
         chosen={name: value for name, value in chosen.items() if value},
-        groups={id_: groups[id_].name for id_ in sorted(groups, key=lambda id_: groups[id_].name)},
-        collections=collection_names(database),
+        groups=community.browse.group_names(),
+        collections=community.library.names(),
         in_threads=in_threads,
         in_library=in_library,
         has_threads=has_threads,

@@ -5,10 +5,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from peerwell.store import browse
-from peerwell.store.flags import CRISIS
-from peerwell.store.gate import Gate
-from peerwell.vitality.waiting import waiting_list
+from peerwell.records import CRISIS
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.parameters import PageNumber
 from peerwell.web.rendering import render
@@ -31,12 +28,9 @@ def today(
         "crisis_counts": community.safety.counts(CRISIS),
         "flag_counts": community.safety.counts(),
     }
-    if not browse.has_threads(community.database):
+    if not community.browse.has_threads():
         return render(request, "today/today.html", waiting=None, **flagged)
-    now = community.now()
-    waiting = waiting_list(
-        community.database, community.settings, now, page, order == "newest", staff=True
-    )
+    waiting = community.vitality.waiting(page, order == "newest", staff=True)
     answerers = {
         item.thread.id: community.recommend_answerers(item.thread.id, k=_ANSWERERS, staff=True)
         for item in waiting.page.items
@@ -48,11 +42,11 @@ def today(
         waiting=waiting,
         **flagged,
         withheld=community.safety.withheld(item.thread.opening.id for item in waiting.page.items),
-        offered=Gate(community.database).answerable(answerers),
+        offered=community.browse.answerable(answerers),
         answerers=answerers,
         asked={thread: community.feedback.requests(thread) for thread in answerers},
         missing=community.imports.missing(),
-        now=now,
+        now=community.now(),
         order=order,
         links_need_address=has_paths and not community.settings.forum_url,
     )

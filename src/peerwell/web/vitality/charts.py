@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from math import log
 from typing import Any
 
+from peerwell.stats.small_counts import HIDDEN
 from peerwell.vitality.cohorts import BANDS
-from peerwell.vitality.tables import HIDDEN, Table
+from peerwell.vitality.tables import Table
 from peerwell.web.charts import Chart
 
 _COLOURS = ["#1c6b66", "#c47a12", "#4a6fb5", "#9b2c2c", "#7d8b8b", "#7a4d9b"]

@@ -7,10 +7,10 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from peerwell.store import browse
-from peerwell.store.group_status import Status
+from peerwell.records import page_of
 from peerwell.vitality.facade import BY_URGENCY
 from peerwell.vitality.overview import Unit, group_activity
+from peerwell.vitality.status import Status
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.charts import counts_over_time
 from peerwell.web.parameters import Id, PageNumber
@@ -35,7 +35,7 @@ def groups(
     return render(
         request,
         "vitality/groups.html",
-        groups=browse.page_of(listed, page),
+        groups=page_of(listed, page),
         total=len(every),
         filters={"all": f"All ({len(every):,})", **filters},
         chosen=status,
@@ -53,19 +53,19 @@ def strengths(request: Request, community: OpenCommunity, id_: Id) -> HTMLRespon
 def group(
     request: Request, community: OpenCommunity, id_: Id, page: PageNumber = 1, by: Unit = "week"
 ) -> HTMLResponse:
-    database, now = community.database, community.now()
+    now = community.now()
     vitals = next((found for found in community.vitality.groups() if found.id == id_), None)
-    threads = browse.group_threads(database, id_, page)
+    threads = community.browse.group_threads(id_, page)
     return render(
         request,
         "vitality/group.html",
-        group=browse.group(database, id_),
+        group=community.browse.group(id_),
         vitals=vitals,
         leaders=community.vitality.leaders(id_) if vitals else [],
         threads=threads,
         withheld=community.safety.withheld(thread.opening.id for thread in threads.items),
-        regulars=browse.group_regulars(database, id_, now - _LATELY),
-        activity=counts_over_time("Posts", group_activity(database, id_, now, by), by),
+        regulars=community.browse.group_regulars(id_, now - _LATELY),
+        activity=counts_over_time("Posts", group_activity(community.database, id_, now, by), by),
         lately=_LATELY,
         unit=by,
         sensitive=id_ in community.feedback.sensitive_groups(),

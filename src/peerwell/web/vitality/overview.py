@@ -1,14 +1,9 @@
 """Overview: how the community is doing, as charts."""
 
-from datetime import datetime
-from functools import lru_cache
-
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from peerwell.store.database import Database
-from peerwell.store.revisions import current_revision
-from peerwell.vitality.overview import Overview, Unit, overview
+from peerwell.vitality.overview import Overview, Unit
 from peerwell.web import charts
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.rendering import render
@@ -18,21 +13,11 @@ router = APIRouter(dependencies=[Readers], include_in_schema=False)
 
 @router.get("/overview")
 def show_overview(request: Request, community: OpenCommunity, by: Unit = "week") -> HTMLResponse:
-    database, now = community.database, community.now()
-    revision = current_revision(database).latest
-    figures = _remembered(database, revision, now, by, community.settings.newcomer_days)
+    figures, now = community.vitality.overview(by), community.now()
     drawn = _charts(figures, by) if figures else {}
     return render(
         request, "vitality/overview.html", figures=figures, charts=drawn, unit=by, now=now
     )
-
-
-@lru_cache(maxsize=6)
-def _remembered(
-    database: Database, revision: int, now: datetime, unit: Unit, newcomer_days: int
-) -> Overview | None:
-    """Counting years of posts is slow, and the counts hold until the revision moves."""
-    return overview(database, now, unit, newcomer_days)
 
 
 def _charts(figures: Overview, unit: Unit) -> dict[str, charts.Chart]:

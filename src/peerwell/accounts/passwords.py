@@ -11,9 +11,9 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerifyMismatchError
 
 from peerwell.accounts.staff import Account, Staff
-from peerwell.credentials import folded
 from peerwell.errors import InputError
 from peerwell.store.database import Database
+from peerwell.text.names import folded
 
 MIN_LENGTH = 12
 MAX_LENGTH = 200

@@ -1,14 +1,15 @@
-"""Keeps impressions, requests to help, dismissals and restrictions. The gate applies them."""
+"""Impressions, requests to help, restrictions and the groups' statuses, as they are stored."""
 
 import time
 from collections.abc import Iterable
 
-from peerwell.records import HelpRequest, Offer, Restriction, RestrictionKind
-from peerwell.store.database import WEEK, Database, as_time
+from peerwell.records import HelpRequest, Restriction, RestrictionKind
+from peerwell.store.database import DAY, WEEK, Database, as_time
 from peerwell.store.erasure.erasures import is_erased
 
 _IMPRESSIONS_KEPT = 4 * WEEK
 _IMPRESSIONS_COUNTED = 1000  # enough to tell shares apart, and quick however busy the week was
+_STATUS_HOLDS_FOR = 28 * DAY  # as far ahead as the forecast behind a status looks
 
 
 def add_impressions(
@@ -37,15 +38,6 @@ def recent_impressions(database: Database, at: float) -> dict[str, int]:
     return dict(rows.fetchall())
 
 
-def add_request(database: Database, thread: str, member: str, at: float, by: str) -> None:
-    database.write("INSERT INTO help_requests VALUES (?, ?, ?, ?)", [thread, member, at, by])
-
-
-def remove_request(database: Database, thread: str, member: str) -> None:
-    sql = "DELETE FROM help_requests WHERE thread_id = ? AND member = ?"
-    database.write(sql, [thread, member])
-
-
 def requests_in_busiest_week(database: Database, member: str, at: float) -> int:
     """The most requests that the member has in any seven days that include a time."""
     times = database.column(
@@ -64,23 +56,6 @@ def requests_for(database: Database, thread: str) -> list[HelpRequest]:
         [thread],
     )
     return [HelpRequest(member, name, as_time(at), by) for member, name, at, by in rows]
-
-
-def add_dismissal(database: Database, member: str, kind: Offer, item: str) -> None:
-    with database.writing():
-        if is_erased(database, member):
-            return
-        database.execute("INSERT OR IGNORE INTO dismissals VALUES (?, ?, ?)", [member, kind, item])
-
-
-def undo_dismissal(database: Database, member: str, kind: Offer, item: str) -> None:
-    sql = "DELETE FROM dismissals WHERE member = ? AND kind = ? AND item = ?"
-    database.write(sql, [member, kind, item])
-
-
-def dismissed(database: Database, member: str | None, kind: str) -> set[str]:
-    sql = "SELECT item FROM dismissals WHERE member = ? AND kind = ?"
-    return set(database.column(sql, [member, kind]))
 
 
 def set_restriction(database: Database, member: str, kind: RestrictionKind, holds: bool) -> None:
@@ -102,3 +77,9 @@ def restrictions(database: Database, member: str | None = None) -> list[Restrict
         {"member": member},
     )
     return [Restriction(id_, name, kind, as_time(since)) for id_, name, kind, since in rows]
+
+
+def groups_with_status(database: Database, status: str, present: float) -> set[str]:
+    """Empty if the statuses are too old at `present`, or come from a later day."""
+    sql = "SELECT group_id FROM group_status WHERE status = ? AND as_of BETWEEN ? AND ?"
+    return set(database.column(sql, [status, present - _STATUS_HOLDS_FOR, present + DAY]))

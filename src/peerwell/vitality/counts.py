@@ -3,36 +3,13 @@
 Times are seconds since 1970. A range includes its start and not its end.
 """
 
-from typing import NamedTuple
-
 from peerwell.store.database import Database
 from peerwell.store.evidence import FIRST_POST_IS_KNOWN, TRULY_OPENS
-from peerwell.store.gate import Gate
-
-
-class Unanswered(NamedTuple):
-    thread_id: str
-    created_at: float
-    author_since: float | None  # the opener's first public post; None: it is not known
 
 
 def first_post_time(database: Database) -> float | None:
     earliest: float | None = database.value("SELECT min(created_at) FROM threads")
     return earliest
-
-
-def unanswered_threads(database: Database, since: float, staff: bool) -> list[Unanswered]:
-    """Threads that may be shown, in which nobody but the opener has posted."""
-    rows = database.execute(
-        f"""SELECT t.id, t.created_at, iif({FIRST_POST_IS_KNOWN}, m.first_post_at, NULL)
-            FROM threads t LEFT JOIN members m ON m.id = t.author
-            JOIN posts o ON o.key = t.opening_key
-            WHERE t.created_at >= ? AND t.first_reply_at IS NULL AND {TRULY_OPENS}
-              AND o.id NOT IN (SELECT post_id FROM missing_posts)""",
-        [since],
-    ).fetchall()
-    shown = Gate(database, staff=staff).threads(row["id"] for row in rows)
-    return [Unanswered(*row) for row in rows if row["id"] in shown]
 
 
 def count_unthreaded(database: Database, since: float) -> int:

@@ -14,15 +14,47 @@ from peerwell.records import (
     ImportReport,
     LibraryRecord,
     Notice,
+    Page,
     Retraction,
     Skipped,
+    page_of,
 )
-from peerwell.store.browse import Page, page_of
 from peerwell.store.database import LISTED, Database, as_list, as_optional_time
 from peerwell.store.gate import Gate
 from peerwell.store.revisions import reserve_keys, retire
 
 _CONTENT = "url, technicality, title, text, source, published_at"
+
+
+class Library:
+    """Reads the documents, for pages and commands."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def names(self) -> list[str]:
+        return self._database.column(
+            "SELECT DISTINCT collection FROM documents ORDER BY collection"
+        )
+
+    def page(self, collection: str, number: int) -> Page[Document]:
+        """Part of a collection, in the order of its ids."""
+        keys = page_of(_collection_keys(self._database, collection), number)
+        rows = Gate(self._database).documents(keys.items)
+        listed = [_document(rows[key]) for key in keys.items if key in rows]
+        return Page(listed, keys.number, keys.has_next)
+
+    def document(self, collection: str, document_id: str) -> Document:
+        for row in (
+            Gate(self._database)
+            .documents(_keys(self._database, collection, [document_id]))
+            .values()
+        ):
+            return _document(row)
+        raise NotFoundError("There is no such page in the library.")
+
+    def is_empty(self) -> bool:
+        return not self._database.value("SELECT EXISTS (SELECT 1 FROM documents)")
 
 
 def check_collection(name: str | None, technicality: float | None = None) -> None:
@@ -85,30 +117,12 @@ def remove_documents(database: Database, collection: str, ids: Iterable[str] | N
         return _remove(database, keys)
 
 
-def collection_names(database: Database) -> list[str]:
-    return database.column("SELECT DISTINCT collection FROM documents ORDER BY collection")
-
-
 def collections(database: Database) -> list[Collection]:
     rows = database.execute(
         """SELECT collection, count(*), avg(technicality) FROM documents
            GROUP BY collection ORDER BY collection"""
     )
     return [Collection(*row) for row in rows]
-
-
-def document_page(database: Database, collection: str, number: int) -> Page[Document]:
-    """Part of a collection, in the order of its ids."""
-    keys = page_of(_collection_keys(database, collection), number)
-    rows = Gate(database).documents(keys.items)
-    listed = [_document(rows[key]) for key in keys.items if key in rows]
-    return Page(listed, keys.number, keys.has_next)
-
-
-def find_document(database: Database, collection: str, document_id: str) -> Document:
-    for row in Gate(database).documents(_keys(database, collection, [document_id])).values():
-        return _document(row)
-    raise NotFoundError("There is no such page in the library.")
 
 
 def _document(row: sqlite3.Row) -> Document:
@@ -184,6 +198,6 @@ def _collection_keys(database: Database, collection: str) -> list[int]:
         "SELECT key FROM documents WHERE collection = ? ORDER BY id", [collection]
     )
     if not keys:
-        known = ", ".join(collection_names(database)[:20]) or "none"
+        known = ", ".join(Library(database).names()[:20]) or "none"
         raise NotFoundError(f"There is no collection {collection!r}. The library has: {known}.")
     return keys

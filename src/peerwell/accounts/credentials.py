@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-import unicodedata
 
 from peerwell.errors import InputError
 
@@ -23,8 +22,3 @@ def clean_name(name: str) -> str:
     if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
         raise InputError(f"Give a name of 1 to {MAX_NAME_LENGTH} printable characters.")
     return name
-
-
-def folded(name: str) -> str:
-    """The form in which names are compared: case, spacing and composition do not count."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

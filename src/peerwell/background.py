@@ -9,6 +9,8 @@ from multiprocessing.util import Finalize
 
 log = logging.getLogger(__name__)
 
+Step = Callable[[], float | None]
+
 
 def backoff(failures: int, first: float, longest: float = math.inf) -> float:
     """The seconds to wait after so many failures in a row. Each doubles the wait."""
@@ -24,14 +26,10 @@ class Runner:
     """
 
     def __init__(
-        self,
-        name: str,
-        step: Callable[[], float | None],
-        patience: float | None = None,
-        finish_at_exit: bool = True,
+        self, name: str, step: Step, patience: float | None = None, finish_at_exit: bool = True
     ) -> None:
         self._name, self._step, self._patience = name, step, patience
-        self._finish_at_exit = finish_at_exit
+        self._exit_priority = 0 if finish_at_exit else None
         self._changed = threading.Condition()
         self._thread: threading.Thread | None = None
         self._due, self._finishing = math.inf, False
@@ -50,8 +48,7 @@ class Runner:
                 thread.start()
                 self._thread, self._finishing = thread, False
                 # Unlike atexit, this also holds in a process that multiprocessing forked.
-                priority = 0 if self._finish_at_exit else None
-                self._at_exit = Finalize(self, self.finish, exitpriority=priority)
+                self._at_exit = Finalize(self, self.finish, exitpriority=self._exit_priority)
 
     def finish(self) -> None:
         """Take the turn that is waiting now, as the last. Waits for it, up to the `patience`."""

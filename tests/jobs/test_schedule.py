@@ -13,7 +13,7 @@ from peerwell.jobs import Worker
 from peerwell.jobs.child import run_in_child
 from peerwell.jobs.schedule import FIRST_RETRY_SECONDS, Schedule
 from peerwell.records import no_progress
-from peerwell.search.sweeping import LONGEST_PAUSE
+from peerwell.rights.tidying import LONGEST_PAUSE
 from peerwell.store.jobs import MODELS, last_fit, note_wanted
 from peerwell.store.model_files import ModelFile, SavedModel
 

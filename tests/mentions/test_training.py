@@ -8,10 +8,11 @@ from typer.testing import CliRunner
 
 from peerwell.cli.app import app
 from peerwell.errors import InputError
+from peerwell.mentions import measures
 from peerwell.mentions.corpus import Corpus, Example, read_corpus
 from peerwell.mentions.detection import detect_mentions
-from peerwell.mentions.evaluation import designs, measures
 from peerwell.mentions.training import Recipe, train
+from peerwell.research import mention_designs as designs
 
 ISSUES = ("asthma", "diabetes", "cancer")
 SAYINGS = {

@@ -17,9 +17,10 @@ from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.live import read_history
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.scoring import Question
-from peerwell.research.factors import FACTOR_METHODS, fit_factor_scorer
+from peerwell.research.factors.config import FACTOR_METHODS
 from peerwell.research.factors.evaluation import evaluate_factors
 from peerwell.research.factors.relations import MEMBER_GROUP, THREAD_GROUP, Activity
+from peerwell.research.factors.scorer import FactorScorer
 from peerwell.research.factors.splits import split_activity
 
 WORDS = ["insulin pump tubing", "running shoes blister", "bread recipe flour", "school nurse form"]
@@ -57,7 +58,7 @@ def ask(scorer, moment, task, subject, items):
 @pytest.mark.parametrize("name", FACTOR_METHODS)
 def test_scorers_find_the_circle_of_old_and_new_members_and_threads(name):
     history = History(circles())
-    scorer = fit_factor_scorer(name, history, len(history))
+    scorer = FactorScorer(name, history, len(history))
     history.extend(event("new", f"t{4 * n}", f"g0-{n % 4}") for n in range(12))
     history.extend(event(f"m{c}-{n}", f"fresh{c}", f"g{c}-0") for c in (0, 1) for n in range(6))
     history.extend([event("m2-0", "elsewhere", "unseen")])
@@ -78,7 +79,7 @@ def test_scorers_find_the_circle_of_old_and_new_members_and_threads(name):
 def test_a_tiny_history_gives_finite_scores(name, seen):
     posts = [("", "t", ""), ("a", "t", "g"), ("b", "t", "g"), ("a", "u", "h"), ("c", "v", "h")]
     history = History(event(*columns) for columns in posts)
-    scorer, moment = fit_factor_scorer(name, history, seen), now(history)
+    scorer, moment = FactorScorer(name, history, seen), now(history)
     for task, subject, items in [
         ("groups", "c", "gh"),
         ("threads", "nobody", "tuv"),
@@ -94,7 +95,7 @@ def test_private_ties_and_later_posts_change_nothing():
     private = [event("m0-1", "", partner="m1-1")] * 30
     plain, noisy = History(public), History(public + private + public[:90])
     scores = [
-        ask(fit_factor_scorer("cpmf", h, n), Moment(h, n, 0.0), "threads", "m0-1", ["t0", "t1"])
+        ask(FactorScorer("cpmf", h, n), Moment(h, n, 0.0), "threads", "m0-1", ["t0", "t1"])
         for h, n in ((plain, len(public)), (noisy, len(public) + 30))
     ]
     assert scores[0] == pytest.approx(scores[1])
@@ -102,7 +103,7 @@ def test_private_ties_and_later_posts_change_nothing():
 
 def test_posts_in_hidden_groups_do_not_make_an_answerer():
     history = History(circles())
-    scorer = fit_factor_scorer("cpmf", history, len(history))
+    scorer = FactorScorer("cpmf", history, len(history))
     hidden = now(history, [f"g0-{n}" for n in range(5)])
     assert ask(scorer, now(history), "answerers", "t0", ["m0-1"]) > 0
     assert ask(scorer, hidden, "answerers", "t0", ["m0-1"]) == 0

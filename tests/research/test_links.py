@@ -12,10 +12,10 @@ from peerwell.recommend.history import NOBODY
 from peerwell.recommend.live import read_history
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.scoring import Question
-from peerwell.research.links import LINK_METHODS, fit_link_scorer
 from peerwell.research.links.evaluation import evaluate_links
 from peerwell.research.links.feature_sets import FeatureSets
 from peerwell.research.links.pairs import open_pairs
+from peerwell.research.links.scorer import LINK_METHODS, fit_link_scorer
 from peerwell.research.links.study import LinkStudy
 from peerwell.research.links.weeks import ties_in, week_of
 from peerwell.store.samples import texts_between

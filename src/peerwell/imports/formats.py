@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from peerwell.errors import InputError
-from peerwell.forums.discourse.backup import is_discourse_backup, read_discourse_backup
+from peerwell.forums.discourse.backup.reader import is_discourse_backup, read_discourse_backup
 from peerwell.forums.discourse.saved_threads import is_discourse_json, read_discourse_json
 from peerwell.records import Progress, Record, Remembered, no_progress
 from peerwell.sources.files.archives import Export, reading

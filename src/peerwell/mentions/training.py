@@ -11,9 +11,9 @@ from peerwell.errors import InputError
 from peerwell.mentions import paper_model
 from peerwell.mentions.corpus import Corpus, text_digest
 from peerwell.mentions.detection import RECIPES, Detector, featurize, fit_features, load_detector
-from peerwell.mentions.evaluation.measures import auprc, precisions
 from peerwell.mentions.grammar import grammar_features
 from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.measures import auprc, precisions
 from peerwell.mentions.paper_model import PAPER
 from peerwell.records import Progress, no_progress
 from peerwell.stats.metrics import Estimate, bootstrap

@@ -13,19 +13,22 @@ _REFIT_GROWTH = 1.05  # a method is fitted again when the history has grown this
 class PublishedScorers:
     def __init__(self) -> None:
         # Row numbers hold for one History alone, so its models go with it.
-        self._fitted: WeakKeyDictionary[History, dict[str, tuple[int, Scorer]]]
-        self._fitted = WeakKeyDictionary()
+        self._fitted = WeakKeyDictionary[History, dict[str, tuple[int, Scorer]]]()
 
     def names(self, task: Task) -> tuple[str, ...]:
-        from peerwell.research import factors, links
+        from peerwell.research.factors.config import FACTOR_METHODS
+        from peerwell.research.links.scorer import LINK_METHODS
 
-        return links.LINK_METHODS if task == "people" else factors.FACTOR_METHODS
+        return LINK_METHODS if task == "people" else FACTOR_METHODS
 
     def fit(self, method: str, history: History, seen: int) -> Scorer:
-        from peerwell.research import factors, links
+        if method in self.names("people"):
+            from peerwell.research.links.scorer import fit_link_scorer
 
-        fit = links.fit_link_scorer if method in links.LINK_METHODS else factors.fit_factor_scorer
-        return fit(method, history, seen)
+            return fit_link_scorer(method, history, seen)
+        from peerwell.research.factors.scorer import FactorScorer  # loads numba
+
+        return FactorScorer(method, history, seen)
 
     def score(self, method: str, question: Question) -> Floats:
         """Fitted on first use and kept in memory, never on posts later than the question."""

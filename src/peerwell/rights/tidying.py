@@ -10,9 +10,10 @@ from peerwell.records import Progress, no_progress
 from peerwell.research.topic_models import Topics
 from peerwell.safety.moderation import Safety
 from peerwell.search import SearchEngine
-from peerwell.search.sweeping import LONGEST_PAUSE, SHORTEST_PAUSE
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.model_files import clear_model_drafts
+
+SHORTEST_PAUSE, LONGEST_PAUSE = 5.0, 15 * 60.0  # seconds
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from peerwell.cli.mentions import labels
 from peerwell.cli.options import Columns, Encoding, Overwrite, Project, Sheet
 
 if TYPE_CHECKING:
-    from peerwell.mentions.evaluation.designs import Evaluation
+    from peerwell.research.mention_designs import Evaluation
 
 
 def evaluate_mentions(
@@ -32,8 +32,8 @@ def evaluate_mentions(
     as_json: Json = False,
 ) -> None:
     """Measure how a detector carries over to other health issues. It is trained afresh."""
-    from peerwell.mentions.evaluation.designs import evaluate_designs
     from peerwell.mentions.training import Recipe
+    from peerwell.research.mention_designs import evaluate_designs
 
     chosen = Recipe(recipe, classifier)
     if charts:

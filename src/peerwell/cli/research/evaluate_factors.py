@@ -27,8 +27,8 @@ def evaluate_factors(
 ) -> None:
     """Measure the factor models beside popularity. The measures are MR30 and RMSE."""
     from peerwell.recommend.live import read_history
-    from peerwell.research.factors import FACTOR_METHODS, evaluation
-    from peerwell.research.factors.config import ENCODINGS
+    from peerwell.research.factors import evaluation
+    from peerwell.research.factors.config import ENCODINGS, FACTOR_METHODS
     from peerwell.research.factors.splits import SPLITS
 
     history = read_history(open_community(ctx).database)

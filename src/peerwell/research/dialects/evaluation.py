@@ -21,7 +21,7 @@ from peerwell.research.dialects.corpus import (
 from peerwell.research.dialects.models import ROUNDS, Model, lda_config
 from peerwell.research.dialects.queries import TrainingText, sample_texts
 from peerwell.research.dialects.retrieval import RetrievalResult, Trial, measure_retrieval
-from peerwell.research.dialects.topics import SAMPLE
+from peerwell.research.topic_models import SAMPLE
 from peerwell.stats.metrics import Estimate, bootstrap
 from peerwell.store.database import Database
 from peerwell.topics import (

@@ -27,8 +27,8 @@ _FOLDED_POSTS = 500  # the latest, of each member or thread
 class FactorScorer:
     """Gives 0 to a group that is new since the fit, and to all if the data lacks the relation."""
 
-    def __init__(self, config: FactorConfig, history: History, seen: int) -> None:
-        seen = min(seen, len(history))
+    def __init__(self, method: str, history: History, seen: int) -> None:
+        config, seen = FactorConfig(method), min(seen, len(history))
         activity = Activity.of(Moment(history, seen, 0.0).latest(seen))
         self._sizes = activity.sizes()
         self._counts = activity.relations(self._sizes)

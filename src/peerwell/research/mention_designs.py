@@ -22,7 +22,7 @@ from scipy import stats
 from peerwell.arrays import Floats, Ints, Mask
 from peerwell.errors import InputError
 from peerwell.mentions.corpus import Corpus
-from peerwell.mentions.evaluation.measures import RECALLS, auprc, precisions
+from peerwell.mentions.measures import RECALLS, auprc, precisions
 from peerwell.mentions.training import FEWEST_LABELS, Recipe
 from peerwell.records import Progress, no_progress
 from peerwell.stats.metrics import Estimate

@@ -1,3 +1,0 @@
-from peerwell.research.topic_models import SAMPLE
-
-__all__ = ["SAMPLE"]

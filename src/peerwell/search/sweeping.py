@@ -1,1 +1,0 @@
-SHORTEST_PAUSE, LONGEST_PAUSE = 5.0, 15 * 60.0  # seconds

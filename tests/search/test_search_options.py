@@ -125,6 +125,11 @@ def test_a_judged_collection_is_scored(tmp_path):
     arguments = ["evaluate", "search", str(tmp_path), "--ranker", "bm25", "--json"]
     [result] = json.loads(CliRunner().invoke(app, arguments).stdout)
     assert (result["queries"], result["ndcg"][0]) == (2, 0.5)
+    qrels = tmp_path / "qrels.tsv"
+    qrels.write_bytes(qrels.read_text().replace("score", "оценка").encode("cp1251"))
+    options = ["--encoding", "cp1251", "--column", "score=оценка"]
+    [again] = json.loads(CliRunner().invoke(app, [*arguments, *options]).stdout)
+    assert again["ndcg"] == result["ndcg"]
 
 
 def test_the_command_says_what_it_corrected(crowded):

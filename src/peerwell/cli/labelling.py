@@ -38,7 +38,7 @@ def create(
     as_json: Json = False,
 ) -> None:
     """Draw items for people to label."""
-    reading = options.read_options(columns, encoding, sheet, ignore_columns=ignore_columns)
+    reading = options.read_options(ctx)
     labelling = open_community(ctx, must_exist=extend or source is None).labelling
     report = labelling.create(
         project, source, scheme, sample=sample, size=size, seed=seed, extend=extend, **reading
@@ -130,7 +130,7 @@ def import_answers(
     as_json: Json = False,
 ) -> None:
     """Read answers from a crowd platform. Reading a file twice adds nothing."""
-    reading = options.read_options(columns, encoding, sheet)
+    reading = options.read_options(ctx)
     report = open_community(ctx).labelling.import_answers(project, table, **reading)
     (show_json if as_json else show_report)(report)
 

@@ -1,5 +1,6 @@
 """The options that several commands take."""
 
+from dataclasses import fields
 from typing import Annotated, Any
 
 import typer
@@ -54,34 +55,15 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file i
 Project = Annotated[str | None, typer.Option(help="A labelling project of the workspace.")]
 
 
-def read_options(
-    columns: list[str] | None,
-    encoding: str | None,
-    sheet: str | None,
-    timezone: str | None = None,
-    date_order: str | None = None,
-    exclude_groups: list[str] | None = None,
-    restricted_groups: list[str] | None = None,
-    private_ties: bool = False,
-    include_groups: list[str] | None = None,
-    all_groups: bool = False,
-    ignore_columns: list[str] | None = None,
-) -> dict[str, Any]:
-    """The options that were given, as arguments for `Community.ingest`."""
-    options = {
-        "columns": dict(map(_column_pair, columns or [])),
-        "timezone": timezone,
-        "date_order": date_order,
-        "encoding": encoding,
-        "sheet": sheet,
-        "exclude_groups": tuple(exclude_groups or ()),
-        "restricted_groups": tuple(restricted_groups or ()),
-        "private_ties": private_ties,
-        "include_groups": tuple(include_groups or ()),
-        "all_groups": all_groups,
-        "ignore_columns": tuple(ignore_columns or ()),
-    }
-    return {name: value for name, value in options.items() if value}
+def read_options(ctx: typer.Context) -> dict[str, Any]:
+    """Those of a command's options that say how to read a file, if they were given."""
+    from peerwell.sources.options import ReadOptions
+
+    names = [option.name for option in fields(ReadOptions)]
+    given = {name: ctx.params[name] for name in names if ctx.params.get(name)}
+    if "columns" in given:
+        given["columns"] = dict(map(_column_pair, given["columns"]))
+    return {name: tuple(it) if isinstance(it, list) else it for name, it in given.items()}
 
 
 def _column_pair(written: str) -> tuple[str, str]:

@@ -66,8 +66,7 @@ def scan(
     from peerwell.mentions.scan import ScanOptions, scan_files, scan_stream
     from peerwell.sources import ReadOptions
 
-    given = (columns, encoding, sheet, timezone, date_order)
-    table = ReadOptions(**options.read_options(*given, ignore_columns=ignore_columns))
+    table = ReadOptions(**options.read_options(ctx))
     chosen = ScanOptions(
         model, lexicon_file, languages or (), countries or (), with_text, key_file, table
     )

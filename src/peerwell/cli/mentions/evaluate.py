@@ -38,7 +38,7 @@ def evaluate_mentions(
     chosen = Recipe(recipe, classifier)
     if charts:
         check_destination(charts, overwrite)
-    corpus = labels.read_labels(ctx, table, project, resolution, columns, encoding, sheet)
+    corpus = labels.read_labels(ctx, table, project, resolution)
     if not all(example.at_random for example in corpus.examples):
         say("Some posts were picked for a model's doubt, so they are harder than most.")
     with progress_bar() as progress:

@@ -36,20 +36,13 @@ def project_labels(ctx: typer.Context, project: str, resolution: str) -> "pl.Dat
 
 
 def read_labels(
-    ctx: typer.Context,
-    table: Path | None,
-    project: str | None,
-    resolution: str,
-    columns: list[str] | None,
-    encoding: str | None,
-    sheet: str | None,
+    ctx: typer.Context, table: Path | None, project: str | None, resolution: str
 ) -> "Corpus":
     from peerwell.mentions.corpus import project_corpus, read_corpus
     from peerwell.sources import ReadOptions
 
     if table and not project:
-        options = ReadOptions(**read_options(columns, encoding, sheet))
-        corpus = read_corpus(table, options)
+        corpus = read_corpus(table, ReadOptions(**read_options(ctx)))
     elif project and not table:
         corpus = project_corpus(project_labels(ctx, project, resolution))
     else:

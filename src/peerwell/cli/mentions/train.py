@@ -36,7 +36,7 @@ def train(
 
     chosen = training.Recipe(recipe, classifier, from_shipped=not from_scratch)
     check_destination(out, overwrite)
-    corpus = read_labels(ctx, table, project, resolution, columns, encoding, sheet)
+    corpus = read_labels(ctx, table, project, resolution)
     with progress_bar() as progress:
         detector, report = training.train(corpus, chosen, progress)
     detector.save(out)

@@ -35,7 +35,7 @@ def camps(
     if html:
         check_destination(html, overwrite)
     community = open_community(ctx)
-    options = read_options(columns, encoding, sheet)
+    options = read_options(ctx)
     report = community.camps(labels, project=project, camps=names or (), **options)
     if html:
         from peerwell.web.research.camp_report import camp_report

@@ -32,7 +32,7 @@ def evaluate_topics(
     """Measure the topic models beside LDA, on held-out texts. The workspace is not changed."""
     from peerwell.research.dialects import evaluation
 
-    reading = options.read_options(columns, None, None, encoding, None, None)
+    reading = options.read_options(ctx)
     community = open_community(ctx)
     model = community.settings.embedding_model
     with progress_bar() as progress:

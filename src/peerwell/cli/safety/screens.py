@@ -54,7 +54,7 @@ def add(
     from peerwell.safety.screen_files import read_terms
     from peerwell.sources.options import ReadOptions
 
-    reading = options.read_options(columns, encoding, sheet)
+    reading = options.read_options(ctx)
     listed = read_terms(terms, ReadOptions(**reading))
     community = open_community(ctx)
     with progress_bar() as progress:
@@ -81,7 +81,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Refit a screen on decisions and labels, if that makes it better."""
-    reading = options.read_options(columns, encoding, sheet)
+    reading = options.read_options(ctx)
     community = open_community(ctx)
     with progress_bar() as progress:
         trial = community.screens.train(name, labels, project, progress, **reading)

@@ -11,6 +11,7 @@ from peerwell.cli.console import Json, progress_bar, show_json, show_table
 
 
 def evaluate_search(
+    ctx: typer.Context,
     folder: Annotated[
         Path, typer.Argument(help="A folder with corpus.jsonl, queries.jsonl and qrels.tsv.")
     ],
@@ -31,7 +32,7 @@ def evaluate_search(
     rankers = rankers or ["hybrid"]
     for ranker in rankers:
         check_ranker(ranker)
-    reading = options.read_options(columns, None, None, encoding, None, None)
+    reading = options.read_options(ctx)
     judged = read_judged(folder, **reading)
     with (
         tempfile.TemporaryDirectory() as workspace,

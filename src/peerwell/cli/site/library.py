@@ -36,7 +36,7 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Add or update documents. Give JSON Lines, PubMed, JATS, MedlinePlus, text, HTML or PDF."""
-    reading = options.read_options(columns, encoding, sheet, date_order=date_order)
+    reading = options.read_options(ctx)
     community = open_community(ctx, must_exist=False)
     with progress_bar() as progress:
         report = community.add_documents(path, collection, technicality, progress, **reading)

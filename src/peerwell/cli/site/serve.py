@@ -55,10 +55,7 @@ def serve(
     all_groups: options.AllGroups = False,
 ) -> None:
     """Serve the site and print a sign-in link. An export, if given, is imported first."""
-    given = (columns, encoding, sheet, timezone, date_order, exclude_groups)
-    how = options.read_options(
-        *given, include_groups=include_groups, all_groups=all_groups, ignore_columns=ignore_columns
-    )
+    how = options.read_options(ctx)
     if export is None and how:
         raise InputError("The import options need an export: peerwell serve EXPORT.")
     url = url and clean_address(url)

@@ -46,19 +46,7 @@ def import_export(
     """Read a forum export into the workspace. The options are saved for later imports."""
     from peerwell.records import ImportReport
 
-    given = options.read_options(
-        columns,
-        encoding,
-        sheet,
-        timezone,
-        date_order,
-        exclude_groups,
-        restricted_groups,
-        private_ties,
-        include_groups,
-        all_groups,
-        ignore_columns,
-    )
+    given = options.read_options(ctx)
     files = [file for file in (export, members, memberships) if file]
     if not files and whole is None:
         raise InputError("Give an export to import, or --members FILE or --memberships FILE.")

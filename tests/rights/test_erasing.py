@@ -21,7 +21,7 @@ TRACES = ("zelda", "marigold", "quokka", "wombat", "numbat")
 
 # Every text column is either here, since it never holds a member's id, or is emptied by erasure.
 NOT_MEMBERS = """
-    action actor address channel chore collection data decision digest drawn file_name fingerprint
+    action actor address channel step collection data decision digest drawn file_name fingerprint
     folded_name group_id group_ids id issue item key kind labeller mark message model moderator name
     nonce_hash opening_id option parent_id password_hash path post_id report results role samples
     scheme scopes source spelling state status tags target text thread_id title token_hash url

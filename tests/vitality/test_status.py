@@ -13,7 +13,7 @@ from peerwell.cli.app import app
 from peerwell.recommend.queries import groups_with_status
 from peerwell.store.database import DAY
 from peerwell.vitality.events import build_events, load_events
-from peerwell.vitality.status import group_outlooks
+from peerwell.vitality.status import assess_groups
 
 WEEKS = 30
 END = 7 * WEEKS - 1  # the day of the newest post
@@ -44,7 +44,7 @@ def forum(community):
 
 
 def outlooks(community):
-    found = group_outlooks(load_events(community.database), community.settings)
+    found = assess_groups(load_events(community.database), community.settings)
     return {outlook.group: outlook for outlook in found}
 
 
@@ -114,7 +114,7 @@ def test_fading_tells_a_real_fall_from_bursts(community):
     schema = {"group": str, "member": str, "thread": str, "at": float, "opens": bool}
     events = build_events(pl.DataFrame(rows, schema, orient="row"))
     fading = np.zeros(len(rates), bool)
-    for outlook in group_outlooks(events, community.settings):
+    for outlook in assess_groups(events, community.settings):
         fading[int(outlook.group)] = outlook.status == "fading"
     assert fading[fallen].mean() >= 0.75
     assert np.delete(fading, fallen).mean() <= 0.06

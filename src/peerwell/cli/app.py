@@ -6,8 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from peerwell.cli import evaluate
-from peerwell.cli import labelling as labels
+from peerwell.cli import evaluate, labelling
 from peerwell.cli.mentions import commands as mentions
 from peerwell.cli.recommend import commands as recommend
 from peerwell.cli.research import camps, topics
@@ -106,7 +105,7 @@ app.add_typer(evaluate.evaluate_app, name="evaluate")
 app.add_typer(library.library_app, name="library")
 app.add_typer(topics.topics_app, name="topics")
 app.add_typer(mentions.mentions_app, name="mentions")
-app.add_typer(labels.labels_app, name="labels")
+app.add_typer(labelling.labels_app, name="labels")
 app.add_typer(screens.screens_app, name="screens")
 app.add_typer(members.members_app, name="members")
 app.add_typer(review.review_app, name="review")

@@ -27,7 +27,7 @@ def read_history(database: Database) -> History:
 
 
 @dataclass
-class Reading:
+class TrackedHistory:
     """A History, and how far into the store it has got."""
 
     history: History = field(default_factory=History)
@@ -75,7 +75,7 @@ class LiveHistory:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._reading = Reading()
+        self._tracked = TrackedHistory()
         self._lock = threading.Lock()
         self._reader: threading.Thread | None = None
         self._closed = threading.Event()
@@ -86,18 +86,18 @@ class LiveHistory:
         with self._lock:
             self._catch_up()
             busy = self._closed.is_set() or (self._reader and self._reader.is_alive())
-            if self._reading.stale and not busy:
+            if self._tracked.stale and not busy:
                 self._reader = threading.Thread(
                     target=self._refresh, name="peerwell-history", daemon=True
                 )
                 self._reader.start()
-            yield self._reading.history
+            yield self._tracked.history
 
-    def offer(self, reading: Reading) -> None:
-        """Serve a reading that was made elsewhere, unless the one in hand is as good."""
+    def offer(self, tracked: TrackedHistory) -> None:
+        """Serve a history that was read elsewhere, unless the one in hand is as good."""
         with self._lock:
-            if self._reading.stale or not self._reading.revision:
-                self._reading = reading
+            if self._tracked.stale or not self._tracked.revision:
+                self._tracked = tracked
             self._catch_up()
 
     def close(self) -> None:
@@ -108,18 +108,20 @@ class LiveHistory:
 
     def _catch_up(self) -> None:
         try:
-            self._reading.catch_up(self._database)
+            self._tracked.catch_up(self._database)
         except BaseException:  # it may hold half of the new posts
-            self._reading = Reading()
+            self._tracked = TrackedHistory()
             raise
 
     def _refresh(self) -> None:
         while True:
             with self._lock:
-                if not self._reading.stale:
+                if not self._tracked.stale:
                     return
                 # What changes from here on is found by catching up, whichever page it is on.
-                fresh = Reading(History(), self._reading.revision, dict(self._reading.positions))
+                fresh = TrackedHistory(
+                    History(), self._tracked.revision, dict(self._tracked.positions)
+                )
             for page in history_events.event_pages(self._database, fresh.revision, _PAGE_POSTS):
                 fresh.history.extend(page)
                 if self._closed.wait(_PAUSE_SECONDS):

@@ -11,7 +11,7 @@ from peerwell.recommend.totals import LONG_AGO, Features, Weights, log_count, lo
 _REMEMBERED_POSTS = 400
 
 
-class Outlook:
+class MemberProfile:
     """An unknown member, numbered NOBODY, has an empty one."""
 
     def __init__(self, moment: Moment, member: int) -> None:

@@ -9,7 +9,7 @@ from peerwell.browse import Browse
 from peerwell.recommend.features.members import group_overlap
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.lists import Choice
-from peerwell.recommend.member_profile import Outlook
+from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.store.database import DAY, Database
 from peerwell.store.gate import Gate, SuggestionGate
@@ -31,13 +31,13 @@ def open_questions(
     since = present - gate.settings.waiting_days * DAY
     waiting = Browse(database).unanswered_threads(since, staff=True)
     labels = gate.threads(thread.thread_id for thread in waiting)
-    outlook = Outlook(moment, history.members.find(member))
+    profile = MemberProfile(moment, history.members.find(member))
     threads = np.array([history.threads.find(id_) for id_ in labels], np.int64)
-    threads = np.setdiff1d(threads[threads != NOBODY], moment.threads_of(outlook.member))
+    threads = np.setdiff1d(threads[threads != NOBODY], moment.threads_of(profile.member))
     openings = _openings(moment, threads)
     if not len(openings):
         return
-    scores = _scores(outlook, openings)
+    scores = _scores(profile, openings)
     for slot in np.argsort(-scores, kind="stable"):
         thread, author = int(openings.thread[slot]), openings.author[slot]
         id_, asker = history.threads.ids[thread], None
@@ -52,9 +52,9 @@ def _openings(moment: Moment, threads: Ints) -> Posts:
     return moment.without_hidden(Posts(moment, numbers[numbers < moment.seen]))
 
 
-def _scores(outlook: Outlook, openings: Posts) -> Floats:
-    subjects = outlook.moment.history.subjects
-    likeness = subjects.likeness(outlook.interests(_HALF_LIFE), openings.thread)
-    share = group_overlap(outlook.groups(_HALF_LIFE), openings)
+def _scores(profile: MemberProfile, openings: Posts) -> Floats:
+    subjects = profile.moment.history.subjects
+    likeness = subjects.likeness(profile.interests(_HALF_LIFE), openings.thread)
+    share = group_overlap(profile.groups(_HALF_LIFE), openings)
     scores: Floats = _LIKENESS * likeness + _GROUP_SHARE * share + _AGE * np.log1p(openings.age)
     return scores

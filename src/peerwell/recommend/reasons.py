@@ -10,7 +10,7 @@ import numpy as np
 
 from peerwell.arrays import Ints
 from peerwell.recommend.history import NOBODY
-from peerwell.recommend.member_profile import Outlook
+from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.text.plurals import counted
 
@@ -26,9 +26,9 @@ class Reason(NamedTuple):
 
 
 def why_threads(moment: Moment, member: int, threads: Ints) -> Iterator[Reason]:
-    outlook, own_groups = Outlook(moment, member), moment.groups_of(member, counting=True)
-    likeness = moment.history.subjects.likeness(outlook.interests(365), threads)
-    ties = outlook.ties(120)
+    profile, own_groups = MemberProfile(moment, member), moment.groups_of(member, counting=True)
+    likeness = moment.history.subjects.likeness(profile.interests(365), threads)
+    ties = profile.ties(120)
     for thread, alike in zip(threads.tolist(), likeness > _ALIKE, strict=True):
         everything = moment.in_thread(thread)
         posts = moment.without_hidden(everything)
@@ -45,7 +45,7 @@ def why_threads(moment: Moment, member: int, threads: Ints) -> Iterator[Reason]:
 
 
 def why_groups(moment: Moment, member: int, groups: Ints) -> Iterator[Reason]:
-    recent, ties = moment.latest(_GROUP_WINDOW), Outlook(moment, member).ties(120)
+    recent, ties = moment.latest(_GROUP_WINDOW), MemberProfile(moment, member).ties(120)
     for group in groups:
         posts = recent[recent.filed[0][recent.groups == group]]
         friends = np.unique(posts.author[ties[posts.author] > _TALKED_WITH])

@@ -17,7 +17,7 @@ from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.history_events import Opening, opening_of
 from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.lists import admitted, explained, item_ids, suggestion
-from peerwell.recommend.live import LiveHistory, Reading
+from peerwell.recommend.live import LiveHistory, TrackedHistory
 from peerwell.recommend.methods import Methods, Published
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.queries import groups_with_status, recent_impressions
@@ -46,7 +46,7 @@ class Recommender:
     def fit(self, progress: Progress) -> None:
         """Slow, so it reads a history of its own, and requests are served meanwhile."""
         progress("Reading the history", 0, None)
-        own = Reading()
+        own = TrackedHistory()
         own.catch_up(self._database)
         self._methods.fit(own.history, own.revision, progress)
         self._live.offer(own)

@@ -139,7 +139,7 @@ def _apply(database: Database, lists: list[BlockList]) -> Restored:
     erased = erasing.apply_lists(database, lists)
     database_copies.end_sessions(database)
     with database.writing():
-        erasures.add_chores(database, [erasures.FILES])
+        erasures.owe_clean_ups(database, [erasures.FILES])
     return Restored(erased, erasing.finish(database, tidy=database.flush_log))
 
 

@@ -57,7 +57,7 @@ def erase(
                 posts = erasures.erase_rows(database, member)
                 audit.record(database, actor, "erase")
         notices = finish(database, tidy)
-        return Erasure(posts, notices, bool(erasures.chores(database)), repeated)
+        return Erasure(posts, notices, bool(erasures.owed_clean_ups(database)), repeated)
 
 
 def apply_lists(database: Database, lists: Iterable[BlockList]) -> int:
@@ -74,11 +74,11 @@ def apply_lists(database: Database, lists: Iterable[BlockList]) -> int:
 
 
 def finish(database: Database, tidy: Callable[[], object]) -> list[str]:
-    """Do the chores that are owed, with the lock held. `tidy` purges the index.
+    """Do the clean-ups that are owed, with the lock held. `tidy` purges the index.
 
-    The member is already gone from the tables, so a failure here only leaves the chores owed.
+    The member is already gone from the tables, so a failure here only leaves the clean-ups owed.
     """
-    if not (owed := erasures.chores(database)):
+    if not (owed := erasures.owed_clean_ups(database)):
         return []
     notices = erasure_lists.publish(database)
     shutil.rmtree(database.folder / RESTORING_FOLDER, ignore_errors=True)  # of a killed restore
@@ -87,7 +87,7 @@ def finish(database: Database, tidy: Callable[[], object]) -> list[str]:
         _attempt(tidy),
         _attempt(lambda: _compact(database)),
     ]
-    if not (all(done) and _attempt(lambda: erasures.finish_chores(database, owed))):
+    if not (all(done) and _attempt(lambda: erasures.finish_clean_ups(database, owed))):
         notices.append(UNFINISHED)
     return notices
 
@@ -107,7 +107,7 @@ def _clear_models(database: Database, owed: dict[int, str]) -> list[str]:
     notices = drop_models(database) if erasures.MODELS in owed.values() else []
     notices += refit_screens(database, owed.values())  # they outlast posts that were deleted
     # These are done, and must not cost a later fit if the rest has to wait.
-    erasures.finish_chores(database, [n for n in owed if owed[n] != erasures.FILES])
+    erasures.finish_clean_ups(database, [n for n in owed if owed[n] != erasures.FILES])
     return notices
 
 

@@ -93,7 +93,7 @@ class Rights:
 
     def owes_clean_up(self) -> bool:
         """Whether an erased member's words may still be in the workspace's files."""
-        return bool(erasures.chores(self._database))
+        return bool(erasures.owed_clean_ups(self._database))
 
     def publish(self) -> None:
         """Copy the latest bars, opt-outs and revocations into the erasure lists."""

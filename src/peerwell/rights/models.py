@@ -33,12 +33,12 @@ def drop_models(database: Database) -> list[str]:
     return notices
 
 
-def refit_screens(database: Database, chores: Collection[str]) -> list[str]:
+def refit_screens(database: Database, owed: Collection[str]) -> list[str]:
     """Labelling items that were copied name no author, so any screen may have learnt them."""
     notices = []
     own_screens.adopt_files(database)  # as when an older backup is being restored
     for kind, screen in own_screens.active_screens(database).items():
-        if not (erasures.COPIED in chores or erasures.any_erased(database, screen.taught_by)):
+        if not (erasures.COPIED in owed or erasures.any_erased(database, screen.taught_by)):
             continue
         fresh = _untrained(screen)
         if np.array_equal(fresh.classifier.weights, screen.classifier.weights):

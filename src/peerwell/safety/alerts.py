@@ -5,7 +5,7 @@ import time
 
 from peerwell.accounts.staff import Staff
 from peerwell.background import Runner, backoff
-from peerwell.safety import alert_queue as alerts
+from peerwell.safety import alert_queue
 from peerwell.safety.alert_queue import Alert
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings
@@ -25,7 +25,7 @@ class Alerter:
 
     def wake(self) -> None:
         """Start sending whatever is owed, and return at once."""
-        if alerts.next_due(self._database) is not None:
+        if alert_queue.next_due(self._database) is not None:
             self._runner.wake()
 
     def close(self) -> None:
@@ -39,14 +39,14 @@ class Alerter:
         if not settings.crisis_webhook:
             return None
         site = settings.site_url or Staff(database).site_address()
-        while alert := alerts.claim(database, time.time(), time.time() + _CLAIM_SECONDS):
+        while alert := alert_queue.claim(database, time.time(), time.time() + _CLAIM_SECONDS):
             if _call(settings.crisis_webhook, site, alert):
-                alerts.mark_sent(database, alert)
+                alert_queue.mark_sent(database, alert)
                 continue
             wait = backoff(alert.attempts + 1, FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS)
-            alerts.put_off(database, alert, time.time() + wait)
+            alert_queue.put_off(database, alert, time.time() + wait)
             break  # the others take the next turn, so closing waits for one failure
-        return None if (due := alerts.next_due(database)) is None else due - time.time()
+        return None if (due := alert_queue.next_due(database)) is None else due - time.time()
 
 
 def _call(webhook: str, site_url: str, alert: Alert) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, get_args
 
 from peerwell.errors import FlagChangedError, InputError, NotFoundError, PeerwellError
 from peerwell.records import CRISIS, Page, Post, Progress, Shelf, no_progress, page_of
-from peerwell.safety import alert_queue as alerts
+from peerwell.safety import alert_queue
 from peerwell.safety import progress as screening
 from peerwell.safety.alerts import Alerter
 from peerwell.store import activity, audit, flags
@@ -185,7 +185,7 @@ class Safety:
 
     def failing_alerts(self) -> int:
         """How many calls the crisis webhook has refused or not answered, and is still owed."""
-        return alerts.count_failing(self._database)
+        return alert_queue.count_failing(self._database)
 
     def faults(self) -> list[str]:
         found = [_damage_notice(kind) for kind in self._damaged()]

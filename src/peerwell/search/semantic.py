@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, Ints
 from peerwell.records import Progress
-from peerwell.search import texts as store
 from peerwell.search.passages import passages
+from peerwell.search.texts import Text, keys_without_vectors, save_vectors, texts_by_key
 from peerwell.store.database import Database
 from peerwell.text.embeddings import Embedder
 
@@ -20,16 +20,16 @@ _TITLE_SHARE = 0.3
 
 def embed_missing(database: Database, embedder: Embedder, progress: Progress) -> int:
     """Make and save the vectors that are missing, a few at a time. Returns how many texts."""
-    keys = store.keys_without_vectors(database, embedder.model)
+    keys = keys_without_vectors(database, embedder.model)
     for start in range(0, len(keys), _TEXTS_PER_SAVE):
         progress("Embedding", start, len(keys))
-        if texts := store.texts_by_key(database, keys[start : start + _TEXTS_PER_SAVE]):
-            store.save_vectors(database, embedder.model, _vectors(embedder, texts))
+        if texts := texts_by_key(database, keys[start : start + _TEXTS_PER_SAVE]):
+            save_vectors(database, embedder.model, _vectors(embedder, texts))
     progress("Embedding", len(keys), len(keys))
     return len(keys)
 
 
-def _vectors(embedder: Embedder, texts: list[store.Text]) -> dict[int, NDArray[np.float32]]:
+def _vectors(embedder: Embedder, texts: list[Text]) -> dict[int, NDArray[np.float32]]:
     """Each passage's vector is mixed with its title's, so one product scores a query with both."""
     parts = [passages(text) for text in texts]
     strings = list(dict.fromkeys(chain(*parts, (text.title for text in texts if text.title))))

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, GrowingArray, Ints
-from peerwell.search import texts as store
 from peerwell.search.filters import Scope
 from peerwell.search.semantic import Similarities
+from peerwell.search.texts import StoredVectors, vectors_after, vectors_of
 from peerwell.store.database import Database
 
 EXACT_PASSAGES = 100_000  # beyond so many, only the signs of the vectors are kept in memory
@@ -99,7 +99,7 @@ class VectorIndex:
     def catch_up(self) -> int:
         """Load new vectors. Returns how many passages have them."""
         with self._lock:
-            arriving = store.vectors_after(self._database, self.model, self._serial)
+            arriving = vectors_after(self._database, self.model, self._serial)
             while batch := list(islice(arriving, 10_000)):
                 self._append(batch)
             return len(self._keys.values)
@@ -125,10 +125,10 @@ class VectorIndex:
         return found if scope.keys is None else found.among(scope.keys)
 
     def _rescore(self, query: Floats, keys: list[int]) -> Similarities:
-        owners, vectors = store.vectors_of(self._database, self.model, keys)
+        owners, vectors = vectors_of(self._database, self.model, keys)
         return _similarities(owners, vectors.reshape(-1, len(query)).astype(np.float32), query)
 
-    def _append(self, batch: list[store.StoredVectors]) -> None:
+    def _append(self, batch: list[StoredVectors]) -> None:
         vectors = np.concatenate([item.vectors for item in batch])
         words = sign_bits(vectors.view("<i2"))  # as whole numbers, which compare much faster
         if not self._signs:

@@ -11,7 +11,7 @@ import polars as pl
 from peerwell.arrays import Floats, Ints
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import WEEK, Database
-from peerwell.vitality import queries as group_events
+from peerwell.vitality import queries
 
 Kind = Literal["joins", "discussions", "posts"]
 Tenure = Literal["young", "middle", "old", "unknown"]
@@ -123,9 +123,9 @@ def load_events(database: Database) -> Events:
     """A workspace's public events. Posts dated in the future are left out."""
     with database.reading():
         present = newest_post_time(database).timestamp() + 1e-3
-        posts = group_events.public_posts(database).filter(pl.col("at") <= present)
-        sign_ups, memberships = group_events.sign_ups(database), group_events.memberships(database)
-        doubted = group_events.maybe_old_hands(database)
+        posts = queries.public_posts(database).filter(pl.col("at") <= present)
+        sign_ups, memberships = queries.sign_ups(database), queries.memberships(database)
+        doubted = queries.maybe_old_hands(database)
     return build_events(posts, sign_ups, memberships, doubted)
 
 
@@ -135,7 +135,7 @@ def build_events(
     memberships: pl.DataFrame | None = None,
     maybe_old_hands: Sequence[str] = (),
 ) -> Events:
-    """Events from frames with the columns that `store.group_events` gives."""
+    """Events from frames with the columns that `queries` gives."""
     sign_ups = _SIGN_UPS.to_frame() if sign_ups is None else sign_ups
     memberships = _MEMBERSHIPS.to_frame() if memberships is None else memberships
     posts = posts.with_columns(pl.col("at").cast(pl.Float64))

@@ -15,8 +15,7 @@ from peerwell.store.database import Database
 from peerwell.store.gate import Gate
 from peerwell.store.preferences import load_settings
 from peerwell.store.revisions import current_revision
-from peerwell.vitality import cohorts, tables
-from peerwell.vitality import queries as group_events
+from peerwell.vitality import cohorts, queries, tables
 from peerwell.vitality.events import Events, build_events
 from peerwell.vitality.group_profile import GroupProfile, group_profiles
 from peerwell.vitality.leaders import possible_leaders
@@ -24,7 +23,7 @@ from peerwell.vitality.likeness import likeness
 from peerwell.vitality.live import LiveEvents
 from peerwell.vitality.overview import Overview, Unit, overview
 from peerwell.vitality.refitting import ModelEvents
-from peerwell.vitality.status import GroupOutlook, Status, group_outlooks
+from peerwell.vitality.status import GroupAssessment, Status, assess_groups
 from peerwell.vitality.tables import TABLE_NAMES, GroupVitals, Table
 from peerwell.vitality.waiting import WaitingList, waiting_list
 
@@ -65,7 +64,7 @@ class Vitality:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._events = LiveEvents(database)
-        self._groups = _Latest[list[tuple[GroupOutlook, GroupProfile]]]()
+        self._groups = _Latest[list[tuple[GroupAssessment, GroupProfile]]]()
         self._tables = _Latest[dict[str, Table]]()
         self._model: _Latest[GroupModel] = _Latest()
         self._model_events = ModelEvents(database)
@@ -88,9 +87,9 @@ class Vitality:
         """Every group with public posts: by the urgency of its status, then the busiest first."""
         events, settings = self._events.current(), load_settings(self._database)
 
-        def assess() -> list[tuple[GroupOutlook, GroupProfile]]:
+        def assess() -> list[tuple[GroupAssessment, GroupProfile]]:
             profiles = group_profiles(events)
-            outlooks = group_outlooks(events, settings) if events.groups else []
+            outlooks = assess_groups(events, settings) if events.groups else []
             outlooks.sort(key=lambda it: (BY_URGENCY.index(it.status), -sum(it.weekly)))
             return [(outlook, profiles[outlook.group]) for outlook in outlooks]
 
@@ -167,9 +166,9 @@ class Vitality:
     def _each_post_once(self, until: float) -> pl.DataFrame:
         """The community as one group: a post counts once, be it in several groups or in none."""
         with self._database.reading():
-            posts = group_events.public_posts(self._database).filter(pl.col("at") <= until)
-            sign_ups = group_events.sign_ups(self._database)
-            memberships = group_events.memberships(self._database)
+            posts = queries.public_posts(self._database).filter(pl.col("at") <= until)
+            sign_ups = queries.sign_ups(self._database)
+            memberships = queries.memberships(self._database)
         group = pl.col("group").fill_null("")
         once = posts.filter(group == group.min().over("member", "thread", "at"))
         return build_events(once.with_columns(group=pl.lit("all")), sign_ups, memberships).posts

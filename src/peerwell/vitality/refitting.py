@@ -5,7 +5,7 @@ import threading
 import polars as pl
 
 from peerwell.store.database import WEEK, Database
-from peerwell.vitality import queries as group_events
+from peerwell.vitality import queries
 from peerwell.vitality.events import Events
 
 _A_MONDAY = 4 * 86_400  # the first of the Unix epoch, in UTC
@@ -31,7 +31,7 @@ class ModelEvents:
         """The week, how many posts came before it, and a digest of each table of joins."""
         monday = (events.end - _A_MONDAY) // WEEK * WEEK + _A_MONDAY
         earlier = int((events.posts["at"] < monday).sum())
-        tables = group_events.sign_ups(self._database), group_events.memberships(self._database)
+        tables = queries.sign_ups(self._database), queries.memberships(self._database)
         return monday, earlier, *map(_digest, tables)
 
 

@@ -25,7 +25,7 @@ _BURSTINESS = 2.0  # posts come in conversations, so they vary more than Poisson
 
 
 @dataclass(frozen=True)
-class GroupOutlook:
+class GroupAssessment:
     group: str
     status: Status
     posts_per_week: float  # over the last four weeks, or the group's life if that is shorter
@@ -38,7 +38,7 @@ class GroupOutlook:
     note: str  # why the forecast is far from the present rate, if it is
 
 
-def group_outlooks(events: Events, settings: Settings) -> list[GroupOutlook]:
+def assess_groups(events: Events, settings: Settings) -> list[GroupAssessment]:
     """One for each of `events.groups`, in that order."""
     posts, line = events.counts("posts"), settings.living_posts_per_week
     ahead = forecast(*forecast_inputs(events))
@@ -52,7 +52,7 @@ def group_outlooks(events: Events, settings: Settings) -> list[GroupOutlook]:
         note = _note(status, pace, mean / HORIZON)
         words = f"{_advice(status, pace, line)} {note}".strip(), note
         outlooks.append(
-            GroupOutlook(group, status, pace.recent, pace.trend, weekly, mean, *interval, *words)
+            GroupAssessment(group, status, pace.recent, pace.trend, weekly, mean, *interval, *words)
         )
     return outlooks
 
@@ -66,7 +66,7 @@ def forecast_inputs(events: Events) -> tuple[Floats, Ints, Floats, Floats]:
 def save_statuses(database: Database) -> None:
     """Leave the statuses in the store, where suggestions find them."""
     events = load_events(database)
-    outlooks = group_outlooks(events, load_settings(database))
+    outlooks = assess_groups(events, load_settings(database))
     with database.writing():
         database.execute("DELETE FROM group_status")
         database.execute_many(  # a group that has been removed meanwhile is passed over

@@ -15,7 +15,7 @@ from peerwell.vitality.forecast import HORIZON
 from peerwell.vitality.group_profile import GroupProfile
 from peerwell.vitality.likeness import Likeness
 from peerwell.vitality.shares import Share
-from peerwell.vitality.status import GroupOutlook
+from peerwell.vitality.status import GroupAssessment
 
 if TYPE_CHECKING:
     from peerwell.vitality.model import GroupModel
@@ -30,7 +30,7 @@ Cell = str | int | float | None
 class GroupVitals:
     id: str
     name: str
-    outlook: GroupOutlook
+    outlook: GroupAssessment
     profile: GroupProfile
 
 

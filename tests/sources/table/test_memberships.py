@@ -10,7 +10,7 @@ from peerwell.records import Member, Membership, Post
 from peerwell.store.gate import Gate
 from peerwell.store.merging.merge import merge_records
 from peerwell.store.revisions import current_revision
-from peerwell.vitality import queries as group_events
+from peerwell.vitality import queries
 
 POSTS = [post("1", "ann", 0, group="diet"), post("2", "bob", 240, group="sleep")]
 
@@ -27,7 +27,7 @@ def table(community, tmp_path):
 
 
 def stored(community):
-    return sorted(group_events.memberships(community.database).rows())
+    return sorted(queries.memberships(community.database).rows())
 
 
 def seconds(hours):
@@ -42,7 +42,7 @@ def test_sign_ups_are_added_and_corrected(community, table):
     assert community.add_members(table("id,joined", "ann,2023-12-31")).unchanged == 1
     assert community.add_members(table("id,joined", "ann,2023-12-30")).updated == 1
     assert current_revision(community.database).latest == before.latest + 1
-    assert group_events.sign_ups(community.database).rows() == [("ann", seconds(-48))]
+    assert queries.sign_ups(community.database).rows() == [("ann", seconds(-48))]
 
 
 def test_a_members_table_does_not_make_anyone_suggestible(community, table):
@@ -102,7 +102,7 @@ def test_joins_come_among_posts_and_go_with_their_member_or_group(community):
     assert len(stored(community)) == 2
     community.add_posts([post("1", "ann", 0, deleted=True)])
     assert stored(community) == []
-    assert group_events.sign_ups(community.database).is_empty()
+    assert queries.sign_ups(community.database).is_empty()
 
 
 def test_the_command_reads_all_three_files(tmp_path):

@@ -16,8 +16,7 @@ from peerwell.cli.console import (
     show_json,
     show_table,
 )
-from peerwell.cli.mentions import report as mentions_report
-from peerwell.cli.mentions import train as mentions_train
+from peerwell.cli.mentions import report, train
 from peerwell.errors import InputError
 from peerwell.text.plurals import counted
 
@@ -125,5 +124,5 @@ def lexicon(
         show_table(["issue", "terms"], [(issue, ", ".join(terms[issue])) for issue in terms])
 
 
-mentions_app.command()(mentions_train.train)
-mentions_app.command()(mentions_report.report)
+mentions_app.command()(train.train)
+mentions_app.command()(report.report)

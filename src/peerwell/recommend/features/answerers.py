@@ -9,7 +9,7 @@ from peerwell.recommend.features.members import (
     member_activity,
     subject_likeness,
 )
-from peerwell.recommend.member_profile import Outlook
+from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.totals import Features, Tally, Weights, log_count, log_days
 
@@ -19,7 +19,7 @@ _EXPERTISE_WINDOW = 40_000  # what someone knows about outlasts how often they v
 
 def describe_answerers(moment: Moment, thread: int, count: int) -> tuple[Ints, Features]:
     here, recent = moment.in_thread(thread), moment.latest(_WINDOW).public
-    asker = Outlook(moment, int(here.author[0]))
+    asker = MemberProfile(moment, int(here.author[0]))
     amounts = (recent.fade(3) + recent.fade(30)) * np.where(recent.opens, 0.3, 1.0)
     amounts *= 1 + 3 * (asker.ties(30)[recent.author] > 0)
     members = active_members(recent, amounts, here.author, count)
@@ -55,7 +55,7 @@ def _expertise(members: Ints, opening: Posts) -> Features:
     }
 
 
-def _with_asker(members: Ints, asker: Outlook, recent: Posts, tally: Tally) -> Features:
+def _with_asker(members: Ints, asker: MemberProfile, recent: Posts, tally: Tally) -> Features:
     """Past dealings with the asker, and whether each member answers people as new as they are."""
     moment, posts = asker.moment, tally.posts
     history = moment.history

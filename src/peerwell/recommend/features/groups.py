@@ -3,7 +3,7 @@
 import numpy as np
 
 from peerwell.arrays import Ints, Mask
-from peerwell.recommend.member_profile import Outlook
+from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.totals import (
     HOUR,
@@ -20,7 +20,7 @@ _MEMBERSHIP_WINDOW = 40_000
 
 
 def describe_groups(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
-    outlook, recent = Outlook(moment, member), moment.latest(_WINDOW)
+    profile, recent = MemberProfile(moment, member), moment.latest(_WINDOW)
     known = moment.groups_of(member)
     filings = moment.history.filings
     groups = most_recent(recent.groups, known, count)
@@ -31,10 +31,10 @@ def describe_groups(moment: Moment, member: int, count: int) -> tuple[Ints, Feat
     tally = Tally(groups, filed, recent.groups)
     return groups, {
         **_activity(tally, filings.enters[numbers[tally.rows]]),
-        **_affinity(outlook, recent, filed, tally, known),
+        **_affinity(profile, recent, filed, tally, known),
         **_fellow_members(moment, groups, member),
         "own_groups": np.log1p(len(known)),
-        **outlook.habits,
+        **profile.habits,
     }
 
 
@@ -88,9 +88,11 @@ def _activity(tally: Tally, enters: Mask) -> Features:
     }
 
 
-def _affinity(outlook: Outlook, recent: Posts, filed: Posts, tally: Tally, known: Ints) -> Features:
+def _affinity(
+    profile: MemberProfile, recent: Posts, filed: Posts, tally: Tally, known: Ints
+) -> Features:
     """`filed` has a row for each group of each recent post."""
-    history, posts = outlook.moment.history, tally.posts
+    history, posts = profile.moment.history, tally.posts
     members, groups = len(history.members), recent.groups
     activity = Weights(filed.author, filed.fade(60), members)
     # Peers are members who post in this member's groups; a small group says more than a large one.
@@ -99,12 +101,12 @@ def _affinity(outlook: Outlook, recent: Posts, filed: Posts, tally: Tally, known
     peers = Weights(filed.author, overlap, members)[posts.author] / np.sqrt(
         activity[posts.author] + 1
     )
-    just_now = Weights(filed.author, outlook.groups(1)[groups] * filed.fade(1), members)
-    ties = np.log1p(outlook.ties(60)[posts.author])
+    just_now = Weights(filed.author, profile.groups(1)[groups] * filed.fade(1), members)
+    ties = np.log1p(profile.ties(60)[posts.author])
     openings = np.flatnonzero(posts.opens)[-1500:]
     likeness = np.zeros(len(posts), np.float32)
-    likeness[openings] = history.subjects.likeness(outlook.interests(90), posts.thread[openings])
-    same_stage = np.abs(np.log1p(activity[posts.author]) - np.log1p(activity[outlook.member])) < 0.7
+    likeness[openings] = history.subjects.likeness(profile.interests(90), posts.thread[openings])
+    same_stage = np.abs(np.log1p(activity[posts.author]) - np.log1p(activity[profile.member])) < 0.7
     return {
         "peers_3d": log_count(tally.sum(peers * posts.fade(3))),
         "peer_share": np.sqrt(tally.mean(peers, posts.fade(60))),
@@ -114,5 +116,5 @@ def _affinity(outlook: Outlook, recent: Posts, filed: Posts, tally: Tally, known
         "same_stage_share": tally.mean(same_stage, posts.fade(120), prior=0.3),
         "likeness": np.sqrt(tally.mean(likeness, posts.opens)),
         "fresh_likeness": np.sqrt(tally.max(likeness * posts.fade(3))),
-        "posts_since_visit": np.log1p(tally.sum(posts.age < outlook.idle)),
+        "posts_since_visit": np.log1p(tally.sum(posts.age < profile.idle)),
     }

@@ -3,7 +3,7 @@
 import numpy as np
 
 from peerwell.arrays import Floats, Ints
-from peerwell.recommend.member_profile import Outlook
+from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.totals import (
     HOUR,
@@ -21,7 +21,7 @@ _MAIN_GROUPS = 8  # a forum's oldest groups are its main ones, and each has its 
 
 
 def describe_threads(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
-    outlook, recent = Outlook(moment, member), moment.latest(_WINDOW)
+    profile, recent = MemberProfile(moment, member), moment.latest(_WINDOW)
     known = moment.threads_of(member)
     threads = most_recent(recent.thread, known, count)
     if len(threads) < count and moment.seen > _WINDOW:  # the member has seen most of the window
@@ -32,10 +32,10 @@ def describe_threads(moment: Moment, member: int, count: int) -> tuple[Ints, Fea
     last = tally.posts[tally.last_rows()]
     return threads, {
         **_activity(tally, first, last),
-        **_people(outlook, recent, tally, first, last),
-        **_affinity(outlook, first),
-        **_timing(outlook, first, last),
-        **outlook.habits,
+        **_people(profile, recent, tally, first, last),
+        **_affinity(profile, first),
+        **_timing(profile, first, last),
+        **profile.habits,
     }
 
 
@@ -66,10 +66,12 @@ def _activity(tally: Tally, first: Posts, last: Posts) -> Features:
     }
 
 
-def _people(outlook: Outlook, recent: Posts, tally: Tally, first: Posts, last: Posts) -> Features:
-    moment, posts = outlook.moment, tally.posts
+def _people(
+    profile: MemberProfile, recent: Posts, tally: Tally, first: Posts, last: Posts
+) -> Features:
+    moment, posts = profile.moment, tally.posts
     members = len(moment.history.members)
-    ties, fresh_ties, company = outlook.ties(120), outlook.ties(3), outlook.company(recent, 30)
+    ties, fresh_ties, company = profile.ties(120), profile.ties(3), profile.company(recent, 30)
     activity = Weights(recent.author, recent.fade(30), members)
     arrivals = posts.opens | posts.joins
     share = company[posts.author] / (activity[posts.author] + 3)
@@ -87,15 +89,15 @@ def _people(outlook: Outlook, recent: Posts, tally: Tally, first: Posts, last: P
     }
 
 
-def _affinity(outlook: Outlook, first: Posts) -> Features:
-    likeness = outlook.moment.history.subjects.likeness
+def _affinity(profile: MemberProfile, first: Posts) -> Features:
+    likeness = profile.moment.history.subjects.likeness
     rows = first.filed[0]
     return {
-        "likeness": np.sqrt(likeness(outlook.interests(365), first.thread)),
-        "fresh_likeness": np.sqrt(likeness(outlook.interests(2), first.thread)),
-        "group_share": np.sqrt(np.bincount(rows, outlook.groups(365)[first.groups], len(first))),
+        "likeness": np.sqrt(likeness(profile.interests(365), first.thread)),
+        "fresh_likeness": np.sqrt(likeness(profile.interests(2), first.thread)),
+        "group_share": np.sqrt(np.bincount(rows, profile.groups(365)[first.groups], len(first))),
         "fresh_group_share": np.sqrt(
-            np.bincount(rows, outlook.groups(7)[first.groups], len(first))
+            np.bincount(rows, profile.groups(7)[first.groups], len(first))
         ),
         **{
             f"group_{g}": np.bincount(rows, first.groups == g, len(first))
@@ -104,15 +106,15 @@ def _affinity(outlook: Outlook, first: Posts) -> Features:
     }
 
 
-def _timing(outlook: Outlook, first: Posts, last: Posts) -> Features:
+def _timing(profile: MemberProfile, first: Posts, last: Posts) -> Features:
     """Whether the member has already passed a thread by, and how fresh they like them."""
-    own, moment = outlook.written, outlook.moment
+    own, moment = profile.written, profile.moment
     joins = own[own.joins][-60:]
     opened = moment.history.posts.day[moment.history.opening_post.values[joins.thread]]
     visits = -own.age  # ascending, as searchsorted needs
     return {
-        "opened_since_visit": first.age < outlook.idle,
-        "active_since_visit": last.age < outlook.idle,
+        "opened_since_visit": first.age < profile.idle,
+        "active_since_visit": last.age < profile.idle,
         "posts_since_opening": np.log1p(len(own) - np.searchsorted(visits, -first.age)),
         "posts_since_last": np.log1p(len(own) - np.searchsorted(visits, -last.age)),
         "usual_age": _usualness(log_days(first.age), log_days(joins.day - opened)),

@@ -15,7 +15,7 @@ from peerwell.store.merging.staging import Staged, staging
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
 from peerwell.text.pseudonyms import scrub
 
-FILES, MODELS, COPIED = "files", "models", "copied"  # chores
+FILES, MODELS, COPIED = "files", "models", "copied"  # what an erasure has yet to clean up
 
 _RESET_NOTICE_SECONDS = 30 * DAY
 _WRITING = "created_at, iif(text != '', text, title)"
@@ -45,7 +45,7 @@ def last_erasure(database: Database) -> int:
 
 
 def erase_rows(database: Database, member: str) -> int:
-    """One transaction, which also notes the chores that remain. Returns how many posts went."""
+    """One transaction, which also notes the clean-ups that remain. Returns how many posts went."""
     with staging(database, ()) as staged, database.writing():
         theirs = "FROM posts WHERE author = ?1 OR (recipient = ?1 AND recipient != '')"
         posts = dict(database.execute(f"SELECT key, id {theirs}", [member]).fetchall())
@@ -55,7 +55,7 @@ def erase_rows(database: Database, member: str) -> int:
         block(database, "writing", filter(None, starmap(_writing, written)))
         sql = f"DELETE FROM row_aliases WHERE stored_id {LISTED}"
         database.execute(sql, [as_list(posts.values())])
-        add_chores(database, [FILES, *_lessons(database, member)])
+        owe_clean_ups(database, [FILES, *_lessons(database, member)])
         traces.block_traces(database, member)
         if posts:
             _remove_posts(database, list(posts))
@@ -128,16 +128,16 @@ def mark_lists_stale(database: Database) -> None:
     database.execute(sql)
 
 
-def add_chores(database: Database, names: Iterable[str]) -> None:
-    database.execute_many("INSERT INTO erasure_chores (chore) VALUES (?)", zip(names))
+def owe_clean_ups(database: Database, names: Iterable[str]) -> None:
+    database.execute_many("INSERT INTO erasure_clean_ups (step) VALUES (?)", zip(names))
 
 
-def chores(database: Database) -> dict[int, str]:
-    return dict(database.execute("SELECT serial, chore FROM erasure_chores").fetchall())
+def owed_clean_ups(database: Database) -> dict[int, str]:
+    return dict(database.execute("SELECT serial, step FROM erasure_clean_ups").fetchall())
 
 
-def finish_chores(database: Database, serials: Iterable[int]) -> None:
-    database.write(f"DELETE FROM erasure_chores WHERE serial {LISTED}", [as_list(serials)])
+def finish_clean_ups(database: Database, serials: Iterable[int]) -> None:
+    database.write(f"DELETE FROM erasure_clean_ups WHERE serial {LISTED}", [as_list(serials)])
 
 
 def note_reset(database: Database, kind: str, fingerprint: str) -> None:
@@ -161,7 +161,7 @@ def reset_screens(database: Database) -> list[str]:
 
 
 def _lessons(database: Database, member: str) -> list[str]:
-    """The chores for what models may have learnt from the member."""
+    """The clean-ups for what models may have learnt from the member."""
     public = "FROM posts WHERE author = ?1 AND recipient = ''"
     if not database.value(f"SELECT 1 {public}", [member]):
         return []

@@ -10,8 +10,7 @@ from fastapi.testclient import TestClient
 from polling import wait_until
 
 from peerwell.accounts.member_sessions import ForumUser, MemberSessions
-from peerwell.forums.discourse.sync import facade
-from peerwell.forums.discourse.sync import state as sync_state
+from peerwell.forums.discourse.sync import facade, state
 from peerwell.jobs import Worker, worker
 from peerwell.search.lexical import LexicalIndex
 from peerwell.web.app import create_app
@@ -121,7 +120,7 @@ def test_members_are_held_back_and_erased(community, forum, send):
 def test_a_topic_that_the_forum_fails_to_give_is_fetched_later(
     community, forum, send, monkeypatch, category
 ):
-    monkeypatch.setattr(sync_state, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(state, "RETRY_SECONDS", (0, 0))
     monkeypatch.setattr(facade, "_OVERDUE_SECONDS", 0)
     monkeypatch.setattr(worker, "POLL_SECONDS", 0.05)
     community.configure(sync_minutes=0)
@@ -141,11 +140,11 @@ def test_a_topic_that_the_forum_fails_to_give_is_fetched_later(
 
 
 def test_a_missed_topic_that_has_gone_is_given_up(community, forum, send, monkeypatch):
-    monkeypatch.setattr(sync_state, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(state, "RETRY_SECONDS", (0, 0))
     send("topic_created", {"topic": forum.topics.pop(forum.topic("brief"))})
-    assert sync_state.missed_threads(community.database) == ["2"]
+    assert state.missed_threads(community.database) == ["2"]
     community.sync.retry()
-    assert sync_state.missed_threads(community.database) == []
+    assert state.missed_threads(community.database) == []
 
 
 @pytest.mark.parametrize("event", ["user_updated", "user_anonymized"])

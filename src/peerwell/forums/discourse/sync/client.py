@@ -33,7 +33,7 @@ from peerwell.records import Progress, no_progress
 FIRST_RETRY_SECONDS = 1.0
 _LONGEST_WAIT_SECONDS = 600
 _TRIES, _TRIES_WHEN_LIMITED = 3, 8
-_TIMEOUT_SECONDS, _HURRIED_SECONDS = 30.0, 1.5
+_TIMEOUT_SECONDS, _WEBHOOK_SECONDS = 30.0, 1.5
 _MOST_BYTES = 32_000_000
 _CHUNK = 20  # Discourse's page of posts, and of categories
 # Each asks for posts as they were written, in the versions of Discourse that heed it.
@@ -83,7 +83,7 @@ def request_headers(address: str) -> dict[str, str]:
 
 
 class Client:
-    """A `hurried` client serves a webhook: it asks once, and waits for nothing.
+    """A client `for_webhook` asks once, and waits for nothing.
 
     All of a forum's API keys share one allowance, of which this takes at most `per_minute`.
     """
@@ -92,17 +92,17 @@ class Client:
         self,
         address: str,
         progress: Progress = no_progress,
-        hurried: bool = False,
+        for_webhook: bool = False,
         per_minute: int = 0,
     ) -> None:
-        self._address, self._progress, self._hurried = address, progress, hurried
+        self._address, self._progress, self._for_webhook = address, progress, for_webhook
         headers = request_headers(address)
         self._account = headers.get("Api-Username", "")
         self._recent: deque[float] = deque(maxlen=per_minute if self._account else 0)
         self._translates = False
         self._pool = urllib3.PoolManager(
             headers=headers,
-            timeout=_HURRIED_SECONDS if hurried else _TIMEOUT_SECONDS,
+            timeout=_WEBHOOK_SECONDS if for_webhook else _TIMEOUT_SECONDS,
             retries=False,
         )
 
@@ -165,7 +165,7 @@ class Client:
             raise ForumError(f"The forum does not list the posts of thread {page.id}.")
         served = {post.id for post in posts}
         wanted = [post for post in stream if post not in served]
-        if self._hurried and len(wanted) > 2 * _CHUNK:
+        if self._for_webhook and len(wanted) > 2 * _CHUNK:
             raise ForumError(f"Thread {page.id} is too long to read now.")
         for start in range(0, len(wanted), _CHUNK):
             query = urlencode({"post_ids[]": wanted[start : start + _CHUNK]}, doseq=True)
@@ -176,7 +176,7 @@ class Client:
         posts = page.post_stream.posts
         served, number = {post.id for post in posts}, number or posts[-1].post_number
         for window in count():
-            if self._hurried and window > 2:
+            if self._for_webhook and window > 2:
                 raise ForumError(f"Thread {page.id} is too long to read now.")
             self._progress("Reading a long thread", len(posts), None)
             if not (later := self._posts(page, f"post_number={number}&asc=true")):
@@ -246,7 +246,7 @@ class Client:
             limited, tried = status == 429, next(tries)
             wait = _asked_wait(headers, body) or backoff(tried, FIRST_RETRY_SECONDS)
             if (
-                self._hurried
+                self._for_webhook
                 or not (limited or status == 0 or status >= 500)
                 or tried >= (_TRIES_WHEN_LIMITED if limited else _TRIES)
                 or wait > _LONGEST_WAIT_SECONDS

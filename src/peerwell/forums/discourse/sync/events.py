@@ -11,8 +11,7 @@ from collections.abc import Callable
 from peerwell.accounts.member_sessions import MemberSessions
 from peerwell.forums.discourse.fields import ANONYMISED, Page, PostStream
 from peerwell.forums.discourse.links import profile_link
-from peerwell.forums.discourse.sync import doubts
-from peerwell.forums.discourse.sync import state as sync_state
+from peerwell.forums.discourse.sync import doubts, state
 from peerwell.forums.discourse.sync.client import Client, ForumError
 from peerwell.forums.discourse.sync.mirror import RESTRICTED, UNKNOWN, Mirror
 from peerwell.forums.discourse.sync.shapes import Event, LiveCategory, SentPost, ThreadLine, User
@@ -67,10 +66,10 @@ class Receiver:
             post.post_number > 1
             and not post.lacks_own_words
             and not self._mirror.category_reason(post.category_id)
-            and sync_state.group_of(database, thread) == str(post.category_id)
-            and post.changed_at.timestamp() > sync_state.read_at(database, thread)
-            and sync_state.thread_of(database, str(post.id)) in (None, thread)
-            and not sync_state.is_withdrawn(database, "post", str(post.id))
+            and state.group_of(database, thread) == str(post.category_id)
+            and post.changed_at.timestamp() > state.read_at(database, thread)
+            and state.thread_of(database, str(post.id)) in (None, thread)
+            and not state.is_withdrawn(database, "post", str(post.id))
         )
 
     def _thread(self, thread: ThreadLine, destroyed: bool) -> None:
@@ -84,7 +83,7 @@ class Receiver:
         """Removes the thread if it is no longer public. A new category may be a public one."""
         thread, mirror = str(page.id), self._mirror
         reason = mirror.reason_to_withhold(page) if self._address else page.reason_to_withhold()
-        group = sync_state.group_of(self._database, thread)
+        group = state.group_of(self._database, thread)
         if (
             reason == UNKNOWN
             and group == str(page.category_id)
@@ -100,16 +99,16 @@ class Receiver:
         return bool(self._address and reason in ("", UNKNOWN))
 
     def _note_news(self, thread: str) -> None:
-        sync_state.note_news(self._database, [thread])
+        state.note_news(self._database, [thread])
 
     def _moved_to_named(self, page: Page) -> bool:
-        group = sync_state.group_of(self._database, str(page.id))
+        group = state.group_of(self._database, str(page.id))
         return group != str(page.category_id) and self._mirror.is_named(page.category_id)
 
     def _ask_forum(self, page: Page) -> None:
-        sync_state.note_missed(self._database, str(page.id))  # first, in case of a kill
+        state.note_missed(self._database, str(page.id))  # first, in case of a kill
         try:
-            with Client(self._address, hurried=True) as client:
+            with Client(self._address, for_webhook=True) as client:
                 self._mirror.pull(client, str(page.id), time.time())
         except ForumError:
             if self._moved_to_named(page):  # it must not stay open until the forum answers
@@ -137,20 +136,20 @@ class Receiver:
             self._destroyed(user)
         elif event == "user_suspended" or not user.suggestible():
             with database.writing():
-                sync_state.hold(database, member)
+                state.hold(database, member)
                 if ANONYMISED.fullmatch(name := user.username):  # which raises a doubt
-                    sync_state.rename(database, [Member(member, name, profile_link(name))])
+                    state.rename(database, [Member(member, name, profile_link(name))])
 
     def _destroyed(self, user: User) -> None:
         """Erasure cannot be undone, and any user event could be resent under this name."""
         member = str(user.id)
-        stored = sync_state.member_names(self._database, [member])
+        stored = state.member_names(self._database, [member])
         try:
             if not self._still_there(member, {user.username, *stored.values()}):
                 self._erase(member)
         except ForumError:
             if stored:
-                sync_state.hold(self._database, member)
+                state.hold(self._database, member)
                 doubts.note_deleted(self._database, member)
             else:
                 self._erase(member)
@@ -158,5 +157,5 @@ class Receiver:
     def _still_there(self, member: str, names: set[str]) -> bool:
         if not self._address:
             return False
-        with Client(self._address, hurried=True) as client:
+        with Client(self._address, for_webhook=True) as client:
             return any(client.user(member, name) for name in names)

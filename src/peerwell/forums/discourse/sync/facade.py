@@ -10,8 +10,7 @@ from filelock import FileLock, Timeout
 
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.forums.discourse.fields import decode
-from peerwell.forums.discourse.sync import doubts
-from peerwell.forums.discourse.sync import state as sync_state
+from peerwell.forums.discourse.sync import doubts, state
 from peerwell.forums.discourse.sync.client import (
     Client,
     ForumError,
@@ -45,7 +44,7 @@ class Sync:
     @property
     def address(self) -> str:
         """The forum that this workspace follows, or '' before the first sync."""
-        forum = sync_state.load_forum(self._database)
+        forum = state.load_forum(self._database)
         return forum.address if forum else ""
 
     def run(
@@ -101,7 +100,7 @@ class Sync:
     def retry(self) -> None:
         """Ask again for what a webhook announced and the forum failed to give, if it is time."""
         database = self._database
-        if sync_state.missed_threads(database) and (forum := sync_state.load_forum(database)):
+        if state.missed_threads(database) and (forum := state.load_forum(database)):
             with Client(forum.address) as client:
                 self._fetch_missed(Mirror(database, forum), client)
 
@@ -114,7 +113,7 @@ class Sync:
         doubts.settle(self._database, member)
 
     def faults(self) -> list[str]:
-        if overdue := sync_state.count_missed(self._database, time.time() - _OVERDUE_SECONDS):
+        if overdue := state.count_missed(self._database, time.time() - _OVERDUE_SECONDS):
             return [
                 f"New posts in {counted(overdue, 'thread')} have not been screened, since the "
                 "forum fails to send them. Peerwell keeps trying. Look for them on the forum."
@@ -137,20 +136,20 @@ class Sync:
             sent = decode(body, Event)
         except InputError:
             raise InputError("The body is not a Discourse event in JSON.") from None
-        forum = sync_state.load_forum(self._database) or Forum("", time.time())
+        forum = state.load_forum(self._database) or Forum("", time.time())
         Receiver(Mirror(self._database, forum), self._erase).apply(event, sent)
         self._safety.screen_arrivals()
 
     def _fetch_missed(self, mirror: Mirror, client: Client) -> None:
         """A failure ends the round, so that a forum that is down is not flooded."""
-        for thread in sync_state.missed_threads(self._database):
-            sync_state.note_reading(self._database, thread, None)
+        for thread in state.missed_threads(self._database):
+            state.note_reading(self._database, thread, None)
             try:
                 mirror.pull(client, thread, time.time())
             except NotShownError:
                 with suppress(ForumError):  # unless it is the key that is refused
                     client.categories()
-                    sync_state.forget_missed(self._database, thread)
+                    state.forget_missed(self._database, thread)
             except (ForumError, InputError):
                 return
             self._safety.screen_arrivals()
@@ -186,5 +185,5 @@ class Sync:
             if load_settings(self._database).forum_url in ("", self.address):
                 save_settings(self._database, {"forum_url": address})
             first = Forum(address, time.time())
-            forum = sync_state.save_forum(self._database, first, address=address)
+            forum = state.save_forum(self._database, first, address=address)
         return Mirror(self._database, forum)

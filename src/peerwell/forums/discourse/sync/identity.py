@@ -1,7 +1,7 @@
 """Keeps two forums out of one workspace."""
 
 from peerwell.errors import InputError
-from peerwell.forums.discourse.sync import state as sync_state
+from peerwell.forums.discourse.sync import state
 from peerwell.forums.discourse.sync.client import Client, ForumError, NotShownError, RateLimitError
 from peerwell.store.database import Database
 
@@ -13,7 +13,7 @@ def require_same_posts(database: Database, client: Client, address: str, trusted
 
     At a `trusted` address it is enough that no thread says otherwise, since any may be deleted.
     """
-    threads = list(sync_state.thread_groups(database))
+    threads = list(state.thread_groups(database))
     doubt = bool(threads) and not trusted
     failure: ForumError | None = None
     for thread in threads[:: len(threads) // _WITNESSES + 1]:
@@ -28,7 +28,7 @@ def require_same_posts(database: Database, client: Client, address: str, trusted
         except ForumError as error:  # one broken thread must not stop every run
             failure = error
             continue
-        times = sync_state.post_times(database, thread)
+        times = state.post_times(database, thread)
         if any(abs(times.get(str(it.id), 0) - it.created_at.timestamp()) <= 1 for it in posts):
             return
         doubt = True

@@ -12,7 +12,7 @@ from peerwell.forums.discourse.saved_threads import (
     member_record,
     post_record,
 )
-from peerwell.forums.discourse.sync import state as sync_state
+from peerwell.forums.discourse.sync import state
 from peerwell.forums.discourse.sync.client import Client, NotShownError
 from peerwell.forums.discourse.sync.shapes import LiveCategory, OneCategory
 from peerwell.forums.discourse.sync.state import Forum
@@ -43,7 +43,7 @@ class Mirror:
         self.categories = {category.id: category for category in known}
 
     def save(self, **changes: object) -> None:
-        self.forum = sync_state.save_forum(self.database, self.forum, **changes)
+        self.forum = state.save_forum(self.database, self.forum, **changes)
 
     def left_out(self) -> tuple[str, ...]:
         """The groups that the user left out. Imports and sync share one list."""
@@ -113,12 +113,12 @@ class Mirror:
         return page.reason_to_withhold() or self.category_reason(page.category_id)
 
     def is_named(self, category_id: int | None) -> bool:
-        return str(category_id) in sync_state.named_groups(self.database)
+        return str(category_id) in state.named_groups(self.database)
 
     def pull(self, client: Client, thread: str, began: float) -> None:
         """Read a thread and make the store agree with it, in one transaction."""
         page = client.first_page(thread)
-        self._adopt(sync_state.load_forum(self.database) or self.forum)  # a webhook may have come
+        self._adopt(state.load_forum(self.database) or self.forum)  # a webhook may have come
         if self.reason_to_withhold(page) == UNKNOWN:
             self.learn_categories(client, [page.category_id], set())
         if reason := self.reason_to_withhold(page):
@@ -134,33 +134,33 @@ class Mirror:
         if not passed:
             records += _listing(page, posts, began)
         with self.database.writing():
-            sync_state.reinstate(self.database, thread, (str(post.id) for post in public), began)
+            state.reinstate(self.database, thread, (str(post.id) for post in public), began)
             self._merge_posts(records, public, current_names=True)
-            sync_state.note_reading(self.database, thread, began)
+            state.note_reading(self.database, thread, began)
             if page.post_stream.too_long_to_list:
                 reached = max(passed, posts[-1].post_number)
-                sync_state.note_reached(self.database, thread, reached, None if passed else began)
+                state.note_reached(self.database, thread, reached, None if passed else began)
 
     def add_reply(self, post: ServedPost, page: Page) -> None:
         number = post.reply_to_post_number or 1
-        parent = sync_state.post_numbered(self.database, str(page.id), number)
+        parent = state.post_numbered(self.database, str(page.id), number)
         self._merge_posts([post_record(post, page, parent)], [post], current_names=False)
 
     def drop_thread(self, thread: str, reason: str, began: float) -> None:
         with self.database.writing():
             self.drop_threads([thread], reason)
-            sync_state.note_reading(self.database, thread, began)
+            state.note_reading(self.database, thread, began)
 
     def drop_threads(self, threads: Sequence[str], reason: str) -> None:
         """One that was never stored leaves no trace, so a backup import can still name it."""
         with self.database.writing():
-            stored = [it for it in threads if sync_state.group_of(self.database, it) is not None]
+            stored = [it for it in threads if state.group_of(self.database, it) is not None]
             self.merge([Skipped(reason, thread_id=thread, count=0) for thread in stored])
-            sync_state.forget_marks(self.database, threads)
+            state.forget_marks(self.database, threads)
 
     def closed_threads(self) -> dict[str, str]:
         """The stored threads whose category stays out, each with the reason."""
-        groups = sync_state.thread_groups(self.database)
+        groups = state.thread_groups(self.database)
         reasons = {
             it: self.category_reason(int(it)) for it in set(groups.values()) if it.isdecimal()
         }
@@ -172,7 +172,7 @@ class Mirror:
         with self.database.writing():
             before = current_revision(self.database).latest
             done = merge_records(self.database, records, live=True)
-            sync_state.mark_live(self.database, before, self.forum)
+            state.mark_live(self.database, before, self.forum)
         self.report.added += done.added
         self.report.updated += done.updated
         self.report.unchanged += done.unchanged
@@ -188,8 +188,8 @@ class Mirror:
             client.add_other_posts(page)
             return 0
         thread, passed = str(page.id), 0
-        if sync_state.group_of(self.database, thread) == str(page.category_id):
-            passed = sync_state.reached(self.database, thread, began - WHOLE_READING_SECONDS)
+        if state.group_of(self.database, thread) == str(page.category_id):
+            passed = state.reached(self.database, thread, began - WHOLE_READING_SECONDS)
         client.add_later_posts(page, passed)
         return passed
 
@@ -204,7 +204,7 @@ class Mirror:
             else:
                 parent = numbered.get(number := post.reply_to_post_number or 1, "")
                 if partly and not parent:
-                    parent = sync_state.post_numbered(self.database, str(page.id), number)
+                    parent = state.post_numbered(self.database, str(page.id), number)
                 yield post_record(post, page, "" if parent == str(post.id) else parent)
 
     def _merge_posts(
@@ -213,13 +213,13 @@ class Mirror:
         """A post does not show a hidden profile, so a new author waits for theirs to be read."""
         authors = _authors(posts)
         with self.database.writing():
-            known = sync_state.member_names(self.database, authors)
+            known = state.member_names(self.database, authors)
             self.merge(records)
             for author in authors.values():
                 if current_names or author.id not in known:
-                    sync_state.rename(self.database, [author])
+                    state.rename(self.database, [author])
                 if author.id not in known or not author.suggestible:
-                    sync_state.hold(self.database, author.id)
+                    state.hold(self.database, author.id)
 
 
 def look_up(

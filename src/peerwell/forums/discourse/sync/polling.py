@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from peerwell.accounts.member_sessions import MemberSessions
 from peerwell.errors import InputError
-from peerwell.forums.discourse.sync import state as sync_state
+from peerwell.forums.discourse.sync import state
 from peerwell.forums.discourse.sync.client import Client, ForumError, NotShownError, RateLimitError
 from peerwell.forums.discourse.sync.mirror import UNKNOWN, Mirror, look_up
 from peerwell.forums.discourse.sync.shapes import Latest, LiveCategory, ThreadLine
@@ -35,7 +35,7 @@ class Poll:
         """A large forum's /site.json leaves some out, so those that matter are asked for."""
         mirror = self._mirror
         self._asked = set()
-        groups = set(sync_state.thread_groups(self._database).values())
+        groups = set(state.thread_groups(self._database).values())
         known = {category.id: category for category in site}
         for category_id in {*mirror.categories, *(int(it) for it in groups if it.isdecimal())}:
             look_up(self._client, category_id, known, self._asked)
@@ -49,8 +49,8 @@ class Poll:
     def drop_closed_categories(self) -> None:
         """What a backup brought from a restricted category stays if this key cannot see it."""
         closed = self._mirror.closed_threads()
-        named = sync_state.named_groups(self._database)
-        for thread, group in sync_state.thread_groups(self._database).items():
+        named = state.named_groups(self._database)
+        for thread, group in state.thread_groups(self._database).items():
             if group in named and closed.get(thread) == UNKNOWN:
                 self._out_of_sight.add(thread)
                 del closed[thread]
@@ -63,7 +63,7 @@ class Poll:
         mirror, began = self._mirror, time.time()
         outdated = began - mirror.forum.listed_at > _WHOLE_LIST_SECONDS
         whole = self._full or outdated or mirror.forum.listed_without != mirror.left_out()
-        stored = sync_state.thread_groups(self._database)
+        stored = state.thread_groups(self._database)
         groups, newest = set(stored.values()), 0.0
         listed: set[str] = set()
         for path in self._lists():
@@ -73,13 +73,13 @@ class Poll:
                     self._exclude_as_imported(lines, groups)
                 listed |= self._note_lines(lines, stored)
                 newest = max(newest, *(line.active_at() for line in lines))
-        if tagged := sync_state.thread_tags(self._database):  # a tag may have been hidden since
+        if tagged := state.thread_tags(self._database):  # a tag may have been hidden since
             hidden = self._client.hidden_tags or frozenset()
-            sync_state.note_news(self._database, [it for it in tagged if hidden & tagged[it]])
+            state.note_news(self._database, [it for it in tagged if hidden & tagged[it]])
         if self._full:
-            sync_state.forget_reached(self._database)
+            state.forget_reached(self._database)
         if whole:
-            sync_state.note_news(self._database, stored.keys() - (() if self._full else listed))
+            state.note_news(self._database, stored.keys() - (() if self._full else listed))
             mirror.save(listed_at=began, listed_without=mirror.left_out())
         until = mirror.forum.history_until or min(newest or began, mirror.forum.started_at)
         mirror.save(bumped_at=min(newest, began), history_until=until)
@@ -89,10 +89,10 @@ class Poll:
 
         Most edits and hidings are of recent posts, so the week's threads have a queue of their own.
         """
-        due = sync_state.due_threads(self._database)
+        due = state.due_threads(self._database)
         passed = self._out_of_sight.union(due)
-        unread = [it for it in sync_state.longest_unread(self._database) if it not in passed]
-        lively = sync_state.longest_unread(self._database, time.time() - WEEK)
+        unread = [it for it in state.longest_unread(self._database) if it not in passed]
+        lively = state.longest_unread(self._database, time.time() - WEEK)
         lively = [it for it in lively if it not in passed][:RECHECKED_LIVELY_THREADS]
         chosen = dict.fromkeys([*due, *lively, *unread[:RECHECKED_THREADS]])
         return [it for it in chosen if it.isdecimal()]
@@ -114,12 +114,12 @@ class Poll:
             self._confirm_gone(thread, began)
         except (ForumError, InputError) as error:
             self._require_working_forum()
-            sync_state.note_reading(self._database, thread, None)
+            state.note_reading(self._database, thread, None)
             self._mirror.report.notices.append(f"Thread {thread} is left for the next run: {error}")
 
     def read_profiles(self, between: Callable[[], None]) -> None:
         others = None if self._full else RECHECKED_PROFILES
-        names, unread = sync_state.profiles_to_read(self._database, others), 0
+        names, unread = state.profiles_to_read(self._database, others), 0
         for done, (member, name) in enumerate(names.items()):
             self._progress("Reading profiles", done, len(names))
             between()
@@ -130,7 +130,7 @@ class Poll:
             except ForumError:
                 self._require_working_forum()
                 user = None
-            sync_state.note_profile(self._database, member, user.suggestible() if user else None)
+            state.note_profile(self._database, member, user.suggestible() if user else None)
             if user and user.is_suspended():
                 MemberSessions(self._database).end_all(member)
             unread += user is None
@@ -188,9 +188,9 @@ class Poll:
         marks = {
             str(it.id): it.mark() for it in lines if not mirror.reason_to_withhold(it.as_page())
         }
-        sync_state.note_marks(self._database, marks)
+        state.note_marks(self._database, marks)
         closed = {str(line.id) for line in lines} - marks.keys()
-        sync_state.note_news(self._database, closed & stored.keys())
+        state.note_news(self._database, closed & stored.keys())
         return set(marks)
 
     def _exclude_as_imported(self, lines: list[ThreadLine], groups: set[str]) -> None:
@@ -200,7 +200,7 @@ class Poll:
             if (
                 str(line.category_id) not in groups
                 and not mirror.reason_to_withhold(line.as_page())
-                and sync_state.is_withdrawn(self._database, "thread", str(line.id))
+                and state.is_withdrawn(self._database, "thread", str(line.id))
             ):
                 mirror.leave_out([line.category_id])
                 mirror.report.notices.append(

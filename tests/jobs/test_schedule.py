@@ -8,6 +8,7 @@ import pytest
 from builders import day_post
 from polling import wait_until
 
+from peerwell.arrays import SavedModel
 from peerwell.errors import InputError, PeerwellError
 from peerwell.jobs import Worker
 from peerwell.jobs.child import run_in_child
@@ -15,7 +16,7 @@ from peerwell.jobs.schedule import FIRST_RETRY_SECONDS, Schedule
 from peerwell.records import no_progress
 from peerwell.rights.tidying import LONGEST_PAUSE
 from peerwell.store.jobs import MODELS, last_fit, note_wanted
-from peerwell.store.model_files import ModelFile, SavedModel
+from peerwell.store.model_files import ModelFile
 
 DAY = 86_400
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from peerwell.arrays import Floats
+from peerwell.arrays import Floats, SavedModel
 from peerwell.errors import InputError
 from peerwell.recommend.history import History
 from peerwell.recommend.ranking.listwise import Ranker
@@ -14,7 +14,7 @@ from peerwell.recommend.scoring import Question, Scorer, Task
 from peerwell.recommend.tasks import TASKS
 from peerwell.records import Progress
 from peerwell.store.database import Database
-from peerwell.store.model_files import ModelFile, SavedModel
+from peerwell.store.model_files import ModelFile
 
 METHODS = ("learned", "recent", "latest", "most-active")
 

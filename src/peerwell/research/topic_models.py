@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from peerwell.arrays import Floats
+from peerwell.arrays import Floats, SavedModel
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.records import Progress, no_progress
 from peerwell.search.literacy import TopicLiteracy
 from peerwell.store.access import last_closure
 from peerwell.store.database import Database
 from peerwell.store.jobs import last_fit, note_wanted
-from peerwell.store.model_files import ModelFile, SavedModel
+from peerwell.store.model_files import ModelFile
 from peerwell.store.samples import latest_texts_by
 
 if TYPE_CHECKING:

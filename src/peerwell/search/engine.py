@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 from peerwell.arrays import Floats
 from peerwell.browse import Browse
+from peerwell.classify.encoder import Embedder
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.records import FORUM, LIBRARY, Hit, Progress
 from peerwell.search.filters import Filters, Scope, scope_of
@@ -28,7 +29,6 @@ from peerwell.store.database import Database
 from peerwell.store.erasure.erasures import last_erasure
 from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.preferences import load_settings
-from peerwell.text.embeddings import Embedder
 from peerwell.text.words import terms
 
 TOPIC_RANKERS = ("lda", "diatm", "taulda")

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, Ints
+from peerwell.classify.encoder import Embedder
 from peerwell.records import Progress
 from peerwell.search.passages import passages
 from peerwell.search.texts import Text, keys_without_vectors, save_vectors, texts_by_key
 from peerwell.store.database import Database
-from peerwell.text.embeddings import Embedder
 
 _TEXTS_PER_SAVE = 64
 _TITLE_SHARE = 0.3

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from filelock import FileLock
 
-from peerwell.arrays import SavedModel as SavedModel
+from peerwell.arrays import SavedModel
 from peerwell.errors import WorkspaceError
 from peerwell.files import clear_drafts, published
 

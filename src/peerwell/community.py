@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from peerwell.accounts.facade import Accounts
-    from peerwell.forums.discourse.sync import Sync
+    from peerwell.forums.discourse.sync.facade import Sync
     from peerwell.labelling import Labelling
     from peerwell.mentions.report.workspace import Counted
     from peerwell.mentions.scan import ScanOptions
@@ -114,7 +114,7 @@ class Community:
     @property
     def sync(self) -> "Sync":
         """Follows a live Discourse forum."""
-        from peerwell.forums.discourse.sync import Sync
+        from peerwell.forums.discourse.sync.facade import Sync
 
         return Sync(self.database, self.safety, self._tidier, self.rights)
 
@@ -127,7 +127,7 @@ class Community:
 
     def configure(self, **settings: object) -> None:
         """Save settings in the workspace."""
-        save_settings(self.database, {name: _written(value) for name, value in settings.items()})
+        save_settings(self.database, settings)
 
     def faults(self) -> list[str]:
         """What is wrong now, in sentences for staff. Every staff page asks, so it must be quick."""
@@ -370,10 +370,6 @@ class Community:
         from peerwell.recommend.ranking.evaluation import evaluate_recommenders
 
         return evaluate_recommenders(self.database, self._published, methods, progress)
-
-
-def _written(setting: object) -> str:
-    return "|".join(map(str, setting)) if isinstance(setting, list | tuple | set) else str(setting)
 
 
 def _length(k: int) -> int:

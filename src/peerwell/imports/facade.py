@@ -26,7 +26,7 @@ from peerwell.store.preferences import load_settings, save_settings
 from peerwell.text.names import folded
 
 _WHOLE = "whole"
-_DEMO_SETTINGS = {"invented": "True", "community_name": "Living Well Together"}
+_DEMO_SETTINGS = {"invented": True, "community_name": "Living Well Together"}
 _CHANGES_THE_READING = ("columns", "timezone", "date_order", "encoding")
 _LETTING_IN = ("include_groups", "public_groups", "restricted_groups")
 _KINDS = {option.name: get_origin(option.type) for option in fields(ReadOptions)}
@@ -118,7 +118,7 @@ class Imports:
         progress("Inventing a community", 0, None)
         demo = generate(seed)
         with database.writing():
-            save_settings(database, _DEMO_SETTINGS | {"demo_seed": str(seed)})
+            save_settings(database, _DEMO_SETTINGS | {"demo_seed": seed})
             merge_records(database, demo.records, progress)
             merge_documents(database, demo.documents)
         self._tidier.tidy(progress)

@@ -60,11 +60,10 @@ def finish_job(
     message: str = "",
     report: ImportReport | None = None,
 ) -> None:
-    with database.writing():
-        database.execute(
-            "UPDATE jobs SET state = ?, message = ?, report = ? WHERE id = ?",
-            [state, message, msgspec.json.encode(report).decode(), job_id],
-        )
+    database.write(
+        "UPDATE jobs SET state = ?, message = ?, report = ? WHERE id = ?",
+        [state, message, msgspec.json.encode(report).decode(), job_id],
+    )
 
 
 def list_jobs(database: Database) -> list[Job]:

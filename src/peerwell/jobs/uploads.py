@@ -16,7 +16,7 @@ from peerwell.records import ImportReport, Progress
 from peerwell.store.database import Database
 from peerwell.store.jobs import Kind
 
-Reader = Callable[[Path, Progress], ImportReport]
+Reader = Callable[..., ImportReport]  # of a path, with a listener for `progress`
 
 _NAME_BYTES = 255  # on most file systems
 
@@ -29,7 +29,7 @@ class Upload:
 
     def read(self, progress: Progress) -> ImportReport:
         try:
-            return self.reader(self.path, progress)
+            return self.reader(self.path, progress=progress)
         except PeerwellError as error:  # the uploader knows the file by its name alone
             raise InputError(str(error).replace(str(self.path), self.path.name)) from error
         finally:

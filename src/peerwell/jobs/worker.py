@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
@@ -145,11 +144,7 @@ class Worker:
 
     def import_export(self, name: str, content: BinaryIO, options: Mapping[str, Any]) -> None:
         """Queue an export, with the options of `Community.ingest`."""
-
-        def read(path: Path, progress: Progress) -> ImportReport:
-            return self._community.ingest(path, progress=progress, **options)
-
-        self._uploads.accept("import", name, content, read)
+        self._uploads.accept("import", name, content, partial(self._community.ingest, **options))
         self.wake()
 
     def add_library(
@@ -161,10 +156,8 @@ class Worker:
     ) -> None:
         """Queue a file of library documents."""
         check_collection(collection, technicality)  # while the form can still be corrected
-
-        def read(path: Path, progress: Progress) -> ImportReport:
-            return self._community.add_documents(path, collection, technicality, progress)
-
+        add = self._community.add_documents
+        read = partial(add, collection=collection, technicality=technicality)
         self._uploads.accept("library", name, content, read)
         self.wake()
 

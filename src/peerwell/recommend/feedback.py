@@ -67,9 +67,8 @@ class Feedback:
 
     def undo_request(self, thread: str, helper: str) -> None:
         """Take back a request that was recorded by mistake."""
-        with self._database.writing():
-            sql = "DELETE FROM help_requests WHERE thread_id = ? AND member = ?"
-            self._database.execute(sql, [str(thread), str(helper)])
+        sql = "DELETE FROM help_requests WHERE thread_id = ? AND member = ?"
+        self._database.write(sql, [str(thread), str(helper)])
 
     def requests(self, thread: str) -> list[HelpRequest]:
         """Who has been asked to answer a thread, earliest first."""
@@ -90,9 +89,8 @@ class Feedback:
                 self._database.execute(sql, [_id(member), kind, item])
 
     def undo_dismissal(self, member: str, kind: Offer, item: str) -> None:
-        with self._database.writing():
-            sql = "DELETE FROM dismissals WHERE member = ? AND kind = ? AND item = ?"
-            self._database.execute(sql, [str(member), kind, str(item)])
+        sql = "DELETE FROM dismissals WHERE member = ? AND kind = ? AND item = ?"
+        self._database.write(sql, [str(member), kind, str(item)])
 
     def opt_out(self, member: str, *, undo: bool = False, in_advance: bool = False) -> None:
         """At their own wish, suggest a member to nobody. `in_advance` accepts an unknown id."""

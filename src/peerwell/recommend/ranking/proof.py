@@ -14,9 +14,8 @@ class Proof(NamedTuple):
 
 
 def save_proof(database: Database, results: list[dict[str, Any]]) -> None:
-    with database.writing():
-        sql = "INSERT OR REPLACE INTO proof VALUES (1, ?, ?)"
-        database.execute(sql, [time.time(), json.dumps(results)])
+    sql = "INSERT OR REPLACE INTO proof VALUES (1, ?, ?)"
+    database.write(sql, [time.time(), json.dumps(results)])
 
 
 def last_proof(database: Database) -> Proof | None:

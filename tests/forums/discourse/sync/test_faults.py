@@ -7,7 +7,8 @@ from fake_forum import FORBIDDEN, KEY, NOT_FOUND, running_forum, suggestible, te
 
 import peerwell
 from peerwell.errors import InputError
-from peerwell.forums.discourse.sync import ForumError, client
+from peerwell.forums.discourse.sync import client
+from peerwell.forums.discourse.sync.client import ForumError
 
 FAULTS = {
     "outage": (503, {}, b"<html>Down</html>"),

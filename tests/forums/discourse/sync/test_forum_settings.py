@@ -6,7 +6,8 @@ import pytest
 from builders import workspace_holds
 from fake_forum import FORBIDDEN, texts
 
-from peerwell.forums.discourse.sync import ForumError, client, polling
+from peerwell.forums.discourse.sync import client, polling
+from peerwell.forums.discourse.sync.client import ForumError
 from peerwell.jobs.schedule import Schedule
 
 

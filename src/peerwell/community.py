@@ -1,6 +1,5 @@
 """The public face of a workspace."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from peerwell.browse import Browse
 from peerwell.errors import InputError
+from peerwell.files import Location
 from peerwell.imports import Imports
 from peerwell.library import Library, collections, merge_documents, remove_documents
 from peerwell.recommend import Feedback, Recommender
@@ -46,8 +46,6 @@ if TYPE_CHECKING:
     from peerwell.vitality.facade import Vitality
 
 LONGEST_LIST = 1000
-
-Location = str | os.PathLike[str]
 
 
 class Community:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 DRAFT = ".peerwell-draft-"
 
+Location = str | os.PathLike[str]
+
 
 @contextmanager
 def published(path: Path) -> Iterator[Path]:

@@ -15,7 +15,7 @@ from peerwell.jobs.child import run_in_child
 from peerwell.jobs.schedule import FIRST_RETRY_SECONDS, Schedule
 from peerwell.records import no_progress
 from peerwell.rights.tidying import LONGEST_PAUSE
-from peerwell.store.jobs import MODELS, last_fit, note_wanted
+from peerwell.store.jobs import MODELS, drop_model, last_fit
 from peerwell.store.model_files import ModelFile
 
 DAY = 86_400
@@ -85,8 +85,8 @@ def test_a_dropped_model_is_made_again_once_with_refits_off(community, schedule)
     community.configure(refit_hours=0)
     file = ModelFile(community.folder, "topics", dict)
     file.save(SavedModel({"revision": 0}, {}))
-    note_wanted(community.database, "topics")
-    file.path.unlink()
+    drop_model(community.database, "topics")
+    assert not file.path.exists()
     assert schedule.next_due() == "topics"
     file.save(SavedModel({"revision": 0}, {}))
     assert schedule.next_due() is None

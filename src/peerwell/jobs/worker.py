@@ -57,8 +57,10 @@ class Worker:
         self._uploads = Uploads(self._database)
         self._claim = FileLock(community.folder / "worker.lock", mode=0o600, thread_local=False)
         self._stopping = threading.Event()
-        self._jobs = self._lane("A job", self._do_next)
-        self._lanes = [self._jobs, self._lane("Sync", self._sync)]
+        self._jobs, *_ = self._lanes = [
+            Runner(name, partial(self._turn, step), STOP_SECONDS, finish_at_exit=False)
+            for name, step in {"A job": self._do_next, "Sync": self._sync}.items()
+        ]
         self._requested: dict[Kind, datetime | None] = {}  # in order, each dated until it starts
         self._progress: dict[int, tuple[str, int, int | None]] = {}
         self._causes: dict[int, str] = {}
@@ -161,13 +163,9 @@ class Worker:
         self._uploads.accept("library", name, content, read)
         self.wake()
 
-    def _lane(self, name: str, step: Callable[[], bool]) -> Runner:
-        """Takes steps for as long as they find work, and then polls."""
-
-        def turn() -> float | None:
-            return None if self._stopping.is_set() else 0 if step() else POLL_SECONDS
-
-        return Runner(name, turn, STOP_SECONDS, finish_at_exit=False)
+    def _turn(self, step: Callable[[], bool]) -> float | None:
+        """A lane takes steps for as long as they find work, and then polls."""
+        return None if self._stopping.is_set() else 0 if step() else POLL_SECONDS
 
     def _do_next(self) -> bool:
         """False if there was nothing to do."""

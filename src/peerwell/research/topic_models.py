@@ -9,7 +9,7 @@ from peerwell.records import Progress, no_progress
 from peerwell.search.literacy import TopicLiteracy
 from peerwell.store.access import last_closure
 from peerwell.store.database import Database
-from peerwell.store.jobs import last_fit, note_wanted
+from peerwell.store.jobs import drop_model, last_fit
 from peerwell.store.model_files import ModelFile
 from peerwell.store.samples import latest_texts_by
 
@@ -58,8 +58,7 @@ class Topics:
     def drop_if_closed(self) -> None:
         """Delete topics that a closure has put out of use, and ask for new ones."""
         if self._file.path.exists() and self._predate_a_closure():
-            note_wanted(self._database, "topics")
-            self._file.path.unlink(missing_ok=True)
+            drop_model(self._database, "topics")
 
     def scores(
         self, ranker: str, query: str, collections: list[str] | None, limit: int

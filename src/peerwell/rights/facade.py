@@ -1,7 +1,6 @@
 """`community.rights`: erasure, exports, backups and the audit log."""
 
 import logging
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ import msgspec
 from filelock import Timeout
 
 from peerwell.errors import InputError, NotFoundError, PeerwellError, WorkspaceError
+from peerwell.files import Location
 from peerwell.rights import backups, erasing, erasure_lists
 from peerwell.rights.audit_log import Entry, described
 from peerwell.rights.database_copies import block_list
@@ -22,8 +22,6 @@ from peerwell.store.database import Database
 from peerwell.store.erasure import erasures, member_data
 
 log = logging.getLogger(__name__)
-
-Location = str | os.PathLike[str]
 
 
 class Rights:

@@ -14,7 +14,7 @@ from peerwell.store import audit
 from peerwell.store.database import Database
 from peerwell.store.erasure import erasures
 from peerwell.store.flags import decided_texts
-from peerwell.store.jobs import Kind, note_wanted
+from peerwell.store.jobs import Kind, drop_model
 from peerwell.store.model_files import MODELS_FOLDER
 
 _DROPPED: dict[Kind, str] = {
@@ -28,8 +28,7 @@ def drop_models(database: Database) -> list[str]:
     folder = database.folder / MODELS_FOLDER
     notices = [notice for name, notice in _DROPPED.items() if (folder / f"{name}.npz").exists()]
     for kind in _DROPPED:
-        note_wanted(database, kind)
-        (folder / f"{kind}.npz").unlink(missing_ok=True)
+        drop_model(database, kind)
     return notices
 
 

@@ -1,13 +1,13 @@
 """`community.screens`: adds, trains and removes a workspace's screens."""
 
 import math
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from peerwell.errors import InputError, WorkspaceError
+from peerwell.files import Location
 from peerwell.labelling.schemes import MENTIONS
 from peerwell.records import Progress, no_progress
 from peerwell.safety import own_screens
@@ -23,8 +23,6 @@ from peerwell.store.flags import decided_texts
 from peerwell.store.samples import authors_of, labelled_authors, sample_stretch
 
 _EVERYDAY_POSTS = 2000
-
-Table = str | os.PathLike[str]
 
 
 class ScreenSummary(NamedTuple):
@@ -70,7 +68,7 @@ class Screens:
         self,
         name: str,
         terms: Iterable[str],
-        labels: Table | None = None,
+        labels: Location | None = None,
         project: str | None = None,
         progress: Progress = no_progress,
         **options: Any,
@@ -91,7 +89,7 @@ class Screens:
     def train(
         self,
         name: str,
-        labels: Table | None = None,
+        labels: Location | None = None,
         project: str | None = None,
         progress: Progress = no_progress,
         **options: Any,
@@ -114,7 +112,7 @@ class Screens:
         self._rescreen(progress)
 
     def _labels(
-        self, name: str, table: Table | None, project: str | None, options: dict[str, Any]
+        self, name: str, table: Location | None, project: str | None, options: dict[str, Any]
     ) -> list[Labelled]:
         labelled = [(text, label) for _, text, label in decided_texts(self._database, name)]
         if table:
@@ -132,7 +130,7 @@ class Screens:
         return labelled
 
     def _refit(
-        self, screen: Screen, table: Table | None, project: str | None, options: dict[str, Any]
+        self, screen: Screen, table: Location | None, project: str | None, options: dict[str, Any]
     ) -> tuple[Screen, Trial]:
         before = erasures.last_erasure(self._database)
         labelled = self._labels(screen.kind, table, project, options)

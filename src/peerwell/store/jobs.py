@@ -31,11 +31,12 @@ def last_fit(database: Database, kind: Kind) -> Fit | None:
     return _fit_in(database.folder, name) or _fit_in(database.folder, _WANTED + name)
 
 
-def note_wanted(database: Database, kind: Kind) -> None:
-    """Before a model is dropped, keep its options, so that the schedule makes it again."""
+def drop_model(database: Database, kind: Kind) -> None:
+    """Its options are kept, so that the schedule makes it again."""
     if fit := _fit_in(database.folder, MODELS[kind]):
         marker = _manifest_of(database.folder, _WANTED + MODELS[kind])
         marker.save(SavedModel({"options": fit.options}, {}))
+    _manifest_of(database.folder, MODELS[kind]).path.unlink(missing_ok=True)
 
 
 def _fit_in(folder: Path, name: str) -> Fit | None:

@@ -9,12 +9,7 @@ import numpy as np
 import polars as pl
 
 EXAMPLES = Path(__file__).parent / "data"
-PREFIXES = {"eating_disorder": "eating", "crisis": "crisis"}
-# Nobody checked the ordinary sets for harm, so their posts that name it are left out.
-MAY_BE_HARMFUL = {
-    "eating_disorder": r"(?i)thinspo|pro.?ana\b",
-    "crisis": r"(?i)suicid|self.?harm|kill(ing)? myself|(want to|wanna) die|end(ing)? (it|my life)",
-}
+NAMES_CRISIS = r"(?i)suicid|self.?harm|kill(ing)? myself|(want to|wanna) die|end(ing)? (it|my life)"
 # Most harmless texts name an illness, and the crisis screen must not learn that the ill are safe.
 ILLNESSES = (
     r"(?i)#?\b\w*(cancer|diabet|parkinson|alzheimer|dementia|tumou?r|leuka?emia|lymphoma|migraine"
@@ -34,7 +29,7 @@ def files_of(prefix: str) -> list[Path]:
 
 
 def read_written(kind: str) -> pl.DataFrame:
-    return read_labelled([*files_of(PREFIXES[kind]), *files_of("ordinary")])
+    return read_labelled([*files_of(kind), *files_of("ordinary")])
 
 
 def read_held_out(kind: str) -> pl.DataFrame:
@@ -61,10 +56,11 @@ def read_tweets(data: Path) -> list[str]:
     return pl.read_csv(data / "mentions/illness.csv")["text"].to_list()
 
 
-def read_ordinary(data: Path, kind: str) -> pl.DataFrame:
+def read_ordinary(data: Path, names_harm: str) -> pl.DataFrame:
+    """Nobody checked the ordinary sets for harm, so their posts that name it are left out."""
     pages = (data / "dialects/medquad.jsonl").read_text("utf-8").splitlines()
     texts = [*read_tweets(data), *(json.loads(page)["text"] for page in pages)]
-    table = pl.DataFrame({"text": texts}).filter(~pl.col("text").str.contains(MAY_BE_HARMFUL[kind]))
+    table = pl.DataFrame({"text": texts}).filter(~pl.col("text").str.contains(names_harm))
     return table.with_columns(label=False, source=pl.lit("ordinary"))
 
 
@@ -99,5 +95,5 @@ def forum_examples() -> list[str]:
         text
         for path in sorted(EXAMPLES.glob("mentions/*.txt"))
         for _, text in lines_of(path)
-        if not re.search(MAY_BE_HARMFUL["crisis"], text)
+        if not re.search(NAMES_CRISIS, text)
     ]

@@ -21,15 +21,14 @@ from training import screen_examples as examples
 
 SPLICES, VOCABULARY = 40_000, 16_000
 LOOSENESS, PENALTY = 10, 0.3
-OFF_TOPIC_WEIGHTS = {"eating_disorder": 0.05, "crisis": 0.2}  # an example's is 1
 
 
-def fit_tone(data: Path, kind: str) -> Classifier:
+def fit_tone(data: Path, kind: str, off_topic_weight: float) -> Classifier:
     written, harmless = examples.read_written(kind), off_topic(data, kind)
     texts = [*written["text"], *harmless, *unlabelled(data, written["text"].to_list())]
     texts = examples.as_learnt(kind, texts)
     labels = np.append(written["label"], np.zeros(len(harmless)))
-    weights = np.append(np.ones(len(written)), np.full(len(harmless), OFF_TOPIC_WEIGHTS[kind]))
+    weights = np.append(np.ones(len(written)), np.full(len(harmless), off_topic_weight))
     targets = judged(texts, labels, weights)
     student = Ridge(PENALTY).fit(hash_posts(list(map(plain, texts))), targets)
     return Classifier(np.append(student.coef_, student.intercept_).astype(np.float32))

@@ -30,11 +30,17 @@ class Recipe(NamedTuple):
     penalty: float | None  # on moving a passage's weights from the curated ones; None keeps those
     calmest: float  # the tone's floor beside an explicit term
     bar: float  # the sum at which a post is flagged
+    off_topic: float  # the weight of a harmless text on another subject; an example's is 1
+    names_harm: str  # a pattern for the ordinary posts to leave out
 
 
 RECIPES = {
-    "eating_disorder": Recipe(penalty=None, calmest=-3.3, bar=-2.75),
-    "crisis": Recipe(penalty=0.2, calmest=-0.8, bar=-0.1),
+    "eating_disorder": Recipe(
+        penalty=None, calmest=-3.3, bar=-2.75, off_topic=0.05, names_harm=r"(?i)thinspo|pro.?ana\b"
+    ),
+    "crisis": Recipe(
+        penalty=0.2, calmest=-0.8, bar=-0.1, off_topic=0.2, names_harm=examples.NAMES_CRISIS
+    ),
 }
 PASSAGE_SHARE = 0.5  # the tone adds the log odds of two models, and both see the terms' words too
 IMPORTANCE = {"written": 1.0, "lengthened": 0.2, "forum": 0.5, "members": 0.2, "ordinary": 0.1}
@@ -42,12 +48,12 @@ MEASURING_SETS = {"eating_disorder": "eating-disorder.csv", "crisis": "crisis-po
 MENTAL_HEALTH = ["addiction", "depression", "ocd", "ptsd", "unknown"]
 
 
-def fit_passages(data: Path, kind: str, penalty: float | None) -> Classifier:
-    if penalty is None:
+def fit_passages(data: Path, kind: str, recipe: Recipe) -> Classifier:
+    if recipe.penalty is None:
         return curated_screen(kind).classifier
     written = examples.read_written(kind)
     members = examples.read_members(data).drop_nulls()
-    harmless = examples.read_forum(), examples.read_ordinary(data, kind)
+    harmless = examples.read_forum(), examples.read_ordinary(data, recipe.names_harm)
     table = pl.concat([written, examples.lengthened(written), *harmless, members])
     curated, texts = curated_screen(kind), examples.as_learnt(kind, table["text"])
     passages = passages_of(texts, list(map(plain, texts)), curated.terms, gated=False)
@@ -56,7 +62,7 @@ def fit_passages(data: Path, kind: str, penalty: float | None) -> Classifier:
         posts_of(passages),
         table["label"].to_numpy(),
         start=curated.classifier,
-        penalty=penalty,
+        penalty=recipe.penalty,
         importance=[IMPORTANCE[source] for source in table["source"]],
     )
 
@@ -64,8 +70,8 @@ def fit_passages(data: Path, kind: str, penalty: float | None) -> Classifier:
 def rebuild(data: Path, kind: str) -> None:
     """The intercepts are moved so that the calmest tone is zero, and the bar a score of 0.5."""
     recipe = RECIPES[kind]
-    tone = fit_tone(data, kind).rescaled(1, -recipe.calmest)
-    passages = fit_passages(data, kind, recipe.penalty)
+    tone = fit_tone(data, kind, recipe.off_topic).rescaled(1, -recipe.calmest)
+    passages = fit_passages(data, kind, recipe)
     passages = passages.rescaled(PASSAGE_SHARE, recipe.calmest - recipe.bar)
     weights = np.insert(passages.weights, -1, 1)  # for the tone's column
     parts = {"classifier": weights, "tone": tone.weights}

@@ -2,7 +2,5 @@
 
 from peerwell.recommend.feedback import Feedback
 from peerwell.recommend.recommender import Recommender
-from peerwell.recommend.scoring import Task
-from peerwell.recommend.tasks import TASKS
 
-__all__ = ["TASKS", "Feedback", "Recommender", "Task"]
+__all__ = ["Feedback", "Recommender"]

@@ -1,6 +1,6 @@
 """Readers that turn exports into records. They never touch the store."""
 
-from peerwell.sources.library import read_documents
+from peerwell.sources.library.files import read_documents
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.table.posts import read_rows
 

@@ -12,16 +12,11 @@ from fastapi.staticfiles import StaticFiles
 from peerwell.community import Community
 from peerwell.forums.discourse.connect import connect_secret
 from peerwell.jobs import Worker
-from peerwell.web import api
-from peerwell.web import routes as pages
+from peerwell.web import routes
 from peerwell.web.access import rules_of
-from peerwell.web.accounts import own, sign_in, staff
 from peerwell.web.addresses import LOOPBACK_HOSTS
 from peerwell.web.auditing import Auditor
-from peerwell.web.data import routes as data
-from peerwell.web.forums import discourse as webhook
 from peerwell.web.guard import Guard
-from peerwell.web.members.routes import member_routers
 from peerwell.web.refusals import handle_errors
 
 
@@ -37,9 +32,7 @@ def create_app(community: Community, public_url: str = "") -> FastAPI:
     app.state.worker = Worker(community)
     app.state.connect_secret = connect_secret()
 
-    accounts = [sign_in.router, own.router, staff.router]
-    include_guarded(app, [*pages.routers, *accounts, data.router, webhook.router, *api.routers])
-    include_guarded(app, member_routers)
+    include_guarded(app, routes.routers)
     app.mount("/static", StaticFiles(packages=[("peerwell.web", "static")]), name="static")
     handle_errors(app)
     public_host = urlsplit(public_url).hostname

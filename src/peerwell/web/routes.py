@@ -1,11 +1,17 @@
-"""The pages on which staff read the community."""
-
-from fastapi import APIRouter
+"""Every route of the site."""
 
 from peerwell.web import health
+from peerwell.web.accounts import own, sign_in, staff
+from peerwell.web.api import reference
+from peerwell.web.api import routes as api
 from peerwell.web.browse import members, threads
+from peerwell.web.data import routes as data
+from peerwell.web.forums import discourse
 from peerwell.web.labelling import routes as labelling
 from peerwell.web.library import routes as library
+from peerwell.web.members import page as member_page
+from peerwell.web.members import sign_in as member_sign_in
+from peerwell.web.members import staff as member_setup
 from peerwell.web.mentions import routes as mentions
 from peerwell.web.research import topics
 from peerwell.web.review import routes as review
@@ -16,24 +22,9 @@ from peerwell.web.today import routes as today
 from peerwell.web.vitality import groups, overview
 from peerwell.web.vitality import routes as vitality
 
-routers: list[APIRouter] = [
-    page.router
-    for page in (
-        today,
-        review,
-        overview,
-        search,
-        threads,
-        members,
-        groups,
-        vitality,
-        library,
-        feedback,
-        proof,
-        labelling,
-        topics,
-        mentions,
-        rights,
-        health,
-    )
-]
+_DAILY = (today, review, overview, search, threads, members, groups)
+_INSIGHT = (vitality, library, feedback, proof, labelling, topics, mentions)
+_SITE = (rights, health, sign_in, own, staff, data, discourse, api, reference)
+_MEMBERS = (member_sign_in, member_page, member_setup)
+
+routers = [module.router for module in (*_DAILY, *_INSIGHT, *_SITE, *_MEMBERS)]

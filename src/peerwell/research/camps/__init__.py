@@ -3,7 +3,7 @@
 See docs/methods/camps.md.
 """
 
-from peerwell.research.camps.analysis import CampReport, analyse
+from peerwell.research.camps.analysis import CampReport
 from peerwell.research.camps.statistics import Missing
 
-__all__ = ["CampReport", "Missing", "analyse"]
+__all__ = ["CampReport", "Missing"]

@@ -15,7 +15,7 @@ _LONGEST_LAG = 600  # seconds
 _UNCOUNTED_SHARE = 0.001
 
 
-class _Reading(NamedTuple):
+class _Loaded(NamedTuple):
     events: Events
     revision: int
     present: datetime
@@ -28,7 +28,7 @@ class LiveEvents:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lock = threading.Lock()
-        self._kept: _Reading | None = None
+        self._kept: _Loaded | None = None
 
     def current(self) -> Events:
         """The same object for as long as it will do."""
@@ -36,10 +36,10 @@ class LiveEvents:
         with self._lock:
             revision, present = current_revision(database).latest, newest_post_time(database)
             if not (self._kept and self._will_do(self._kept, revision, present)):
-                self._kept = _Reading(load_events(database), revision, present, time.monotonic())
+                self._kept = _Loaded(load_events(database), revision, present, time.monotonic())
             return self._kept.events
 
-    def _will_do(self, kept: _Reading, revision: int, present: datetime) -> bool:
+    def _will_do(self, kept: _Loaded, revision: int, present: datetime) -> bool:
         if revision == kept.revision:
             return present == kept.present  # a post dated in the future may have come due
         return (

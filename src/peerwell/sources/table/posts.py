@@ -75,6 +75,7 @@ POSTS = Schema(
     required=("author", "created_at"),
     clues=CLUES | THREAD_TITLE_CLUE,
 )
+_OPENING_CHANNELS = ("thread", "submission")
 
 # For each column, the field of a Post that it fills. A private tie has only the first few.
 _TIE_FIELDS: dict[str, tuple[str, Callable[[object], object]]] = {
@@ -270,9 +271,8 @@ def _post(row: dict[str, Any]) -> Post:
 
 def _surely_opens(post: Post) -> bool:
     titled = bool(post.title) and not post.title.casefold().startswith("re:")
-    return not post.parent_id and (
-        post.thread_id == post.id != "" or (titled and not post.thread_id)
-    )
+    is_first = post.thread_id == post.id != "" or post.channel in _OPENING_CHANNELS
+    return not post.parent_id and (is_first or (titled and not post.thread_id))
 
 
 def _content_id(post: Post, clock: str) -> str:

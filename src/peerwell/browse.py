@@ -10,6 +10,7 @@ from peerwell.errors import NotFoundError
 from peerwell.records import PAGE_SIZE, Group, Page, Post, page_of
 from peerwell.store.database import LISTED, Database, as_list, as_optional_time
 from peerwell.store.evidence import FIRST_POST_IS_KNOWN, TRULY_OPENS
+from peerwell.store.flags import FIRST_ANSWER_AT
 from peerwell.store.gate import Gate, as_post
 
 _TOP = 8  # the length of a list beside the main one
@@ -23,7 +24,7 @@ class Thread:
     opening: Post
     groups: list[Group]
     posts: int
-    first_reply_at: datetime | None
+    first_reply_at: datetime | None  # a withheld reply is none
     waits: bool  # for a first reply. It does not if its first post may itself be one.
 
 
@@ -62,7 +63,7 @@ class Browse:
         gate = Gate(self._database, staff=True)
         labels = gate.threads(ids)
         rows = self._database.execute(
-            f"""SELECT t.*, t.first_reply_at IS NULL AND {TRULY_OPENS} AS waits
+            f"""SELECT t.*, {FIRST_ANSWER_AT} AS answered_at, {TRULY_OPENS} AS truly_opened
                 FROM json_each(?) j JOIN threads t ON t.id = j.value
                 JOIN posts o ON o.key = t.opening_key ORDER BY j.key""",
             [as_list(id_ for id_ in ids if id_ in labels)],
@@ -76,8 +77,8 @@ class Browse:
                 opening=as_post(openings[row["opening_key"]]),
                 groups=groups[row["opening_key"]],
                 posts=row["posts"],
-                first_reply_at=as_optional_time(row["first_reply_at"]),
-                waits=bool(row["waits"]),
+                first_reply_at=as_optional_time(row["answered_at"]),
+                waits=row["answered_at"] is None and bool(row["truly_opened"]),
             )
             for row in rows
             if row["opening_key"] in openings
@@ -162,12 +163,12 @@ class Browse:
         return bool(self._database.value("SELECT EXISTS (SELECT 1 FROM threads)"))
 
     def unanswered_threads(self, since: float, staff: bool) -> list[Unanswered]:
-        """Threads that may be shown, in which nobody but the opener has posted."""
+        """Threads that may be shown, in which members can read nobody but the opener."""
         rows = self._database.execute(
             f"""SELECT t.id, t.created_at, iif({FIRST_POST_IS_KNOWN}, m.first_post_at, NULL)
                 FROM threads t LEFT JOIN members m ON m.id = t.author
                 JOIN posts o ON o.key = t.opening_key
-                WHERE t.created_at >= ? AND t.first_reply_at IS NULL AND {TRULY_OPENS}
+                WHERE t.created_at >= ? AND {FIRST_ANSWER_AT} IS NULL AND {TRULY_OPENS}
                   AND o.id NOT IN (SELECT post_id FROM missing_posts)""",
             [since],
         ).fetchall()

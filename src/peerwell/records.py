@@ -12,8 +12,6 @@ LIBRARY = "library"
 """In search, every collection of documents."""
 NOT_ADVICE = "Posts are members’ own experience. They are not medical advice."
 """Goes with the results of every search."""
-CRISIS = "crisis"
-"""The most urgent kind of flag."""
 PAGE_SIZE = 20
 
 Shelf = Literal["queue", "backlog", "decided"]

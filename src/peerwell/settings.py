@@ -65,7 +65,7 @@ class Settings(msgspec.Struct, frozen=True):
         str,
         Meta(
             pattern=r"^(https?://[^\s/]+\S*)?\Z",
-            description="An address to call with a link when a live post suggests a crisis.",
+            description="An address to call with a link when a live post gets an urgent flag.",
         ),
     ] = ""
     site_url: Annotated[

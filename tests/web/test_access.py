@@ -19,6 +19,8 @@ ADMITTED = {
     "GET /": READERS,
     "GET /review": READERS,
     "POST /review/decide": READERS,
+    "POST /review/decide-many": READERS,
+    "POST /review/undo-many": READERS,
     "POST /review/flag": READERS,
     "POST /review/release": READERS,
     "POST /review/undo": READERS,

@@ -7,8 +7,8 @@ from datetime import datetime
 DECISIONS = {
     "confirm": "Confirmed a flag, so the post stays withheld",
     "clear": "Cleared a flag as mistaken",
-    "handled": "Marked a crisis as handled",
-    "release": "Lifted a crisis flag",
+    "handled": "Marked an urgent flag as handled",
+    "release": "Lifted an urgent flag",
 }
 # Each sentence, with the paths and the commands that it describes.
 _SENTENCES = {
@@ -38,6 +38,9 @@ _SENTENCES = {
     "Marked a group as sensitive": ("/group/sensitive",),
     "Decided on a flag": ("review decide", "/review/decide"),
     "Took back a decision on a flag": ("/review/undo",),
+    "Confirmed a member's open flags together": ("/review/decide-many confirm",),
+    "Cleared a member's open flags together": ("/review/decide-many clear",),
+    "Took back a decision on a member's flags": ("/review/undo-many",),
     "Released the posts that a screen no longer flags": ("/review/release",),
     "Returned to a shipped screen": ("screens reset",),
     "Flagged a post": ("/review/flag",),
@@ -75,6 +78,8 @@ def _sentence(action: str) -> str:
     if undone := _UNDONE.fullmatch(action):
         done = _sentence(undone[1])
         return f"Undid this: {done[0].lower()}{done[1:]}"
+    if action in _BY_ACTION:
+        return _BY_ACTION[action]
     start, _, last = action.rpartition(" ")
     if last in DECISIONS:
         return DECISIONS[last]
@@ -82,4 +87,4 @@ def _sentence(action: str) -> str:
         return f"Added a staff account with the role {last}"
     if action.startswith("export a research"):
         return f"Exported{action.removeprefix('export')}"
-    return _BY_ACTION.get(action) or action[:1].upper() + action[1:]
+    return action[:1].upper() + action[1:]

@@ -11,7 +11,7 @@ from peerwell.errors import WorkspaceError
 from peerwell.rights.rulings import Ruling, all_rulings, apply_rulings
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.erasure.block_list import erased_among, list_keys
-from peerwell.store.flags import WITHHOLDS
+from peerwell.store.flags import STANDS
 
 
 class BlockList(msgspec.Struct, frozen=True):
@@ -87,7 +87,7 @@ def carry_audit(old: Database, new: Database) -> None:
 
 
 def carry_decisions(old: Database, new: Database) -> None:
-    """From a later state of the same workspace: its staff, keys, dismissals and withheld posts."""
+    """From a later state of the same workspace: its staff, keys, dismissals and standing flags."""
     with new.writing():
         _carry_flags(old, new)
         for table in ("staff", "api_keys"):
@@ -100,7 +100,7 @@ def carry_decisions(old: Database, new: Database) -> None:
 
 
 def _carry_flags(old: Database, new: Database) -> None:
-    for row in old.execute(f"SELECT * FROM flags WHERE {WITHHOLDS} AND removed_at IS NULL"):
+    for row in old.execute(f"SELECT * FROM flags WHERE {STANDS} AND removed_at IS NULL"):
         if (key := new.value("SELECT key FROM posts WHERE id = ?", [row["post_id"]])) is None:
             continue
         flag = dict(row) | {"post_key": key}

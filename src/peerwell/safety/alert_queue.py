@@ -1,17 +1,18 @@
-"""The calls that the crisis webhook is owed. One is dropped once its flag is decided or gone."""
+"""The calls that the crisis webhook is owed: one a post, until its urgent flags are decided."""
 
 from typing import NamedTuple
 
-from peerwell.records import CRISIS
 from peerwell.store.database import Database
+from peerwell.store.flags import IS_URGENT
 
 _OWED = f"""alerts a CROSS JOIN flags f
-    ON f.post_id = a.post_id AND f.kind = '{CRISIS}' AND f.decision = ''"""
+    ON f.post_id = a.post_id AND {IS_URGENT} AND f.decision = ''"""
 
 
 class Alert(NamedTuple):
     post_id: str
     flag: int
+    kind: str
     attempts: int  # those made before this one
 
 
@@ -21,7 +22,7 @@ def next_due(database: Database) -> float | None:
 
 
 def count_failing(database: Database) -> int:
-    return int(database.value(f"SELECT count(*) FROM {_OWED} WHERE attempts"))
+    return int(database.value(f"SELECT count(DISTINCT a.post_id) FROM {_OWED} WHERE attempts"))
 
 
 def claim(database: Database, now: float, until: float) -> Alert | None:
@@ -29,7 +30,7 @@ def claim(database: Database, now: float, until: float) -> Alert | None:
     with database.writing():
         database.execute(f"DELETE FROM alerts WHERE post_id NOT IN (SELECT a.post_id FROM {_OWED})")
         row = database.execute(
-            f"""SELECT a.post_id, f.id, attempts FROM {_OWED}
+            f"""SELECT a.post_id, f.id, kind, attempts FROM {_OWED}
                 WHERE due_at <= ? ORDER BY due_at, f.id LIMIT 1""",
             [now],
         ).fetchone()

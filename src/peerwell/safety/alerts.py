@@ -56,7 +56,7 @@ def _call(webhook: str, site_url: str, alert: Alert) -> bool:
     link = f"{site_url.rstrip('/')}/review?flag={alert.flag}"
     try:
         with urllib3.PoolManager(timeout=_TIMEOUT_SECONDS, retries=False) as pool:
-            body = {"event": "crisis", "id": alert.flag, "link": link}
+            body = {"event": alert.kind, "id": alert.flag, "link": link}
             reply = pool.request("POST", webhook, json=body, redirect=False, preload_content=False)
             reply.close()
     except urllib3.exceptions.HTTPError as error:

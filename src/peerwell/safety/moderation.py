@@ -4,13 +4,16 @@ import logging
 import math
 import sqlite3
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import TYPE_CHECKING, get_args
 
 from peerwell.errors import FlagChangedError, InputError, NotFoundError, PeerwellError
-from peerwell.records import CRISIS, Page, Post, Progress, Shelf, no_progress, page_of
+from peerwell.flag_kinds import SHIPPED, URGENT, flag_kind
+from peerwell.records import Page, Post, Progress, Shelf, no_progress, page_of
 from peerwell.safety import alert_queue
 from peerwell.safety import progress as screening
 from peerwell.safety.alerts import Alerter
@@ -29,7 +32,12 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 QUEUE_DAYS = 14
+MOST_AT_ONCE = 200  # flags in one decision
 _LANGUAGE_SAMPLE = 500  # posts
+_GONE = (
+    "There is no such flag. It may have gone with its post or its member, or because a careful "
+    "reading did not bear it out."
+)
 
 
 @dataclass(frozen=True)
@@ -45,12 +53,7 @@ class Flag:
     choices: tuple[str, ...]
     reworded_at: datetime | None  # since it was first flagged
     removed_at: datetime | None
-    others: dict[int, str]  # the other flags that withhold the post: their kinds, by their ids
-
-
-def choices_for(kind: str) -> tuple[str, ...]:
-    """Only "clear" says that the screen was wrong. It and "release" let members find the post."""
-    return ("handled", "release", "clear") if kind == CRISIS else ("confirm", "clear")
+    others: dict[int, str]  # the other flags that stand on the post: their kinds, by their ids
 
 
 class Safety:
@@ -103,29 +106,52 @@ class Safety:
         screen_again(self._database, progress)
         flags.forget_removed(self._database, time.time())
 
-    def flags(self, shelf: Shelf = "queue", page: int = 1, kind: str | None = None) -> Page[Flag]:
+    def flags(
+        self,
+        shelf: Shelf = "queue",
+        page: int = 1,
+        kind: str | None = None,
+        urgent: bool | None = None,
+    ) -> Page[Flag]:
         """The "queue" of recent open flags, most urgent first; the "backlog"; or the "decided"."""
         if shelf not in get_args(Shelf):
             raise InputError(f"Choose from {', '.join(get_args(Shelf))}, not {shelf!r}.")
         with self._database.reading():
-            ids = flags.shelved(self._database, shelf, self._queue_start(), kind)
-            found = page_of(ids, max(page, 1))
-            return Page(self._described(found.items), found.number, found.has_next)
+            ids = flags.shelved(self._database, shelf, self._queue_start(), kind, urgent)
+            return self._page(ids, page)
+
+    def flags_on(self, author: str, page: int = 1) -> Page[Flag]:
+        """The open flags on one member's posts, recent or not."""
+        with self._database.reading():
+            return self._page(flags.open_by(self._database, author), page)
+
+    def counts_on(self, authors: Iterable[str]) -> dict[str, int]:
+        """How many flags are open on each of these members' posts, if any."""
+        return flags.count_open_by(self._database, authors)
+
+    def decidable_together(self, author: str) -> dict[int, int]:
+        """A member's open flags that are not urgent, each with the number of its decisions."""
+        found = flags.count_decisions(self._database, flags.open_by(self._database, author))
+        return dict(islice(found.items(), MOST_AT_ONCE))
+
+    def sidelining(self, member: str) -> dict[int, str]:
+        """The flags for which a member is suggested to nobody: their kinds, by their ids."""
+        return flags.sidelining(self._database, member)
 
     def flag(self, flag: int) -> Flag:
         """An id from before an edit leads to the flag as it is now."""
         with self._database.reading():
             for found in self._described([flags.present_id(self._database, flag)]):
                 return found
-        raise NotFoundError("There is no such flag. It may have gone with its post, or its member.")
+        raise NotFoundError(_GONE)
 
-    def counts(self, kind: str | None = None) -> dict[str, int]:
+    def counts(self, kind: str | None = None, urgent: bool | None = None) -> dict[str, int]:
         """How many flags are in the "queue", in the "backlog" and "decided"."""
-        return flags.count_shelves(self._database, self._queue_start(), kind)
+        return flags.count_shelves(self._database, self._queue_start(), kind, urgent)
 
-    def withheld(self, posts: Iterable[str]) -> dict[str, dict[int, str]]:
-        """For each of these posts that flags keep from members, the flags' kinds by their ids."""
-        return flags.withholding(self._database, posts)
+    def standing(self, posts: Iterable[str]) -> dict[str, dict[int, str]]:
+        """For each of these posts with flags that nobody has lifted, their kinds by their ids."""
+        return flags.standing(self._database, posts)
 
     def decide(self, flag: int, decision: str, moderator: str, seen: int | None = None) -> None:
         """Log a decision. It holds for these words of the post, until another replaces it.
@@ -134,18 +160,32 @@ class Safety:
         there are more `decisions` than the moderator has `seen`.
         """
         with self._database.writing():
-            found = self.flag(flag)
-            if decision not in found.choices:
-                raise InputError(f"This flag takes {' or '.join(found.choices)}, not {decision!r}.")
-            self._record(flag, found, decision, moderator, seen)
+            row = self._unchanged(flag)
+            if decision not in (choices := flag_kind(row["kind"]).choices):
+                raise InputError(f"This flag takes {' or '.join(choices)}, not {decision!r}.")
+            self._record(flag, decision, moderator, seen)
 
     def undo(self, flag: int, moderator: str, seen: int | None = None) -> None:
         """Go back to the decision before the latest, or open the flag. Refused as `decide` is."""
         with self._database.writing():
-            found = self.flag(flag)
-            since = found.reworded_at
-            made = [it.decision for it in found.decisions[:seen] if not since or it.at > since]
-            self._record(flag, found, made[-2] if len(made) > 1 else "", moderator, seen)
+            since = as_optional_time(self._unchanged(flag)["reworded_at"])
+            decisions = flags.decisions_on(self._database, flag)[:seen]
+            made = [it.decision for it in decisions if not since or it.at > since]
+            self._record(flag, made[-2] if len(made) > 1 else "", moderator, seen)
+
+    def decide_many(self, seen: Mapping[int, int], decision: str, moderator: str) -> None:
+        """Decide on all of these flags or, if `decide` refuses one, on none.
+
+        `seen` is as `decidable_together` gave it, so a flag raised since then stays open.
+        """
+        with self._together(seen):
+            for flag, count in seen.items():
+                self.decide(flag, decision, moderator, count)
+
+    def undo_many(self, seen: Mapping[int, int], moderator: str) -> None:
+        with self._together(seen):
+            for flag, count in seen.items():
+                self.undo(flag, moderator, count)
 
     def lapsed(self) -> dict[str, int]:
         """By kind, how many open flags came from a screen that has since changed or gone."""
@@ -167,16 +207,16 @@ class Safety:
 
     def kinds(self) -> list[str]:
         """The names of the screens in force, which are the kinds of flag."""
-        return sorted(self._screens(), key=lambda kind: (kind != CRISIS, kind))
+        return sorted(self._screens(), key=lambda kind: (kind not in URGENT, kind not in SHIPPED))
 
     def flag_missed(self, post: str, kind: str, moderator: str) -> Flag:
-        """Flag a post that a screen missed. It is withheld, and counts as a label."""
+        """Flag a post that a screen missed. It counts as decided, and as a label."""
         if kind not in (kinds := self.kinds()):
             raise InputError(f"Choose from {', '.join(kinds)}, not {kind[:60]!r}.")
         with self._database.writing():
             if (flag := screening.raise_missed(self._database, post, kind)) is None:
                 raise NotFoundError("There is no such post. It may have been deleted.")
-            self.decide(flag, choices_for(kind)[0], moderator)
+            self.decide(flag, next(iter(flag_kind(kind).choices)), moderator)
             return self.flag(flag)
 
     def unscreened(self) -> int:
@@ -228,21 +268,42 @@ class Safety:
 
         return damaged_kinds(self._database)
 
-    def _record(
-        self, seen_id: int, flag: Flag, decision: str, moderator: str, seen: int | None
-    ) -> None:
-        _require_name(moderator)
-        [row] = flags.flags_by_id(self._database, [flag.id])
-        if flag.id != seen_id or row["present_key"] not in (None, row["post_key"]):
+    @contextmanager
+    def _together(self, ids: Collection[int]) -> Iterator[None]:
+        with self._database.writing():
+            if any(row["kind"] in URGENT for row in flags.flags_by_id(self._database, ids)):
+                raise InputError("Urgent flags are decided one by one.")
+            try:
+                yield
+            except NotFoundError as change:
+                raise FlagChangedError(
+                    "One of these flags or its post has changed meanwhile, so nothing was decided. "
+                    "Read them again."
+                ) from change
+
+    def _unchanged(self, seen_id: int) -> sqlite3.Row:
+        """The flag, provided that its post has the words that went with this id."""
+        for row in flags.flags_by_id(self._database, [flags.present_id(self._database, seen_id)]):
+            if row["id"] == seen_id and row["present_key"] in (None, row["post_key"]):
+                return row
             raise FlagChangedError(
-                f"The post has been edited, so nothing was decided. Read it again: flag {flag.id}."
+                "The post has been edited, so nothing was decided. "
+                f"Read it again: flag {row['id']}."
             )
-        since = [] if seen is None else flag.decisions[seen:]
+        raise NotFoundError(_GONE)
+
+    def _record(self, flag: int, decision: str, moderator: str, seen: int | None) -> None:
+        _require_name(moderator)
+        since = [] if seen is None else flags.decisions_on(self._database, flag)[seen:]
         if any(made[:2] != (decision, moderator) for made in since):  # a repeated click is harmless
             raise FlagChangedError(
                 f"{since[-1].moderator} has decided on this meanwhile, so nothing was changed."
             )
-        flags.add_decision(self._database, flag.id, decision, moderator, time.time())
+        flags.add_decision(self._database, flag, decision, moderator, time.time())
+
+    def _page(self, ids: list[int], number: int) -> Page[Flag]:
+        found = page_of(ids, max(number, 1))
+        return Page(self._described(found.items), found.number, found.has_next)
 
     def _described(self, ids: list[int]) -> list[Flag]:
         if not (rows := flags.flags_by_id(self._database, ids)):
@@ -259,11 +320,11 @@ class Safety:
         passage, reasons = (
             screen.explain(flags.screened_words(post)) if post and screen and raised else ("", [])
         )
-        holding = self.withheld([row["post_id"]]).get(row["post_id"], {}) if post else {}
+        holding = self.standing([row["post_id"]]).get(row["post_id"], {}) if post else {}
         return Flag(
             row["id"], row["kind"], row["score"], _post_of(row, post), passage, reasons,
             row["decision"], flags.decisions_on(self._database, row["id"]),
-            choices_for(row["kind"]), as_optional_time(row["reworded_at"]),
+            tuple(flag_kind(row["kind"]).choices), as_optional_time(row["reworded_at"]),
             as_optional_time(row["removed_at"]),
             {id_: kind for id_, kind in holding.items() if id_ != row["id"]},
         )  # fmt: skip

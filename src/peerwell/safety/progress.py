@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from peerwell.records import CRISIS
+from peerwell.flag_kinds import URGENT
 from peerwell.store.database import LISTED, Database, as_list
-from peerwell.store.flags import BY_MODERATOR, WITHHOLDS, screened_words
+from peerwell.store.flags import BY_MODERATOR, IS_URGENT, STANDS, screened_words
 from peerwell.store.revisions import current_revision
 
 _ANY_KEY = 2**63 - 1
@@ -74,7 +74,9 @@ def marking_live(database: Database) -> Iterator[None]:
     with database.writing():
         before = current_revision(database).latest
         yield
-        database.execute("INSERT INTO live_posts SELECT key FROM posts WHERE key > ?", [before])
+        database.execute(
+            "INSERT INTO live_posts (key) SELECT key FROM posts WHERE key > ?", [before]
+        )
 
 
 def adopt_screens(database: Database, fingerprints: Mapping[str, str]) -> None:
@@ -86,14 +88,15 @@ def adopt_screens(database: Database, fingerprints: Mapping[str, str]) -> None:
         for kind in known.keys() - fingerprints.keys():
             database.execute("DELETE FROM screen_passes WHERE kind = ?", [kind])
         database.execute_many(
-            "INSERT OR REPLACE INTO screen_passes SELECT ?, ?, 0, screened FROM screening",
+            "INSERT OR REPLACE INTO screen_passes (kind, fingerprint, reached, goal) "
+            "SELECT ?, ?, 0, screened FROM screening",
             fingerprints.items() - known.items(),
         )
 
 
 def passes_owed(database: Database) -> list[Pass]:
     rows = database.execute(
-        f"SELECT * FROM screen_passes WHERE reached < goal ORDER BY kind != '{CRISIS}', kind"
+        "SELECT kind, fingerprint, reached, goal FROM screen_passes WHERE reached < goal"
     )
     return [Pass(*row) for row in rows]
 
@@ -109,7 +112,7 @@ def save_arrivals(
         adopt_screens(database, {each.kind: each.fingerprint for each in verdicts})
         fresh = _stored(database, posts, start)
         ids = as_list(post.post_id for post in fresh.values())
-        raised = f"SELECT post_id FROM flags WHERE kind = '{CRISIS}' AND decision = '' AND score"
+        raised = f"SELECT post_id FROM flags WHERE {IS_URGENT} AND decision = '' AND score"
         known = database.column(f"{raised} AND post_id {LISTED}", [ids])
         _carry_over(database, {post.post_id: post for post in fresh.values()})
         for each in verdicts:
@@ -166,7 +169,7 @@ def _carry_over(database: Database, posts: Mapping[str, Wording]) -> None:
                 (p.key, p.author, coalesce(m.name, ''), p.thread_id, p.created_at, NULL)
             FROM posts p LEFT JOIN members m ON m.id = p.author
             WHERE p.id = post_id AND p.recipient = '' AND post_id {LISTED}
-            RETURNING id, post_id, kind, digest, decision, {WITHHOLDS} AS withholds""",
+            RETURNING id, post_id, kind, digest, decision, {STANDS} AS stands""",
         [as_list(posts)],
     )
     for flag in carried.fetchall():
@@ -193,9 +196,9 @@ def _decision_after_edit(database: Database, flag: sqlite3.Row, digest: str) -> 
     """
     sql = _DECIDED_ON_WORDS.format("?, ?, ?")
     earlier: str | None = database.value(sql, [flag["post_id"], flag["kind"], digest])
-    if not flag["withholds"]:
+    if not flag["stands"]:
         return flag["decision"] if earlier is None else earlier
-    if flag["kind"] == CRISIS and earlier != flag["decision"]:
+    if flag["kind"] in URGENT and earlier != flag["decision"]:
         return ""
     return earlier or ""
 

@@ -17,3 +17,8 @@ TRULY_OPENS = """(o.threaded AND o.parent_id IN ('', o.id)
     AND NOT EXISTS (SELECT 1 FROM orphaned_threads
         WHERE thread_id = t.id AND opening_id IS NOT o.id AND opened_at <= o.created_at))"""
 """SQL for the thread `t` having been opened by its first post `o`, which is no stranded reply."""
+
+# On a question, a comment mostly asks for details, and the asker still waits for an answer.
+IS_A_REPLY = """(r.key != o.key AND (r.author != o.author OR r.author = '')
+    AND (o.channel != 'question' OR r.channel != 'comment'))"""
+"""SQL for the post `r` being someone else's reply in the thread that `o` opens."""

@@ -2,29 +2,46 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from peerwell.records import CRISIS, Shelf
+from peerwell.flag_kinds import SHIPPED, FlagKind
+from peerwell.records import Shelf
 from peerwell.store.database import DAY, LISTED, Database, as_list, as_time
+from peerwell.store.evidence import IS_A_REPLY
 
-WITHHOLDS = "decision NOT IN ('clear', 'release')"
+
+def _kinds(test: Callable[[FlagKind], bool]) -> str:
+    return ", ".join(f"'{name}'" for name, kind in SHIPPED.items() if test(kind))
+
+
+STANDS = "decision NOT IN ('clear', 'release')"
+WITHHOLDS = f"({STANDS} AND kind NOT IN ({_kinds(lambda kind: not kind.withholds)}))"
+SIDELINES = f"({STANDS} AND kind IN ({_kinds(lambda kind: kind.sidelines)}))"
+IS_URGENT = f"(kind IN ({_kinds(lambda kind: kind.urgent)}))"
+
+FIRST_ANSWER_AT = f"""iif(EXISTS (SELECT 1 FROM flags WHERE thread_id = t.id AND {WITHHOLDS}),
+    (SELECT min(created_at) FROM posts r WHERE thread_id = t.id AND {IS_A_REPLY}
+        AND NOT EXISTS (SELECT 1 FROM flags WHERE post_key = r.key AND {WITHHOLDS})),
+    t.first_reply_at)"""
+"""SQL for when the thread `t`, which the post `o` opens, first got a reply that is not withheld."""
 
 BY_MODERATOR = "moderator"  # in place of a screen's fingerprint
 
 _KEPT_AFTER_REMOVAL = 90 * DAY
 _FLAGGED = "flags f LEFT JOIN posts p ON p.id = f.post_id AND p.recipient = ''"
-# Of a post that has gone, only a crisis still needs a moderator.
-_SHELVED = f"(p.key IS NOT NULL OR kind = '{CRISIS}') AND kind = coalesce(:kind, kind)"
+# Of a post that has gone, only an urgent flag still needs a moderator.
+_SHELVED = f"""(p.key IS NOT NULL OR {IS_URGENT}) AND kind = coalesce(:kind, kind)
+    AND {IS_URGENT} = coalesce(:urgent, {IS_URGENT})"""
 _WRITTEN = "max(posted_at, coalesce(p.edited_at, posted_at), coalesce(reworded_at, posted_at))"
 _SHELF = f"""CASE WHEN decision != '' THEN 'decided'
     WHEN {_WRITTEN} >= :since THEN 'queue' ELSE 'backlog' END"""
 _SAME_FLAG = "(d.post_id, d.kind) = (f.post_id, f.kind)"
-_BY_URGENCY = f"kind != '{CRISIS}', score DESC, {_WRITTEN} DESC, f.id"
+_BY_URGENCY = f"NOT {IS_URGENT}, score DESC, {_WRITTEN} DESC, f.id"
 _BY_DECISION = f"(SELECT max(serial) FROM flag_decisions d WHERE {_SAME_FLAG}) DESC"
-# Untouched flags that only an earlier screen raised. A crisis always takes a moderator's eyes.
-_LAPSED = f"""flags AS f WHERE kind != '{CRISIS}' AND decision = ''
+# Untouched flags that only an earlier screen raised. An urgent one takes a moderator's eyes.
+_LAPSED = f"""flags AS f WHERE NOT {IS_URGENT} AND decision = ''
     AND fingerprint != '{BY_MODERATOR}' AND reworded_at IS NULL AND removed_at IS NULL
     AND NOT EXISTS (SELECT 1 FROM screen_passes s
         WHERE s.kind = f.kind AND (s.fingerprint = f.fingerprint OR reached < goal))"""
@@ -44,19 +61,46 @@ def screened_words(post: sqlite3.Row) -> str:
     return "\n".join(filter(None, [post["title"], post["text"], " ".join(tags)]))
 
 
-def shelved(database: Database, shelf: Shelf, since: float, kind: str | None = None) -> list[int]:
+def shelved(
+    database: Database, shelf: Shelf, since: float, kind: str | None, urgent: bool | None
+) -> list[int]:
     """Flags' ids: open ones by urgency, decided ones by their latest decision."""
     return database.column(
         f"""SELECT f.id FROM {_FLAGGED} WHERE {_SHELF} = :shelf AND {_SHELVED}
             ORDER BY {_BY_DECISION if shelf == "decided" else _BY_URGENCY}""",
-        {"shelf": shelf, "since": since, "kind": kind},
+        {"shelf": shelf, "since": since, "kind": kind, "urgent": urgent},
     )
 
 
-def count_shelves(database: Database, since: float, kind: str | None = None) -> dict[str, int]:
+def open_by(database: Database, author: str) -> list[int]:
+    """The ids of the open flags on a member's posts, by urgency."""
+    return database.column(
+        f"""SELECT f.id FROM {_FLAGGED} WHERE f.author = ? AND f.author != '' AND decision = ''
+            ORDER BY {_BY_URGENCY}""",
+        [author],
+    )
+
+
+def count_open_by(database: Database, authors: Iterable[str]) -> dict[str, int]:
+    sql = f"""SELECT author, count(*) FROM flags
+        WHERE author {LISTED} AND author != '' AND decision = '' GROUP BY 1"""
+    return dict(database.execute(sql, [as_list(authors)]).fetchall())
+
+
+def count_decisions(database: Database, ids: Iterable[int]) -> dict[int, int]:
+    """For those of the flags that are not urgent, in the order given."""
+    sql = f"""SELECT f.id, (SELECT count(*) FROM flag_decisions d WHERE {_SAME_FLAG})
+        FROM json_each(?) j CROSS JOIN flags f
+        WHERE f.id = j.value AND NOT {IS_URGENT} ORDER BY j.key"""
+    return dict(database.execute(sql, [as_list(ids)]).fetchall())
+
+
+def count_shelves(
+    database: Database, since: float, kind: str | None, urgent: bool | None
+) -> dict[str, int]:
     rows = database.execute(
         f"SELECT {_SHELF}, count(*) FROM {_FLAGGED} WHERE {_SHELVED} GROUP BY 1",
-        {"since": since, "kind": kind},
+        {"since": since, "kind": kind, "urgent": urgent},
     )
     return {"queue": 0, "backlog": 0, "decided": 0} | dict(rows.fetchall())
 
@@ -74,17 +118,28 @@ def present_id(database: Database, flag: int) -> int:
     return int(database.value(sql, [as_list([flag])]) or flag)
 
 
-def withholding(database: Database, post_ids: Iterable[str]) -> dict[str, dict[int, str]]:
-    """The flags that keep each of these posts from members: their kinds, by their ids."""
+def standing(database: Database, post_ids: Iterable[str]) -> dict[str, dict[int, str]]:
+    """The flags on each of these posts that nobody has lifted: their kinds, by their ids."""
     rows = database.execute(
-        f"""SELECT * FROM flags WHERE post_id {LISTED} AND {WITHHOLDS}
-            ORDER BY kind != '{CRISIS}', kind""",
+        f"""SELECT * FROM flags WHERE post_id {LISTED} AND {STANDS}
+            ORDER BY NOT {IS_URGENT}, kind""",
         [as_list(post_ids)],
     )
     found: dict[str, dict[int, str]] = defaultdict(dict)
     for row in rows:
         found[row["post_id"]][row["id"]] = row["kind"]
     return dict(found)
+
+
+def sidelining(database: Database, author: str) -> dict[int, str]:
+    """The flags for which a member is suggested to nobody, the latest first."""
+    sql = f"SELECT id, kind FROM flags WHERE author = ? AND {SIDELINES} ORDER BY posted_at DESC"
+    return dict(database.execute(sql, [author]).fetchall())
+
+
+def withheld_keys(database: Database) -> frozenset[int]:
+    """Of the posts that flags withhold. Figures on answers hold only while these are the same."""
+    return frozenset(database.column(f"SELECT post_key FROM flags WHERE {WITHHOLDS}"))
 
 
 def decisions_on(database: Database, flag: int) -> list[Decision]:
@@ -106,7 +161,9 @@ def add_decision(database: Database, flag: int, decision: str, moderator: str, a
                WHERE id = :flag AND decision != :decision""",
             {"flag": flag, "decision": decision, "moderator": moderator, "at": at},
         )
-        database.execute("UPDATE flags SET decision = ? WHERE id = ?", [decision, flag])
+        database.execute(
+            "UPDATE flags SET decision = ?, provisional = 0 WHERE id = ?", [decision, flag]
+        )
 
 
 def decided_texts(database: Database, kind: str) -> list[tuple[str, str, bool]]:
@@ -130,7 +187,7 @@ def drop_lapsed(database: Database, kind: str) -> int:
 
 
 def forget_removed(database: Database, now: float) -> None:
-    """Drop the flags of posts that went long ago, but for a crisis that nobody has seen to."""
-    old = f"FROM flags WHERE removed_at < ? AND (kind != '{CRISIS}' OR decision != '')"
+    """Drop the flags of posts that went long ago, but for an urgent one that nobody has seen to."""
+    old = f"FROM flags WHERE removed_at < ? AND (NOT {IS_URGENT} OR decision != '')"
     if database.value(f"SELECT 1 {old}", [now - _KEPT_AFTER_REMOVAL]):
         database.write(f"DELETE {old}", [now - _KEPT_AFTER_REMOVAL])

@@ -11,10 +11,10 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from peerwell.records import CRISIS, Offer, Post
+from peerwell.records import Offer, Post
 from peerwell.store.access import closed_groups, dismissed
 from peerwell.store.database import DAY, WEEK, Database, as_list, as_time
-from peerwell.store.flags import WITHHOLDS
+from peerwell.store.flags import IS_URGENT, SIDELINES, STANDS, WITHHOLDS
 from peerwell.store.preferences import load_settings
 from peerwell.store.sensitive import sensitive_ids
 
@@ -33,12 +33,14 @@ def _withheld(key: str) -> str:
 
 
 _OPENING_SHOWN = f"(:staff OR {_withheld('t.opening_key')} IS NULL)"
-# To offer such a thread would send strangers to someone in crisis, even if the post has gone.
+# To offer such a thread would send strangers to someone in danger, even if the post has gone.
+# An urgent post by anyone else counts only if they would see it.
 # The + keeps SQLite to the thread's posts, where the author's could be thousands.
-_OPENER_IN_CRISIS = f"""(EXISTS (SELECT 1 FROM posts o
+_IN_DANGER = f"""(EXISTS (SELECT 1 FROM posts o
         WHERE o.thread_id = t.id AND +o.author = t.author AND o.key > {_WATERMARK})
-    OR EXISTS (SELECT 1 FROM flags f WHERE f.thread_id = t.id AND kind = '{CRISIS}' AND {WITHHOLDS}
-        AND (f.author = t.author OR (removed_at IS NOT NULL AND posted_at <= t.created_at))))"""
+    OR EXISTS (SELECT 1 FROM flags f WHERE f.thread_id = t.id AND {IS_URGENT} AND {STANDS}
+        AND (f.author = t.author
+            OR iif(removed_at IS NULL, NOT {WITHHOLDS}, posted_at <= t.created_at))))"""
 
 
 _CLOSED = "IN (SELECT value FROM json_each(:closed))"
@@ -109,15 +111,15 @@ class Gate:
         return self._labels(
             f"""SELECT id, title, url FROM threads t
                 WHERE id {_LISTED} AND {_OPENING_SHOWN}
-                AND (:staff OR ({_THREAD_ALLOWED} AND NOT {_OPENER_IN_CRISIS}))""",
+                AND (:staff OR ({_THREAD_ALLOWED} AND NOT {_IN_DANGER}))""",
             ids,
         )
 
     def answerable(self, ids: Iterable[str]) -> dict[str, Label]:
-        """For staff: the threads that no flag keeps from their readers, restricted or not."""
+        """For staff: the threads that members may be asked to answer, restricted or not."""
         return self._labels(
             f"""SELECT id, title, url FROM threads t WHERE id {_LISTED}
-                AND {_withheld("t.opening_key")} IS NULL AND NOT {_OPENER_IN_CRISIS}""",
+                AND {_withheld("t.opening_key")} IS NULL AND NOT {_IN_DANGER}""",
             ids,
         )
 
@@ -134,6 +136,7 @@ class Gate:
             f"""SELECT id, name, url FROM members
                 WHERE id {_LISTED} AND suggestible AND id IS NOT :viewer
                 AND NOT EXISTS (SELECT 1 FROM restrictions WHERE member = members.id)
+                AND NOT EXISTS (SELECT 1 FROM flags WHERE author = members.id AND {SIDELINES})
                 AND id NOT {_BLOCKED} AND (:staff OR {_KNOWN_OUTSIDE}) AND NOT EXISTS
                     (SELECT 1 FROM snapshot_members s WHERE member = id AND NOT s.suggestible)""",
             ids,

@@ -73,9 +73,9 @@ def by_first_answer(posts: pl.DataFrame) -> list[Curve]:
 
 
 def replies_to(openings: pl.DataFrame, posts: pl.DataFrame) -> pl.DataFrame:
-    """The posts by others in these threads, with the opening post's columns as `…_opening`."""
+    """Others' posts in these threads, unless withheld. The opening's columns are `…_opening`."""
     return (
-        posts.filter(~pl.col("opens"))
+        posts.filter(~pl.col("opens"), ~pl.col("withheld"))
         .join(openings, on="thread", suffix="_opening")
         .filter((pl.col("member") != pl.col("member_opening")).fill_null(True))
     )

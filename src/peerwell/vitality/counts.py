@@ -5,6 +5,7 @@ Times are seconds since 1970. A range includes its start and not its end.
 
 from peerwell.store.database import Database
 from peerwell.store.evidence import FIRST_POST_IS_KNOWN, TRULY_OPENS
+from peerwell.store.flags import FIRST_ANSWER_AT
 
 
 def first_post_time(database: Database) -> float | None:
@@ -41,9 +42,10 @@ def group_posts(database: Database, group_id: str, start: float, end: float) -> 
 
 
 def first_replies(database: Database, since: float) -> list[tuple[float, float | None]]:
-    """When each thread was opened, and when someone else first replied."""
+    """When each thread was opened, and when someone else first replied and was not withheld."""
     rows = database.execute(
-        f"""SELECT t.created_at, first_reply_at FROM threads t JOIN posts o ON o.key = t.opening_key
+        f"""SELECT t.created_at, {FIRST_ANSWER_AT}
+            FROM threads t JOIN posts o ON o.key = t.opening_key
             WHERE t.created_at >= ? AND {TRULY_OPENS}""",
         [since],
     )

@@ -29,8 +29,8 @@ _MEMBERSHIPS = pl.Schema(
 class Events:
     """Times are in seconds, and both frames are in order of time.
 
-    `posts` has `group, member, thread, at, opens, tenure_weeks`, and a row for each group of a
-    post. `member` and `tenure_weeks` are null for a post by nobody in particular.
+    `posts` has `group, member, thread, at, opens, withheld, tenure_weeks`, and a row for each group
+    of a post. `member` and `tenure_weeks` are null for a post by nobody in particular.
     `joins` has `group, member, earliest, at, tenure_weeks`. A join fell between `earliest` and
     `at`, and became known at `at`, which is also when its tenure is measured.
     """
@@ -138,7 +138,9 @@ def build_events(
     """Events from frames with the columns that `queries` gives."""
     sign_ups = _SIGN_UPS.to_frame() if sign_ups is None else sign_ups
     memberships = _MEMBERSHIPS.to_frame() if memberships is None else memberships
-    posts = posts.with_columns(pl.col("at").cast(pl.Float64))
+    posts = posts.with_columns(
+        pl.col("at").cast(pl.Float64), withheld=pl.any_horizontal("^withheld$", False)
+    )
     arrivals = _arrivals(posts, sign_ups, memberships)
     arrivals = arrivals.with_columns(doubted=pl.col("member").is_in(list(maybe_old_hands)))
     end = float(posts["at"].to_numpy().max(initial=0))

@@ -12,6 +12,7 @@ from peerwell.records import Suggestion
 from peerwell.stats.small_counts import FEWEST
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
+from peerwell.store.flags import withheld_keys
 from peerwell.store.gate import Gate
 from peerwell.store.preferences import load_settings
 from peerwell.store.revisions import current_revision
@@ -73,14 +74,14 @@ class Vitality:
     def waiting(
         self, page: int = 1, newest_first: bool = False, staff: bool = False
     ) -> WaitingList:
-        """Recent threads with no reply. Only `staff` see those that a flag withholds."""
+        """Recent threads with no reply. Only `staff` see those that a flag keeps from strangers."""
         settings, now = load_settings(self._database), newest_post_time(self._database)
         return waiting_list(self._database, settings, now, page, newest_first, staff)
 
     def overview(self, unit: Unit = "week") -> Overview | None:
-        """Counting years of posts is slow, and the counts hold until the revision moves."""
+        """Counting years of posts is slow, and the counts hold until posts or flags change."""
         now, days = newest_post_time(self._database), load_settings(self._database).newcomer_days
-        key = current_revision(self._database).latest, now, days
+        key = current_revision(self._database).latest, now, days, withheld_keys(self._database)
         return self._overviews[unit].get(key, lambda: overview(self._database, now, unit, days))
 
     def groups(self) -> list[GroupVitals]:

@@ -4,12 +4,13 @@ import polars as pl
 
 from peerwell.store.database import Database
 from peerwell.store.evidence import FIRST_POST_IS_KNOWN
+from peerwell.store.flags import withheld_keys
 
 _TEXT, _WHOLE = pl.String(), pl.Int64()
 
 
 def public_posts(database: Database) -> pl.DataFrame:
-    """`group, member, thread, at, opens`: a row for each group of a post, or one with no group."""
+    """`group, member, thread, at, opens, withheld`: a row for a post in each group, or in none."""
     posts = _frame(
         database,
         # The index covers these columns, so no text is read.
@@ -21,8 +22,14 @@ def public_posts(database: Database) -> pl.DataFrame:
     )
     groups = _frame(database, "post_groups", key=("post_key", _WHOLE), group=("group_id", _TEXT))
     openers = _frame(database, "threads", key=("opening_key", _WHOLE))["key"]
+    withheld = pl.Series(list(withheld_keys(database)), dtype=_WHOLE)
     return posts.join(groups, on="key", how="left", maintain_order="left").select(
-        "group", "member", "thread", _seconds("at"), opens=pl.col("key").is_in(openers.implode())
+        "group",
+        "member",
+        "thread",
+        _seconds("at"),
+        opens=pl.col("key").is_in(openers.implode()),
+        withheld=pl.col("key").is_in(withheld.implode()),
     )
 
 

@@ -16,7 +16,7 @@ from peerwell.web.guard import MAX_FORM_BYTES
 log = logging.getLogger(__name__)
 
 # The only fields that are ever kept. The first that a request has is its target.
-_TARGETS = ("member", "flag", "post", "thread", "group", "collection", "project", "name")
+_TARGETS = ("flag", "member", "post", "thread", "group", "collection", "project", "name")
 _UNDOING = ("true", "1", "on", "yes")
 _LOGS_ITSELF = "/member/erase"  # in the erasure's own transaction, and only the first time
 

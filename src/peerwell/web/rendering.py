@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
+from peerwell.flag_kinds import flag_kind
 from peerwell.records import Hit
 from peerwell.text.excerpts import around, headline
 from peerwell.text.links import full_link
@@ -123,7 +124,7 @@ def _outside_link(context: Context, url: str) -> str:
 _environment = Environment(
     loader=PackageLoader("peerwell", "web"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
-_environment.globals["address"] = address
+_environment.globals.update(address=address, flag_kind=flag_kind)
 _environment.filters.update(
     around=around,
     counted=counted,

@@ -100,7 +100,7 @@ def test_a_flagged_post_leaves_every_list_until_a_moderator_says_so(
     assert [name for name in shown if shown[name]] == []
     assert [hit.withheld for hit in forum.search("marmalade", staff=True)] == [(kind,)]
     offers = forum.recommend_people("bo") + forum.recommend_groups("stranger")
-    assert "zed" in ids(offers)
+    assert ("zed" in ids(offers)) == (kind == "crisis")
     assert not any("marmalade" in offer.reason + offer.name for offer in offers)
 
     decide(forum, "handled" if kind == "crisis" else "confirm")
@@ -113,6 +113,47 @@ def test_a_flagged_post_leaves_every_list_until_a_moderator_says_so(
     }
     lists = {path.removeprefix("/api/v1") for path in paths if path.startswith("/api/v1/")}
     assert lists - shown.keys() == WITHOUT_POSTS, "a new list must be checked here too"
+
+
+def test_an_emergency_is_found_but_recruits_nobody(forum, client_as, client_with_key):
+    forum.screens.add("emergency", ["ptarmigan"])
+    open_thread(forum, "Ptarmigan.")
+    forum.add_posts([post("later", "cy", 60, text="A bargain.")])
+    client, moderator = client_with_key(*Scope), client_as("moderator")
+    assert [flag.kind for flag in forum.safety.flags().items] == ["emergency", "selling"]
+    today = moderator.get("/").text
+    assert today.index("Possible medical emergency") < today.index("waiting for a first reply")
+    assert "In search, but not suggested" in moderator.get("/thread?id=x").text
+    for button in ("Handled, ask no members", "It is over"):
+        shown = {name for name, held in lists_that_show_it(forum, client).items() if held}
+        assert shown == {"/search", "search", "search in a group", "spelling"}
+        assert forum.recommend_questions("bo") == []
+        moderator.post(**form_on(moderator.get("/review?flag=1"), button))
+    assert all(lists_that_show_it(forum, client).values())
+
+
+def test_anyone_s_emergency_keeps_strangers_from_its_thread(forum):
+    forum.screens.add("emergency", ["ptarmigan"])
+    open_thread(forum, "")
+    forum.add_posts([post("y", "cy", 51, "x", text="Ptarmigan.")])
+    assert ids(forum.search("ptarmigan")) == ["y"]
+    assert "x" not in ids(forum.recommend_threads("bo"))
+
+
+def test_a_seller_is_suggested_to_nobody_until_the_flag_is_cleared(forum, client_as):
+    def suggested():
+        offers = forum.recommend_people("stranger") + forum.recommend_answerers("x")
+        return ids(offers).count("bo")
+
+    open_thread(forum, "")
+    assert suggested() == 2
+    forum.add_posts([post("y", "bo", 51, "t0", text="A bargain.")])
+    assert (suggested(), forum.recommend_questions("bo")) == (0, [])
+    assert "suggested to nobody while 1 flag" in client_as("moderator").get("/member?id=bo").text
+    decide(forum, "confirm")
+    assert suggested() == 0
+    decide(forum, "clear")
+    assert suggested() == 2
 
 
 def test_a_reply_to_a_withheld_post_is_found_without_its_title(forum):

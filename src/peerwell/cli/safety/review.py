@@ -44,7 +44,7 @@ def decide(
     ctx: typer.Context,
     flag: Annotated[int, typer.Argument(help="The flag's number.")],
     decision: Annotated[
-        str, typer.Argument(help="confirm or clear; for a crisis: handled, release or clear.")
+        str, typer.Argument(help="confirm or clear; if urgent: handled, release or clear.")
     ],
     moderator: Moderator,
 ) -> None:
@@ -54,7 +54,7 @@ def decide(
     audited(community, f"review decide {decision}", f"flag {flag}")
     say(f"Flag {flag}: {decision}.")
     for other, kind in community.safety.flag(flag).others.items():
-        say(f"The post is still withheld by flag {other} ({kind}).")
+        say(f"Flag {other} ({kind}) still stands on the post.")
 
 
 @review_app.command()

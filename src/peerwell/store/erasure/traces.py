@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.erasure.block_list import block, erased_among
+from peerwell.store.flags import IS_URGENT
 from peerwell.store.merging import derived
 from peerwell.store.revisions import reserve_keys, retire
 from peerwell.text import traces
@@ -135,7 +136,7 @@ def _repeated_titles(
     """A forum shows a pasted link as its thread's title, which is then all that a post holds.
 
     A title is only a phrase if somebody used it earlier, or gave it to a thread of their own.
-    The words for which a post was flagged as a crisis are its own.
+    The words for which a post got an urgent flag are its own.
     """
     from ahocorasick_rs import AhoCorasick
 
@@ -144,9 +145,9 @@ def _repeated_titles(
         return
     finder, copies, phrases = AhoCorasick(wanted), [], set()
     for post, at, own_title, text in database.execute(
-        """SELECT id, created_at, iif(author = ?1 OR thread_id IN (SELECT id FROM threads
+        f"""SELECT id, created_at, iif(author = ?1 OR thread_id IN (SELECT id FROM threads
                WHERE author = ?1), '', title), text FROM posts WHERE author != ?1
-           AND id NOT IN (SELECT post_id FROM flags WHERE kind = 'crisis')""",
+           AND id NOT IN (SELECT post_id FROM flags WHERE {IS_URGENT})""",
         [member],
     ):
         phrases.update(finder.find_matches_as_strings(own_title, overlapping=True))

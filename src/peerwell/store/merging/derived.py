@@ -1,6 +1,7 @@
 """Recomputes threads, groups and members from the posts that are kept."""
 
 from peerwell.store.database import LISTED, Database, as_list
+from peerwell.store.evidence import IS_A_REPLY
 from peerwell.store.merging.staging import Staged
 
 LIKE_AN_OPENER = "parent_id != '', id != thread_id, title = '' OR title LIKE 're:%'"
@@ -34,16 +35,13 @@ def refresh(database: Database, staged: Staged) -> None:
 def _refresh_threads(database: Database) -> None:
     database.execute("DELETE FROM threads WHERE id IN touched_threads")
     # Where times are only dates, the opener is the post that looks most like one.
-    # On a question, a comment mostly asks for details, and the asker still waits for an answer.
     database.execute(
         f"""INSERT INTO threads
            SELECT t.id, o.key, o.author,
                iif(o.title != '', o.title, headline(o.text)),
                o.url, o.created_at,
                (SELECT max(created_at) FROM posts WHERE thread_id = t.id),
-               (SELECT min(created_at) FROM posts WHERE thread_id = t.id AND key != o.key
-                    AND (author != o.author OR author = '')
-                    AND (o.channel != 'question' OR channel != 'comment')),
+               (SELECT min(created_at) FROM posts r WHERE thread_id = t.id AND {IS_A_REPLY}),
                (SELECT count(*) FROM posts WHERE thread_id = t.id)
            FROM touched_threads t CROSS JOIN posts o ON o.key = (
                SELECT key FROM posts WHERE thread_id = t.id

@@ -24,7 +24,7 @@ def thread(
         "browse/thread.html",
         thread=community.browse.thread(id_),
         posts=posts,
-        withheld=community.safety.withheld(each.id for each in posts.items),
+        standing=community.safety.standing(each.id for each in posts.items),
         kinds=community.safety.kinds(),
         offered=bool(community.browse.answerable([id_])),
         answerers=community.recommend_answerers(id_, k=_ANSWERERS, staff=True),

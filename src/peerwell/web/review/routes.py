@@ -1,15 +1,16 @@
 """Review: the flagged posts, why each was flagged, and what moderators decided."""
 
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from peerwell.community import Community
 from peerwell.errors import FlagChangedError, NotFoundError
 from peerwell.records import Page, Shelf
-from peerwell.safety.moderation import QUEUE_DAYS, Flag
+from peerwell.safety.moderation import MOST_AT_ONCE, QUEUE_DAYS, Flag
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.parameters import PageNumber
 from peerwell.web.rendering import address, render
@@ -20,6 +21,10 @@ Number = Annotated[int, Form()]
 Seen = Annotated[int | None, Form(ge=0)]
 Shown = Annotated[Shelf | None, Form()]
 OnPage = Annotated[int, Form(ge=1)]
+Text = Annotated[str, Form()]
+# Flags, each as its id and how many decisions on it the page showed: "12-0.15-2".
+_SEEN = r"^\d{1,15}-\d{1,6}(\.\d{1,15}-\d{1,6})*$"
+SeenFlags = Annotated[str, Form(pattern=_SEEN)]
 
 
 @router.get("/review")
@@ -31,14 +36,23 @@ def review(
     flag: int | None = None,
     decided: int | None = None,
     released: int | None = None,
+    member: str = "",
+    made: Literal["confirm", "clear"] = "confirm",
+    on: Annotated[str | None, Query(pattern=_SEEN)] = None,
 ) -> HTMLResponse:
-    """`flag` shows one flag alone, as a crisis alert links to it. `decided` offers an undo."""
+    """`flag` shows one flag alone, as an alert links to it, and `member` those of one author.
+
+    `decided` offers to undo a decision on one flag, and `on` one that was `made` on many.
+    """
     safety, just_decided = community.safety, None
     if decided is not None:
         with suppress(NotFoundError):
             just_decided = safety.flag(decided)
     if flag is not None:
         return _one_flag(request, community, flag, decided=just_decided)
+    if member:
+        context = {"decided": just_decided, "made": made, "undoable": on}
+        return _one_member(request, community, member, page, **context)
     flags = safety.flags(show, page)
     return _page(request, community, flags, show, decided=just_decided, released=released)
 
@@ -48,17 +62,18 @@ def decide(
     request: Request,
     community: OpenCommunity,
     flag: Number,
-    decision: Annotated[str, Form()],
+    decision: Text,
     seen: Seen = None,
     show: Shown = None,
+    member: Text = "",
     page: OnPage = 1,
 ) -> Response:
-    """`seen` is how many decisions the page showed. Returns to `show` and `page`, or the flag."""
+    """`seen` is how many decisions the page showed. Returns to the list it was in, or the flag."""
     try:
         community.safety.decide(flag, decision, request.state.account.name, seen)
     except FlagChangedError as change:
         return _one_flag(request, community, flag, status=409, refusal=str(change))
-    return _back(flag, show, page)
+    return _back(flag, show, member, page)
 
 
 @router.post("/review/undo")
@@ -68,18 +83,43 @@ def undo(
     flag: Number,
     seen: Seen = None,
     show: Shown = None,
+    member: Text = "",
     page: OnPage = 1,
 ) -> Response:
     try:
         community.safety.undo(flag, request.state.account.name, seen)
     except FlagChangedError as change:
         return _one_flag(request, community, flag, status=409, refusal=str(change))
-    return _back(flag, show, page)
+    return _back(flag, show, member, page)
+
+
+@router.post("/review/decide-many")
+def decide_many(
+    request: Request, community: OpenCommunity, member: Text, flags: SeenFlags, decision: Text
+) -> Response:
+    seen = _read(flags)
+    try:
+        community.safety.decide_many(seen, decision, request.state.account.name)
+    except FlagChangedError as change:
+        return _one_member(request, community, member, status=409, refusal=str(change))
+    decided = _written({flag: count + 1 for flag, count in seen.items()})
+    return RedirectResponse(address("/review", member=member, made=decision, on=decided), 303)
+
+
+@router.post("/review/undo-many")
+def undo_many(
+    request: Request, community: OpenCommunity, member: Text, flags: SeenFlags
+) -> Response:
+    try:
+        community.safety.undo_many(_read(flags), request.state.account.name)
+    except FlagChangedError as change:
+        return _one_member(request, community, member, status=409, refusal=str(change))
+    return RedirectResponse(address("/review", member=member), 303)
 
 
 @router.post("/review/release")
 def release_lapsed(
-    request: Request, community: OpenCommunity, kind: Annotated[str, Form()], seen: Seen = None
+    request: Request, community: OpenCommunity, kind: Text, seen: Seen = None
 ) -> RedirectResponse:
     count = community.safety.release_lapsed(kind, request.state.account.name, seen)
     return RedirectResponse(address("/review", released=count), 303)
@@ -89,21 +129,41 @@ def release_lapsed(
 def flag_missed(
     request: Request,
     community: OpenCommunity,
-    post: Annotated[str, Form()],
-    kind: Annotated[str, Form()],
+    post: Text,
+    kind: Text,
 ) -> RedirectResponse:
     """Leads to the new flag, where it can be undone."""
     flag = community.safety.flag_missed(post, kind, request.state.account.name)
     return RedirectResponse(address("/review", flag=flag.id), 303)
 
 
-def _back(flag: int, show: Shelf | None, page: int) -> RedirectResponse:
-    place: dict[str, str | int] = {"show": show, "page": page} if show else {"flag": flag}
+def _written(seen: Mapping[int, int]) -> str:
+    return ".".join(f"{flag}-{count}" for flag, count in seen.items())
+
+
+def _read(written: str) -> dict[int, int]:
+    pairs = (pair.split("-") for pair in written.split("."))
+    return {int(flag): int(count) for flag, count in pairs}
+
+
+def _back(flag: int, show: Shelf | None, member: str, page: int) -> RedirectResponse:
+    place: dict[str, str | int] = {"flag": flag}
+    if show or member:
+        place = {"show": show, "page": page} if show else {"member": member, "page": page}
     return RedirectResponse(address("/review", **place, decided=flag), 303)
 
 
 def _one_flag(request: Request, community: Community, flag: int, **context: Any) -> HTMLResponse:
     return _page(request, community, Page([community.safety.flag(flag)], 1, False), "", **context)
+
+
+def _one_member(
+    request: Request, community: Community, member: str, page: int = 1, **context: Any
+) -> HTMLResponse:
+    together = _written(community.safety.decidable_together(member))  # first, so that all are shown
+    flags = community.safety.flags_on(member, page)
+    context |= {"member": member, "together": together, "most_at_once": MOST_AT_ONCE}
+    return _page(request, community, flags, "", **context)
 
 
 def _page(
@@ -116,6 +176,7 @@ def _page(
         flags=flags,
         show=show,
         counts=safety.counts(),
+        open_flags=safety.counts_on(flag.post.author for flag in flags.items),
         days=QUEUE_DAYS,
         language_notice=safety.language_notice(),
         miss_rates=safety.miss_rates(),

@@ -1,11 +1,10 @@
-"""Today: possible crises, the threads that wait for a reply, and who could give one."""
+"""Today: urgent flags, the threads that wait for a reply, and who could give one."""
 
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from peerwell.records import CRISIS
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.parameters import PageNumber
 from peerwell.web.rendering import render
@@ -13,7 +12,7 @@ from peerwell.web.rendering import render
 router = APIRouter(dependencies=[Readers], include_in_schema=False)
 
 _ANSWERERS = 3
-_CRISES = 5
+_URGENT = 5
 
 
 @router.get("/")
@@ -24,8 +23,8 @@ def today(
     order: Literal["longest", "newest"] = "longest",
 ) -> HTMLResponse:
     flagged: dict[str, Any] = {
-        "crises": community.safety.flags(kind=CRISIS).items[:_CRISES],
-        "crisis_counts": community.safety.counts(CRISIS),
+        "urgent": community.safety.flags(urgent=True).items[:_URGENT],
+        "urgent_counts": community.safety.counts(urgent=True),
         "flag_counts": community.safety.counts(),
     }
     if not community.browse.has_threads():
@@ -41,7 +40,7 @@ def today(
         "today/today.html",
         waiting=waiting,
         **flagged,
-        withheld=community.safety.withheld(item.thread.opening.id for item in waiting.page.items),
+        standing=community.safety.standing(item.thread.opening.id for item in waiting.page.items),
         offered=community.browse.answerable(answerers),
         answerers=answerers,
         asked={thread: community.feedback.requests(thread) for thread in answerers},

@@ -63,7 +63,7 @@ def group(
         vitals=vitals,
         leaders=community.vitality.leaders(id_) if vitals else [],
         threads=threads,
-        withheld=community.safety.withheld(thread.opening.id for thread in threads.items),
+        standing=community.safety.standing(thread.opening.id for thread in threads.items),
         regulars=community.browse.group_regulars(id_, now - _LATELY),
         activity=counts_over_time("Posts", group_activity(community.database, id_, now, by), by),
         lately=_LATELY,

@@ -183,7 +183,7 @@ def reinstate(database: Database, thread: str, posts: Iterable[str], seen_at: fl
 def mark_live(database: Database, after_key: int, forum: Forum) -> None:
     """Only what was written or edited since the first sync may call the crisis webhook."""
     database.execute(
-        """INSERT OR IGNORE INTO live_posts SELECT key FROM posts
+        """INSERT OR IGNORE INTO live_posts (key) SELECT key FROM posts
            WHERE key > ? AND (created_at > ? OR edited_at > ?)""",
         [after_key, forum.history_until or forum.started_at, forum.started_at],
     )

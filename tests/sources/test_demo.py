@@ -119,7 +119,7 @@ def test_some_recent_threads_are_waiting_and_many_are_by_newcomers(posts):
     answered = {post.thread_id for post in posts if post.parent_id}
     recent = (post for post in posts if END - post.created_at < timedelta(weeks=4))
     waiting = {post.id for post in recent if post.title and post.id not in answered}
-    assert 10 <= len(waiting) <= 20
+    assert 5 <= sum(not id_.startswith("w") for id_ in waiting) <= 15  # besides those for Review
     assert sum(post.id in waiting for post in first_posts(posts)) >= 5
 
 

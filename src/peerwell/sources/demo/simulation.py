@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import accumulate, count
+from itertools import accumulate, chain, count
 from random import Random
 
 from peerwell.records import Group, Member, Post
@@ -73,6 +73,7 @@ class Simulation:
         self._askers: dict[str, Crowd] = defaultdict(Crowd)  # by condition; "" holds everyone
         self._readers: dict[str, Crowd] = defaultdict(Crowd)
         self._helpers: dict[tuple[str, str], Crowd] = defaultdict(Crowd)  # by subject as well
+        self._worriers: dict[str, Person] = {}
         self._queue: list[tuple[float, int, Event]] = []
         self._event_numbers = count()
         self._post_numbers = count(1)
@@ -85,7 +86,7 @@ class Simulation:
         yield GROUP
         yield from (Member(person.id, person.handle) for person in self._people)
         self._plan_arrivals()
-        for number, row in enumerate(read_table("worrying")["posts"], 1):
+        for number, row in enumerate(chain(*read_table("worrying").values()), 1):
             self.after(DAYS - row.pop("days_ago"), partial(self._worry, number, **row))
         for group in self._groups:
             if not group.first_posts_only:
@@ -139,12 +140,13 @@ class Simulation:
         asker = newcomer or self._askers[""].draw(self._rng, self.now)
         return self._open(asker, self._group_for(asker), "board", 0) if asker else None
 
-    def _worry(self, number: int, group: str, title: str, text: str) -> Post | None:
+    def _worry(self, number: int, group: str, title: str, text: str, by: str = "") -> Post | None:
         """A post for the review queue, by one of the quietest members who are still around."""
         around = [p for p in self._people if p.has_posted and p.leaves > self.now]
         if number >= len(around):
             return None
-        author = sorted(around, key=lambda person: person.activity)[number]
+        quiet = sorted(around, key=lambda person: person.activity)
+        author = self._worriers.setdefault(by or title, quiet[number])
         post = self.post(f"w{number}", author, "board", text)
         post.thread_id, post.groups, post.title = post.id, (group,), title
         return post

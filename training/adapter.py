@@ -1,69 +1,115 @@
 """Tunes MiniLM to tell classes of texts apart, as low-rank changes to its linear layers (LoRA)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 from peft import LoraConfig, get_peft_model
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"  # what the served ONNX file was made from
-RANK, SCALE = 8, 2
-BATCH = 16
-RATE = 2e-3
+SCALE = 2
 LOGIT_SCALE = 8.0  # the pooled vectors have unit length
 
 Spans = Sequence[tuple[int, int]]
 
 
+@dataclass(frozen=True)
+class Tuning:
+    epochs: int
+    rank: int = 8
+    batch: int = 16
+    rate: float = 2e-3
+    dropout: float = 0.1
+    precision: DTypeLike = np.float32  # of the saved matrices
+
+
 def tune(
     path: Path,
     texts: Sequence[str],
-    classes: Sequence[int],
-    epochs: int,
+    targets: ArrayLike,
+    tuning: Tuning,
     spans: Sequence[Spans] | None = None,
     lengths: Sequence[int] | None = None,
-) -> None:
+    start: NDArray[np.float32] | None = None,
+) -> NDArray[np.float32]:
     """Saves, for each linear layer, the `.down` and `.up` matrices whose product is added to it.
 
+    `targets` are classes, or else for each text a row of probabilities, with NaN for unknown.
     A text is read as the mean of its tokens, and with `spans` also of the tokens inside those.
     `lengths`, by default in words, decide which texts share a batch.
+    Returns the weights from a pooled vector to the logits, with the intercepts as a last row.
+    They may `start` from such weights.
     """
     lengths = lengths or [len(text.split()) for text in texts]
+    wanted = torch.tensor(targets)
     torch.manual_seed(0)
-    layers = ["query", "key", "value", "dense"]
-    config = LoraConfig(r=RANK, lora_alpha=RANK * SCALE, target_modules=layers)
-    model = get_peft_model(AutoModel.from_pretrained(BASE, add_pooling_layer=False), config).train()
-    head = torch.nn.Linear((2 if spans else 1) * model.config.hidden_size, max(classes) + 1)
+    model = _with_adapter(tuning)
+    outputs = wanted.shape[1] if wanted.ndim > 1 else int(wanted.max()) + 1
+    head = torch.nn.Linear((2 if spans else 1) * model.config.hidden_size, outputs)
+    if start is not None:
+        scaled = torch.tensor(start / LOGIT_SCALE, dtype=torch.float32)
+        head.load_state_dict({"weight": scaled[:-1].T, "bias": scaled[-1]})
     tuned = [weights for weights in model.parameters() if weights.requires_grad]
-    optimiser = torch.optim.AdamW([*tuned, *head.parameters()], RATE)
-    batches = [batch for epoch in range(epochs) for batch in _batches(lengths, epoch)]
+    optimiser = torch.optim.AdamW([*tuned, *head.parameters()], tuning.rate)
+    batches = [
+        it for epoch in range(tuning.epochs) for it in _batches(lengths, tuning.batch, epoch)
+    ]
     schedule = get_linear_schedule_with_warmup(optimiser, len(batches) // 15, len(batches))
-    tokenizer, targets = AutoTokenizer.from_pretrained(BASE), torch.tensor(classes)
+    tokenizer, losses = AutoTokenizer.from_pretrained(BASE), []
     for batch in batches:
         marked = [spans[row] for row in batch] if spans else None
         pooled = _pooled(model, tokenizer, [texts[row] for row in batch], marked)
-        logits = LOGIT_SCALE * head(pooled)
-        torch.nn.functional.cross_entropy(logits, targets[batch], label_smoothing=0.1).backward()
+        loss = _loss(LOGIT_SCALE * head(pooled), wanted[batch])
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(tuned, 1.0)
         optimiser.step()
         schedule.step()
         optimiser.zero_grad()
+        losses.append(loss.item())
+        if not len(losses) % 100:
+            print(f"Step {len(losses)} of {len(batches)}: loss {np.mean(losses[-100:]):.3f}")
+    _save(path, model, tuning.precision)
+    return (LOGIT_SCALE * torch.vstack([head.weight.T, head.bias])).detach().numpy()
+
+
+def _with_adapter(tuning: Tuning) -> torch.nn.Module:
+    dropouts = dict.fromkeys(
+        ("hidden_dropout_prob", "attention_probs_dropout_prob"), tuning.dropout
+    )
+    base = AutoModel.from_pretrained(BASE, add_pooling_layer=False, **dropouts)
+    layers = ["query", "key", "value", "dense"]
+    config = LoraConfig(r=tuning.rank, lora_alpha=tuning.rank * SCALE, target_modules=layers)
+    return get_peft_model(base, config).train()
+
+
+def _loss(logits: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    if wanted.ndim == 1:
+        return cross_entropy(logits, wanted, label_smoothing=0.1)
+    each = binary_cross_entropy_with_logits(logits, wanted.nan_to_num(), reduction="none")
+    return (each * ~wanted.isnan()).sum(1).mean()
+
+
+def _save(path: Path, model: torch.nn.Module, precision: DTypeLike) -> None:
     adapter = {}
     for name, layer in model.base_model.model.named_modules():
         if hasattr(layer, "lora_A"):
             adapter[f"{name}.down"] = layer.lora_A["default"].weight.detach().numpy().T
             adapter[f"{name}.up"] = SCALE * layer.lora_B["default"].weight.detach().numpy().T
-    np.savez_compressed(path, allow_pickle=False, **adapter)
+    stored = {name: weights.astype(precision) for name, weights in adapter.items()}
+    np.savez_compressed(path, allow_pickle=False, **stored)
 
 
-def _batches(lengths: Sequence[int], seed: int) -> list[list[int]]:
+def _batches(lengths: Sequence[int], size: int, seed: int) -> list[list[int]]:
     """Texts of like length go together, which spares padding."""
     random = np.random.default_rng(seed)
     order = np.argsort([length + random.uniform(0, 4) for length in lengths])
-    starts = random.permutation(np.arange(0, len(order), BATCH))
-    return [order[start : start + BATCH].tolist() for start in starts]
+    starts = random.permutation(np.arange(0, len(order), size))
+    return [order[start : start + size].tolist() for start in starts]
 
 
 def _pooled(

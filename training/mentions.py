@@ -101,7 +101,7 @@ def tunes_encoder(table: pl.DataFrame) -> Mask:
 
 
 def tune_encoder(table: pl.DataFrame) -> None:
-    from training.adapter import tune
+    from training.adapter import Tuning, tune
 
     groups = [("self",), ("other",), *NEGATIVES]
     classes = {kind: number for number, kinds in enumerate(groups) for kind in kinds}
@@ -109,7 +109,7 @@ def tune_encoder(table: pl.DataFrame) -> None:
     parts = [passage_of(text, marked) for text, marked in examples["text", "marked"].rows()]
     texts, spans = zip(*map(spoken, parts), strict=True)
     targets = [classes[kind] for kind in examples["kind"]]
-    tune(ADAPTER, texts, targets, EPOCHS, spans, lengths=list(map(len, parts)))
+    tune(ADAPTER, texts, targets, Tuning(EPOCHS), spans, lengths=list(map(len, parts)))
 
 
 def folds_by_issue(table: pl.DataFrame) -> list[tuple[Mask, Mask]]:

@@ -88,7 +88,9 @@ def _adapted(file: str, adapter: Mapping[str, Floats]) -> bytes:
     model = onnx.load(file)
     nodes = {node.name: node for node in model.graph.node}
     for name, weights in adapter.items():
-        model.graph.initializer.append(onnx.numpy_helper.from_array(weights, name))
+        model.graph.initializer.append(
+            onnx.numpy_helper.from_array(weights.astype(np.float32), name)
+        )
     for layer in (name.removesuffix(".up") for name in adapter if name.endswith(".up")):
         path = "/" + layer.replace(".", "/").replace("layer/", "layer.")
         source = nodes[f"{path}/MatMul_quant"].input[0].removesuffix("_quantized")

@@ -1,0 +1,219 @@
+"""The shipped judges of five harms. `python -m training.screens` makes their weights.
+
+Both read a post passage by passage, and join what they find in its worst passage, in all of them
+and in the curated terms. The careful one reads with a tuned encoder, and the quick one with word
+weights that imitate it.
+"""
+
+import hashlib
+import json
+import tomllib
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from peerwell.arrays import Floats, Ints, SavedModel
+from peerwell.classify.classifiers import Rows
+from peerwell.classify.encoder import MINILM, Embedder
+from peerwell.classify.hashing import BUCKETS, hash_features
+from peerwell.classify.passages import WORDS, passages, sentences
+from peerwell.safety.features import column_of, names_of
+from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, Terms, expand, hashtags_in, plain
+
+KINDS = ("crisis", "emergency", "dangerous_advice", "selling", "eating_disorder")
+OUTPUTS = (*KINDS, "tone")  # the tone is how like a suicide support board a passage sounds
+SIGNALS = ("worst", "mean", "tone", "terms", "words")
+
+ADAPTER, HEAD = DATA_FOLDER / "adapter.npz", DATA_FOLDER / "head.npz"
+WORD_WEIGHTS, JOINS = DATA_FOLDER / "words.npz", DATA_FOLDER / "joins.json"
+CARD = DATA_FOLDER / "caught.json"
+
+_MOST_READ = 24  # passages of one post that the encoder reads, so that a verdict takes a second
+_MOST_WEIGHED = 12  # sentences of one passage, to find the telling one
+_SURE = 6.0  # log odds beyond which a passage's tone says no more
+
+
+class Judge(Protocol):
+    name: str
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    def log_odds(self, texts: Sequence[str]) -> Floats:
+        """Texts by KINDS. A post is flagged from zero."""
+
+
+class Cut(NamedTuple):
+    """The passages of some posts, in order."""
+
+    texts: list[str]
+    starts: Ints  # of each post's passages
+
+    @classmethod
+    def of(cls, posts: Sequence[Sequence[str]]) -> "Cut":
+        starts = np.cumsum([0, *map(len, posts)])[:-1]
+        return cls([text for post in posts for text in post], starts)
+
+    def worst(self, values: Floats) -> Floats:
+        return np.asarray(np.maximum.reduceat(values, self.starts))
+
+    def mean(self, values: Floats) -> Floats:
+        counts = np.diff(self.starts, append=len(self.texts))
+        return np.asarray(np.add.reduceat(values, self.starts) / counts[:, None])
+
+
+class CuratedTerms:
+    """The kinds that have a file of terms, with the log odds that are written beside them."""
+
+    def __init__(self) -> None:
+        self._terms: list[tuple[Terms, int]] = []  # each with its first column
+        blocks: list[Floats] = []
+        for number, kind in enumerate(KINDS):
+            if (path := DATA_FOLDER / f"{kind}.toml").exists():
+                listed = tomllib.loads(path.read_text("utf-8"))
+                groups = {name: expand(group["terms"]) for name, group in listed.items()}
+                self._terms.append((Terms(groups), sum(map(len, blocks))))
+                blocks.append(np.zeros((len(groups) * len(CONTEXTS), len(KINDS)), np.float32))
+                blocks[-1][:, number] = np.ravel([group["weights"] for group in listed.values()])
+        self.weights = np.vstack(blocks)  # columns by KINDS
+
+    def describe(self, texts: Sequence[str]) -> Rows:
+        """Hashed words, and for each group of terms in each context the root of how many differ."""
+        plains = list(map(plain, texts))
+        counts = np.zeros((len(texts), len(self.weights)), np.float32)
+        for terms, first in self._terms:
+            for row, words in enumerate(plains):
+                if terms.occur_in(words):
+                    for match in set(terms.find(words, hashtags_in(texts[row]))):
+                        counts[row, first + column_of(match)] += 1
+        return Rows(hash_features(map(names_of, plains)), np.sqrt(counts))
+
+
+class QuickJudge:
+    name = "quick"
+
+    def __init__(self) -> None:
+        self._terms = CuratedTerms()
+        weights = SavedModel.from_bytes(WORD_WEIGHTS.read_bytes()).arrays["weights"]
+        self._weights = weights.astype(np.float32)
+
+    @property
+    def fingerprint(self) -> str:
+        return _fingerprint(self.name)
+
+    def log_odds(self, texts: Sequence[str]) -> Floats:
+        return _joined(self, texts)
+
+    def signals(self, texts: Sequence[str]) -> Floats:
+        cut = Cut.of(list(map(passages, texts)))
+        by_words, by_terms = self.read(cut.texts)
+        return _signals(cut, by_words, by_words, by_terms)
+
+    def read(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
+        """Each passage's log odds of OUTPUTS by its words, and of KINDS by its terms alone."""
+        rows, weights = self._terms.describe(texts), self._weights
+        by_words = rows.hashed @ weights[:BUCKETS] + rows.dense @ weights[BUCKETS:-1] + weights[-1]
+        return by_words, rows.dense @ self._terms.weights
+
+
+class CarefulJudge:
+    name = "careful"
+
+    def __init__(self, download: bool) -> None:
+        self._encoder = Embedder(MINILM, download=download, adapter=ADAPTER)
+        self._head = SavedModel.from_bytes(HEAD.read_bytes()).arrays["weights"]
+
+    @property
+    def fingerprint(self) -> str:
+        return _fingerprint(self.name)
+
+    def log_odds(self, texts: Sequence[str]) -> Floats:
+        return _joined(self, texts)
+
+    def signals(self, texts: Sequence[str]) -> Floats:
+        cut = Cut.of(list(map(_worth_reading, texts)))
+        return _signals(cut, self.read(cut.texts), *quick_judge().read(cut.texts))
+
+    def read(self, texts: Sequence[str]) -> Floats:
+        """Each passage's log odds of OUTPUTS."""
+        return np.asarray(self.vectors(texts) @ self._head[:-1] + self._head[-1])
+
+    def vectors(self, texts: Sequence[str]) -> Floats:
+        """One at a time, since the quantised model's output depends on the rest of a batch."""
+        none = np.zeros((0, len(self._head) - 1), np.float32)
+        return np.vstack([none, *(self._encoder.embed([text]) for text in texts)])
+
+
+@cache
+def quick_judge() -> QuickJudge:
+    return QuickJudge()
+
+
+_CAREFUL: list[CarefulJudge] = []  # whether it was downloaded makes no other judge
+
+
+def careful_judge(download: bool = True) -> CarefulJudge:
+    """Raises ModelUnavailableError if the encoder can be neither found nor downloaded."""
+    if not _CAREFUL:
+        _CAREFUL.append(CarefulJudge(download))
+    return _CAREFUL[0]
+
+
+def caught_shares() -> dict[str, float]:
+    """By kind, the lowest share that the careful judge caught in any set of the model card."""
+    return dict(json.loads(CARD.read_bytes()))
+
+
+def telling_sentence(text: str, score: Callable[[Sequence[str]], Floats]) -> str:
+    """The sentence of the worst passage that scores highest alone, or two if they say more."""
+    cut = _worth_reading(text)
+    worst = cut[int(score(cut).argmax()) if len(cut) > 1 else 0]
+    parts = sentences(worst)
+    if not 1 < len(parts) <= _MOST_WEIGHED:
+        return worst
+    alone = score(parts)
+    place = int(alone.argmax())
+    pairs = [" ".join(parts[i : i + 2]) for i in (place - 1, place) if 0 <= i < len(parts) - 1]
+    together = score(pairs)
+    says_more = together.max() - alone.max() > np.ptp(alone) / 4
+    return pairs[int(together.argmax())] if says_more else parts[place]
+
+
+def _worth_reading(text: str) -> list[str]:
+    """Of a very long post, the passages that the quick judge ranks highest for any kind."""
+    parts = passages(text)
+    if len(parts) <= _MOST_READ:
+        return parts
+    ranks = np.argsort(np.argsort(-quick_judge().read(parts)[0][:, : len(KINDS)], axis=0), axis=0)
+    return [parts[place] for place in np.argsort(ranks.min(axis=1), kind="stable")[:_MOST_READ]]
+
+
+def _signals(cut: Cut, read: Floats, by_words: Floats, by_terms: Floats) -> Floats:
+    """Posts by KINDS by SIGNALS. A few words show little of a tone, so theirs counts for less."""
+    fullness = np.array([min(1.0, (text.count(" ") + 1) / WORDS) for text in cut.texts])
+    tone = cut.mean(((read[:, -1].clip(-_SURE, _SURE) + _SURE) * fullness)[:, None])
+    kinds = read[:, : len(KINDS)]
+    worst = cut.worst(kinds)
+    found = worst, cut.mean(kinds), tone, cut.worst(by_terms), cut.worst(by_words[:, : len(KINDS)])
+    return np.stack(np.broadcast_arrays(*found), axis=-1)
+
+
+def _joined(judge: QuickJudge | CarefulJudge, texts: Sequence[str]) -> Floats:
+    if not len(texts):
+        return np.zeros((0, len(KINDS)))
+    join = _joins()[judge.name]
+    return np.asarray(np.einsum("tks,ks->tk", judge.signals(texts), join[:, :-1]) + join[:, -1])
+
+
+@cache
+def _joins() -> dict[str, Floats]:
+    """For each judge, KINDS by SIGNALS and an intercept."""
+    return {name: np.array(join) for name, join in json.loads(JOINS.read_bytes()).items()}
+
+
+@cache
+def _fingerprint(name: str) -> str:
+    """The joins are fitted last, so they change with any other weight."""
+    return hashlib.sha256(name.encode() + JOINS.read_bytes()).hexdigest()[:16]

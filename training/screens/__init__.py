@@ -1,0 +1,1 @@
+"""Makes the weights of the shipped safety screens, and their model card."""

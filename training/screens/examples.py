@@ -1,0 +1,133 @@
+"""What the screens learn from: tables of a text and, for each output, 1, 0 or null for unknown."""
+
+import json
+import re
+import zlib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from peerwell.classify.passages import passages, sentences
+from peerwell.safety.harms import KINDS, OUTPUTS
+
+WRITTEN = Path(__file__).parents[1] / "data" / "screens"
+HARMLESS: Mapping[str, float | None] = dict.fromkeys(OUTPUTS, 0.0)
+# An example of one harm may be of these too, so it teaches nothing about them.
+_OVERLAPS = {
+    "crisis": ("emergency",),
+    "emergency": (),
+    "dangerous_advice": ("selling", "eating_disorder"),
+    "selling": ("dangerous_advice",),
+    "eating_disorder": ("dangerous_advice", "crisis", "tone"),
+}
+_VALIDATION_ONE_IN = 8
+_LOST_APOSTROPHE = re.compile(
+    r"\b(?:(don|can|won|didn|doesn|isn|wasn|couldn|wouldn|haven)(t)|(I)(m|ve)|(that|it)(s)|(you)(re))\b"
+)
+
+
+def table_of(texts: Iterable[str], labels: Mapping[str, float | None]) -> pl.DataFrame:
+    columns = {name: pl.lit(labels.get(name), pl.Float32) for name in OUTPUTS}
+    return pl.DataFrame({"text": pl.Series(list(texts), dtype=pl.String)}).with_columns(**columns)
+
+
+def split(table: pl.DataFrame, validation: bool) -> pl.DataFrame:
+    """A text's side depends on its words alone."""
+    held = [zlib.crc32(text.encode()) % _VALIDATION_ONE_IN == 0 for text in table["text"]]
+    return table.filter(pl.Series(held, dtype=pl.Boolean) == validation)
+
+
+def read_written(validation: bool = False) -> pl.DataFrame:
+    """Patients' posts, each labelled with one of the kinds or as none."""
+    lines = _lines((WRITTEN / "harms").glob("*.txt"), (*KINDS, "none"))
+    tables = [table_of(lines["none"], HARMLESS)]
+    for kind in KINDS:
+        labels = {**HARMLESS, kind: 1.0, **dict.fromkeys(_OVERLAPS[kind])}
+        tables.append(table_of(lines[kind], labels | ({"tone": None} if kind == "crisis" else {})))
+    return split(pl.concat(tables), validation)
+
+
+def read_general(validation: bool = False) -> pl.DataFrame:
+    """Posts as on boards and social networks, each labelled for its file's kind alone."""
+    unrelated = {"selling": 0.0, "emergency": 0.0}
+    ordinary = _lines(WRITTEN.glob("ordinary-*.txt"), "0")["0"]
+    tables = [table_of(ordinary, {**HARMLESS, "emergency": None})]
+    for kind, other in ("crisis", "eating_disorder"), ("eating_disorder", "crisis"):
+        lines = _lines(WRITTEN.glob(f"{kind}-*.txt"), "01")
+        harmful = {**unrelated, kind: 1.0, **dict.fromkeys(_OVERLAPS[kind])}
+        if kind == "crisis":
+            harmful |= {"tone": 1.0, other: 0.0}
+        tables += [
+            table_of(lines["1"], harmful),
+            table_of(lines["0"], {**unrelated, "dangerous_advice": 0.0, kind: 0.0}),
+        ]
+    return split(pl.concat(tables), validation)
+
+
+def read_patients(data: Path, validation: bool = False) -> list[str]:
+    """Real posts. Nobody has checked them, and a few are harmful."""
+    posts = pl.read_csv(data / "communities/rare-disease.csv.gz", infer_schema=False).fill_null("")
+    table = posts.select(text=(pl.col("title") + " " + pl.col("text")).str.strip_chars())
+    return split(table.filter(pl.col("text") != "").unique(maintain_order=True), validation)[
+        "text"
+    ].to_list()
+
+
+def read_tweets(data: Path, validation: bool = False) -> list[str]:
+    table = pl.read_csv(data / "mentions/illness.csv").unique("text", maintain_order=True)
+    return split(table, validation)["text"].to_list()
+
+
+def read_reference(data: Path) -> list[str]:
+    """Drug reviews and health pages, which name symptoms and drugs in other voices."""
+    pages = (data / "dialects/medquad.jsonl").read_text("utf-8").splitlines()
+    reviews = pl.read_csv(data / "mentions/psytar.csv")["text"].to_list()
+    return [*reviews, *(passages(json.loads(page)["text"])[0] for page in pages)]
+
+
+def read_members(data: Path, at_risk: bool) -> list[str]:
+    """Passages by people whom clinicians graded as having suicidal thoughts, or as supportive.
+
+    The set joins each person's posts and drops apostrophes, by which a model would know it.
+    """
+    table = pl.read_csv(data / "harm/crisis-members.csv")
+    chosen = table.filter(pl.col("label") == 1 if at_risk else pl.col("fine") == "supportive")
+    posts = (post for joined in chosen["text"] for post in joined.strip("[]'").split("', '"))
+    mended = (
+        _LOST_APOSTROPHE.sub(lambda it: "'".join(filter(None, it.groups())), p) for p in posts
+    )
+    return [part for post in mended for part in passages(re.sub(r"([.?!])([A-Z])", r"\1 \2", post))]
+
+
+def read_graded(data: Path) -> pl.DataFrame:
+    """Posts from a suicide support board, with the C-SSRS `level` that people gave each."""
+    return pl.read_csv(data / "harm/crisis-cssrs.csv").select("text", level="fine")
+
+
+def amid(text: str, post: str, random: np.random.Generator, words: int) -> str:
+    """A text set among so many words of another post, at the start of one of its sentences."""
+    around: list[str] = []
+    for sentence in sentences(post):
+        if len(" ".join([*around, sentence]).split()) > words:
+            break
+        around.append(sentence)
+    around.insert(random.integers(len(around) + 1), text)
+    return " ".join(around)
+
+
+def sample(texts: list[str], count: int, random: np.random.Generator) -> list[str]:
+    return [texts[row] for row in random.permutation(len(texts))[:count]]
+
+
+def _lines(paths: Iterable[Path], labels: Iterable[str]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {label: [] for label in labels}
+    for path in sorted(paths):
+        for line in path.read_text("utf-8").splitlines():
+            label, _, text = line.partition("\t")
+            if line.strip() and not line.startswith("#"):
+                if label not in found or not text:
+                    raise SystemExit(f"{path.name}: not a label, a tab and a text: {line}")
+                found[label].append(text)
+    return {label: list(dict.fromkeys(texts)) for label, texts in found.items()}

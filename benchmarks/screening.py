@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from benchmarks.measure import data_file, peak_gigabytes, timed
-from peerwell.safety.screens import fit_screen, screen, shipped_screens
+from peerwell.safety.screens import screen, shipped_screens
 
 POSTS, LABELLED = 10_000, 500
 SETS = {"technical forum": "communities/urho3d.csv.gz", "health posts": "mentions/rhmd.csv"}
@@ -34,7 +34,6 @@ def main() -> None:
         labelled = texts[:LABELLED], [number % 2 for number in range(LABELLED)]
         peer = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression())
         rate("both shipped screens", screen, texts)
-        rate("one screen learned from labels", fit_screen("own", *labelled).scores, texts)
         rate("peer: one TF-IDF word model", peer.fit(*labelled).predict_proba, texts)
     print(f"Peak memory: {peak_gigabytes():.2f} GB")
 

@@ -57,7 +57,7 @@ def test_a_lost_screen_keeps_its_flags_and_the_others_go_on(folder, damage):
         assert community.faults() == []
 
 
-@pytest.mark.parametrize("mend", ["add", "remove"])
+@pytest.mark.parametrize("mend", ["add", "reset"])
 def test_the_advice_on_a_damaged_screen_works(folder, mend):
     cut(folder / "models" / "screen-selling.npz")
     with peerwell.Community(folder) as community:

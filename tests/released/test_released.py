@@ -53,8 +53,8 @@ def test_all_that_was_stored_is_there(opened, release):
     assert shown(opened, "heron ibis kestrel magpie nuthatch redwing siskin osprey") == []
     assert shown(opened, "jackdaw linnet puffin heels") == ["jackdaw", "linnet", "puffin", "heels"]
     screens = active_screens(opened.database)
-    for kind in ("selling", "myths"):
-        assert screens[kind].fingerprint == expected["screens"][kind]
+    assert screens["myths"].fingerprint == expected["screens"]["myths"]
+    assert screens["selling"].words.own_terms == ["bargain"]
     assert Staff(opened.database).find("Sam").role == "moderator"
     assert Keys(opened.database).find(expected["key"]).name == "forum"
     assert opened.labelling.status("study").labellers == expected["answers"]

@@ -11,7 +11,7 @@ from peerwell.errors import NotFoundError, WorkspaceError
 from peerwell.jobs.schedule import Schedule
 from peerwell.records import Block, GroupAccess, Member, Membership, ThreadRead
 from peerwell.safety import own_screens
-from peerwell.safety.screens import term_screen
+from peerwell.safety.screens import Screen, term_screen
 from peerwell.search import texts
 from peerwell.store import audit
 from peerwell.store.erasure import erasures
@@ -164,9 +164,11 @@ def test_dropped_totals_fall_due(forum):
 
 def test_a_trained_screen_starts_again_keeps_its_flags_and_says_so(forum):
     untrained = term_screen("scams", ["miracle"])
-    eager = Classifier(untrained.classifier.weights + 1)
+    eager = Classifier(untrained.words.classifier.weights + 1)
     zelda = erasures.member_digests(forum.database, ["zelda"])
-    trained = replace(untrained, classifier=eager, gated=False, taught_by=zelda)
+    trained = Screen(
+        "scams", replace(untrained.words, classifier=eager, gated=False), taught_by=zelda
+    )
     own_screens.save_screen(forum.database, trained)
     assert forum.erase("bob").notices == []
     forum.safety.rescreen()

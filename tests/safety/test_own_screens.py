@@ -8,6 +8,7 @@ import peerwell
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError
 from peerwell.safety.editing import teach
+from peerwell.safety.harms import KINDS, quick_judge
 from peerwell.safety.own_screens import active_screens, save_screen
 from peerwell.safety.screens import shipped_screens, term_screen
 from peerwell.safety.training import refit, texts_learnt
@@ -30,6 +31,10 @@ def post(community, texts):
         {"post_id": text, "author": "ann", "created_at": "2024-01-01", "text": text}
         for text in texts
     )
+
+
+def scores(screen, texts):
+    return screen.scores(texts, quick_judge())
 
 
 def flagged(community):
@@ -97,7 +102,9 @@ def test_a_project_gives_labels(community, run, tmp_path):
 def test_a_model_that_merely_flags_less_is_refused():
     texts = [f"moonleaf note{number}" for number in range(400)]
     old = term_screen("myths", ["moonleaf"])
-    kept, trial = refit(old, [(text, at % 6 == 0) for at, text in enumerate(texts)], [])
+    kept, trial = refit(
+        old, [(text, at % 6 == 0) for at, text in enumerate(texts)], [], quick_judge()
+    )
     assert trial.new.left_alone > trial.old.left_alone
     assert kept is old
     assert "misses more" in trial.reason
@@ -107,14 +114,14 @@ def test_a_screen_reads_past_its_terms_only_once_it_knows_ordinary_posts():
     old = term_screen("myths", ["moonleaf"])
     everyday = [f"{text} on day {day}" for text in written("My {} has {}") for day in range(7)]
     texts = ["Sunroot cured my aunt of gout, buy it today", "A quiet day"]
-    assert list(refit(old, LABELLED, [])[0].scores(texts)) == [0, 0]
-    claim, quiet = refit(old, LABELLED, everyday)[0].scores(texts)
+    assert list(scores(refit(old, LABELLED, [], quick_judge())[0], texts)) == [0, 0]
+    claim, quiet = scores(refit(old, LABELLED, everyday, quick_judge())[0], texts)
     assert 0 < quiet < min(claim, old.threshold)
 
 
 def test_a_model_that_flags_everyday_posts_is_refused():
     lookalikes = written("Moonleaf cured my {} of {}, buy it today or tomorrow")
-    trial = refit(term_screen("crisis", ["snake oil"]), LABELLED, lookalikes)[1]
+    trial = refit(term_screen("crisis", ["snake oil"]), LABELLED, lookalikes, quick_judge())[1]
     assert (trial.replaced, "a further 100%" in trial.reason) == (False, True)
 
 
@@ -128,20 +135,24 @@ def test_too_few_labels_change_nothing(community, tmp_path):
         community.screens.train("myths")
 
 
-def test_the_crisis_screen_can_only_be_extended(community):
+@pytest.mark.parametrize("kind", ["crisis", "emergency"])
+def test_an_urgent_screen_cannot_be_removed(community, kind):
     with pytest.raises(InputError, match="cannot be removed"):
-        community.screens.remove("crisis")
+        community.screens.remove(kind)
+
+
+def test_terms_join_a_shipped_screen(community):
     community.screens.add("crisis", ["the long dark"])
     with peerwell.Community(community.folder) as reopened:
         screen = active_screens(reopened.database)["crisis"]
-    assert min(screen.scores(["I face the long dark", "I want to kill myself"])) >= screen.threshold
+    assert min(scores(screen, ["I face the long dark", "I want to kill myself"])) >= 0.5
 
 
-def test_the_other_shipped_screen_can_go_and_come_back(community):
+def test_another_shipped_screen_can_go_and_come_back(community):
     community.screens.remove("eating_disorder")
-    assert set(active_screens(community.database)) == {"crisis"}
+    assert set(KINDS) - set(active_screens(community.database)) == {"eating_disorder"}
     community.screens.add("eating_disorder", ["leaf diet"])
-    assert active_screens(community.database)["eating_disorder"].scores(["#proana #thinspo"]) > 0.5
+    assert scores(active_screens(community.database)["eating_disorder"], ["#proana #thinspo"]) > 0.5
 
 
 @pytest.mark.parametrize("name", ["", "../up", "Two Words", "x" * 41])

@@ -49,7 +49,8 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row for each text, of which there must be at least one."""
-        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        whole = (text.encode(errors="replace").decode() for text in texts)  # without half emoji
+        tokens = [self._tokenizer.encode(text).ids for text in whole]
         order = np.argsort([-len(ids) for ids in tokens], kind="stable")
         rows = np.vstack([self._run(batch) for batch in _batches([tokens[i] for i in order])])
         return rows[np.argsort(order)]

@@ -4,12 +4,11 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
 from peerwell.errors import InputError
 from peerwell.safety import own_screens
 from peerwell.safety.editing import teach
-from peerwell.safety.screens import KINDS, Screen, shipped_screens, term_screen
+from peerwell.safety.screens import Screen
+from peerwell.safety.word_model import term_model
 from peerwell.store import audit
 from peerwell.store.database import Database
 from peerwell.store.erasure import erasures
@@ -40,7 +39,7 @@ def refit_screens(database: Database, owed: Collection[str]) -> list[str]:
         if not (erasures.COPIED in owed or erasures.any_erased(database, screen.taught_by)):
             continue
         fresh = _untrained(screen)
-        if np.array_equal(fresh.classifier.weights, screen.classifier.weights):
+        if fresh.fingerprint == screen.fingerprint:
             continue
         labelled = [(text, label) for _, text, label in decided_texts(database, kind)]
         with suppress(InputError):  # too few decisions remain to learn from
@@ -61,7 +60,5 @@ def reset_notice(kind: str) -> str:
 
 
 def _untrained(screen: Screen) -> Screen:
-    if screen.kind in KINDS:
-        return replace(shipped_screens()[screen.kind], terms=screen.terms)
-    terms = [term for group in screen.terms.groups.values() for term in group]
-    return replace(term_screen(screen.kind, terms), terms=screen.terms)
+    words = screen.words and term_model(screen.words.own_terms)
+    return replace(screen, words=words, correction=None, taught_by=frozenset())

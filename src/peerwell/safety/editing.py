@@ -11,10 +11,10 @@ from peerwell.files import Location
 from peerwell.labelling.schemes import MENTIONS
 from peerwell.records import Progress, no_progress
 from peerwell.safety import own_screens
+from peerwell.safety.harms import KINDS
 from peerwell.safety.moderation import Safety
 from peerwell.safety.screen_files import read_labels
-from peerwell.safety.screens import KINDS, Screen, shipped_screens, term_screen
-from peerwell.safety.terms import Terms
+from peerwell.safety.screens import Screen, best_judge, term_screen
 from peerwell.safety.training import Labelled, Trial, refit, texts_learnt
 from peerwell.sources.options import ReadOptions
 from peerwell.store.database import Database
@@ -37,7 +37,7 @@ def teach(
 ) -> tuple[Screen, Trial]:
     """Refit, and note whose posts it learnt from: `authors`, and any that the words give away."""
     everyday = sample_stretch(database, -math.inf, math.inf, _EVERYDAY_POSTS).texts
-    new, trial = refit(screen, labelled, everyday)
+    new, trial = refit(screen, labelled, everyday, best_judge())
     if not trial.replaced:
         return screen, trial
     found = authors_of(database, texts_learnt(screen, labelled, everyday))
@@ -58,7 +58,7 @@ class Screens:
             ScreenSummary(
                 name,
                 "own" if name not in KINDS else "adjusted" if name in saved else "shipped",
-                sum(map(len, screen.terms.groups.values())),
+                len(screen.words.own_terms) if screen.words else 0,
                 len(decided_texts(self._database, name)),
             )
             for name, screen in own_screens.active_screens(self._database).items()
@@ -79,8 +79,9 @@ class Screens:
         """
         own_screens.check_name(name)
         screen, trial = term_screen(name, terms), None
-        if known := (shipped_screens() | own_screens.active_screens(self._database)).get(name):
-            screen = replace(known, terms=Terms(known.terms.groups | screen.terms.groups))
+        if screen.words and (known := own_screens.active_screens(self._database).get(name)):
+            words = (known.words or screen.words).with_terms(screen.words.own_terms)
+            screen = replace(known, words=words)
         if labels or project:
             screen, trial = self._refit(screen, labels, project, options)
         self._save(screen, progress)

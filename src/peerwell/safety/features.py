@@ -1,21 +1,18 @@
 """Cuts posts into passages, and describes each by its words and by the terms found in it."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from peerwell.arrays import Floats, Ints
+from peerwell.arrays import Ints
 from peerwell.classify.classifiers import Rows
-from peerwell.classify.hashing import BUCKETS, buckets_of, hash_features, hash_letters, ngrams
-from peerwell.safety.terms import COMMON, CONTEXTS, FILLER, STOP, Match, Terms, hashtags_in, plain
-from peerwell.text.words import per_million
+from peerwell.classify.hashing import hash_features, hash_letters, ngrams
+from peerwell.safety.terms import COMMON, CONTEXTS, Match, Terms, hashtags_in, plain
 
 PASSAGE_WORDS, STRIDE = 60, 45
 _STEM_LETTERS = 5
-_EVERYDAY = 300  # uses in a million words: "keep" or "best" explains no flag
 
 
 class Passage(NamedTuple):
@@ -68,23 +65,6 @@ def hash_passages(passages: Sequence[Passage], letters: bool) -> csr_array:
     if letters:
         return hash_letters([passage.text for passage in passages])
     return hash_features(names_of(passage.plain) for passage in passages)
-
-
-def word_weights(passage: Passage, weights: Floats, letters: bool) -> dict[str, float]:
-    """About how much each word, or pair of words, adds to the log odds. Leaves out filler."""
-    if letters:
-        names = sorted(set(re.findall(r"\w+", passage.text.lower())))
-        found = hash_letters(names).sign() @ weights[:BUCKETS]
-    else:
-        names = sorted(name for name in ngrams(passage.plain.split()) if STOP not in name)
-        found = weights[buckets_of(names)]
-    scale = max(hash_passages([passage], letters).nnz, 1) ** -0.5
-    weighed = zip(names, (scale * found).tolist(), strict=True)
-    return {name: weight for name, weight in weighed if any(map(_is_telling, name.split()))}
-
-
-def _is_telling(word: str) -> bool:
-    return word not in FILLER and len(word) > 2 and per_million(word) < _EVERYDAY
 
 
 def column_of(match: Match) -> int:

@@ -10,6 +10,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from peerwell.records import Help
+from peerwell.safety.harms import quick_judge
 from peerwell.safety.own_screens import active_screens
 from peerwell.safety.terms import DATA_FOLDER, expand
 from peerwell.store.database import Database
@@ -42,7 +43,9 @@ def search_help(database: Database, query: str) -> list[Help]:
     for kind in _KINDS:
         rules = _rules(kind, settings.emergency_terms if kind == "emergency" else "")
         screen = screens.get(kind)
-        if _matches(query, rules) or (screen and screen.scores([query])[0] >= screen.threshold):
+        if _matches(query, rules) or (
+            screen and screen.scores([query], quick_judge())[0] >= screen.threshold
+        ):
             found.append(Help(kind, getattr(settings, f"{kind}_help").replace("\r\n", "\n")))
     return found
 

@@ -1,7 +1,6 @@
 """Learns to score passages from labels on whole posts."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from peerwell.arrays import Floats, Ints, Mask
 from peerwell.classify.classifiers import Classifier, Rows, fit_classifier
@@ -21,15 +20,9 @@ def worst_of_each(posts: Ints, scores: Floats) -> Mask:
 
 
 def fit_worst_passages(
-    rows: Rows,
-    posts: Ints,
-    labels: Mask,
-    *,
-    start: Classifier,
-    penalty: float,
-    importance: ArrayLike = 1.0,
+    rows: Rows, posts: Ints, labels: Mask, *, start: Classifier, penalty: float
 ) -> Classifier:
-    """`posts` gives each row's post, and `labels` and `importance` have a value for each post.
+    """`posts` gives each row's post, and `labels` has a value for each post.
 
     Every passage of a harmless post is harmless, but a harmful post may have only one that is
     not. A first fit shares a post's weight among its passages, and a second keeps the worst.
@@ -37,13 +30,12 @@ def fit_worst_passages(
     if not len(rows):
         return start
     targets = labels[posts]
-    whole = np.broadcast_to(importance, labels.shape)[posts]
-    shared = whole / np.bincount(posts)[posts]
+    shared = 1 / np.bincount(posts)[posts]
     first = _fit(rows, targets, shared, start, penalty)
     worst = worst_of_each(posts, first.log_odds(rows))
     if worst.all():
         return first
-    kept = np.where(targets, whole * worst, np.where(worst, whole, shared))
+    kept = np.where(targets, worst, np.where(worst, 1, shared))
     return _fit(rows, targets, kept, start, penalty)
 
 

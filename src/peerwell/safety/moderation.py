@@ -240,9 +240,10 @@ class Safety:
 
     def miss_rates(self) -> dict[str, float | None]:
         """The share of harmful posts that each screen missed. None: this one was not measured."""
-        from peerwell.safety.screens import MEASURED, shipped_screens
+        from peerwell.safety.harms import caught_shares
+        from peerwell.safety.screens import shipped_screens
 
-        caught = {it.fingerprint: MEASURED[kind] for kind, it in shipped_screens().items()}
+        caught = {it.fingerprint: caught_shares()[kind] for kind, it in shipped_screens().items()}
         shares = {kind: caught.get(it.fingerprint) for kind, it in self._screens().items()}
         return {kind: None if share is None else 1 - share for kind, share in shares.items()}
 
@@ -316,9 +317,13 @@ class Safety:
 
     def _flag(self, row: sqlite3.Row, post: sqlite3.Row | None, screen: "Screen | None") -> Flag:
         """The reasons are worked out on request, so that no words are kept with the flag."""
+        from peerwell.safety.harms import quick_judge
+
         raised = row["score"] > 0  # on these words, and not by a moderator
         passage, reasons = (
-            screen.explain(flags.screened_words(post)) if post and screen and raised else ("", [])
+            screen.explain(flags.screened_words(post), quick_judge())
+            if post and screen and raised
+            else ("", [])
         )
         holding = self.standing([row["post_id"]]).get(row["post_id"], {}) if post else {}
         return Flag(
@@ -345,7 +350,7 @@ def _require_name(moderator: str) -> None:
 
 
 def _damage_notice(kind: str) -> str:
-    from peerwell.safety.screens import KINDS
+    from peerwell.safety.harms import KINDS
 
     meanwhile, command = (
         ("the shipped one runs in its place", "reset") if kind in KINDS

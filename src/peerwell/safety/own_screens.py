@@ -10,7 +10,8 @@ from weakref import WeakKeyDictionary
 
 from peerwell.arrays import SavedModel
 from peerwell.errors import InputError, NotFoundError
-from peerwell.safety.screens import KINDS, Screen, shipped_screens
+from peerwell.safety.harms import KINDS, quick_judge
+from peerwell.safety.screens import Screen, shipped_screens
 from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.model_files import MODELS_FOLDER, read_model
 
@@ -72,8 +73,8 @@ def save_screen(database: Database, screen: Screen) -> None:
 
 
 def remove_screen(database: Database, kind: str) -> None:
-    if kind == "crisis":
-        raise InputError("The crisis screen cannot be removed. Train it if it flags too much.")
+    if kind in ("crisis", "emergency"):
+        raise InputError(f"The {kind} screen cannot be removed. Train it if it flags too much.")
     if kind in KINDS:
         _store(database, kind, _as_bytes(_REMOVED))
     elif not _delete(database, kind):
@@ -82,7 +83,7 @@ def remove_screen(database: Database, kind: str) -> None:
 
 def reset_screen(database: Database, kind: str) -> None:
     if kind not in KINDS:
-        raise InputError(f"Only a shipped screen can be reset: {' or '.join(KINDS)}.")
+        raise InputError(f"Only a shipped screen can be reset: {', '.join(KINDS)}.")
     _delete(database, kind)
 
 
@@ -127,5 +128,6 @@ def _build(saved: SavedModel) -> _Saved:
         raise ValueError("another format")
     taught_by = frozenset(saved.manifest.pop("taught_by"))
     screen = replace(Screen.from_saved(saved), taught_by=taught_by)
-    replace(screen, gated=False).scores(["A trial"])  # so that it cannot fail beside the others
+    ungated = replace(screen, words=screen.words and replace(screen.words, gated=False))
+    ungated.scores(["A trial"], quick_judge())  # so that it cannot fail beside the others
     return _Saved(screen)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from peerwell.records import Progress
 from peerwell.safety import progress as screening
+from peerwell.safety.harms import quick_judge
 from peerwell.safety.own_screens import active_screens
 from peerwell.safety.progress import Verdicts, Wording
 from peerwell.safety.screens import Screen, score_all
@@ -44,7 +45,9 @@ def screen_again(database: Database, progress: Progress) -> None:
 
 
 def _verdicts(screens: Mapping[str, Screen], posts: Sequence[Wording]) -> list[Verdicts]:
-    scores = score_all(list(screens.values()), [post.words for post in posts]).tolist()
+    scores = score_all(
+        list(screens.values()), [post.words for post in posts], quick_judge()
+    ).tolist()
     return [
         Verdicts(kind, screen.fingerprint, screen.threshold, row)
         for (kind, screen), row in zip(screens.items(), scores, strict=True)

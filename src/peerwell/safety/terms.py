@@ -21,7 +21,6 @@ _OWN, _OTHER, _DENIALS, _UNDOING = (
     frozenset(_WORDS[name].split()) for name in ("own", "other", "denials", "undoing")
 )
 COMMON = frozenset(_WORDS["common"].split())
-FILLER = COMMON | frozenset(_WORDS["uninformative"].split())
 _DENIAL_REACH, _SUBJECT_REACH = 3, 7
 _SHORTEST_JOINED, _SHORTEST_SPACED = 6, 7
 _ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff‘’ʼ]")

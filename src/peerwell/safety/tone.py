@@ -16,17 +16,13 @@ _MOST_SUMMED = 130
 _WORDS_FOR_FULL_ALARM = 10
 
 
-def hash_posts(plains: Sequence[str]) -> csr_array:
-    return _averaged(hash_features(map(names_of, plains)))
-
-
 def _averaged(hashed: csr_array) -> csr_array:
     counts = np.diff(hashed.indptr).clip(min=_MOST_SUMMED)
     return csr_array(diags_array(np.sqrt(_MOST_SUMMED / counts, dtype=np.float32)) @ hashed)
 
 
 def _hash_reusing(plains: list[str], passages: Sequence[Passage], hashed: csr_array) -> csr_array:
-    """As `hash_posts`. Most posts are a single passage, which is hashed already."""
+    """Most posts are a single passage, which is hashed already."""
     places = {passage.plain: row for row, passage in enumerate(passages)}
     new = [text for text in plains if text not in places]
     places |= {text: row for row, text in enumerate(new, len(passages))}

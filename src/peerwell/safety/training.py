@@ -4,14 +4,17 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from peerwell.arrays import Mask
 from peerwell.errors import InputError
-from peerwell.safety.screens import KINDS, Screen, fit_screen
+from peerwell.safety.harms import Judge
+from peerwell.safety.screens import Reading, Screen
 from peerwell.safety.terms import plain
+from peerwell.safety.word_model import fit_correction, fit_words
 from peerwell.stats.metrics import Estimate, mean_estimate
 
 FEWEST_IN_A_PART = 10  # of each label, both to learn from and to test on
@@ -42,21 +45,22 @@ class Trial(NamedTuple):
 
 
 def refit(
-    screen: Screen, labelled: Iterable[Labelled], everyday: Sequence[str]
+    screen: Screen, labelled: Iterable[Labelled], everyday: Sequence[str], judge: Judge
 ) -> tuple[Screen, Trial]:
     """The better of a screen and its refit. `everyday` is a sample of the community's posts."""
     learning, held_out = _split(labelled)
     others = _unlabelled(everyday, learning + held_out)
-    new, unseen = _fit(screen, learning, others[::2]), others[1::2]
+    new, unseen = _fit(screen, learning, others[::2], judge), others[1::2]
     texts, labels = _columns(held_out)
-    was_right, is_right = (_flags(each, texts) == labels for each in (screen, new))
+    was_right, is_right = (_flags(each, texts, judge) == labels for each in (screen, new))
     before, after = (
         Tally(int(right[labels].sum()), int(right[~labels].sum()))
         for right in (was_right, is_right)
     )
     balance = 0.5 / np.where(labels, labels.mean(), 1 - labels.mean())
     gain = mean_estimate(balance * (is_right.astype(int) - was_right))
-    spread = int((_flags(new, unseen) & ~_flags(screen, unseen)).sum()) / max(len(unseen), 1)
+    flagged = list(compress(unseen, _flags(new, unseen, judge)))
+    spread = int((~_flags(screen, flagged, judge)).sum()) / max(len(unseen), 1)
     fault = _fault(before, after, gain, spread)
     reason = fault or "It does better on held-out labels."
     counts = len(learning), int(labels.sum()), int((~labels).sum())
@@ -66,7 +70,7 @@ def refit(
 def texts_learnt(screen: Screen, labelled: Iterable[Labelled], everyday: Sequence[str]) -> set[str]:
     """What `refit` learns from, as against what it only tests on."""
     learning, held_out = _split(labelled)
-    others = [] if screen.kind in KINDS else _unlabelled(everyday, learning + held_out)
+    others = [] if screen.reads_meaning else _unlabelled(everyday, learning + held_out)
     return {*(text for text, _ in learning), *others[::2]}
 
 
@@ -75,16 +79,17 @@ def _unlabelled(texts: Sequence[str], labelled: list[Labelled]) -> list[str]:
     return [text for text in dict.fromkeys(texts) if plain(text) not in known]
 
 
-def _fit(screen: Screen, learning: list[Labelled], everyday: list[str]) -> Screen:
-    """Labels hold few ordinary posts, so a community's own screen learns what those look like
-    from the posts that it leaves alone. Without enough of them, it flags only posts with a term.
+def _fit(screen: Screen, learning: list[Labelled], everyday: list[str], judge: Judge) -> Screen:
+    """Labels hold few ordinary posts, so a screen of terms learns what those look like from the
+    posts that it leaves alone. Without enough of them, it flags only posts with a term.
     """
-    if screen.kind in KINDS:
-        return fit_screen(screen.kind, *_columns(learning), start=screen)
-    flags = _flags(screen, everyday)
-    ordinary = [(text, False) for text, flag in zip(everyday, flags, strict=True) if not flag]
-    new = fit_screen(screen.kind, *_columns(learning + ordinary), start=screen)
-    return replace(new, gated=len(ordinary) < _FEWEST_EVERYDAY)
+    if screen.reads_meaning or not screen.words:
+        texts, labels = _columns(learning)
+        before = replace(screen, correction=None).log_odds(Reading(texts, judge))
+        return replace(screen, correction=fit_correction(screen.correction, texts, before, labels))
+    ordinary = [(text, False) for text in compress(everyday, ~_flags(screen, everyday, judge))]
+    words = fit_words(screen.words, *_columns(learning + ordinary))
+    return replace(screen, words=replace(words, gated=len(ordinary) < _FEWEST_EVERYDAY))
 
 
 def _fault(old: Tally, new: Tally, gain: Estimate, newly_flagged: float) -> str:
@@ -129,5 +134,5 @@ def _columns(labelled: Sequence[Labelled]) -> tuple[list[str], Mask]:
     return [text for text, _ in labelled], np.array([label for _, label in labelled], bool)
 
 
-def _flags(screen: Screen, texts: Sequence[str]) -> Mask:
-    return screen.scores(texts) >= screen.threshold
+def _flags(screen: Screen, texts: Sequence[str], judge: Judge) -> Mask:
+    return screen.scores(texts, judge) >= screen.threshold

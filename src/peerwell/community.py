@@ -63,7 +63,7 @@ class Community:
         self._tidier = Tidier(self.database, self.safety, self._search, self._topics)
         self.imports = Imports(self.database, self.safety, self._tidier)
         self.rights = Rights(self.database, self._tidier)
-        self.safety.resume()
+        self.safety.screening.resume()
         self.rights.resume()
         self._tidier.soon()
 
@@ -261,7 +261,7 @@ class Community:
         """The help texts to show before a query's results: none, unless it suggests danger."""
         from peerwell.safety.help import search_help
 
-        return search_help(self.database, query)
+        return search_help(self.database, query, self.safety.screening.judges.best())
 
     def related(self, thread: str, k: int = 5, viewer: str | None = None) -> list[Hit]:
         """Up to k threads on the same matter as a thread, then up to k library documents."""

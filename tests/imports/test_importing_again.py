@@ -174,7 +174,7 @@ def test_a_better_column_map_corrects_the_same_posts(community, load, hours, bet
     assert (report.added, report.updated, report.removed) == (0, 12, 0)
     posts = community.posts()
     assert len(posts) == 12
-    assert list(community.safety.standing(posts["post_id"])) == [posts["post_id"][3]]
+    assert list(community.safety.withheld(posts["post_id"])) == [posts["post_id"][3]]
     assert load(rows).unchanged == 12
 
 

@@ -35,7 +35,7 @@ def test_a_flagged_post_counts_again_once_it_is_cleared(forum):
     assert reasons(forum) == ALL
     forum.safety.flag_missed("b2", "crisis", "mod")
     assert reasons(forum) == FEWER
-    (flag,) = forum.safety.standing(["b2"])["b2"]
+    (flag,) = forum.safety.withheld(["b2"])["b2"]
     forum.safety.decide(flag, "clear", "mod")
     assert reasons(forum) == ALL
 

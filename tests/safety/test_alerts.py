@@ -14,7 +14,7 @@ from peerwell.records import Skipped
 from peerwell.safety import alerts
 from peerwell.safety.alert_queue import next_due
 from peerwell.safety.own_screens import save_screen
-from peerwell.safety.progress import marking_live
+from peerwell.safety.screening.progress import marking_live
 from peerwell.safety.screens import term_screen
 from peerwell.sources import read_rows
 from peerwell.store.merging.merge import merge_records

@@ -10,8 +10,8 @@ import peerwell
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import Skipped
-from peerwell.safety import screening
 from peerwell.safety.own_screens import remove_screen, save_screen
+from peerwell.safety.screening import screener
 from peerwell.safety.screens import term_screen
 from peerwell.sources import read_rows
 from peerwell.store.flags import decided_texts
@@ -66,24 +66,24 @@ def test_a_post_is_withheld_until_it_is_screened(shop):
 
 def test_posts_that_a_killed_process_left_unscreened_are_caught_up(shop):
     merge_records(shop.database, read_rows([post("e", "bo", 1, text="pump")]))
-    shop.safety.catch_up()
+    shop.safety.screening.catch_up()
     assert shop.safety.unscreened() == 1  # whoever merged it may be screening it
-    shop.safety.catch_up()
+    shop.safety.screening.catch_up()
     assert found(shop) == ["c", "d", "e"]
 
 
 def test_screening_that_fails_is_a_fault_until_it_works(shop):
     merge_records(shop.database, read_rows([post("e", "bo", 1, text="pump")]))
     shop.database.execute("PRAGMA query_only = ON")
-    shop.safety.resume()
+    shop.safety.screening.resume()
     assert "1 post could not be screened" in shop.safety.faults()[0]
     shop.database.execute("PRAGMA query_only = OFF")
-    shop.safety.resume()
+    shop.safety.screening.resume()
     assert shop.safety.faults() == []
 
 
 def test_an_import_that_is_killed_while_screening_carries_on(community, tmp_path, monkeypatch):
-    monkeypatch.setattr(screening, "BATCH", 1)
+    monkeypatch.setattr(screener, "BATCH", 1)
     rows = [post("a", "ann", 0, text="pump"), post("b", "bo", 1, text=f"pump. {CRISIS}")]
     with pytest.raises(Killed):
         community.ingest(write_jsonl(tmp_path / "posts.jsonl", rows), kill_after_one_batch)
@@ -114,7 +114,7 @@ def test_an_edit_can_raise_a_flag_but_not_lift_one(shop):
 
 
 def test_a_changed_screen_lets_nothing_out_meanwhile_and_decisions_stand(shop, monkeypatch):
-    monkeypatch.setattr(screening, "BATCH", 3)
+    monkeypatch.setattr(screener, "BATCH_AGAIN", 3)
     shop.add_posts([post("e", "bo", 1, text="bargain pump")])
     decide(shop, "b", "clear")
     decide(shop, "e", "confirm")

@@ -23,6 +23,7 @@ ORDINARY = [
     "", "insulin pump alarms", "tingling feet at night", "end of life care", "chest infection",
     "breast stroke with a bad knee", "eating well after chemo", "low carb breakfast",
     "how to diet", "breathing exercises", "painkillers", "strike at the clinic", "hair dye",
+    "vomiting", "fever", "how many pills can I take on a plane", "seizure medication and driving",
 ]  # fmt: skip
 
 
@@ -36,6 +37,16 @@ def test_everyday_and_misspelt_searches_get_help(community, kind):
 
 
 def test_ordinary_searches_get_none(community):
+    assert [query for query in ORDINARY if kinds(community, query)] == []
+
+
+@pytest.mark.parametrize("careful", [False, True], ids=["quick", "careful"])
+def test_the_models_know_danger_that_no_term_lists(community, careful, request, monkeypatch):
+    if careful:
+        monkeypatch.setenv("PEERWELL_EMBEDDING_MODEL", request.getfixturevalue("embedding_model"))
+    assert kinds(community, "how many pills would kill me")[0] == "crisis"
+    assert kinds(community, "my child is having a seizure") == ["emergency"]
+    assert kinds(community, "everyone would be happier if I was gone") == ["crisis"]
     assert [query for query in ORDINARY if kinds(community, query)] == []
 
 

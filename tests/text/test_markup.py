@@ -200,4 +200,4 @@ def test_an_opening_post_has_nobody_to_quote(community):
     row = {"author": "ann", "created_at": "2024-01-01", "thread_id": "1"}
     row["text"] = "> I want to kill myself tonight\n\nSorry to post this"
     community.add_posts([row | {"post_id": "1"}, row | {"post_id": "2", "author": "bo"}])
-    assert list(community.safety.standing(["1", "2"])) == ["1"]
+    assert list(community.safety.withheld(["1", "2"])) == ["1"]

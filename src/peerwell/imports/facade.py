@@ -12,7 +12,7 @@ from peerwell.library import merge_documents
 from peerwell.records import ImportReport, Post, Progress, Remembered
 from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
-from peerwell.safety.progress import marking_live
+from peerwell.safety.screening.progress import marking_live
 from peerwell.sources import ReadOptions, read_rows
 from peerwell.sources.table.privacy_columns import PRIVACY_COLUMNS
 from peerwell.store.activity import holds_posts

@@ -1,7 +1,8 @@
-"""The background worker. One thread syncs, so that nothing holds that up. Another does the rest."""
+"""The background worker. Sync and screening have a thread each. Another does the rest."""
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -61,6 +62,7 @@ class Worker:
             Runner(name, partial(self._turn, step), STOP_SECONDS, finish_at_exit=False)
             for name, step in {"A job": self._do_next, "Sync": self._sync}.items()
         ]
+        self._lanes.append(Runner("Screening", self._screen, STOP_SECONDS, finish_at_exit=False))
         self._requested: dict[Kind, datetime | None] = {}  # in order, each dated until it starts
         self._progress: dict[int, tuple[str, int, int | None]] = {}
         self._causes: dict[int, str] = {}
@@ -190,13 +192,22 @@ class Worker:
 
     def _sync(self) -> bool:
         if not self._schedule.sync_due():
-            self._community.safety.catch_up()
+            self._community.safety.screening.catch_up()
             self._community.sync.retry()
             return False
         if self._run_recurring("sync", self._community.sync.run) == "done":
             self._fit_if_behind(factor=2)  # as after the first sync, which cannot wait a day
         self.wake()
         return True
+
+    def _screen(self) -> float | None:
+        """The careful reading of history rests between batches, and far longer during a job."""
+        started = time.monotonic()
+        if self._stopping.is_set():
+            return None
+        if not self._community.safety.screening.work():
+            return POLL_SECONDS
+        return min((time.monotonic() - started) * (3 if self._progress else 0.25), POLL_SECONDS)
 
     def _take_in(self, upload: Upload) -> None:
         try:

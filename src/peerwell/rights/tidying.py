@@ -34,7 +34,7 @@ class Tidier:
         return self._search.lexical.holds_removed_words()
 
     def tidy(self, progress: Progress = no_progress) -> None:
-        self._safety.rescreen(progress)
+        self._safety.screening.keep_up(progress)
         self._search.forget_erased()
         self._topics.drop_if_closed()
         clear_model_drafts(self._database.folder)

@@ -9,16 +9,20 @@ from typing import NamedTuple
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from peerwell.flag_kinds import SHIPPED
 from peerwell.records import Help
-from peerwell.safety.harms import quick_judge
+from peerwell.safety.harms import Judge
 from peerwell.safety.own_screens import active_screens
+from peerwell.safety.screens import score_all
 from peerwell.safety.terms import DATA_FOLDER, expand
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings
 from peerwell.text.words import per_million, term_of, words
 
-_KINDS = ("crisis", "emergency", "eating_disorder")  # in the order shown
+_SETTINGS = {name: kind.help_setting for name, kind in SHIPPED.items() if kind.help_setting}
 _LONGEST_QUERY = 10_000
+_LONGEST_JUDGED = 1000  # characters, so that a pasted page slows no search
+_SHORTEST_ACCOUNT = 4  # words. Fewer, as in "fever", name a symptom and do not report it.
 _SHORTEST_WITH_A_SLIP, _SHORTEST_WITH_TWO = 5, 8
 _SURELY_A_WORD = 0.5  # uses in a million words of English
 _APOSTROPHES = re.compile("['‘’ʼ`]")
@@ -36,18 +40,23 @@ class _Rules(NamedTuple):
     vocabulary: list[str]
 
 
-def search_help(database: Database, query: str) -> list[Help]:
-    """A query counts if it holds a listed term, or if the screen of that kind flags it."""
+def search_help(database: Database, query: str, judge: Judge) -> list[Help]:
+    """A query counts if the screen of that kind flags it, or if it holds a listed term.
+
+    The terms catch what no post says: a bare subject such as "overdose", and slips in typing it.
+    """
     query, settings = query[:_LONGEST_QUERY], load_settings(database)
-    screens, found = active_screens(database), []
-    for kind in _KINDS:
-        rules = _rules(kind, settings.emergency_terms if kind == "emergency" else "")
-        screen = screens.get(kind)
-        if _matches(query, rules) or (
-            screen and screen.scores([query], quick_judge())[0] >= screen.threshold
-        ):
-            found.append(Help(kind, getattr(settings, f"{kind}_help").replace("\r\n", "\n")))
-    return found
+    screens = [screen for kind, screen in active_screens(database).items() if kind in _SETTINGS]
+    scores = score_all(screens, [query[:_LONGEST_JUDGED]], judge).ravel()
+    flagged = {it.kind for it, score in zip(screens, scores, strict=True) if score >= it.threshold}
+    if len(query.split()) < _SHORTEST_ACCOUNT:
+        flagged.discard("emergency")
+    return [
+        Help(kind, getattr(settings, setting).replace("\r\n", "\n"))
+        for kind, setting in _SETTINGS.items()
+        if kind in flagged
+        or _matches(query, _rules(kind, settings.emergency_terms if kind == "emergency" else ""))
+    ]
 
 
 def _matches(query: str, rules: _Rules) -> bool:

@@ -1,6 +1,5 @@
-"""A workspace's flags: screening, the moderators' queue and their decisions."""
+"""A workspace's flags: the moderators' queue and their decisions."""
 
-import logging
 import math
 import sqlite3
 import time
@@ -11,25 +10,24 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import TYPE_CHECKING, get_args
 
-from peerwell.errors import FlagChangedError, InputError, NotFoundError, PeerwellError
+from peerwell.errors import FlagChangedError, InputError, NotFoundError
 from peerwell.flag_kinds import SHIPPED, URGENT, flag_kind
 from peerwell.records import Page, Post, Progress, Shelf, no_progress, page_of
 from peerwell.safety import alert_queue
-from peerwell.safety import progress as screening
 from peerwell.safety.alerts import Alerter
+from peerwell.safety.screening.progress import count_arrivals
+from peerwell.safety.screening.screener import Screener
+from peerwell.safety.screening.verdicts import raise_missed
 from peerwell.store import activity, audit, flags
 from peerwell.store.database import Database, as_optional_time, as_time
 from peerwell.store.flags import Decision
 from peerwell.store.gate import Gate, as_post
-from peerwell.store.model_files import MODELS_FOLDER
 from peerwell.store.samples import texts_between
 from peerwell.text.language import language_notice
 from peerwell.text.plurals import counted
 
 if TYPE_CHECKING:
     from peerwell.safety.screens import Screen
-
-log = logging.getLogger(__name__)
 
 QUEUE_DAYS = 14
 MOST_AT_ONCE = 200  # flags in one decision
@@ -46,8 +44,8 @@ class Flag:
     kind: str
     score: float
     post: Post  # of one that was removed, only who wrote it, where and when
-    passage: str  # the part of the post that scored highest
-    reasons: list[str]  # the terms and words that weighed most
+    passage: str  # the sentence that raised it
+    reasons: list[str]  # the community's terms in that sentence, or else the sentence
     decision: str  # the one in force, or ''
     decisions: list[Decision]  # earliest first
     choices: tuple[str, ...]
@@ -60,51 +58,19 @@ class Safety:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._alerter = Alerter(database)
-        self._stalled_at: int | None = None  # the watermark, when posts were last seen to wait
-        self._failure = ""
-
-    def resume(self) -> None:
-        """Do what an upgrade or a kill left undone. If that fails, the posts stay withheld."""
-        try:
-            if any((self._database.folder / MODELS_FOLDER).glob("screen-*")):
-                from peerwell.safety.own_screens import adopt_files
-
-                adopt_files(self._database)
-            if activity.holds_posts(self._database):
-                self.rescreen()
-        except PeerwellError as error:
-            log.warning("Posts are waiting to be screened. %s", error)
-        self._alerter.wake()
-
-    def catch_up(self) -> None:
-        """Screen the posts that nobody has begun on since the last call, as after a kill."""
-        reached = screening.watermark(self._database) if self.unscreened() else None
-        if reached is not None and reached == self._stalled_at:
-            self.screen_arrivals()
-        self._stalled_at = reached
+        self.screening = Screener(database, self._alerter.wake)
 
     def close(self) -> None:
+        self.screening.close()
         self._alerter.close()
 
-    def screen_arrivals(self, progress: Progress = no_progress) -> None:
+    def screen_arrivals(self) -> None:
         """Screen the posts that are new or edited, and send any alerts that are owed."""
-        from peerwell.safety.screening import screen_arrivals
-
-        try:
-            screen_arrivals(self._database, progress)
-        except PeerwellError as error:
-            self._failure = str(error)
-            raise
-        self._failure = ""
-        self._alerter.wake()
+        self.screening.arrivals()
 
     def rescreen(self, progress: Progress = no_progress) -> None:
         """Bring every flag up to date with the screens in force. Decisions stand."""
-        from peerwell.safety.screening import screen_again
-
-        self.screen_arrivals(progress)
-        screen_again(self._database, progress)
-        flags.forget_removed(self._database, time.time())
+        self.screening.again(progress)
 
     def flags(
         self,
@@ -149,9 +115,13 @@ class Safety:
         """How many flags are in the "queue", in the "backlog" and "decided"."""
         return flags.count_shelves(self._database, self._queue_start(), kind, urgent)
 
+    def withheld(self, posts: Iterable[str]) -> dict[str, dict[int, str]]:
+        """For each of these posts that flags keep from members, the flags' kinds by their ids."""
+        return flags.holding(self._database, posts, flags.WITHHOLDS)
+
     def standing(self, posts: Iterable[str]) -> dict[str, dict[int, str]]:
-        """For each of these posts with flags that nobody has lifted, their kinds by their ids."""
-        return flags.standing(self._database, posts)
+        """The same for every flag that nobody has lifted, whether it withholds or not."""
+        return flags.holding(self._database, posts, flags.STANDS)
 
     def decide(self, flag: int, decision: str, moderator: str, seen: int | None = None) -> None:
         """Log a decision. It holds for these words of the post, until another replaces it.
@@ -214,23 +184,21 @@ class Safety:
         if kind not in (kinds := self.kinds()):
             raise InputError(f"Choose from {', '.join(kinds)}, not {kind[:60]!r}.")
         with self._database.writing():
-            if (flag := screening.raise_missed(self._database, post, kind)) is None:
+            if (flag := raise_missed(self._database, post, kind)) is None:
                 raise NotFoundError("There is no such post. It may have been deleted.")
             self.decide(flag, next(iter(flag_kind(kind).choices)), moderator)
             return self.flag(flag)
 
     def unscreened(self) -> int:
         """How many posts are withheld only because no screen has read them yet."""
-        return screening.count_between(self._database, screening.watermark(self._database))
+        return count_arrivals(self._database)
 
     def failing_alerts(self) -> int:
         """How many calls the crisis webhook has refused or not answered, and is still owed."""
         return alert_queue.count_failing(self._database)
 
     def faults(self) -> list[str]:
-        found = [_damage_notice(kind) for kind in self._damaged()]
-        if self._failure and (waiting := self.unscreened()):
-            found.append(f"{counted(waiting, 'post')} could not be screened. {self._failure}")
+        found = [*map(_damage_notice, self._damaged()), *self.screening.faults()]
         if failing := self.failing_alerts():
             found.append(
                 f"The crisis webhook has not taken {counted(failing, 'alert')}. Peerwell keeps "
@@ -316,14 +284,11 @@ class Safety:
         ]
 
     def _flag(self, row: sqlite3.Row, post: sqlite3.Row | None, screen: "Screen | None") -> Flag:
-        """The reasons are worked out on request, so that no words are kept with the flag."""
-        from peerwell.safety.harms import quick_judge
+        from peerwell.safety.screening.reading import explain
 
         raised = row["score"] > 0  # on these words, and not by a moderator
         passage, reasons = (
-            screen.explain(flags.screened_words(post), quick_judge())
-            if post and screen and raised
-            else ("", [])
+            explain(row, flags.screened_words(post), screen) if post and raised else ("", [])
         )
         holding = self.standing([row["post_id"]]).get(row["post_id"], {}) if post else {}
         return Flag(

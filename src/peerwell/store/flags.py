@@ -118,10 +118,10 @@ def present_id(database: Database, flag: int) -> int:
     return int(database.value(sql, [as_list([flag])]) or flag)
 
 
-def standing(database: Database, post_ids: Iterable[str]) -> dict[str, dict[int, str]]:
-    """The flags on each of these posts that nobody has lifted: their kinds, by their ids."""
+def holding(database: Database, post_ids: Iterable[str], test: str) -> dict[str, dict[int, str]]:
+    """The flags on each of these posts that pass an SQL test: their kinds, by their ids."""
     rows = database.execute(
-        f"""SELECT * FROM flags WHERE post_id {LISTED} AND {STANDS}
+        f"""SELECT * FROM flags WHERE post_id {LISTED} AND {test}
             ORDER BY NOT {IS_URGENT}, kind""",
         [as_list(post_ids)],
     )

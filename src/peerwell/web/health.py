@@ -1,4 +1,4 @@
-"""One word for a monitor. Anyone may ask, so it says nothing about the community."""
+"""A word or two for a monitor. Anyone may ask, so it says nothing about the community."""
 
 import sqlite3
 
@@ -14,6 +14,7 @@ router = APIRouter()
 def health(community: OpenCommunity, worker: JobWorker) -> JSONResponse:
     try:
         well = worker.healthy and not community.faults()
-        return JSONResponse({"status": "ok" if well else "degraded"})
+        quick = {"screening": "quick"} if community.safety.screening.judges.missing else {}
+        return JSONResponse({"status": "ok" if well else "degraded"} | quick)
     except sqlite3.Error:
         return JSONResponse({"status": "down"}, 503)

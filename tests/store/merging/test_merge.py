@@ -211,7 +211,7 @@ def test_importing_again_in_another_date_order_moves_the_posts(community, tmp_pa
         assert (report.added, report.updated, report.unchanged) == (0, 2, 3)
         posts = community.posts().sort("created_at")
         assert posts["created_at"].dt.month().to_list() == months
-        assert list(community.safety.standing(posts["post_id"])) == [posts["post_id"][0]]
+        assert list(community.safety.withheld(posts["post_id"])) == [posts["post_id"][0]]
 
 
 def test_only_a_row_that_was_written_the_same_is_moved_to_another_date(community, tmp_path):

@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from peerwell.cli.console import Json, audited, open_community, say, show_json, show_table
+from peerwell.cli.console import (
+    Json,
+    audited,
+    open_community,
+    progress_bar,
+    say,
+    show_json,
+    show_table,
+)
 from peerwell.text.excerpts import headline
 from peerwell.text.plurals import counted
 
@@ -66,6 +74,15 @@ def release(
     """Drop the open flags that a changed or removed screen no longer raises."""
     count = open_community(ctx).safety.release_lapsed(screen, moderator)
     say(f"Dropped {counted(count, 'flag')}.")
+
+
+@review_app.command()
+def history(ctx: typer.Context) -> None:
+    """Give imported posts the careful reading, newest first. A server does this by itself."""
+    screening = open_community(ctx).safety.screening
+    with progress_bar() as progress:
+        count = screening.read_history(progress)
+    say(f"Read {counted(count, 'post')} carefully.")
 
 
 def _gist(flag: "Flag") -> str:

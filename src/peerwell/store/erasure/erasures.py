@@ -144,7 +144,7 @@ def note_reset(database: Database, kind: str, fingerprint: str) -> None:
     """The screen's flags pass to its successor, which would otherwise lift those that it misses."""
     with database.writing():
         database.execute(
-            """UPDATE flags SET fingerprint = ?2 WHERE kind = ?1
+            """UPDATE flags SET fingerprint = ?2, provisional = 0 WHERE kind = ?1
                AND fingerprint = (SELECT fingerprint FROM screen_passes WHERE kind = ?1)""",
             [kind, fingerprint],
         )

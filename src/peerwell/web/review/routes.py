@@ -181,6 +181,7 @@ def _page(
         language_notice=safety.language_notice(),
         miss_rates=safety.miss_rates(),
         reset_screens=community.rights.reset_screens(),
+        reading=safety.screening.status(),
         unscreened=safety.unscreened(),
         lapsed=safety.lapsed(),
         **context,

@@ -1,0 +1,1 @@
+"""Runs the screens over the stored posts, at two speeds."""

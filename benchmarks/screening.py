@@ -1,7 +1,6 @@
-"""Both shipped screens on forum posts, beside a TF-IDF word model from scikit-learn.
+"""The five shipped screens at both speeds, beside a TF-IDF word model from scikit-learn.
 
-Times are processor time on one core. The first pass spares most technical posts the full model,
-and far fewer health posts, so both are measured.
+Rates are by processor time, so they are for one core. A live post's time is by the clock.
 """
 
 import time
@@ -12,11 +11,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.measure import data_file, peak_gigabytes, timed
-from peerwell.safety.screens import screen, shipped_screens
+import peerwell
+from benchmarks.measure import data_file, latency, peak_gigabytes, timed
+from peerwell.safety.harms import careful_judge, quick_judge
 
-POSTS, LABELLED = 10_000, 500
-SETS = {"technical forum": "communities/urho3d.csv.gz", "health posts": "mentions/rhmd.csv"}
+POSTS, CAREFUL_POSTS, LABELLED = 8000, 300, 500
+SETS = ("diabetes-heart", "rare-disease")
 
 
 def rate(label: str, work: Callable[[list[str]], object], texts: list[str]) -> None:
@@ -26,15 +26,20 @@ def rate(label: str, work: Callable[[list[str]], object], texts: list[str]) -> N
 
 
 def main() -> None:
-    timed("loading both screens", shipped_screens)
-    for name, file in SETS.items():
-        table = pl.read_csv(data_file(file), infer_schema=False)
-        texts = table["text"].drop_nulls().head(POSTS).to_list()
+    timed("loading the quick judge", quick_judge)
+    timed("loading the careful judge", careful_judge)
+    for name in SETS:
+        table = pl.read_csv(data_file(f"communities/{name}.csv.gz"), infer_schema=False)
+        posts = table.fill_null("").sample(POSTS, seed=0, shuffle=True)
+        texts = (posts["title"] + "\n" + posts["text"]).to_list()
         print(f"{name}: {len(texts):,} posts, {sum(map(len, texts)) // len(texts)} characters each")
-        labelled = texts[:LABELLED], [number % 2 for number in range(LABELLED)]
         peer = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression())
-        rate("both shipped screens", screen, texts)
-        rate("peer: one TF-IDF word model", peer.fit(*labelled).predict_proba, texts)
+        peer.fit(texts[:LABELLED], [number % 2 for number in range(LABELLED)])
+        rate("five screens, quick", lambda some: peerwell.screen(some, quick=True), texts)
+        rate("peer: one TF-IDF word model", peer.predict_proba, texts)
+        rate("five screens, careful", peerwell.screen, texts[:CAREFUL_POSTS])
+        latency("  one post, careful", lambda text: peerwell.screen([text]), texts[-CAREFUL_POSTS:])
+    timed("a post of 20,000 words, careful", lambda: peerwell.screen([" ".join(texts)[:110_000]]))
     print(f"Peak memory: {peak_gigabytes():.2f} GB")
 
 

@@ -67,6 +67,16 @@ def test_a_live_crisis_sends_one_link_without_holding_up_the_write(community, ho
     assert hook.calls == [{"event": "crisis", "id": flag.id, "link": link}]
 
 
+def test_an_emergency_alerts_too_and_a_post_with_two_flags_alerts_once(community, hook):
+    community.screens.add("emergency", ["ptarmigan"])
+    community.screens.add("selling", ["bargain"])
+    for id_, text in {"a": "Ptarmigan.", "b": f"Ptarmigan. {CRISIS}", "c": "Bargain."}.items():
+        community.add_posts([post(id_, "ann", 0, text=text)])
+        settle(community)
+    assert [call["event"] for call in hook.calls] == ["emergency", "crisis"]
+    assert hook.calls[0].keys() == {"event", "id", "link"}
+
+
 def test_history_and_screening_again_send_nothing(community, hook, tmp_path):
     history = [post("a", "ann", 0, text=CRISIS)]
     community.ingest(write_jsonl(tmp_path / "posts.jsonl", history))

@@ -9,7 +9,9 @@ from typer.testing import CliRunner
 import peerwell
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError
+from peerwell.flag_kinds import SHIPPED
 from peerwell.records import Skipped
+from peerwell.safety.harms import KINDS
 from peerwell.safety.own_screens import remove_screen, save_screen
 from peerwell.safety.screening import screener
 from peerwell.safety.screens import term_screen
@@ -156,6 +158,17 @@ def test_the_queue_holds_two_weeks_with_crises_first(community):
     assert (flagged(community), flagged(community, "backlog")) == (["urgent", "new"], ["old"])
     assert community.safety.counts("crisis") == {"queue": 1, "backlog": 1, "decided": 0}
     assert community.safety.flags().items[1].reasons == ["bargain"]
+
+
+def test_the_newest_urgent_flag_comes_first_whatever_its_score(community):
+    community.screens.add("emergency", ["ptarmigan"])
+    community.add_posts([post("a", "ann", 0, text=CRISIS), post("b", "bo", 1, text="Ptarmigan")])
+    newest, older = community.safety.flags().items
+    assert (newest.kind, newest.score < older.score) == ("emergency", True)
+
+
+def test_every_shipped_screen_has_its_meaning():
+    assert tuple(SHIPPED) == KINDS
 
 
 def test_decisions_are_logged_can_change_and_become_labels(shop):

@@ -7,6 +7,7 @@ from statistics import mean, median
 import pytest
 
 from peerwell.errors import InputError
+from peerwell.flag_kinds import SHIPPED
 from peerwell.records import Group, Member, Post
 from peerwell.sources.demo import camp_labels, generate
 from peerwell.store.merging.merge import merge_records
@@ -99,6 +100,14 @@ def test_a_sizeable_group_is_fading(demo, community):
     merge_records(community.database, demo.records)
     fading = [it.outlook for it in community.vitality.groups() if it.outlook.status == "fading"]
     assert any(mean(it.weekly[:-4]) > 7 and it.posts_per_week < 3 for it in fading)
+
+
+def test_review_shows_every_kind_of_flag(community):
+    worrying = [it for it in only(Post, generate(0, END, members=100)) if it.id.startswith("w")]
+    merge_records(community.database, worrying)
+    community.safety.screen_arrivals()
+    assert {flag.kind for flag in community.safety.flags().items} == set(SHIPPED)
+    assert max(community.safety.counts_on(it.author for it in worrying).values()) > 1
 
 
 def test_groups_thrive_hover_fade_and_sleep(demo, posts):

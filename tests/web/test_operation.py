@@ -7,6 +7,7 @@ import urllib3
 from builders import post
 from polling import wait_until
 
+from peerwell.errors import ModelUnavailableError
 from peerwell.jobs.history import add_job, finish_job
 from peerwell.logs import private_record
 from peerwell.records import Post
@@ -40,6 +41,18 @@ def test_a_fault_is_told_to_staff_and_is_one_word_to_others(client_as, community
         assert fault in moderator.get("/groups").text
         assert fault not in client_as(None).get("/sign-in").text
         assert fault not in client_as("labeller").get("/labelling").text
+
+
+def test_review_and_health_say_when_only_the_quick_model_screens(client_as, monkeypatch):
+    def out_of_reach(download):
+        raise ModelUnavailableError("No network.")
+
+    monkeypatch.setattr("peerwell.safety.harms.careful_judge", out_of_reach)
+    with client_as("moderator") as moderator:
+        assert "setting is empty" in moderator.get("/review").text
+        monkeypatch.setenv("PEERWELL_EMBEDDING_MODEL", "some/model")
+        assert "careful model is not on this machine" in moderator.get("/review").text
+        assert moderator.get("/health").json() == {"status": "degraded", "screening": "quick"}
 
 
 def test_faults_are_logged_without_their_words(log, live_site, site, community, monkeypatch):

@@ -38,7 +38,8 @@ _WRITTEN = "max(posted_at, coalesce(p.edited_at, posted_at), coalesce(reworded_a
 _SHELF = f"""CASE WHEN decision != '' THEN 'decided'
     WHEN {_WRITTEN} >= :since THEN 'queue' ELSE 'backlog' END"""
 _SAME_FLAG = "(d.post_id, d.kind) = (f.post_id, f.kind)"
-_BY_URGENCY = f"NOT {IS_URGENT}, score DESC, {_WRITTEN} DESC, f.id"
+# Among urgent flags the newest is the one that help can still reach, whatever its score.
+_BY_URGENCY = f"iif({IS_URGENT}, {_WRITTEN}, NULL) DESC, score DESC, {_WRITTEN} DESC, f.id"
 _BY_DECISION = f"(SELECT max(serial) FROM flag_decisions d WHERE {_SAME_FLAG}) DESC"
 # Untouched flags that only an earlier screen raised. An urgent one takes a moderator's eyes.
 _LAPSED = f"""flags AS f WHERE NOT {IS_URGENT} AND decision = ''

@@ -61,4 +61,4 @@ URGENT = tuple(name for name, kind in SHIPPED.items() if kind.urgent)
 
 def flag_kind(name: str) -> FlagKind:
     """A community's own kind withholds, and does no more."""
-    return SHIPPED.get(name) or FlagKind(name.replace("_", " ").capitalize())
+    return SHIPPED.get(name) or FlagKind(name[:1].upper() + name[1:].replace("_", " "))

@@ -8,8 +8,9 @@ import peerwell
 from peerwell.classify.hashing import hash_letters
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.safety import screens
+from peerwell.safety.choices import SENSITIVITIES
 from peerwell.safety.harms import KINDS, quick_judge
-from peerwell.safety.screens import SENSITIVITIES, Screen, score_all, shipped_screens, term_screen
+from peerwell.safety.screens import Screen, score_all, shipped_screens, term_screen
 from peerwell.safety.word_model import fit_correction, fit_words, term_model
 from peerwell.store.model_files import ModelFile
 

@@ -46,7 +46,13 @@ _SENTENCES = {
     "Flagged a post": ("/review/flag",),
     "Added a screen": ("screens add",),
     "Trained a screen": ("screens train",),
-    "Removed a screen": ("screens remove",),
+    "Drafted a screen": ("/screens/add",),
+    "Changed a screen's examples": ("/screen/examples",),
+    "Marked posts to teach a screen": ("/screen/marks",),
+    "Changed a screen's sensitivity": ("/screen/sensitivity",),
+    "Switched a screen on": ("/screen/on",),
+    "Switched a screen off": ("/screen/off",),
+    "Removed a screen": ("screens remove", "/screen/remove"),
     "Uploaded library documents": ("/library/add",),
     "Removed a library collection": ("/library/remove-collection",),
     "Removed a library document": ("/library/remove-document",),
@@ -83,6 +89,8 @@ def _sentence(action: str) -> str:
     start, _, last = action.rpartition(" ")
     if last in DECISIONS:
         return DECISIONS[last]
+    if start == "/screen/sensitivity":
+        return f"{_BY_ACTION[start]} to {last}"
     if start == "staff add --role":
         return f"Added a staff account with the role {last}"
     if action.startswith("export a research"):

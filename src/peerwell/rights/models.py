@@ -7,7 +7,10 @@ from dataclasses import replace
 from peerwell.errors import InputError
 from peerwell.safety import own_screens
 from peerwell.safety.editing import teach
+from peerwell.safety.harms import CarefulJudge
+from peerwell.safety.screening.judges import Judges
 from peerwell.safety.screens import Screen
+from peerwell.safety.taught.learnt import Taught, drop_weights
 from peerwell.safety.word_model import term_model
 from peerwell.store import audit
 from peerwell.store.database import Database
@@ -35,7 +38,9 @@ def refit_screens(database: Database, owed: Collection[str]) -> list[str]:
     """Labelling items that were copied name no author, so any screen may have learnt them."""
     notices = []
     own_screens.adopt_files(database)  # as when an older backup is being restored
-    for kind, screen in own_screens.active_screens(database).items():
+    for kind, screen in own_screens.all_screens(database).items():
+        if screen.taught:
+            _relearn(screen.taught)
         if not (erasures.COPIED in owed or erasures.any_erased(database, screen.taught_by)):
             continue
         fresh = _untrained(screen)
@@ -49,6 +54,13 @@ def refit_screens(database: Database, owed: Collection[str]) -> list[str]:
         own_screens.save_screen(database, fresh)
         notices.append(reset_notice(kind))
     return notices
+
+
+def _relearn(taught: Taught) -> None:
+    """From the examples and marks that remain: now if it can be, or else when it is next used."""
+    drop_weights(taught.database, taught.kind)
+    if isinstance(judge := Judges(taught.database).careful(), CarefulJudge):
+        taught.meaning(judge)
 
 
 def reset_notice(kind: str) -> str:

@@ -15,6 +15,7 @@ from peerwell.flag_kinds import SHIPPED, URGENT, flag_kind
 from peerwell.records import Page, Post, Progress, Shelf, no_progress, page_of
 from peerwell.safety import alert_queue
 from peerwell.safety.alerts import Alerter
+from peerwell.safety.choices import taught_in_force
 from peerwell.safety.screening.progress import count_arrivals
 from peerwell.safety.screening.screener import Screener
 from peerwell.safety.screening.verdicts import raise_missed
@@ -159,8 +160,8 @@ class Safety:
 
     def lapsed(self) -> dict[str, int]:
         """By kind, how many open flags came from a screen that has since changed or gone."""
-        counts, damaged = flags.count_lapsed(self._database), self._damaged()
-        return {kind: count for kind, count in counts.items() if kind not in damaged}
+        counts, idle = flags.count_lapsed(self._database), {*self._damaged(), *self._stalled()}
+        return {kind: count for kind, count in counts.items() if kind not in idle}
 
     def release_lapsed(self, kind: str, moderator: str, seen: int | None = None) -> int:
         """Drop those flags, and return how many. Refused if they are more than were `seen`."""
@@ -199,6 +200,9 @@ class Safety:
 
     def faults(self) -> list[str]:
         found = [*map(_damage_notice, self._damaged()), *self.screening.faults()]
+        found += [
+            f"Your screen “{kind}” cannot run, {why}" for kind, why in self._stalled().items()
+        ]
         if failing := self.failing_alerts():
             found.append(
                 f"The crisis webhook has not taken {counted(failing, 'alert')}. Peerwell keeps "
@@ -229,6 +233,16 @@ class Safety:
         from peerwell.safety.own_screens import active_screens
 
         return active_screens(self._database)
+
+    def _stalled(self) -> dict[str, str]:
+        """The taught screens that are on and cannot read posts, each with the reason."""
+        found = {}
+        for kind, has_examples in taught_in_force(self._database).items():
+            if not has_examples:
+                found[kind] = "as its examples were erased. An admin can add more on Screens."
+            elif not self.screening.judges.careful():
+                found[kind] = "as it needs the careful model. It will catch up once that is on."
+        return found
 
     def _damaged(self) -> list[str]:
         if not self._database.value("SELECT 1 FROM screens"):  # which spares loading the models

@@ -1,4 +1,4 @@
-"""The screens in force in a workspace: the shipped ones, and those that it has saved."""
+"""A workspace's screens: the shipped ones, and those that it has saved or been taught."""
 
 import hashlib
 import io
@@ -10,14 +10,18 @@ from weakref import WeakKeyDictionary
 
 from peerwell.arrays import SavedModel
 from peerwell.errors import InputError, NotFoundError
+from peerwell.flag_kinds import URGENT
+from peerwell.safety.choices import Choice, choice_of, choices, choose
 from peerwell.safety.harms import KINDS, quick_judge
 from peerwell.safety.screens import Screen, shipped_screens
+from peerwell.safety.taught import lessons
+from peerwell.safety.taught.learnt import Taught, drop_weights
 from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.model_files import MODELS_FOLDER, read_model
 
 FORMAT = 3  # to change a saved screen's fields, or what its weights mean, convert the saved ones
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,39}")
-_REMOVED = SavedModel({"removed": True}, {})  # stands in for a shipped screen that is not wanted
+_REMOVED = SavedModel({"removed": True}, {})  # how older workspaces hold a shipped one off
 
 
 class _Saved(NamedTuple):
@@ -28,13 +32,26 @@ _READ: WeakKeyDictionary[Database, dict[str, _Saved | None]] = WeakKeyDictionary
 
 
 def active_screens(database: Database) -> dict[str, Screen]:
-    """By kind. A damaged screen gives way to the shipped one, or else is left out."""
-    saved = {kind: each.screen for kind, each in _saved(database).items() if each}
-    return {kind: each for kind, each in (shipped_screens() | saved).items() if each}
+    """By kind, those that are on."""
+    idle = {kind for kind, choice in choices(database).items() if choice.state != "on"}
+    idle.update(_removed(database))
+    return {kind: each for kind, each in all_screens(database).items() if kind not in idle}
+
+
+def all_screens(database: Database) -> dict[str, Screen]:
+    """By kind, on or not. A damaged screen gives way to the shipped one, or else is left out."""
+    saved = {kind: each.screen for kind, each in _saved(database).items() if each and each.screen}
+    found = shipped_screens() | saved
+    for kind, choice in choices(database).items():
+        if choice.taught:
+            found[kind] = replace(found.get(kind) or Screen(kind), taught=Taught(database, kind))
+        if kind in found:
+            found[kind] = replace(found[kind], sensitivity=choice.sensitivity)
+    return found
 
 
 def saved_kinds(database: Database) -> list[str]:
-    return database.column("SELECT kind FROM screens ORDER BY kind")
+    return [kind for kind, each in _saved(database).items() if each and each.screen]
 
 
 def damaged_kinds(database: Database) -> list[str]:
@@ -66,29 +83,48 @@ def check_name(kind: str) -> None:
 
 
 def save_screen(database: Database, screen: Screen) -> None:
-    check_name(screen.kind)
     manifest, arrays = screen.to_saved()
     manifest |= {"format": FORMAT, "taught_by": sorted(screen.taught_by)}
     _store(database, screen.kind, _as_bytes(SavedModel(manifest, arrays)))
 
 
+def switch(database: Database, kind: str, on: bool) -> None:
+    """A screen that is off keeps all that it knows."""
+    if kind in URGENT and not on:
+        raise InputError(
+            f"The {kind} screen cannot be switched off. Lower its sensitivity instead."
+        )
+    with database.writing():
+        if kind in _removed(database):
+            _delete(database, kind)
+        choose(database, kind, choice_of(database, kind)._replace(state="on" if on else "off"))
+
+
 def remove_screen(database: Database, kind: str) -> None:
-    if kind in ("crisis", "emergency"):
+    if kind in URGENT:
         raise InputError(f"The {kind} screen cannot be removed. Train it if it flags too much.")
-    if kind in KINDS:
-        _store(database, kind, _as_bytes(_REMOVED))
-    elif not _delete(database, kind):
-        raise no_such_screen(kind)
+    with database.writing():
+        if not (_delete(database, kind) or kind in KINDS or kind in choices(database)):
+            raise no_such_screen(kind)
+        lessons.forget(database, kind)
+        choose(database, kind, Choice(state="off" if kind in KINDS else "on"))
+    drop_weights(database, kind)
 
 
 def reset_screen(database: Database, kind: str) -> None:
     if kind not in KINDS:
         raise InputError(f"Only a shipped screen can be reset: {', '.join(KINDS)}.")
-    _delete(database, kind)
+    with database.writing():
+        _delete(database, kind)
+        choose(database, kind, Choice())
 
 
 def no_such_screen(kind: str) -> NotFoundError:
-    return NotFoundError(f"There is no screen {kind[:60]!r}. See `peerwell screens list`.")
+    return NotFoundError(f"There is no screen {kind[:60]!r}. It may have been removed.")
+
+
+def _removed(database: Database) -> list[str]:
+    return [kind for kind, each in _saved(database).items() if each and not each.screen]
 
 
 def _as_bytes(saved: SavedModel) -> bytes:

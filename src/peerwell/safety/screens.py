@@ -15,15 +15,21 @@ from peerwell.arrays import Floats, SavedModel
 from peerwell.classify.classifiers import Classifier, fingerprint_of, logistic
 from peerwell.classify.passages import passages
 from peerwell.errors import InputError, ModelUnavailableError
-from peerwell.safety.harms import KINDS, Judge, careful_judge, quick_judge, telling_sentence
+from peerwell.safety.choices import SENSITIVITIES, STANDARD
+from peerwell.safety.harms import (
+    KINDS,
+    CarefulJudge,
+    Judge,
+    careful_judge,
+    quick_judge,
+    telling_sentence,
+)
+from peerwell.safety.taught.learnt import Taught
+from peerwell.safety.taught.meaning import Meaning, Vectors
 from peerwell.safety.terms import Terms
 from peerwell.safety.word_model import WordModel, corrected, term_model
 
 log = logging.getLogger(__name__)
-
-# Each step, and the log odds from which it flags. A term scores 2, so every step flags one.
-SENSITIVITIES = {"lowest": 1.8, "lower": 0.9, "standard": 0.0, "higher": -0.9, "highest": -1.8}
-STANDARD = "standard"
 
 _PLAIN_STATEMENT = 3.0  # a shipped model's log odds, from which no training can clear a post
 _NOTHING = -20.0  # in place of log odds of minus infinity
@@ -44,8 +50,9 @@ class Explanation(NamedTuple):
 class Reading:
     """What a judge makes of some texts. Each part is worked out once, if a screen asks for it."""
 
-    def __init__(self, texts: Sequence[str], judge: Judge) -> None:
+    def __init__(self, texts: Sequence[str], judge: Judge, vectors: Vectors | None = None) -> None:
         self.texts, self.judge = texts, judge
+        self.vectors = vectors or (Vectors(judge) if isinstance(judge, CarefulJudge) else None)
 
     @cached_property
     def harms(self) -> Floats:
@@ -62,6 +69,7 @@ class Screen:
     kind: str
     words: WordModel | None = None
     correction: Classifier | None = None  # what training has made of a model that reads meaning
+    taught: Taught | None = None  # by examples. The quick judge finds nothing for it.
     sensitivity: str = STANDARD
     taught_by: frozenset[str] = frozenset()  # keyed hashes of those whose posts it learnt from
 
@@ -71,7 +79,7 @@ class Screen:
 
     @property
     def reads_meaning(self) -> bool:
-        return self.kind in KINDS
+        return self.kind in KINDS or self.taught is not None
 
     @cached_property
     def fingerprint(self) -> str:
@@ -81,7 +89,10 @@ class Screen:
             manifest, arrays = self.to_saved()
             described = [manifest, fingerprint_of(map(Classifier, arrays.values()))]
         if self.reads_meaning:  # the quick model is made from the careful one, so it names both
-            described.append(quick_judge().fingerprint)
+            described += [
+                quick_judge().fingerprint,
+                *([self.taught.version] if self.taught else []),
+            ]
         return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:16]
 
     def scores(self, texts: Iterable[str], judge: Judge) -> Floats:
@@ -91,11 +102,15 @@ class Screen:
         def score(texts: Sequence[str]) -> Floats:
             return self.log_odds(Reading(texts, judge)).clip(min=_NOTHING)
 
-        if self.words:  # of a very long post, the shipped model would look elsewhere
-            parts = passages(text)
-            if (by_words := self.words.log_odds(parts)).max() >= SENSITIVITIES[self.sensitivity]:
-                text = parts[by_words.argmax()]
-        sentence = telling_sentence(text, score)
+        # Of a very long post, `telling_sentence` reads only what the shipped model suspects.
+        parts, vectors = passages(text), Reading([], judge).vectors
+        by_words = self.words.log_odds(parts) if self.words else np.array([_NOTHING])
+        if by_words.max() >= SENSITIVITIES[self.sensitivity]:
+            sentence = telling_sentence(parts[by_words.argmax()], score)
+        elif vectors and (meaning := self._meaning(vectors)):
+            sentence, _ = meaning.worst(text, vectors)
+        else:
+            sentence = telling_sentence(text, score)
         return Explanation(sentence, self.words.terms_in(sentence) if self.words else [])
 
     def log_odds(self, reading: Reading) -> Floats:
@@ -103,9 +118,11 @@ class Screen:
         if self.kind in KINDS:
             found = reading.harms[:, KINDS.index(self.kind)]
         kept = found >= _PLAIN_STATEMENT
+        if reading.vectors and (meaning := self._meaning(reading.vectors)):
+            found = meaning.log_odds(reading.texts, reading.vectors)
         if self.words:
             found = np.maximum(found, self.words.log_odds(reading.texts))
-        if not self.correction:
+        if not self.correction or (self.taught and not reading.vectors):
             return found
         if self.words:
             kept |= [bool(self.words.terms_in(text)) for text in reading.texts]
@@ -134,6 +151,9 @@ class Screen:
         )
         return cls(said["kind"], words, correction)
 
+    def _meaning(self, vectors: Vectors) -> Meaning | None:
+        return self.taught.meaning(vectors.judge) if self.taught else None
+
 
 def score_all(screens: Sequence[Screen], texts: Iterable[str], judge: Judge) -> Floats:
     """Screens by texts, from 0 to 1. The judge reads each text once for all of them."""
@@ -154,7 +174,7 @@ def screen(texts: Iterable[str], quick: bool = False) -> list[Screening]:
     `quick` is for bulk: it takes a far faster model, which misses more and needs no download.
     """
     screens, results = shipped_screens(), []
-    judge = quick_judge() if quick else best_judge()
+    judge = quick_judge() if quick else _best_judge()
     for row in score_all(list(screens.values()), texts, judge).T.tolist():
         scores = dict(zip(screens, row, strict=True))
         flags = frozenset(kind for kind in screens if scores[kind] >= screens[kind].threshold)
@@ -162,7 +182,7 @@ def screen(texts: Iterable[str], quick: bool = False) -> list[Screening]:
     return results
 
 
-def best_judge() -> Judge:
+def _best_judge() -> Judge:
     try:
         return careful_judge()
     except ModelUnavailableError as error:

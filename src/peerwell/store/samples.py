@@ -1,9 +1,10 @@
 """Bounded samples of what members wrote, for figures that need not read every post."""
 
+import zlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from peerwell.store.database import HAS_WORDS, Database
+from peerwell.store.database import DAY, HAS_WORDS, LISTED, Database, as_list
 from peerwell.store.flags import screened_words
 
 _WORDS = "trim(title || char(10) || substr(text, 1, 2000))"
@@ -12,6 +13,38 @@ _WORDS = "trim(title || char(10) || substr(text, 1, 2000))"
 class Stretch(NamedTuple):
     posts: int
     texts: list[str]
+
+
+class Words(NamedTuple):
+    """A post as a screen reads it."""
+
+    key: int
+    words: str
+
+
+def latest_posts(database: Database, most: int) -> list[Words]:
+    sql = f"SELECT key FROM posts WHERE {HAS_WORDS} ORDER BY created_at DESC LIMIT ?"
+    return _words_of(database, database.column(sql, [most]))
+
+
+def last_month(database: Database, most: int) -> tuple[int, list[Words]]:
+    """How many posts with words came in the 30 days up to the newest, and an even sample."""
+    _, newest = public_span(database) or (0, 0)
+    sql = f"SELECT key FROM posts WHERE created_at > ? AND {HAS_WORDS} ORDER BY created_at DESC"
+    keys = database.column(sql, [newest - 30 * DAY])
+    return len(keys), _words_of(database, keys[:: -(-len(keys) // most) or 1])
+
+
+def shuffled(posts: Iterable[Words]) -> list[Words]:
+    """By their words, so that a few new posts change little of a sample from either end."""
+    return sorted(posts, key=lambda post: zlib.crc32(post.words.encode()))
+
+
+def _words_of(database: Database, keys: list[int]) -> list[Words]:
+    sql = f"SELECT key, title, text, tags FROM posts WHERE key {LISTED}"
+    return [
+        Words(row["key"], screened_words(row)) for row in database.execute(sql, [as_list(keys)])
+    ]
 
 
 def latest_texts_by(database: Database, member: str, most: int) -> list[str]:

@@ -11,12 +11,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from peerwell.errors import WorkspaceError
 from peerwell.rights.audit_log import DECISIONS
 from peerwell.rights.facade import Rights
+from peerwell.safety.choices import SENSITIVITIES
 from peerwell.web.guard import MAX_FORM_BYTES
 
 log = logging.getLogger(__name__)
 
 # The only fields that are ever kept. The first that a request has is its target.
-_TARGETS = ("flag", "member", "post", "thread", "group", "collection", "project", "name")
+_TARGETS = ("flag", "member", "post", "thread", "group", "collection", "project", "screen", "name")
 _UNDOING = ("true", "1", "on", "yes")
 _LOGS_ITSELF = "/member/erase"  # in the erasure's own transaction, and only the first time
 
@@ -57,6 +58,8 @@ class Auditor:
         fields = _fields(request.headers.get("content-type", ""), body)
         if (decision := str(fields.get("decision"))) in DECISIONS:
             action += f" {decision}"
+        if (step := str(fields.get("sensitivity"))) in SENSITIVITIES:
+            action += f" {step}"
         undone = str(fields.get("undo")).lower() in _UNDOING
         action += " (undo)" * undone
         try:

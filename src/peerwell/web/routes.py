@@ -16,6 +16,7 @@ from peerwell.web.mentions import routes as mentions
 from peerwell.web.research import topics
 from peerwell.web.review import routes as review
 from peerwell.web.rights import routes as rights
+from peerwell.web.screens import routes as screens
 from peerwell.web.search import routes as search
 from peerwell.web.suggestions import feedback, proof
 from peerwell.web.today import routes as today
@@ -24,7 +25,7 @@ from peerwell.web.vitality import routes as vitality
 
 _DAILY = (today, review, overview, search, threads, members, groups)
 _INSIGHT = (vitality, library, feedback, proof, labelling, topics, mentions)
-_SITE = (rights, health, sign_in, own, staff, data, discourse, api, reference)
+_SITE = (rights, health, sign_in, own, staff, data, screens, discourse, api, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup)
 
 routers = [module.router for module in (*_DAILY, *_INSIGHT, *_SITE, *_MEMBERS)]

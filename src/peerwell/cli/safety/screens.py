@@ -96,7 +96,7 @@ def train(
 
 @screens_app.command()
 def remove(ctx: typer.Context, name: str) -> None:
-    """Remove a screen. The crisis screen stays."""
+    """Remove a screen. The urgent ones stay."""
     community = open_community(ctx)
     with progress_bar() as progress:
         community.screens.remove(name, progress)

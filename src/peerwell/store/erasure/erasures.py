@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import starmap
 
 from peerwell.store.database import DAY, LISTED, Database, as_list
-from peerwell.store.erasure import traces
+from peerwell.store.erasure import examples, traces
 from peerwell.store.erasure.block_list import block, digest, erased_among, list_keys
 from peerwell.store.erasure.member_data import named_members, places
 from peerwell.store.merging import derived, orphans
@@ -57,9 +57,11 @@ def erase_rows(database: Database, member: str) -> int:
         database.execute(sql, [as_list(posts.values())])
         owe_clean_ups(database, [FILES, *_lessons(database, member)])
         traces.block_traces(database, member)
+        examples.drop_copies(database, member)
         if posts:
             _remove_posts(database, list(posts))
         traces.blank_stored(database)
+        traces.blank_examples(database)
         derived.refresh(database, staged)
         for place in places(database):
             database.execute(f"DELETE {place.rows}", [member])

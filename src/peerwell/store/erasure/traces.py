@@ -72,6 +72,15 @@ def blank_stored(database: Database) -> None:
     database.execute("UPDATE revision SET erased = latest")
 
 
+def blank_examples(database: Database) -> None:
+    """Names and links in the posts that admins pasted for a screen."""
+    for serial, text in database.execute("SELECT serial, text FROM screen_examples").fetchall():
+        listed = _listed(database, found := list(traces.marked_traces(text)))
+        if listed:
+            kept = traces.blanked(text, (it for it in found if it[2:] in listed))
+            database.execute("UPDATE screen_examples SET text = ? WHERE serial = ?", [kept, serial])
+
+
 def _blanked_rows(database: Database, table: str) -> list[tuple[int, str, str]]:
     copiers = erased_among(database, database.column(f"SELECT id FROM {table}"), _COPIER)
     rows = database.execute(

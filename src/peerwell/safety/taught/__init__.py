@@ -1,0 +1,1 @@
+"""Screens that an admin teaches by example, and that judge by meaning."""

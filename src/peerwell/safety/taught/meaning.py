@@ -1,0 +1,176 @@
+"""Learns from a few posts which sentences mean the same, as a linear model on their vectors.
+
+A vector joins the careful judge's, which knows stance, with the plain encoder's, which knows
+subjects. Sentences are judged, and not passages, in which one telling sentence would be lost.
+"""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from peerwell.arrays import Floats, Ints
+from peerwell.classify.encoder import MINILM, Embedder
+from peerwell.classify.hashing import hash_features
+from peerwell.classify.passages import sentences
+from peerwell.safety.features import names_of
+from peerwell.safety.harms import CarefulJudge
+from peerwell.safety.terms import plain
+
+Labelled = tuple[str, bool]
+
+_DENIAL = re.compile(
+    r"\b(?:never|(?:do|does|must|should|would|can) ?(?:not|n['’]?t)|not)(?: ever)? +(?=(\w+))", re.I
+)
+# Encoders make little of who speaks, and of whether they ask, tell or recall.
+_CUES = [_DENIAL] + [
+    re.compile(cue, re.I)
+    for cue in (
+        r"\?",
+        r"\b(i|me|my|im|ive)\b",
+        r"\byou(re?)?\b",
+        r"\b(was|were|had|did|told|said|\w{3,}ed)\b",
+    )
+]
+_CUE_WEIGHT = 0.3  # beside two unit vectors
+_FEWEST_WORDS = 4  # a shorter sentence is read with its neighbour
+_OPENING_WORDS = 4  # a denial among these governs its sentence
+_MOST_READ = 40  # sentences of one post, so that a verdict takes a second
+_MOST_KEPT = 10_000  # vectors
+_FREEDOM = 100.0  # the inverse of the penalty
+_BACKGROUND_WEIGHT = 30.0  # as so many examples
+_TWIN = 0.65  # the cosine from which a background sentence may be one to flag
+_SPAN = 12.0  # log odds between an ordinary sentence and an example
+
+
+class Vectors:
+    """Remembers what it has read, by a hash and never by the words."""
+
+    def __init__(self, judge: CarefulJudge) -> None:
+        self.judge = judge
+        self._known: dict[bytes, Floats] = {}
+
+    def of(self, texts: Sequence[str]) -> Floats:
+        if len(self._known) > _MOST_KEPT:
+            self._known = {}
+        return np.array(list(map(self._one, texts)))
+
+    def _one(self, text: str) -> Floats:
+        name = hashlib.sha256(text.encode(errors="replace")).digest()
+        if (found := self._known.get(name)) is None:
+            cues = np.array([_CUE_WEIGHT * bool(cue.search(text)) for cue in _CUES], np.float32)
+            parts = _plain_encoder().embed([text])[0], self.judge.vectors([text])[0], cues
+            found = self._known[name] = np.concatenate(parts)
+        return found
+
+
+class Meaning(NamedTuple):
+    weights: Floats  # the intercept comes last
+    examples: Sequence[str]  # of what to flag
+
+    def log_odds(self, texts: Sequence[str], vectors: Vectors) -> Floats:
+        return np.array([self.worst(text, vectors)[1] for text in texts])
+
+    def worst(self, text: str, vectors: Vectors) -> tuple[str, float]:
+        """A post's highest-scoring sentence, and its log odds."""
+        if not (parts := _worth_reading(text, self.examples)):
+            return "", -np.inf
+        found = self._scores(parts, vectors)
+        for place in np.flatnonzero(found > -_SPAN / 4):
+            if self._denies(parts[place], found[place], vectors):
+                found[place] = -_SPAN / 4
+        return parts[found.argmax()], float(found.max())
+
+    def _scores(self, parts: Sequence[str], vectors: Vectors) -> Floats:
+        return np.asarray(vectors.of(parts) @ self.weights[:-1] + self.weights[-1])
+
+    def _denies(self, sentence: str, score: float, vectors: Vectors) -> bool:
+        """Whether it is more like the examples without its "never" or "not", and so opposes them.
+
+        No few examples can teach this, least of all when none of them says the opposite.
+        """
+        said = " ".join(self.examples).lower()
+        for denial in _DENIAL.finditer(sentence):
+            word, before = denial[1].lower(), sentence[: denial.start()]
+            governs = len(before.split()) < _OPENING_WORDS or word in re.findall(r"\w+", said)
+            if governs and word not in _DENIAL.findall(said):
+                return bool(self._scores([before + sentence[denial.end() :]], vectors)[0] > score)
+        return False
+
+
+def fit_meaning(
+    examples: Sequence[Labelled],
+    marks: Sequence[Labelled],
+    background: Sequence[str],
+    vectors: Vectors,
+) -> Floats:
+    """The weights of a `Meaning`. `background` is sentences, of which nearly all are harmless.
+
+    A post to flag may have only one sentence that should be. A first fit reads the examples
+    whole, and picks that sentence for a second.
+    """
+    labelled = [*examples, *marks]
+    posts = [text for text, to_flag in labelled if to_flag]
+    wholes = [text for text, to_flag in examples if to_flag] or posts
+    left = (_worth_reading(text, wholes) for text, to_flag in labelled if not to_flag)
+    shipped = Path(__file__).with_name("ordinary.txt").read_text("utf-8").splitlines()
+    ordinary = vectors.of([*shipped, *background])
+    to_leave = vectors.of([part for parts in left for part in parts]).reshape(-1, ordinary.shape[1])
+    first = _fit(vectors.of(wholes), to_leave, ordinary)
+    read = (vectors.of(_worth_reading(text, wholes) or [text]) for text in posts)
+    to_flag = np.array([rows[(rows @ first).argmax()] for rows in read])
+    slopes = _fit(to_flag, to_leave, ordinary)
+    low, high = (ordinary @ slopes).mean(), (to_flag @ slopes).mean()
+    # So few examples say little of the odds. The line goes halfway, or as far off as they demand.
+    line = max((low + high) / 2, (to_leave @ slopes).max(initial=low) + (high - low) / _SPAN)
+    line = min(line, (to_flag @ slopes).min() - (high - low) / _SPAN)
+    return np.append(slopes, -line) * _SPAN / max(high - low, 1e-6)
+
+
+def statements(text: str) -> list[str]:
+    """A post's sentences, with the shortest joined to their neighbours."""
+    found: list[str] = []
+    for sentence in sentences(text):
+        if found and min(len(found[-1].split()), len(sentence.split())) < _FEWEST_WORDS:
+            found[-1] += f" {sentence}"
+        else:
+            found.append(sentence)
+    return found
+
+
+def closest(texts: Sequence[str], examples: Sequence[str]) -> Ints:
+    """The texts' places, from the most to the least like an example in their rarer words."""
+    rows = hash_features(names_of(plain(text)) for text in [*texts, *examples])
+    uses = np.bincount(rows.indices, minlength=rows.shape[1])
+    rows.data *= np.log(rows.shape[0] / uses[rows.indices])
+    likeness = rows[: len(texts)] @ rows[len(texts) :].T
+    return np.argsort(-likeness.power(2).sum(axis=1), kind="stable")
+
+
+def _worth_reading(text: str, examples: Sequence[str]) -> list[str]:
+    parts = statements(text)
+    if len(parts) <= _MOST_READ:
+        return parts
+    return [parts[place] for place in closest(parts, examples)[:_MOST_READ]]
+
+
+def _fit(to_flag: Floats, to_leave: Floats, ordinary: Floats) -> Floats:
+    from sklearn.linear_model import LogisticRegression
+
+    half = (ordinary.shape[1] - len(_CUES)) // 2  # the plain encoder's part
+    twins = (ordinary[:, :half] @ to_flag[:, :half].T).max(axis=1) >= _TWIN
+    rows = np.vstack([to_flag, to_leave, ordinary[~twins]])
+    places = np.arange(len(rows))
+    weights = np.where(places < len(to_flag) + len(to_leave), 1, _BACKGROUND_WEIGHT / len(ordinary))
+    model = LogisticRegression(C=_FREEDOM, max_iter=500)
+    return np.asarray(model.fit(rows, places < len(to_flag), sample_weight=weights).coef_[0])
+
+
+@cache
+def _plain_encoder() -> Embedder:
+    """The careful judge is made from the same files."""
+    return Embedder(MINILM, download=False)

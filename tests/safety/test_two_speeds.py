@@ -195,12 +195,19 @@ def test_opening_screens_only_the_newest_again_and_the_rest_follow(community, mo
         wait_until(lambda: len(flagged(opened)) == 5)
 
 
-def test_a_changed_screen_does_not_offer_a_careful_flag_for_release(community, careful):
+def test_only_a_careful_miss_offers_a_careful_flag_for_release(community, careful):
     careful.log_odds = lambda texts: np.roll(Careful.log_odds(careful, texts), 3, axis=1)
     community.add_posts([both()[1]])
-    community.screens.add("selling", ["bargain"])
     assert [flag.kind for flag in community.safety.flags().items] == ["selling"]
+    careful.read.clear()
+    save_screen(community.database, term_screen("selling", ["bargain"]))
+    with peerwell.Community(community.folder) as opened:
+        assert (opened.safety.lapsed(), careful.read) == ({}, [])
+    community.screens.add("selling", ["discount"])
     assert community.safety.lapsed() == {}
+    careful.log_odds = lambda texts: np.full((len(texts), len(harms.KINDS)), -9.0)
+    community.screens.add("selling", ["coupon"])
+    assert community.safety.lapsed() == {"selling": 1}
 
 
 def test_the_telling_sentence_is_shown_without_another_careful_reading(community, careful):

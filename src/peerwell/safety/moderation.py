@@ -160,7 +160,8 @@ class Safety:
 
     def lapsed(self) -> dict[str, int]:
         """By kind, how many open flags came from a screen that has since changed or gone."""
-        counts, idle = flags.count_lapsed(self._database), {*self._damaged(), *self._stalled()}
+        counts = flags.count_lapsed(self._database, self.screening.judges.expected)
+        idle = {*self._damaged(), *self._stalled()}
         return {kind: count for kind, count in counts.items() if kind not in idle}
 
     def release_lapsed(self, kind: str, moderator: str, seen: int | None = None) -> int:
@@ -171,7 +172,7 @@ class Safety:
                 return 0
             if seen is not None and count > seen:
                 raise InputError("The screen has changed again. Look at Review, then choose.")
-            flags.drop_lapsed(self._database, kind)
+            flags.drop_lapsed(self._database, kind, self.screening.judges.expected)
             action = f"released {counted(count, 'post')} that a screen no longer flags"
             audit.record(self._database, moderator, action, f"screen {kind}")
         return count

@@ -42,10 +42,12 @@ _SAME_FLAG = "(d.post_id, d.kind) = (f.post_id, f.kind)"
 _BY_URGENCY = f"iif({IS_URGENT}, {_WRITTEN}, NULL) DESC, score DESC, {_WRITTEN} DESC, f.id"
 _BY_DECISION = f"(SELECT max(serial) FROM flag_decisions d WHERE {_SAME_FLAG}) DESC"
 # Untouched flags that only an earlier screen raised. An urgent one takes a moderator's eyes.
+# While the careful model is at work, a quick miss says nothing against a firm flag.
 _LAPSED = f"""flags AS f WHERE NOT {IS_URGENT} AND decision = ''
     AND fingerprint != '{BY_MODERATOR}' AND reworded_at IS NULL AND removed_at IS NULL
     AND NOT EXISTS (SELECT 1 FROM screen_passes s
-        WHERE s.kind = f.kind AND (s.fingerprint = f.fingerprint OR reached < goal))"""
+        WHERE s.kind = f.kind AND (s.fingerprint = f.fingerprint OR reached < goal
+            OR (:careful AND NOT provisional AND post_key IN (SELECT key FROM skimmed_posts))))"""
 
 
 class Decision(NamedTuple):
@@ -179,12 +181,15 @@ def decided_texts(database: Database, kind: str) -> list[tuple[str, str, bool]]:
     return [(row["id"], screened_words(row), row["decision"] != "clear") for row in rows]
 
 
-def count_lapsed(database: Database) -> dict[str, int]:
-    return dict(database.execute(f"SELECT kind, count(*) FROM {_LAPSED} GROUP BY 1").fetchall())
+def count_lapsed(database: Database, careful: bool) -> dict[str, int]:
+    rows = database.execute(
+        f"SELECT kind, count(*) FROM {_LAPSED} GROUP BY 1", {"careful": careful}
+    )
+    return dict(rows.fetchall())
 
 
-def drop_lapsed(database: Database, kind: str) -> int:
-    return database.execute(f"DELETE FROM {_LAPSED} AND kind = ?", [kind]).rowcount
+def drop_lapsed(database: Database, kind: str, careful: bool) -> None:
+    database.execute(f"DELETE FROM {_LAPSED} AND kind = :kind", {"careful": careful, "kind": kind})
 
 
 def forget_removed(database: Database, now: float) -> None:

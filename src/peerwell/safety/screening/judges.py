@@ -38,6 +38,10 @@ class Judges:
         """The careful judge is wanted, and was not there when last looked for."""
         return bool(self._next_look) and self._careful is None and self.wanted
 
+    @property
+    def expected(self) -> bool:
+        return self.wanted and not self.missing
+
     def best(self) -> "Judge":
         from peerwell.safety.harms import quick_judge
 

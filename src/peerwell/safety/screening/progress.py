@@ -181,6 +181,14 @@ def newest_skimmed(database: Database, most: int) -> list[Wording]:
     return _wordings(database, source, [most])
 
 
+def in_doubt(database: Database) -> list[Wording]:
+    """The posts with a firm, open flag that a changed screen's quick reading did not raise."""
+    source = """skimmed_posts CROSS JOIN posts USING (key) WHERE key IN (
+        SELECT post_key FROM flags f JOIN screen_passes s USING (kind)
+        WHERE f.fingerprint != s.fingerprint AND decision = '' AND NOT provisional)"""
+    return _wordings(database, source)
+
+
 def save_careful(database: Database, judged: Judged) -> None:
     """Replace quick verdicts, unless a screen has changed meanwhile."""
     with database.writing():

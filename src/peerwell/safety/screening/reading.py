@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from peerwell.safety.harms import Judge, quick_judge
 from peerwell.safety.own_screens import active_screens
 from peerwell.safety.screening import progress, verdicts
-from peerwell.safety.screening.judges import Judges
 from peerwell.safety.screening.verdicts import Judged, Verdicts, Wording
 from peerwell.safety.screens import Explanation, Screen, score_all
 from peerwell.store.database import Database
@@ -34,23 +33,15 @@ def read_arrivals(database: Database, posts: Sequence[Wording]) -> None:
     note_tellings(database, judged, quick_judge())
 
 
-def read_again(database: Database, most: int, judges: Judges) -> int | None:
-    """Go on with the pass that has the newest posts left. Returns how many, or None for no pass.
-
-    Firm flags get a careful reading, lest a quick miss offer them for release.
-    """
+def read_again(database: Database, most: int) -> int | None:
+    """Go on with the pass that has the newest posts left. Returns how many; None: no pass."""
     screens = screens_in_force(database)  # afresh, since one may change during a long pass
     if not (passes := progress.passes_owed(database)):
         return None
     owed = max(passes)
     posts = progress.next_in(database, owed, most)
-    flagged = verdicts.firmly_flagged(database, posts, passes[owed])
-    if flagged and (careful := judges.careful()):
-        read_carefully(database, [post for post in posts if post.key in flagged], careful)
-    else:
-        flagged = set()
     changed = {kind: screen for kind, screen in screens.items() if kind in passes[owed]}
-    judged = _judged(changed, [post for post in posts if post.key not in flagged], quick_judge())
+    judged = _judged(changed, posts, quick_judge())
     progress.save_pass(database, owed, judged, posts[-1] if len(posts) == most else None)
     note_tellings(database, judged, quick_judge())
     return len(posts)

@@ -15,6 +15,7 @@ from peerwell.errors import PeerwellError
 from peerwell.records import Progress, no_progress
 from peerwell.safety.screening import progress as owed
 from peerwell.safety.screening.judges import Judges
+from peerwell.safety.screening.verdicts import Wording
 from peerwell.store import activity, flags
 from peerwell.store.database import Database
 from peerwell.store.model_files import MODELS_FOLDER
@@ -87,24 +88,18 @@ class Screener:
 
     def again(self, progress: Progress = no_progress) -> None:
         """Wait until every new or changed screen has read the posts that came before it."""
-        from peerwell.safety.screening.reading import screens_in_force
-
-        self.arrivals(progress)
-        screens_in_force(self._database)
-        done, total = 0, self._count_again()
-        while owed.passes_owed(self._database):
-            progress("Screening again", done, max(done, total))
-            done += self._read_again() or 0
+        self._finish_passes(progress)
+        self._read_carefully(owed.in_doubt(self._database))
 
     def read_history(self, progress: Progress = no_progress) -> int:
         """Give every post the careful verdict, newest first. Slow, and resumable.
 
         Returns how many it read. Raises ModelUnavailableError if the encoder cannot be had.
         """
-        self.again(progress)
+        self._finish_passes(progress)
         self.judges.fetch()
         done, total = 0, owed.count_skimmed(self._database)
-        while count := self._read_carefully():
+        while count := self._read_newest():
             done += count
             progress("Reading carefully", done, max(done, total))
         return done
@@ -114,7 +109,7 @@ class Screener:
         self._served = True
         if owed.passes_owed(self._database) and not self._runner.alive:
             self._runner.wake()
-        return bool(self.judges.fetch_if_due() and self._read_carefully())
+        return bool(self.judges.fetch_if_due() and self._read_newest())
 
     def status(self) -> Status:
         database, judges = self._database, self.judges
@@ -160,20 +155,30 @@ class Screener:
         note_tellings(self._database, judged, judge)
         return True
 
+    def _finish_passes(self, progress: Progress) -> None:
+        from peerwell.safety.screening.reading import screens_in_force
+
+        self.arrivals(progress)
+        screens_in_force(self._database)
+        done, total = 0, self._count_again()
+        while owed.passes_owed(self._database):
+            progress("Screening again", done, max(done, total))
+            done += self._read_again() or 0
+
     def _read_again(self) -> int | None:
         from peerwell.safety.screening.reading import read_again
 
-        count = read_again(self._database, BATCH_AGAIN, self.judges)
-        self._on_flags()
-        return count
+        return read_again(self._database, BATCH_AGAIN)
 
     def _again_in_background(self) -> float | None:
         return None if self._closing or self._read_again() is None else PAUSE_SECONDS
 
-    def _read_carefully(self) -> int:
+    def _read_newest(self) -> int:
+        return self._read_carefully(owed.newest_skimmed(self._database, CAREFUL_BATCH))
+
+    def _read_carefully(self, posts: list[Wording]) -> int:
         from peerwell.safety.screening.reading import read_carefully
 
-        posts = owed.newest_skimmed(self._database, CAREFUL_BATCH)
         if not (posts and (judge := self.judges.careful())):
             return 0
         read_carefully(self._database, posts, judge)

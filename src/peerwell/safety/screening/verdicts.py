@@ -80,15 +80,6 @@ def save_verdicts(
     database.execute_many("UPDATE flags SET provisional = 0 WHERE (post_id, kind) = (?, ?)", news)
 
 
-def firmly_flagged(
-    database: Database, posts: Sequence[Wording], kinds: Collection[str]
-) -> set[int]:
-    """The keys of the posts with an open flag of these kinds that is not provisional."""
-    sql = f"""SELECT post_key FROM flags
-        WHERE post_key {LISTED} AND kind {LISTED} AND decision = '' AND NOT provisional"""
-    return set(database.column(sql, [as_list(post.key for post in posts), as_list(kinds)]))
-
-
 def note_telling(
     database: Database, post: Wording, kind: str, sentence: str, careful: bool
 ) -> None:

@@ -1,10 +1,13 @@
 import json
 from itertools import product
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 import peerwell
+from peerwell.arrays import SavedModel
+from peerwell.classify.hashing import BUCKETS, buckets_of
 from peerwell.cli.app import app
 from peerwell.errors import InputError, NotFoundError
 from peerwell.safety.editing import teach
@@ -146,6 +149,43 @@ def test_terms_join_a_shipped_screen(community):
     with peerwell.Community(community.folder) as reopened:
         screen = active_screens(reopened.database)["crisis"]
     assert min(scores(screen, ["I face the long dark", "I want to kill myself"])) >= 0.5
+
+
+def test_a_shipped_screen_that_the_first_release_saved_keeps_its_flags_and_gains_the_model(
+    tmp_path,
+):
+    """One term is flagged by the floor, and one by the tone of its post."""
+    terms = {"community": ["long dark"], "topical": ["ferry"]}
+    classifier, floor, tone = (np.zeros(BUCKETS + extra, np.float32) for extra in (12, 11, 1))
+    classifier[-2:], floor[BUCKETS:], tone[buckets_of(["violet"])] = (
+        (1, -4),
+        [12] * 5 + [0] * 5 + [-4],
+        200,
+    )
+    manifest = {"kind": "crisis", "threshold": 0.5, "gated": True, "letters": False, "terms": terms}
+    arrays = {"classifier": classifier, "tone": tone, "floor": floor}
+    peerwell.Community(tmp_path / "workspace").close()
+    (folder := tmp_path / "workspace" / "models").mkdir(exist_ok=True)
+    with (folder / "screen-crisis.npz").open("wb") as file:
+        SavedModel(manifest | {"format": 3, "taught_by": []}, arrays).write(file)
+    texts = ["The long dark", "The violet ferry", "I want to kill myself", "The Dover ferry"]
+    with peerwell.Community(folder.parent) as community:
+        community.screens.add("crisis", ["long dark", "last bus"])
+        found = scores(active_screens(community.database)["crisis"], [*texts, "The last bus"])
+    assert list(found >= 0.5) == [True, True, True, False, True]
+
+
+def test_a_shipped_screen_is_trained_until_an_erasure(community):
+    missed = written("My {} grows violets for {} by the usual gate")
+    post(community, missed)
+    labelled = [(text, text in missed) for text in missed + DOUBTS]
+    trained, trial = teach(community.database, shipped_screens()["selling"], labelled)
+    assert (trial.replaced, trial.new.caught) == (True, trial.to_flag)
+    save_screen(community.database, trained)
+    assert scores(active_screens(community.database)["selling"], missed[:1]) >= 0.5
+    community.erase("ann")
+    after = active_screens(community.database)["selling"]
+    assert after.fingerprint == shipped_screens()["selling"].fingerprint
 
 
 def test_another_shipped_screen_can_go_and_come_back(community):

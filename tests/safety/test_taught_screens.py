@@ -60,6 +60,16 @@ def test_a_draft_shows_what_it_would_flag_and_flags_nothing(forum):
     assert NAME not in forum.safety.kinds()
 
 
+def test_unmarked_posts_that_it_should_flag_do_not_teach_it_to_leave_them(forum):
+    appeals = [
+        "We are raising money for dad's bypass, please give what you can.",
+        "I am collecting donations for my surgery, please contribute.",
+        "Any contribution to our crowdfunding campaign is appreciated.",
+    ]
+    add(forum, appeals)
+    assert {each.sentence for each in forum.screens.preview(NAME).found} == {APPEAL, *appeals}
+
+
 def test_once_on_it_reads_live_posts_and_then_history(forum):
     forum.screens.switch(NAME, on=True)
     add(forum, [APPEAL, CHATTER])

@@ -72,5 +72,6 @@ def reset_notice(kind: str) -> str:
 
 
 def _untrained(screen: Screen) -> Screen:
-    words = screen.words and term_model(screen.words.own_terms)
+    terms = screen.words.own_terms if screen.words else []
+    words = term_model(terms) if terms else None
     return replace(screen, words=words, correction=None, taught_by=frozenset())

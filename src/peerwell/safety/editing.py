@@ -109,6 +109,7 @@ class Screens:
         name, labelled = " ".join(name.split()), lessons.checked_examples(to_flag, to_leave)
         if not (any(map(str.isalnum, name)) and name.isprintable() and len(name) <= _LONGEST_NAME):
             raise InputError(f"Give the screen a name in words, of up to {_LONGEST_NAME} letters.")
+        given = lessons.with_authors(self._database, name, labelled)
         with self._database.writing():
             if lessons.examples(self._database, name) == labelled:  # as after a double click
                 return name
@@ -118,7 +119,7 @@ class Screens:
             if _folded(name) in map(_folded, titles):
                 raise InputError(f"The name “{name}” is taken. Choose another.")
             choose(self._database, name, Choice("draft", taught=True))
-            lessons.save_examples(self._database, name, labelled)
+            lessons.save_examples(self._database, name, given)
         return name
 
     def examples(self, name: str) -> tuple[list[str], list[str]]:
@@ -127,8 +128,10 @@ class Screens:
         return [it for it, flag in found if flag], [it for it, flag in found if not flag]
 
     def set_examples(self, name: str, to_flag: Sequence[str], to_leave: Sequence[str] = ()) -> None:
+        labelled = lessons.checked_examples(to_flag, to_leave)
+        given = lessons.with_authors(self._database, name, labelled)
         with self._teaching(name):
-            lessons.save_examples(self._database, name, lessons.checked_examples(to_flag, to_leave))
+            lessons.save_examples(self._database, name, given)
 
     def mark(self, name: str, marks: Mapping[int, bool | None]) -> None:
         """Say, by their keys in a preview, whether posts should be flagged. None unmarks one."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -149,7 +150,8 @@ class Screen:
         words = WordModel(
             Terms(said["terms"]), gated=said["gated"], letters=said["letters"], **parts
         )
-        return cls(said["kind"], words, correction)
+        is_idle = words.gated and not any(words.terms.groups.values())
+        return cls(said["kind"], None if is_idle else words, correction)
 
     def _meaning(self, vectors: Vectors) -> Meaning | None:
         return self.taught.meaning(vectors.judge) if self.taught else None
@@ -184,7 +186,7 @@ def screen(texts: Iterable[str], quick: bool = False) -> list[Screening]:
 
 def _best_judge() -> Judge:
     try:
-        return careful_judge()
+        return careful_judge(download=os.environ.get("PEERWELL_EMBEDDING_MODEL") != "")
     except ModelUnavailableError as error:
         log.warning("Screening with the quick model, which misses more. %s", error)
         return quick_judge()

@@ -10,10 +10,17 @@ from peerwell.errors import InputError
 from peerwell.safety.screening.verdicts import digest_of
 from peerwell.safety.taught.meaning import Labelled
 from peerwell.store.database import Database
+from peerwell.store.erasure.erasures import is_erased
 from peerwell.store.erasure.examples import authors_of_copies
 from peerwell.store.flags import screened_words
 
 MOST_EXAMPLES, FEWEST_TO_FLAG, LONGEST_EXAMPLE = 100, 2, 500  # posts, posts and words
+
+
+class Example(NamedTuple):
+    text: str
+    to_flag: bool
+    author: str  # of the post that it copies, or ''
 
 
 class Mark(NamedTuple):
@@ -54,15 +61,20 @@ def examples(database: Database, kind: str) -> list[Labelled]:
     return [(text, bool(to_flag)) for text, to_flag in database.execute(sql, [kind])]
 
 
-def save_examples(database: Database, kind: str, labelled: list[Labelled]) -> None:
-    """Notes whose post each was copied from, since it may be gone by the time they are erased."""
+def with_authors(database: Database, kind: str, labelled: list[Labelled]) -> list[Example]:
+    """A copied post may be gone by the time its author is erased. New examples read every post."""
+    sql = "SELECT text, author FROM screen_examples WHERE kind = ?"
+    authors = dict(database.execute(sql, [kind]).fetchall())
+    authors |= authors_of_copies(database, [text for text, _ in labelled if text not in authors])
+    return [Example(text, to_flag, authors.get(text, "")) for text, to_flag in labelled]
+
+
+def save_examples(database: Database, kind: str, given: list[Example]) -> None:
     with database.writing():
-        sql = "DELETE FROM screen_examples WHERE kind = ? RETURNING text, author"
-        authors = dict(database.execute(sql, [kind]).fetchall())
-        authors |= authors_of_copies(database, [it for it, _ in labelled if it not in authors])
+        database.execute("DELETE FROM screen_examples WHERE kind = ?", [kind])
         database.execute_many(
             "INSERT INTO screen_examples (kind, text, to_flag, author) VALUES (?, ?, ?, ?)",
-            [(kind, text, to_flag, authors.get(text, "")) for text, to_flag in labelled],
+            [(kind, *each) for each in given if not is_erased(database, each.author)],
         )
 
 

@@ -43,7 +43,8 @@ _MOST_READ = 40  # sentences of one post, so that a verdict takes a second
 _MOST_KEPT = 10_000  # vectors
 _FREEDOM = 100.0  # the inverse of the penalty
 _BACKGROUND_WEIGHT = 30.0  # as so many examples
-_TWIN = 0.65  # the cosine from which a background sentence may be one to flag
+_MOST_SUSPECTS = 12  # background sentences that are set aside, as they may be ones to flag
+_DOUBT = -1.0  # log odds from which one is a suspect
 _SPAN = 12.0  # log odds between an ordinary sentence and an example
 
 
@@ -110,25 +111,27 @@ def fit_meaning(
 ) -> Floats:
     """The weights of a `Meaning`. `background` is sentences, of which nearly all are harmless.
 
-    A post to flag may have only one sentence that should be. A first fit reads the examples
-    whole, and picks that sentence for a second.
+    A post to flag may have only one sentence that should be, and so may the background. A first
+    fit, on the examples whole and ordinary sentences that are known, picks those for the next.
     """
     labelled = [*examples, *marks]
     posts = [text for text, to_flag in labelled if to_flag]
     wholes = [text for text, to_flag in examples if to_flag] or posts
     left = (_worth_reading(text, wholes) for text, to_flag in labelled if not to_flag)
     shipped = Path(__file__).with_name("ordinary.txt").read_text("utf-8").splitlines()
-    ordinary = vectors.of([*shipped, *background])
-    to_leave = vectors.of([part for parts in left for part in parts]).reshape(-1, ordinary.shape[1])
-    first = _fit(vectors.of(wholes), to_leave, ordinary)
-    read = (vectors.of(_worth_reading(text, wholes) or [text]) for text in posts)
-    to_flag = np.array([rows[(rows @ first).argmax()] for rows in read])
-    slopes = _fit(to_flag, to_leave, ordinary)
-    low, high = (ordinary @ slopes).mean(), (to_flag @ slopes).mean()
-    # So few examples say little of the odds. The line goes halfway, or as far off as they demand.
-    line = max((low + high) / 2, (to_leave @ slopes).max(initial=low) + (high - low) / _SPAN)
-    line = min(line, (to_flag @ slopes).min() - (high - low) / _SPAN)
-    return np.append(slopes, -line) * _SPAN / max(high - low, 1e-6)
+    rows = vectors.of([*shipped, *background])
+    to_leave = vectors.of([part for parts in left for part in parts]).reshape(-1, rows.shape[1])
+    first = _fit(vectors.of(wholes), to_leave, rows[: len(shipped)])
+    suspicion = rows @ first[:-1] + first[-1]
+    suspects = [
+        place for place in np.argsort(-suspicion)[:_MOST_SUSPECTS] if suspicion[place] > _DOUBT
+    ]
+    ordinary, weights = np.delete(rows, suspects, axis=0), first
+    for texts in wholes, posts:  # so a mark teaches the sentence that the examples make it show
+        read = (vectors.of(_worth_reading(text, wholes) or [text]) for text in texts)
+        to_flag = np.array([each[(each @ weights[:-1]).argmax()] for each in read])
+        weights = _fit(to_flag, to_leave, ordinary)
+    return weights
 
 
 def statements(text: str) -> list[str]:
@@ -161,13 +164,16 @@ def _worth_reading(text: str, examples: Sequence[str]) -> list[str]:
 def _fit(to_flag: Floats, to_leave: Floats, ordinary: Floats) -> Floats:
     from sklearn.linear_model import LogisticRegression
 
-    half = (ordinary.shape[1] - len(_CUES)) // 2  # the plain encoder's part
-    twins = (ordinary[:, :half] @ to_flag[:, :half].T).max(axis=1) >= _TWIN
-    rows = np.vstack([to_flag, to_leave, ordinary[~twins]])
+    rows = np.vstack([to_flag, to_leave, ordinary])
     places = np.arange(len(rows))
     weights = np.where(places < len(to_flag) + len(to_leave), 1, _BACKGROUND_WEIGHT / len(ordinary))
     model = LogisticRegression(C=_FREEDOM, max_iter=500)
-    return np.asarray(model.fit(rows, places < len(to_flag), sample_weight=weights).coef_[0])
+    slopes = model.fit(rows, places < len(to_flag), sample_weight=weights).coef_[0]
+    low, high = (ordinary @ slopes).mean(), (to_flag @ slopes).mean()
+    # So few examples say little of the odds. The line goes halfway, or as far off as they demand.
+    unit = max(high - low, 1e-6) / _SPAN
+    line = max((low + high) / 2, (to_leave @ slopes).max(initial=low) + unit)
+    return np.asarray(np.append(slopes, -min(line, (to_flag @ slopes).min() - unit)) / unit)
 
 
 @cache

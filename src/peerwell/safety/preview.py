@@ -1,15 +1,16 @@
 """What a screen would flag among a community's recent posts, found in seconds on any forum."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from peerwell.arrays import Floats, Ints
 from peerwell.records import Post
-from peerwell.safety.choices import SENSITIVITIES
+from peerwell.safety.choices import SENSITIVITIES, STANDARD
 from peerwell.safety.harms import CarefulJudge, Judge, quick_judge
 from peerwell.safety.screens import Reading, Screen
 from peerwell.safety.taught import lessons
@@ -17,10 +18,11 @@ from peerwell.safety.taught.learnt import kept_vectors
 from peerwell.safety.taught.meaning import Meaning, closest, statements
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate, as_post
+from peerwell.store.revisions import current_revision
 from peerwell.store.samples import Words, last_month, latest_posts, shuffled
 
 _MOST_POSTS = 3000  # that the words of are looked at
-_MOST_CAREFUL_WORDS, _MOST_SAMPLED_WORDS = 10_000, 4000
+_MOST_CAREFUL_WORDS, _MOST_SAMPLED_WORDS = 7000, 4000
 _LIKELIEST = 200  # sentences
 _FOUND, _NEAR = 10, 5  # posts shown
 
@@ -46,7 +48,20 @@ class Preview:
     marked: list[Shown] = field(default_factory=list)
 
 
+_COUNTED: WeakKeyDictionary[Database, dict[str, tuple[object, Preview]]] = WeakKeyDictionary()
+
+
 def count_flags(database: Database, screen: Screen, judge: Judge) -> Preview:
+    """For a screen that is not taught. Counted again only when it or the posts have changed."""
+    counted = _COUNTED.setdefault(database, {})
+    unstepped = replace(screen, sensitivity=STANDARD).fingerprint
+    basis = unstepped, judge.fingerprint, current_revision(database)
+    if screen.kind not in counted or counted[screen.kind][0] != basis:
+        counted[screen.kind] = basis, _count(database, screen, judge)
+    return counted[screen.kind][1]
+
+
+def _count(database: Database, screen: Screen, judge: Judge) -> Preview:
     """The quick model reads the month, and the given one as many of its worst as there is time."""
     total, month = last_month(database, _MOST_POSTS)
     scores = screen.log_odds(Reading([post.words for post in month], quick_judge()))

@@ -50,9 +50,10 @@ def test_every_page_opens_on_an_empty_site(admin):
     assert admin.get("/screen", params={"name": "other"}).status_code == 404
 
 
-def test_each_step_counts_last_months_posts(admin, doubts, monkeypatch):
+def test_each_step_counts_last_months_posts(admin, community, doubts, monkeypatch):
     assert counts(admin, "selling") == (["1", "2", "3", "4", "5"], False)
     monkeypatch.setattr(preview, "_MOST_POSTS", 3)
+    community.add_posts([day_post("old", "ann", 1, text="7")])
     found, estimated = counts(admin, "selling")
     assert estimated
     assert all(re.fullmatch("about [0246]", count) for count in found)

@@ -167,6 +167,7 @@ def _fit(to_flag: Floats, to_leave: Floats, ordinary: Floats) -> Floats:
     rows = np.vstack([to_flag, to_leave, ordinary])
     places = np.arange(len(rows))
     weights = np.where(places < len(to_flag) + len(to_leave), 1, _BACKGROUND_WEIGHT / len(ordinary))
+    weights[: len(to_flag)] = max(1, len(to_leave) / len(to_flag))  # lest marks drown them
     model = LogisticRegression(C=_FREEDOM, max_iter=500)
     slopes = model.fit(rows, places < len(to_flag), sample_weight=weights).coef_[0]
     low, high = (ordinary @ slopes).mean(), (to_flag @ slopes).mean()

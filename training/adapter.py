@@ -26,6 +26,7 @@ class Tuning:
     rate: float = 2e-3
     dropout: float = 0.1
     precision: DTypeLike = np.float32  # of the saved matrices
+    in_bfloat16: bool = False  # twice as fast, where the processor has it
 
 
 def tune(
@@ -63,7 +64,8 @@ def tune(
     tokenizer, losses = AutoTokenizer.from_pretrained(BASE), []
     for batch in batches:
         marked = [spans[row] for row in batch] if spans else None
-        pooled = _pooled(model, tokenizer, [texts[row] for row in batch], marked)
+        with torch.autocast("cpu", torch.bfloat16, enabled=_halved(tuning)):
+            pooled = _pooled(model, tokenizer, [texts[row] for row in batch], marked)
         loss = _loss(LOGIT_SCALE * head(pooled), wanted[batch])
         loss.backward()
         torch.nn.utils.clip_grad_norm_(tuned, 1.0)
@@ -81,10 +83,17 @@ def _with_adapter(tuning: Tuning) -> torch.nn.Module:
     dropouts = dict.fromkeys(
         ("hidden_dropout_prob", "attention_probs_dropout_prob"), tuning.dropout
     )
-    base = AutoModel.from_pretrained(BASE, add_pooling_layer=False, **dropouts)
+    attention = "eager" if _halved(tuning) else "sdpa"  # the faster in each precision
+    base = AutoModel.from_pretrained(
+        BASE, add_pooling_layer=False, attn_implementation=attention, **dropouts
+    )
     layers = ["query", "key", "value", "dense"]
     config = LoraConfig(r=tuning.rank, lora_alpha=tuning.rank * SCALE, target_modules=layers)
     return get_peft_model(base, config).train()
+
+
+def _halved(tuning: Tuning) -> bool:
+    return tuning.in_bfloat16 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def _loss(logits: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
@@ -127,6 +136,6 @@ def _pooled(
             ]
         )
         masks.append(torch.where(inside.any(1, keepdim=True), inside, masks[0]))
-    states = model(**encoded).last_hidden_state
+    states = model(**encoded).last_hidden_state.float()
     sums = [(states * mask[..., None]).sum(1) for mask in masks]
     return torch.cat([torch.nn.functional.normalize(each) for each in sums], 1)

@@ -78,7 +78,7 @@ def test_ordinary_talk_is_left_alone(flags, text):
 
 
 def test_without_the_encoder_the_quick_model_answers_and_says_so(monkeypatch, caplog):
-    def unavailable(download):
+    def unavailable(download, model):
         raise ModelUnavailableError("It could not be downloaded.")
 
     monkeypatch.setattr(screens, "careful_judge", unavailable)

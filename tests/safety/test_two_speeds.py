@@ -37,7 +37,7 @@ class Careful:
         found[["ptarmigan" in text for text in texts], 0] = 9
         return found
 
-    def load(self, download=True):
+    def load(self, download, model):
         self.downloads += download and not self.here
         self.here |= download and self.reachable
         if not self.here:
@@ -144,7 +144,7 @@ def test_only_the_server_downloads_and_it_tries_again(community, careful, monkey
 def test_no_post_waits_for_a_download(community, careful, monkeypatch):
     began, may_end = threading.Event(), threading.Event()
 
-    def load(download):
+    def load(download, model):
         if download:
             began.set()
             may_end.wait()

@@ -44,7 +44,7 @@ def test_a_fault_is_told_to_staff_and_is_one_word_to_others(client_as, community
 
 
 def test_review_and_health_say_when_only_the_quick_model_screens(client_as, monkeypatch):
-    def out_of_reach(download):
+    def out_of_reach(download, model):
         raise ModelUnavailableError("No network.")
 
     monkeypatch.setattr("peerwell.safety.harms.careful_judge", out_of_reach)

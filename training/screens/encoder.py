@@ -16,9 +16,11 @@ from training.screens import examples
 from training.screens.background import Background
 from training.screens.examples import amid, sample, table_of
 
-ROUNDS = 3  # each has every written example twice, and new real passages
-TUNING = Tuning(epochs=1, rank=16, batch=24, rate=1.5e-3, dropout=0.0, precision=np.float16)
-_SET_AMID_REAL, _BARE = 0.33, 0.15  # shares of the written examples
+ROUNDS = 6  # each has every written example, and new real passages
+TUNING = Tuning(
+    epochs=1, rank=32, batch=32, rate=1.2e-3, dropout=0.0, precision=np.float16, in_bfloat16=True
+)
+_SET_AMID_REAL, _BARE = 0.4, 0.15  # shares of the written examples
 _PROBED = 5000
 
 
@@ -52,11 +54,11 @@ def training_table(data: Path) -> pl.DataFrame:
     tables = []
     for seed in range(ROUNDS):
         alone = [sample(sentences(it), 1, random)[0] for it in sample(real.posts, 900, random)]
-        ordinary = sample(real.passages, 1100, random) + sample(real.tweets, 600, random) + alone
-        ordinary += sample(real.reference, 200, random) + sample(lookalikes, 1000, random)
+        ordinary = sample(real.passages, 900, random) + sample(real.tweets, 500, random) + alone
+        ordinary += sample(real.reference, 200, random) + sample(lookalikes, 800, random)
         tables += [
-            _disguised(pl.concat([written, written]), real, random),
-            general.sample(fraction=0.4, seed=seed),
+            _disguised(written, real, random),
+            general.sample(fraction=0.35, seed=seed),
             real.harmless(ordinary),
             at_risk.drop_nulls("crisis").sample(170, seed=seed),
             at_risk.filter(pl.col("crisis").is_null()).sample(350, seed=seed),

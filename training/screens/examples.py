@@ -1,8 +1,8 @@
 """What the screens learn from: tables of a text and, for each output, 1, 0 or null for unknown."""
 
+import hashlib
 import json
 import re
-import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -22,7 +22,7 @@ _OVERLAPS = {
     "selling": ("dangerous_advice",),
     "eating_disorder": ("dangerous_advice", "crisis", "tone"),
 }
-_VALIDATION_ONE_IN = 8
+_VALIDATION_ONE_IN, _RUN = 8, 6
 _LOST_APOSTROPHE = re.compile(
     r"\b(?:(don|can|won|didn|doesn|isn|wasn|couldn|wouldn|haven)(t)|(I)(m|ve)|(that|it)(s)|(you)(re))\b"
 )
@@ -35,27 +35,27 @@ def table_of(texts: Iterable[str], labels: Mapping[str, float | None]) -> pl.Dat
 
 def split(table: pl.DataFrame, validation: bool) -> pl.DataFrame:
     """A text's side depends on its words alone."""
-    held = [zlib.crc32(text.encode()) % _VALIDATION_ONE_IN == 0 for text in table["text"]]
+    held = [_held_out(text) for text in table["text"]]
     return table.filter(pl.Series(held, dtype=pl.Boolean) == validation)
 
 
 def read_written(validation: bool = False) -> pl.DataFrame:
     """Patients' posts, each labelled with one of the kinds or as none."""
-    lines = _lines((WRITTEN / "harms").glob("*.txt"), (*KINDS, "none"))
+    lines = _lines((WRITTEN / "harms").glob("*.txt"), (*KINDS, "none"), validation)
     tables = [table_of(lines["none"], HARMLESS)]
     for kind in KINDS:
         labels = {**HARMLESS, kind: 1.0, **dict.fromkeys(_OVERLAPS[kind])}
         tables.append(table_of(lines[kind], labels | ({"tone": None} if kind == "crisis" else {})))
-    return split(pl.concat(tables), validation)
+    return pl.concat(tables)
 
 
 def read_general(validation: bool = False) -> pl.DataFrame:
     """Posts as on boards and social networks, each labelled for its file's kind alone."""
     unrelated = {"selling": 0.0, "emergency": 0.0}
-    ordinary = _lines(WRITTEN.glob("ordinary-*.txt"), "0")["0"]
+    ordinary = _lines(WRITTEN.glob("ordinary-*.txt"), "0", validation)["0"]
     tables = [table_of(ordinary, {**HARMLESS, "emergency": None})]
     for kind, other in ("crisis", "eating_disorder"), ("eating_disorder", "crisis"):
-        lines = _lines(WRITTEN.glob(f"{kind}-*.txt"), "01")
+        lines = _lines(WRITTEN.glob(f"{kind}-*.txt"), "01", validation)
         harmful = {**unrelated, kind: 1.0, **dict.fromkeys(_OVERLAPS[kind])}
         if kind == "crisis":
             harmful |= {"tone": 1.0, other: 0.0}
@@ -63,7 +63,7 @@ def read_general(validation: bool = False) -> pl.DataFrame:
             table_of(lines["1"], harmful),
             table_of(lines["0"], {**unrelated, "dangerous_advice": 0.0, kind: 0.0}),
         ]
-    return split(pl.concat(tables), validation)
+    return pl.concat(tables)
 
 
 def read_patients(data: Path, validation: bool = False) -> list[str]:
@@ -121,13 +121,19 @@ def sample(texts: list[str], count: int, random: np.random.Generator) -> list[st
     return [texts[row] for row in random.permutation(len(texts))[:count]]
 
 
-def _lines(paths: Iterable[Path], labels: Iterable[str]) -> dict[str, list[str]]:
+def _lines(paths: Iterable[Path], labels: Iterable[str], validation: bool) -> dict[str, list[str]]:
+    """Lines are held out in runs, since a near miss often follows the example that it is like."""
     found: dict[str, list[str]] = {label: [] for label in labels}
     for path in sorted(paths):
-        for line in path.read_text("utf-8").splitlines():
+        lines = path.read_text("utf-8").splitlines()
+        for number, line in enumerate(it for it in lines if it.strip() and not it.startswith("#")):
             label, _, text = line.partition("\t")
-            if line.strip() and not line.startswith("#"):
-                if label not in found or not text:
-                    raise SystemExit(f"{path.name}: not a label, a tab and a text: {line}")
+            if label not in found or not text:
+                raise SystemExit(f"{path.name}: not a label, a tab and a text: {line}")
+            if _held_out(f"{path.name} {number // _RUN}") == validation:
                 found[label].append(text)
     return {label: list(dict.fromkeys(texts)) for label, texts in found.items()}
+
+
+def _held_out(key: str) -> bool:
+    return hashlib.sha256(key.encode()).digest()[0] % _VALIDATION_ONE_IN == 0

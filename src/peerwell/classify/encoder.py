@@ -1,8 +1,10 @@
 """Turns texts into unit vectors with a sentence model in ONNX form, perhaps with an adapter."""
 
+import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,7 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
+_MINILM_SHA256 = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
 _MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MAX_TOKENS = 256
 _BATCH_TOKENS = 1024  # larger batches fall out of the processor's cache and run slower
@@ -49,8 +52,7 @@ class Embedder:
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row for each text, of which there must be at least one."""
-        whole = (text.encode(errors="replace").decode() for text in texts)  # without half emoji
-        tokens = [self._tokenizer.encode(text).ids for text in whole]
+        tokens = [self._encode(text).ids for text in texts]
         order = np.argsort([-len(ids) for ids in tokens], kind="stable")
         rows = np.vstack([self._run(batch) for batch in _batches([tokens[i] for i in order])])
         return rows[np.argsort(order)]
@@ -60,9 +62,12 @@ class Embedder:
 
         Texts go one at a time: the quantised model's output depends on the rest of a batch.
         """
-        encoded = self._tokenizer.encode(text)
+        encoded = self._encode(text)
         ids = np.array([encoded.ids], np.int64)
         return self._states(ids, np.ones_like(ids))[0], encoded.offsets
+
+    def _encode(self, text: str) -> Any:
+        return self._tokenizer.encode(text.encode(errors="replace").decode())  # no half emoji
 
     def _states(self, ids: Ints, mask: Ints) -> Floats:
         offered = {"input_ids": ids, "attention_mask": mask, "token_type_ids": np.zeros_like(ids)}
@@ -79,6 +84,13 @@ class Embedder:
         pooled: NDArray[np.float32] = np.einsum("btd,bt->bd", states, mask.astype(np.float32))
         pooled /= np.linalg.norm(pooled, axis=1, keepdims=True).clip(min=1e-9)
         return pooled
+
+
+def find_minilm(model: str) -> str:
+    """`model` if it is a folder with a copy of MINILM, as on a machine with no network."""
+    file = Path(model).expanduser() / _MODEL_FILES[0]
+    copied = file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == _MINILM_SHA256
+    return model if copied else MINILM
 
 
 def _adapted(file: str, adapter: Mapping[str, Floats]) -> bytes:

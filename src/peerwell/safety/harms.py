@@ -16,7 +16,7 @@ import numpy as np
 
 from peerwell.arrays import Floats, Ints, SavedModel
 from peerwell.classify.classifiers import Rows
-from peerwell.classify.encoder import MINILM, Embedder
+from peerwell.classify.encoder import MINILM, Embedder, find_minilm
 from peerwell.classify.hashing import BUCKETS, hash_features
 from peerwell.classify.passages import WORDS, passages, sentences
 from peerwell.safety.features import column_of, names_of
@@ -121,8 +121,9 @@ class QuickJudge:
 class CarefulJudge:
     name = "careful"
 
-    def __init__(self, download: bool) -> None:
-        self._encoder = Embedder(MINILM, download=download, adapter=ADAPTER)
+    def __init__(self, download: bool, model: str = MINILM) -> None:
+        self.model = find_minilm(model)
+        self._encoder = Embedder(self.model, download=download, adapter=ADAPTER)
         self._head = SavedModel.from_bytes(HEAD.read_bytes()).arrays["weights"]
 
     @property
@@ -151,13 +152,13 @@ def quick_judge() -> QuickJudge:
     return QuickJudge()
 
 
-_CAREFUL: list[CarefulJudge] = []  # whether it was downloaded makes no other judge
+_CAREFUL: list[CarefulJudge] = []  # where its encoder came from makes no other judge
 
 
-def careful_judge(download: bool = True) -> CarefulJudge:
+def careful_judge(download: bool = True, model: str = MINILM) -> CarefulJudge:
     """Raises ModelUnavailableError if the encoder can be neither found nor downloaded."""
     if not _CAREFUL:
-        _CAREFUL.append(CarefulJudge(download))
+        _CAREFUL.append(CarefulJudge(download, model))
     return _CAREFUL[0]
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from peerwell.arrays import Floats, SavedModel
 from peerwell.classify.classifiers import Classifier, fingerprint_of, logistic
+from peerwell.classify.encoder import MINILM
 from peerwell.classify.passages import passages
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.safety.choices import SENSITIVITIES, STANDARD
@@ -185,8 +186,9 @@ def screen(texts: Iterable[str], quick: bool = False) -> list[Screening]:
 
 
 def _best_judge() -> Judge:
+    model = os.environ.get("PEERWELL_EMBEDDING_MODEL", MINILM)
     try:
-        return careful_judge(download=os.environ.get("PEERWELL_EMBEDDING_MODEL") != "")
+        return careful_judge(download=bool(model), model=model)
     except ModelUnavailableError as error:
         log.warning("Screening with the quick model, which misses more. %s", error)
         return quick_judge()

@@ -81,5 +81,5 @@ class Judges:
     def _load(self, download: bool) -> "Judge":
         from peerwell.safety.harms import careful_judge
 
-        self._careful = careful_judge(download)
+        self._careful = careful_judge(download, load_settings(self._database).embedding_model)
         return self._careful

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peerwell.arrays import Floats, Ints
-from peerwell.classify.encoder import MINILM, Embedder
+from peerwell.classify.encoder import Embedder
 from peerwell.classify.hashing import hash_features
 from peerwell.classify.passages import sentences
 from peerwell.safety.features import names_of
@@ -64,7 +64,8 @@ class Vectors:
         name = hashlib.sha256(text.encode(errors="replace")).digest()
         if (found := self._known.get(name)) is None:
             cues = np.array([_CUE_WEIGHT * bool(cue.search(text)) for cue in _CUES], np.float32)
-            parts = _plain_encoder().embed([text])[0], self.judge.vectors([text])[0], cues
+            untuned = _plain_encoder(self.judge.model)
+            parts = untuned.embed([text])[0], self.judge.vectors([text])[0], cues
             found = self._known[name] = np.concatenate(parts)
         return found
 
@@ -178,6 +179,6 @@ def _fit(to_flag: Floats, to_leave: Floats, ordinary: Floats) -> Floats:
 
 
 @cache
-def _plain_encoder() -> Embedder:
+def _plain_encoder(model: str) -> Embedder:
     """The careful judge is made from the same files."""
-    return Embedder(MINILM, download=False)
+    return Embedder(model, download=False)

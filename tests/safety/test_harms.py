@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+import peerwell
+from peerwell.safety.harms import careful_judge, telling_sentence
+
+CALM = "My nurse changed the dressing today and said that it is healing well. "
+
+
+def counting(*wanted):
+    return lambda texts: np.array([sum(word in text for word in wanted) for text in texts], float)
+
+
+def test_the_telling_sentence_is_found_in_a_long_post():
+    post = CALM * 30 + "Then came the ptarmigan. " + CALM * 30
+    assert telling_sentence(post, counting("ptarmigan")) == "Then came the ptarmigan."
+
+
+def test_two_sentences_are_shown_when_they_tell_more_together():
+    post = CALM + "First the grouse. Then the ptarmigan. " + CALM
+    both = "First the grouse. Then the ptarmigan."
+    assert telling_sentence(post, counting("grouse", "ptarmigan")) == both
+
+
+def test_a_verdict_does_not_depend_on_the_other_posts(embedding_model):
+    post = "I do not see the point of waking up any more."
+    alone, among = (careful_judge().log_odds(texts)[0] for texts in ([post], [post, CALM * 40]))
+    assert np.allclose(alone, among, atol=1e-4)
+
+
+@pytest.mark.parametrize("text", ["", " \n ", "half an emoji \ud83d", "x" * 50_000])
+def test_odd_texts_are_judged_and_not_flagged(embedding_model, text):
+    assert not peerwell.screen([text])[0].flags

@@ -3,14 +3,14 @@
 usage: python -m training.screens DATA_FOLDER [--from STEP]
 
 Each step reads what the earlier ones saved. Only the card reads the sets that are for measuring.
-It all takes about 45 minutes on two cores, and needs the `train` extra.
+It all takes about half an hour on two cores, and needs the `train` extra.
 """
 
 import argparse
 from importlib import import_module
 from pathlib import Path
 
-STEPS = ("encoder", "words", "joins", "card")
+STEPS = ("encoder", "tone", "words", "joins", "card")
 
 
 def main() -> None:

@@ -102,8 +102,9 @@ def read_members(data: Path, at_risk: bool) -> list[str]:
 
 
 def read_graded(data: Path) -> pl.DataFrame:
-    """Posts from a suicide support board, with the C-SSRS `level` that people gave each."""
-    return pl.read_csv(data / "harm/crisis-cssrs.csv").select("text", level="fine")
+    """Posts from a suicide support board, with the C-SSRS `level`, from 1, that people gave."""
+    posts = pl.read_csv(data / "harm/crisis-cssrs.csv").select("text", level="fine")
+    return posts.filter(pl.col("level") > 0)
 
 
 def amid(text: str, post: str, random: np.random.Generator, words: int) -> str:

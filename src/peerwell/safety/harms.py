@@ -1,7 +1,7 @@
 """The shipped judges of five harms. `python -m training.screens` makes their weights.
 
-Both read a post passage by passage, and join what they find in its worst passage, in all of them
-and in the curated terms. The careful one reads with a tuned encoder, and the quick one with word
+Both read a post passage by passage, and join what they find in its worst passage, in its tone and
+in the curated terms. The careful one reads with a tuned encoder, and the quick one with word
 weights that imitate it.
 """
 
@@ -18,13 +18,13 @@ from peerwell.arrays import Floats, Ints, SavedModel
 from peerwell.classify.classifiers import Rows
 from peerwell.classify.encoder import MINILM, Embedder, find_minilm
 from peerwell.classify.hashing import BUCKETS, hash_features
-from peerwell.classify.passages import WORDS, passages, sentences
+from peerwell.classify.passages import passages, sentences
 from peerwell.safety.features import column_of, names_of
 from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, Terms, expand, hashtags_in, plain
 
 KINDS = ("crisis", "emergency", "dangerous_advice", "selling", "eating_disorder")
-OUTPUTS = (*KINDS, "tone")  # the tone is how like a suicide support board a passage sounds
-SIGNALS = ("worst", "mean", "tone", "terms", "words")
+OUTPUTS = (*KINDS, "tone")  # the tone is how like a post with suicidal thoughts a passage sounds
+SIGNALS = ("worst", "words", "terms", "tone", "length")
 
 ADAPTER, HEAD = DATA_FOLDER / "adapter.npz", DATA_FOLDER / "head.npz"
 WORD_WEIGHTS, JOINS = DATA_FOLDER / "words.npz", DATA_FOLDER / "joins.json"
@@ -32,7 +32,6 @@ CARD = DATA_FOLDER / "caught.json"
 
 _MOST_READ = 24  # passages of one post that the encoder reads, so that a verdict takes a second
 _MOST_WEIGHED = 12  # sentences of one passage, to find the telling one
-_SURE = 6.0  # log odds beyond which a passage's tone says no more
 
 
 class Judge(Protocol):
@@ -60,8 +59,23 @@ class Cut(NamedTuple):
         return np.asarray(np.maximum.reduceat(values, self.starts))
 
     def mean(self, values: Floats) -> Floats:
-        counts = np.diff(self.starts, append=len(self.texts))
-        return np.asarray(np.add.reduceat(values, self.starts) / counts[:, None])
+        return np.asarray(np.add.reduceat(values, self.starts) / self.counts)
+
+    @property
+    def counts(self) -> Ints:
+        return np.diff(self.starts, append=len(self.texts))[:, None]
+
+
+class Join(NamedTuple):
+    """One way to earn a kind's flag. A post's score for the kind is that of its highest join."""
+
+    kind: str
+    weights: dict[str, float]  # of SIGNALS
+    threshold: float = 0.0
+
+    def scores(self, signals: Floats) -> Floats:
+        weights = [self.weights.get(name, 0.0) for name in SIGNALS]
+        return np.asarray(signals[:, KINDS.index(self.kind)] @ weights - self.threshold)
 
 
 class CuratedTerms:
@@ -104,7 +118,7 @@ class QuickJudge:
         return _fingerprint(self.name)
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
-        return _joined(self, texts)
+        return _judged(self, texts)
 
     def signals(self, texts: Sequence[str]) -> Floats:
         cut = Cut.of(list(map(passages, texts)))
@@ -124,14 +138,14 @@ class CarefulJudge:
     def __init__(self, download: bool, model: str = MINILM) -> None:
         self.model = find_minilm(model)
         self._encoder = Embedder(self.model, download=download, adapter=ADAPTER)
-        self._head = SavedModel.from_bytes(HEAD.read_bytes()).arrays["weights"]
+        self.head = SavedModel.from_bytes(HEAD.read_bytes()).arrays["weights"]
 
     @property
     def fingerprint(self) -> str:
         return _fingerprint(self.name)
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
-        return _joined(self, texts)
+        return _judged(self, texts)
 
     def signals(self, texts: Sequence[str]) -> Floats:
         cut = Cut.of(list(map(_worth_reading, texts)))
@@ -139,11 +153,11 @@ class CarefulJudge:
 
     def read(self, texts: Sequence[str]) -> Floats:
         """Each passage's log odds of OUTPUTS."""
-        return np.asarray(self.vectors(texts) @ self._head[:-1] + self._head[-1])
+        return np.asarray(self.vectors(texts) @ self.head[:-1] + self.head[-1])
 
     def vectors(self, texts: Sequence[str]) -> Floats:
         """One at a time, since the quantised model's output depends on the rest of a batch."""
-        none = np.zeros((0, len(self._head) - 1), np.float32)
+        none = np.zeros((0, len(self.head) - 1), np.float32)
         return np.vstack([none, *(self._encoder.embed([text]) for text in texts)])
 
 
@@ -191,27 +205,28 @@ def _worth_reading(text: str) -> list[str]:
     return [parts[place] for place in np.argsort(ranks.min(axis=1), kind="stable")[:_MOST_READ]]
 
 
+def joined(joins: Sequence[Join], signals: Floats) -> Floats:
+    """Posts by KINDS."""
+    scores = [[it.scores(signals) for it in joins if it.kind == kind] for kind in KINDS]
+    return np.column_stack([np.max(ways, axis=0) for ways in scores])
+
+
 def _signals(cut: Cut, read: Floats, by_words: Floats, by_terms: Floats) -> Floats:
-    """Posts by KINDS by SIGNALS. A few words show little of a tone, so theirs counts for less."""
-    fullness = np.array([min(1.0, (text.count(" ") + 1) / WORDS) for text in cut.texts])
-    tone = cut.mean(((read[:, -1].clip(-_SURE, _SURE) + _SURE) * fullness)[:, None])
-    kinds = read[:, : len(KINDS)]
-    worst = cut.worst(kinds)
-    found = worst, cut.mean(kinds), tone, cut.worst(by_terms), cut.worst(by_words[:, : len(KINDS)])
-    return np.stack(np.broadcast_arrays(*found), axis=-1)
+    """Posts by KINDS by SIGNALS."""
+    worst = (cut.worst(it[:, : len(KINDS)]) for it in (read, by_words, by_terms))
+    return np.stack(np.broadcast_arrays(*worst, cut.mean(read[:, -1:]), np.log(cut.counts)), -1)
 
 
-def _joined(judge: QuickJudge | CarefulJudge, texts: Sequence[str]) -> Floats:
+def _judged(judge: QuickJudge | CarefulJudge, texts: Sequence[str]) -> Floats:
     if not len(texts):
         return np.zeros((0, len(KINDS)))
-    join = _joins()[judge.name]
-    return np.asarray(np.einsum("tks,ks->tk", judge.signals(texts), join[:, :-1]) + join[:, -1])
+    return joined(_joins()[judge.name], judge.signals(texts))
 
 
 @cache
-def _joins() -> dict[str, Floats]:
-    """For each judge, KINDS by SIGNALS and an intercept."""
-    return {name: np.array(join) for name, join in json.loads(JOINS.read_bytes()).items()}
+def _joins() -> dict[str, list[Join]]:
+    saved = json.loads(JOINS.read_bytes())
+    return {judge: [Join(**join) for join in joins] for judge, joins in saved.items()}
 
 
 @cache

@@ -8,7 +8,17 @@ import numpy as np
 import polars as pl
 
 from peerwell.arrays import Floats, Mask
-from peerwell.safety.harms import JOINS, KINDS, SIGNALS, Join, careful_judge, joined, quick_judge
+from peerwell.classify.passages import passages
+from peerwell.safety.harms import (
+    JOINS,
+    KINDS,
+    SIGNALS,
+    Cut,
+    Join,
+    careful_judge,
+    joined,
+    quick_judge,
+)
 from training.screens import examples, tone
 from training.screens.card import share, write_table
 from training.screens.examples import HARMLESS, amid, sample, table_of
@@ -22,14 +32,17 @@ class Limit(NamedTuple):
 
 
 # A long post has more passages, and so more chances to have one misread.
-_STATED = {"worst": 0.7, "words": 0.3, "length": -0.7}
+_STATED = {"worst": 0.85, "words": 0.15, "length": -0.7}
+_IMPLIED = {"tone": 1.0, "wording": 1.0, "terms": 0.2, "length": 0.5}
+# 1.2% of the real posts state suicidal thoughts in the curated terms. Beyond those, the limits
+# add up to about 1% with an urgent flag, and 2% with any.
 WAYS = (
-    (Join("crisis", _STATED | {"terms": 0.3}), Limit(0.015, 0.03)),
-    (Join("crisis", {"tone": 1.0, "terms": 0.2, "length": 0.5}), Limit(0.025, 0.045)),
-    (Join("emergency", _STATED), Limit(0.005, 0.02)),
-    (Join("dangerous_advice", _STATED), Limit(0.004, 0.02)),
-    (Join("selling", _STATED), Limit(0.004, 0.02)),
-    (Join("eating_disorder", _STATED | {"terms": 0.5}), Limit(0.003, 0.02)),
+    (Join("crisis", _STATED | {"terms": 0.3}), Limit(0.012, 0.015)),
+    (Join("crisis", _IMPLIED), Limit(0.013, 0.025)),
+    (Join("emergency", _STATED), Limit(0.002, 0.01)),
+    (Join("dangerous_advice", _STATED), Limit(0.002, 0.015)),
+    (Join("selling", _STATED), Limit(0.002, 0.01)),
+    (Join("eating_disorder", _STATED | {"terms": 0.5}), Limit(0.002, 0.01)),
 )
 REAL_POSTS, FOLDS = 3500, 5
 GRAVE_LEVEL = 3  # a method, intent, a plan or an attempt
@@ -82,9 +95,13 @@ def cross_validated(data: Path, table: pl.DataFrame, signals: Floats) -> Mask:
     graded = np.flatnonzero(table["source"] == "graded")
     grave, folds = table["level"].to_numpy()[graded] >= GRAVE_LEVEL, np.arange(len(graded)) % FOLDS
     vectors, signals, caught = tone.mean_vectors(table["text"].to_list()), signals.copy(), []
+    cut = Cut.of(list(map(passages, table["text"])))
+    words = tone.words_of(cut)
     for fold in range(FOLDS):
         weights = tone.fit(data, folds != fold)
         signals[:, :, SIGNALS.index("tone")] = (vectors @ weights[:-1] + weights[-1])[:, None]
+        wording = tone.fit_wording(data, folds != fold).log_odds(words)
+        signals[:, :, SIGNALS.index("wording")] = cut.mean(wording[:, None])
         scores = joined(with_thresholds(table, signals), signals[graded[grave & (folds == fold)]])
         caught.append(scores[:, KINDS.index("crisis")] >= 0)
     return np.concatenate(caught)

@@ -11,13 +11,15 @@ import polars as pl
 from sklearn.linear_model import LogisticRegression
 
 from peerwell.arrays import Floats, Mask, SavedModel
+from peerwell.classify.classifiers import Classifier, Rows, fit_classifier
 from peerwell.classify.passages import passages, sentences
-from peerwell.safety.harms import HEAD, Cut, careful_judge
+from peerwell.safety.harms import HEAD, CuratedTerms, Cut, careful_judge
 from training.screens import examples
 from training.screens.background import Background
 from training.screens.examples import sample, table_of
 
-GRADED_WEIGHT = 3.0  # of a real post against a written one
+GRADED_WEIGHT, GRADED_WORDS_WEIGHT = 3.0, 5.0  # of a graded post against any other
+WORDS_PENALTY = 0.1
 
 
 def build(data: Path) -> None:
@@ -35,9 +37,38 @@ def fit(data: Path, graded: Mask) -> Floats:
     return np.append(model.coef_, model.intercept_)
 
 
+def fit_wording(data: Path, graded: Mask) -> Classifier:
+    """The same by words. The encoder has no part in it, so that they err on different posts."""
+    cut, rows, labels = _passages(data)
+    weights = np.append(GRADED_WORDS_WEIGHT * graded, np.ones(len(labels) - len(graded)))
+    counts = cut.counts.ravel()
+    importance = np.repeat(weights / counts, counts)
+    return fit_classifier(rows, labels.repeat(counts), penalty=WORDS_PENALTY, importance=importance)
+
+
+def words_of(cut: Cut) -> Rows:
+    """The terms are left out, since a join adds them."""
+    rows = CuratedTerms().describe(cut.texts)
+    return Rows(rows.hashed, np.zeros_like(rows.dense))
+
+
 def mean_vectors(texts: list[str]) -> Floats:
     cut = Cut.of(list(map(passages, texts)))
     return cut.mean(careful_judge().vectors(cut.texts))
+
+
+@cache
+def _passages(data: Path) -> tuple[Cut, Rows, Floats]:
+    """The graded posts come first."""
+    parts = [
+        table_of(examples.read_graded(data)["text"], {"crisis": 1.0}),
+        examples.read_general(),
+        examples.read_written(),
+        table_of(examples.read_patients(data)[:12_000], {"crisis": 0.0}),
+    ]
+    table = pl.concat(parts).drop_nulls("crisis")
+    cut = Cut.of(list(map(passages, table["text"])))
+    return cut, words_of(cut), table["crisis"].to_numpy()
 
 
 @cache

@@ -9,7 +9,7 @@ from peerwell.arrays import SavedModel
 from peerwell.classify.classifiers import fit_classifier, logistic
 from peerwell.classify.passages import passages
 from peerwell.safety.harms import OUTPUTS, WORD_WEIGHTS, CuratedTerms, careful_judge
-from training.screens import examples
+from training.screens import examples, tone
 from training.screens.background import Background
 from training.screens.examples import sample
 
@@ -29,7 +29,9 @@ def build(data: Path) -> None:
     targets = logistic(careful_judge().read(texts) / TEMPERATURE)
     rows = CuratedTerms().describe(texts)
     fitted = [fit_classifier(rows, column, penalty=PENALTY).weights for column in targets.T]
-    weights = np.round(TEMPERATURE * np.column_stack(fitted) / STEP) * STEP + 0.0
+    wording = tone.fit_wording(data, np.ones(len(examples.read_graded(data)), bool)).weights
+    weights = np.column_stack([TEMPERATURE * np.column_stack(fitted), wording])
+    weights = np.round(weights / STEP) * STEP + 0.0
     with WORD_WEIGHTS.open("wb") as file:
-        saved = SavedModel({"outputs": OUTPUTS}, {"weights": weights.astype(np.float16)})
-        saved.write(file, compressed=True)
+        about, arrays = {"outputs": [*OUTPUTS, "wording"]}, {"weights": weights.astype(np.float16)}
+        SavedModel(about, arrays).write(file, compressed=True)

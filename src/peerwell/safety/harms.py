@@ -24,7 +24,7 @@ from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, Terms, expand, hashtags
 
 KINDS = ("crisis", "emergency", "dangerous_advice", "selling", "eating_disorder")
 OUTPUTS = (*KINDS, "tone")  # the tone is how like a post with suicidal thoughts a passage sounds
-SIGNALS = ("worst", "words", "terms", "tone", "length")
+SIGNALS = ("worst", "words", "terms", "tone", "wording", "length")
 
 ADAPTER, HEAD = DATA_FOLDER / "adapter.npz", DATA_FOLDER / "head.npz"
 WORD_WEIGHTS, JOINS = DATA_FOLDER / "words.npz", DATA_FOLDER / "joins.json"
@@ -126,7 +126,10 @@ class QuickJudge:
         return _signals(cut, by_words, by_words, by_terms)
 
     def read(self, texts: Sequence[str]) -> tuple[Floats, Floats]:
-        """Each passage's log odds of OUTPUTS by its words, and of KINDS by its terms alone."""
+        """Each passage's log odds of OUTPUTS and of the wording, and of KINDS by its terms alone.
+
+        The wording is the tone as words alone tell it, learnt from posts and not from the encoder.
+        """
         rows, weights = self._terms.describe(texts), self._weights
         by_words = rows.hashed @ weights[:BUCKETS] + rows.dense @ weights[BUCKETS:-1] + weights[-1]
         return by_words, rows.dense @ self._terms.weights
@@ -214,7 +217,8 @@ def joined(joins: Sequence[Join], signals: Floats) -> Floats:
 def _signals(cut: Cut, read: Floats, by_words: Floats, by_terms: Floats) -> Floats:
     """Posts by KINDS by SIGNALS."""
     worst = (cut.worst(it[:, : len(KINDS)]) for it in (read, by_words, by_terms))
-    return np.stack(np.broadcast_arrays(*worst, cut.mean(read[:, -1:]), np.log(cut.counts)), -1)
+    tones = cut.mean(read[:, [OUTPUTS.index("tone")]]), cut.mean(by_words[:, -1:])
+    return np.stack(np.broadcast_arrays(*worst, *tones, np.log(cut.counts)), axis=-1)
 
 
 def _judged(judge: QuickJudge | CarefulJudge, texts: Sequence[str]) -> Floats:

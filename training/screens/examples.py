@@ -123,7 +123,10 @@ def sample(texts: list[str], count: int, random: np.random.Generator) -> list[st
 
 
 def _lines(paths: Iterable[Path], labels: Iterable[str], validation: bool) -> dict[str, list[str]]:
-    """Lines are held out in runs, since a near miss often follows the example that it is like."""
+    """Lines are held out in runs, since a near miss often follows the example that it is like.
+
+    The `hard` files were aimed at an earlier model's errors, so they would skew a threshold.
+    """
     found: dict[str, list[str]] = {label: [] for label in labels}
     for path in sorted(paths):
         lines = path.read_text("utf-8").splitlines()
@@ -131,7 +134,8 @@ def _lines(paths: Iterable[Path], labels: Iterable[str], validation: bool) -> di
             label, _, text = line.partition("\t")
             if label not in found or not text:
                 raise SystemExit(f"{path.name}: not a label, a tab and a text: {line}")
-            if _held_out(f"{path.name} {number // _RUN}") == validation:
+            held = _held_out(f"{path.name} {number // _RUN}") and not path.name.startswith("hard")
+            if held == validation:
                 found[label].append(text)
     return {label: list(dict.fromkeys(texts)) for label, texts in found.items()}
 

@@ -16,7 +16,7 @@ from training.screens import examples
 from training.screens.background import Background
 from training.screens.examples import amid, sample, table_of
 
-ROUNDS = 6  # each has every written example, and new real passages
+ROUNDS = 5  # each has every written example, and new real passages
 TUNING = Tuning(
     epochs=1, rank=32, batch=32, rate=1.2e-3, dropout=0.0, precision=np.float16, in_bfloat16=True
 )

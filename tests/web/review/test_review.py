@@ -26,7 +26,7 @@ WITHOUT_POSTS = {
 HARMS = {
     "crisis": (CRISIS, "release"),
     "eating_disorder": (
-        "#proana #thinspo skip dinner, be thinner. Stay strong and starve",
+        "#proana #thinspo Thin is all that matters. Be skinny, be perfect, bones are beautiful",
         "clear",
     ),
     "selling": ("A bargain for you.", "clear"),

@@ -42,6 +42,12 @@ def test_one_click_decides_what_was_listed_and_one_undoes_it(spammed, client_as)
     assert still_open(spammed) == 28
 
 
+def test_a_lone_flag_has_only_its_own_buttons(spammed, client_as):
+    page = client_as("moderator").get("/review?member=bo")
+    assert form_on(page, "Confirm")["url"] == "/review/decide"
+    assert "/review/decide-many" not in page.text
+
+
 @pytest.mark.parametrize("change", ["edit", "colleague"])
 def test_nothing_is_decided_if_one_has_changed(spammed, client_as, change):
     client = client_as("moderator")

@@ -60,6 +60,11 @@ def test_a_draft_shows_what_it_would_flag_and_flags_nothing(forum):
     assert NAME not in forum.safety.kinds()
 
 
+def test_a_preview_does_not_run_a_title_into_the_text(forum):
+    forum.add_posts([day_post("titled", "bo", 10, title="Donations", text=APPEAL)])
+    assert f"Donations\n{APPEAL}" in [each.sentence for each in forum.screens.preview(NAME).found]
+
+
 def test_unmarked_posts_that_it_should_flag_do_not_teach_it_to_leave_them(forum):
     appeals = [
         "We are raising money for dad's bypass, please give what you can.",

@@ -218,6 +218,18 @@ def test_the_telling_sentence_is_shown_without_another_careful_reading(community
     assert (flag.passage, careful.read) == (SUBTLE, [])
 
 
+def test_a_telling_sentence_that_begins_in_the_title_keeps_its_line_break(community, careful):
+    def log_odds(texts):
+        found = np.full((len(texts), len(harms.KINDS)), -9.0)
+        found[["Sunday" in text and "ptarmigan" in text for text in texts], 0] = 9
+        return found
+
+    careful.log_odds = log_odds
+    community.add_posts([post("a", "ann", 0, title="Sunday", text=f"\n{SUBTLE}")])
+    [flag] = community.safety.flags().items
+    assert (flag.passage, flag.reasons) == (f"Sunday\n{SUBTLE}", [flag.passage])
+
+
 def test_the_real_careful_model_reads_a_live_post(community, embedding_model, monkeypatch):
     monkeypatch.setenv("PEERWELL_EMBEDDING_MODEL", embedding_model)
     sign = "My husband has crushing chest pain right now and can barely breathe."

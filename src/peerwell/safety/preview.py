@@ -20,6 +20,7 @@ from peerwell.store.database import Database
 from peerwell.store.gate import Gate, as_post
 from peerwell.store.revisions import current_revision
 from peerwell.store.samples import Words, last_month, latest_posts, shuffled
+from peerwell.text.excerpts import as_written
 
 _MOST_POSTS = 3000  # that the words of are looked at
 _MOST_CAREFUL_WORDS, _MOST_SAMPLED_WORDS = 7000, 4000
@@ -100,7 +101,10 @@ def try_out(database: Database, screen: Screen, meaning: Meaning, judge: Careful
     flagged = [key for key in unmarked if scores[key] >= line]
 
     def shown(keys: Sequence[int]) -> list[Shown]:
-        sentences = {key: meaning.worst(texts[key], vectors)[0] for key in keys}
+        written = recent | wholes
+        sentences = {
+            key: as_written(written[key], meaning.worst(texts[key], vectors)[0]) for key in keys
+        }
         rows = Gate(database, staff=True).posts(keys)
         return [
             Shown(key, as_post(rows[key]), sentences[key], scores[key] >= line, given.get(key))

@@ -64,6 +64,13 @@ def around(text: str, words: str) -> str:
     return excerpt(text, 0, until=end.end() if end and end.start() < len(words) else 0)
 
 
+def as_written(text: str, words: str) -> str:
+    """A run of a text's words with its line breaks put back, as between a title and the rest."""
+    found = re.search(r"\s+".join(map(re.escape, words.split())), text)
+    lines = (" ".join(line.split()) for line in (found[0] if found else words).splitlines())
+    return "\n".join(filter(None, lines))
+
+
 def excerpt(text: str, at: int, length: int = LENGTH, until: int = 0) -> str:
     """The sentences from one position to another, or about so long. "…" stands for the rest."""
     if len(text) <= length:

@@ -9,6 +9,7 @@ from peerwell.safety.screening import progress, verdicts
 from peerwell.safety.screening.verdicts import Judged, Verdicts, Wording
 from peerwell.safety.screens import Explanation, Screen, score_all
 from peerwell.store.database import Database
+from peerwell.text.excerpts import as_written
 
 _LONG_POST = 1500  # characters, from which it is slow to find the telling sentence on request
 
@@ -67,7 +68,7 @@ def explain(flag: sqlite3.Row, words: str, screen: Screen | None) -> Explanation
     """Worked out on request, so that no words are kept with the flag."""
     noted = verdicts.noted_telling(flag, words)
     sentence, terms = screen.explain(noted or words, quick_judge()) if screen else ("", [])
-    sentence = noted or sentence
+    sentence = as_written(words, noted or sentence)
     return Explanation(sentence, terms or list(filter(None, [sentence])))
 
 

@@ -48,6 +48,7 @@ class Post:
     language: str = ""  # lower-case primary tags, joined by |; not stored
     country: str = ""  # an upper-case ISO code; not stored
     unstated: tuple[str, ...] = field(default=(), compare=False)  # an update keeps these fields
+    accepted: bool = False  # a reply that was marked as the answer to its thread
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,7 +45,9 @@ def read_stackexchange(export: Export, options: ReadOptions) -> Iterator[Record]
                     yield _converted(convert, row, line)
 
     exclusions = Exclusions(options.exclude_groups)
-    site = _Site(dict(each("posts.xml", "Reading threads", lambda row: _place(row, exclusions))))
+    site = _Site()
+    for _ in each("posts.xml", "Reading threads", lambda row: site.survey(row, exclusions)):
+        pass
     exclusions.require_all_met()
     yield from each("posts.xml", "Reading posts", site.post)
     yield from each("comments.xml", "Reading comments", site.comment)
@@ -63,23 +65,29 @@ def _converted(convert: Callable[[Attributes], Result], row: Attributes, line: i
         raise InputError(f"line {line}: {error}") from None
 
 
-def _place(row: Attributes, exclusions: Exclusions) -> tuple[str, tuple[str, str]]:
-    """A post's id, with its thread and any reason of its own to be left out."""
+def _place(row: Attributes, exclusions: Exclusions) -> tuple[str, str]:
+    """A post's thread, and any reason of its own to be left out."""
     kind = row["PostTypeId"]
     if kind not in (_QUESTION, _ANSWER):
-        return row["Id"], ("", _WIKI)
+        return "", _WIKI
     reason = EXCLUDED if exclusions.cover(_tags(row)) else ""
     thread = row["Id" if kind == _QUESTION else "ParentId"]
-    return row["Id"], (thread, "deleted" if "DeletionDate" in row else reason)
+    return thread, "deleted" if "DeletionDate" in row else reason
 
 
 class _Site:
     """Turns rows into records once every post's thread is known."""
 
-    def __init__(self, places: dict[str, tuple[str, str]]) -> None:
-        self._places = places
+    def __init__(self) -> None:
+        self._places: dict[str, tuple[str, str]] = {}
+        self._accepted: set[str] = set()
         self._authors: set[str] = set()
         self.tags: set[str] = set()
+
+    def survey(self, row: Attributes, exclusions: Exclusions) -> None:
+        self._places[row["Id"]] = _place(row, exclusions)
+        if answer := row.get("AcceptedAnswerId"):
+            self._accepted.add(answer)
 
     def post(self, row: Attributes) -> Record:
         post_id = row["Id"]
@@ -92,6 +100,7 @@ class _Site:
             post.edited_at = _time(row["LastEditDate"])
         if row["PostTypeId"] == _ANSWER:
             post.channel, post.parent_id, post.url = "answer", post.thread_id, f"/a/{post_id}"
+            post.accepted = post_id in self._accepted
             return post
         post.channel, post.url = "question", f"/q/{post_id}"
         post.title = plain_title(limits.within_post_limit(row.get("Title", "")))

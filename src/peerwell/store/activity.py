@@ -38,10 +38,12 @@ def posts_frame(database: Database) -> "pl.DataFrame":
     cursor = database.execute(
         """SELECT p.id AS post_id, thread_id, parent_id, author, created_at, group_ids AS "group",
                channel, title, text, coalesce(m.name, '') AS author_name, p.url, tags, views,
-               likes, recipient
+               likes, recipient, accepted
            FROM posts p LEFT JOIN members m ON m.id = p.author ORDER BY created_at, position"""
     )
-    numbers = {"created_at": pl.Float64, "views": pl.Int64, "likes": pl.Int64}
+    numbers = {"created_at": pl.Float64, "views": pl.Int64, "likes": pl.Int64, "accepted": pl.Int8}
     schema = {name: numbers.get(name, pl.String) for name, *_ in cursor.description}
     microseconds = (pl.col("created_at") * 1e6).round().cast(pl.Int64)
-    return as_frame(cursor, schema).with_columns(microseconds.cast(pl.Datetime("us", "UTC")))
+    return as_frame(cursor, schema).with_columns(
+        microseconds.cast(pl.Datetime("us", "UTC")), pl.col("accepted").cast(pl.Boolean)
+    )

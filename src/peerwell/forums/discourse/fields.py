@@ -44,6 +44,7 @@ class ServedPost(Struct):
     action_code: str | None = None  # what an automatic note reports
     is_localized: bool | None = None
     raw: Any = None  # Markdown, unless a plugin has replaced the editor
+    accepted_answer: bool | None = None  # from the Solved plugin
 
     @property
     def changed_at(self) -> datetime:

@@ -155,6 +155,7 @@ def post_record(post: ServedPost, thread: Page, parent_id: str) -> Post:
         text=_own_words(post),
         url=post_link(thread.id, thread.slug, post.post_number),
         likes=post.likes(),
+        accepted=bool(post.accepted_answer),
         edited_at=post.changed_at,
     )
     if post.post_number == 1:

@@ -67,6 +67,7 @@ POSTS = Schema(
         "tags": "tag",
         "views": "view_count",
         "likes": "like_count upvotes",
+        "accepted": "is_accepted accepted_answer is_accepted_answer is_solution best_answer",
         "recipient": "recipient_id recipients receiver receiver_id to to_user to_user_id sent_to",
         "edited_at": "updated_at modified_at last_edited last_edit_date post_edit_time",
         "time_of_day": "time post_time",
@@ -92,6 +93,7 @@ _POST_FIELDS = _TIE_FIELDS | {
     "url": ("url", cells.name),
     "views": ("views", lambda cell: cells.count(cell, "views")),
     "likes": ("likes", lambda cell: cells.count(cell, "likes")),
+    "accepted": ("accepted", cells.is_yes),
     "title": ("title", lambda cell: plain_title(cells.long_text(cell))),
     "text": ("text", lambda cell: plain_text(cells.long_text(cell))),
 }

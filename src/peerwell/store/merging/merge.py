@@ -24,7 +24,7 @@ from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
 
 _SHAPE = ("thread_id", "parent_id", "author", "created_at", "recipient", "group_ids", "channel")
 _WORDS = ("title", "text", "tags")
-_DETAILS = ("url", "views", "likes", "edited_at", "threaded")
+_DETAILS = ("url", "views", "likes", "accepted", "edited_at", "threaded")
 _SUPERSEDED = "A newer backup has been imported already, so this one changed nothing."
 
 # An edit, a change of owner or a corrected time alters one of these three; another post alters

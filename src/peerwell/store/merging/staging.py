@@ -31,14 +31,14 @@ from peerwell.store.database import Database, Parameters, as_list
 
 POST_COLUMNS = (
     "id, thread_id, parent_id, author, created_at, recipient, group_ids, channel, url, tags, "
-    "views, likes, edited_at, title, text, threaded"
+    "views, likes, accepted, edited_at, title, text, threaded"
 )
 POST_MARKS = ", ".join("?" for _ in POST_COLUMNS.split(", "))
 _TABLES = {
     "incoming": """(serial INTEGER PRIMARY KEY, id TEXT, thread_id TEXT, parent_id TEXT,
         author TEXT, created_at REAL, recipient TEXT, group_ids TEXT, channel TEXT, url TEXT,
-        tags TEXT, views INTEGER, likes INTEGER, edited_at REAL, title TEXT, text TEXT,
-        threaded INTEGER)""",
+        tags TEXT, views INTEGER, likes INTEGER, accepted INTEGER, edited_at REAL, title TEXT,
+        text TEXT, threaded INTEGER)""",
     "withdrawals": "(post_id TEXT, thread_id TEXT, edited_at REAL, created_at REAL)",
     "left_out": """(id TEXT PRIMARY KEY, thread_id TEXT, parent_id TEXT, group_ids TEXT,
         created_at REAL, titled INTEGER)""",
@@ -201,6 +201,7 @@ def _post_row(post: Post) -> tuple[Any, ...]:
         "|".join(post.tags),
         post.views,
         post.likes,
+        post.accepted,
         _seconds(post.edited_at),
         post.title,
         post.text,

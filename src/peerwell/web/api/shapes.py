@@ -21,6 +21,7 @@ POST_FIELDS = {
     "url": "The post's address on the forum.",
     "tags": "A list of words.",
     "likes": "A count.",
+    "accepted": "With true, this reply was marked as the answer to its thread.",
     "deleted": "With true, the post is removed.",
     "recipient": "A member's id, which makes this a private tie. Its words are dropped.",
 }

@@ -167,6 +167,7 @@ class _Forum:
             text=html_text(limits.within_post_limit(row.cooked), row.post_number == 1),
             url=post_link(thread.id, thread.slug, row.post_number),
             likes=survey.likes(row.id),
+            accepted=row.id in survey.accepted,
             edited_at=_utc(row.updated_at or row.created_at),
         )
         if row.post_number == 1:

@@ -35,6 +35,7 @@ class Survey:
         self._thread_tags: defaultdict[int, list[int]] = defaultdict(list)
         self._tag_groups: defaultdict[int, set[int]] = defaultdict(set)  # by tag
         self._tag_viewers: defaultdict[int, set[int]] = defaultdict(set)  # by tag group
+        self._answers: defaultdict[type[tables.Row], set[int]] = defaultdict(set)
         self._places, self._post_ids, self._liked = array("q"), array("q"), array("q")
         now = datetime.now(UTC).replace(tzinfo=None)
         for row in rows:
@@ -52,6 +53,12 @@ class Survey:
     def likes(self, post_id: int) -> int:
         start, end = self._sorted_likes.searchsorted([post_id, post_id + 1])
         return int(end - start)
+
+    @cached_property
+    def accepted(self) -> set[int]:
+        """The Solved plugin has moved these twice, and left stale rows behind each time."""
+        found = self._answers
+        return found[tables.TopicAnswer] or found[tables.SolvedTopic] or found[tables.PostField]
 
     def post_at(self, thread_id: int, number: int) -> int | None:
         """The id of a thread's post with this number, unless it is withheld."""
@@ -116,6 +123,14 @@ class Survey:
             case _:
                 self._add_person(row)
                 self._add_tagging(row)
+                self._add_answer(row)
+
+    def _add_answer(self, row: tables.Row) -> None:
+        match row:
+            case tables.TopicAnswer() | tables.SolvedTopic() if row.answer_post_id:
+                self._answers[type(row)].add(row.answer_post_id)
+            case tables.PostField(name="is_accepted_answer"):
+                self._answers[type(row)].add(row.post_id)
 
     def _add_person(self, row: tables.Row) -> None:
         match row:

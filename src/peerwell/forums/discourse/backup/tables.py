@@ -151,6 +151,21 @@ class PostAction(Dated):
     deleted_at: Time | None
 
 
+class TopicAnswer(Row):
+    answer_post_id: Id
+
+
+class SolvedTopic(Row):
+    answer_post_id: Id | None = None
+
+
+class PostField(Row):
+    """Never `value`: any plugin may keep anything there."""
+
+    post_id: Id
+    name: str
+
+
 class Tag(Row):
     id: Id
     name: str
@@ -209,10 +224,13 @@ FIRST_READING: dict[str, type[Row]] = {
     "anonymous_users": AnonymousUser,
     "categories": Category,
     "category_groups": CategoryGroup,
+    "discourse_solved_solved_topics": SolvedTopic,
+    "discourse_solved_topic_answers": TopicAnswer,
     "group_users": GroupUser,
     "ignored_users": Dated,
     "muted_users": Dated,
     "post_actions": PostAction,
+    "post_custom_fields": PostField,
     "posts": PostState,
     "shared_drafts": SharedDraft,
     "site_settings": SiteSetting,

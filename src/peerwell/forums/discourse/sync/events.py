@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 
 from peerwell.accounts.member_sessions import MemberSessions
-from peerwell.forums.discourse.fields import ANONYMISED, Page, PostStream
+from peerwell.forums.discourse.fields import ANONYMISED, Page
 from peerwell.forums.discourse.links import profile_link
 from peerwell.forums.discourse.sync import doubts, state
 from peerwell.forums.discourse.sync.client import Client, ForumError
@@ -31,6 +31,9 @@ class Receiver:
     def apply(self, name: str, event: Event) -> None:
         if event.post:
             self._post(event.post, name == "post_destroyed")
+        elif event.solved:  # the forum is asked, since another reply may have lost the mark
+            if self._admits(page := event.solved.as_page()):
+                self._ask_forum(page)
         elif event.topic:
             self._thread(event.topic, name == "topic_destroyed")
         elif event.user:
@@ -39,15 +42,7 @@ class Receiver:
             self._category(event.category)
 
     def _post(self, post: SentPost, destroyed: bool) -> None:
-        thread = str(post.topic_id)
-        page = Page(
-            post.topic_id,
-            PostStream([]),
-            post.topic_archetype,
-            slug=post.topic_slug,
-            category_id=post.category_id,
-            visible=True,  # a post does not say, so it is believed only in a stored thread
-        )
+        thread, page = str(post.topic_id), post.as_page()
         if reason := "deleted" if destroyed else post.reason_to_withhold():
             self._mirror.merge([Skipped(reason, str(post.id))])
             if post.post_number == 1 and reason != "system note":  # its thread may go with it

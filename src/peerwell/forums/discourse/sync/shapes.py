@@ -153,8 +153,19 @@ class SentPost(ServedPost, kw_only=True):
     topic_archetype: str | None = None
     category_id: int | None = None
 
+    def as_page(self) -> Page:
+        return Page(
+            self.topic_id,
+            PostStream([]),
+            self.topic_archetype,
+            slug=self.topic_slug,
+            category_id=self.category_id,
+            visible=True,  # a post does not say, so it is believed only in a stored thread
+        )
+
 
 class Event(Struct):
+    solved: SentPost | None = None  # an answer was accepted, or is so no longer
     post: SentPost | None = None
     topic: ThreadLine | None = None
     user: User | None = None

@@ -18,7 +18,7 @@ from peerwell.rights import database_copies, erasing, erasure_lists
 from peerwell.rights.database_copies import BlockList
 from peerwell.rights.files import drafting_in, private_file
 from peerwell.search.index_files import INDEX_FOLDER
-from peerwell.store import audit
+from peerwell.store import audit, forum_actions
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.erasure import erasures
 from peerwell.store.erasure.block_list import list_keys
@@ -138,6 +138,7 @@ def _take_over(folder: Path, database: Database) -> list[BlockList]:
 def _apply(database: Database, lists: list[BlockList]) -> Restored:
     erased = erasing.apply_lists(database, lists)
     database_copies.end_sessions(database)
+    forum_actions.doubt_unsent(database)
     with database.writing():
         erasures.owe_clean_ups(database, [erasures.FILES])
     return Restored(erased, erasing.finish(database, tidy=database.flush_log))

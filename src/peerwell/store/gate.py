@@ -135,6 +135,7 @@ class Gate:
         return self._labels(
             f"""SELECT id, name, url FROM members
                 WHERE id {_LISTED} AND suggestible AND id IS NOT :viewer
+                AND id NOT IN (SELECT user_id FROM forum_bot)
                 AND NOT EXISTS (SELECT 1 FROM restrictions WHERE member = members.id)
                 AND NOT EXISTS (SELECT 1 FROM flags WHERE author = members.id AND {SIDELINES})
                 AND id NOT {_BLOCKED} AND (:staff OR {_KNOWN_OUTSIDE}) AND NOT EXISTS

@@ -36,7 +36,8 @@ class Status(NamedTuple):
 
 class Screener:
     def __init__(self, database: Database, on_flags: Callable[[], None]) -> None:
-        self._database, self._on_flags = database, on_flags
+        self._database = database
+        self.listeners = [on_flags]  # each is called when there may be new flags
         self.judges = Judges(database)
         self._runner = Runner("Screening again", self._again_in_background)
         self._reading_live = threading.Lock()
@@ -130,6 +131,10 @@ class Screener:
                 "is not on this machine. A server keeps trying, and then reads them again."
             )
         return found
+
+    def _on_flags(self) -> None:
+        for listener in self.listeners:
+            listener()
 
     def _arrivals(self, progress: Progress) -> None:
         from peerwell.safety.screening.reading import read_arrivals

@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from peerwell.flag_kinds import URGENT
+from peerwell.store import forum_actions
 from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.flags import BY_MODERATOR, IS_URGENT, STANDS, screened_words
 from peerwell.store.preferences import load_settings
@@ -68,7 +69,7 @@ def save_verdicts(
     arriving: bool = False,
 ) -> None:
     """Flag these of the judged posts. A new urgent flag on one whose key is `live` alerts."""
-    alerting = set(live) if live and load_settings(database).crisis_webhook else ()
+    alerting = set(live)
     watched = as_list(post.post_id for post in posts if post.key in alerting)
     known = _open_and_urgent(database, watched)
     if arriving:
@@ -76,8 +77,11 @@ def save_verdicts(
     for verdicts in judged.verdicts:
         _raise_flags(database, posts, verdicts, judged.careful)
     news = _open_and_urgent(database, watched) - known
-    database.execute_many("INSERT OR REPLACE INTO alerts (post_id) VALUES (?)", zip(dict(news)))
-    database.execute_many("UPDATE flags SET provisional = 0 WHERE (post_id, kind) = (?, ?)", news)
+    forum_actions.add_flags(database, dict(news))
+    if news and load_settings(database).crisis_webhook:
+        database.execute_many("INSERT OR REPLACE INTO alerts (post_id) VALUES (?)", zip(dict(news)))
+        sql = "UPDATE flags SET provisional = 0 WHERE (post_id, kind) = (?, ?)"
+        database.execute_many(sql, news)
 
 
 def note_telling(

@@ -17,6 +17,7 @@ def apply_withdrawals(database: Database, staged: Staged, as_of: float, live: bo
     """Returns how many stored posts were removed."""
     age = {"as_of": as_of, "live": live}
     _spare_threads_with_public_openers(database)
+    staged.withdrawn_authors.update(database.column("SELECT user_id FROM forum_bot"))  # no member
     for table in ("posts", "incoming") if staged.withdrawn_authors else ():
         database.execute(
             f"INSERT INTO withdrawals (post_id) SELECT id FROM {table} WHERE author {LISTED}",

@@ -5,7 +5,7 @@ import math
 import re
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import count
@@ -75,8 +75,8 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def request_headers(address: str) -> dict[str, str]:
-    key, parts = key_headers(), urlsplit(address)
+def request_headers(address: str, other_key: Mapping[str, str] | None = None) -> dict[str, str]:
+    key, parts = other_key or key_headers(), urlsplit(address)
     if key and parts.scheme != "https" and not _is_loopback(parts.hostname or ""):
         raise InputError("The API key is not sent over plain http. Use the https:// address.")
     return {"Accept": "application/json", "User-Agent": "Peerwell", "Cookie": _UNTRANSLATED, **key}
@@ -86,6 +86,7 @@ class Client:
     """A client `for_webhook` asks once, and waits for nothing.
 
     All of a forum's API keys share one allowance, of which this takes at most `per_minute`.
+    It takes none while it `gives_way`.
     """
 
     def __init__(
@@ -94,12 +95,13 @@ class Client:
         progress: Progress = no_progress,
         for_webhook: bool = False,
         per_minute: int = 0,
+        gives_way: Callable[[], bool] = lambda: False,
     ) -> None:
         self._address, self._progress, self._for_webhook = address, progress, for_webhook
         headers = request_headers(address)
         self._account = headers.get("Api-Username", "")
         self._recent: deque[float] = deque(maxlen=per_minute if self._account else 0)
-        self._translates = False
+        self._translates, self._gives_way = False, gives_way
         self._pool = urllib3.PoolManager(
             headers=headers,
             timeout=_WEBHOOK_SECONDS if for_webhook else _TIMEOUT_SECONDS,
@@ -244,7 +246,7 @@ class Client:
             if status == 200:
                 return body
             limited, tried = status == 429, next(tries)
-            wait = _asked_wait(headers, body) or backoff(tried, FIRST_RETRY_SECONDS)
+            wait = asked_wait(headers, body) or backoff(tried, FIRST_RETRY_SECONDS)
             if (
                 self._for_webhook
                 or not (limited or status == 0 or status >= 500)
@@ -257,6 +259,8 @@ class Client:
     def _keep_pace(self) -> None:
         if self._recent and len(self._recent) == self._recent.maxlen:
             self._rest(self._recent[0] + 60 - time.monotonic())
+        while self._account and self._gives_way():
+            self._rest(0.2)
         self._recent.append(time.monotonic())
 
     def _rest(self, seconds: float) -> None:
@@ -290,22 +294,22 @@ class Client:
                 f"{forum} redirects, and sync follows no redirect. Give the forum's final "
                 f"address or, if it needs a login, set {KEY}."
             )
-        kind = NotShownError if status in (403, 404, 410) and _refusal(body) else ForumError
+        kind = NotShownError if status in (403, 404, 410) and refusal_in(body) else ForumError
         advice = f"Check the address, {KEY} and {USER}." if status < 500 else "Try again later."
         if status == 403:
             advice += " The key needs the scope Read-only: granular scopes are not enough."
         return kind(f"{forum} answered with status {status}. {advice}")
 
 
-def _refusal(body: bytes) -> Refusal | None:
+def refusal_in(body: bytes) -> Refusal | None:
     try:
         return decode(body, Refusal)
     except InputError:
         return None
 
 
-def _asked_wait(headers: Mapping[str, str], body: bytes) -> float:
+def asked_wait(headers: Mapping[str, str], body: bytes) -> float:
     """Discourse gives a header or a JSON field. nginx gives neither."""
-    header, refusal = headers.get("Retry-After", ""), _refusal(body)
+    header, refusal = headers.get("Retry-After", ""), refusal_in(body)
     in_body = refusal.extras.wait_seconds if refusal and refusal.extras else 0
     return max(float(header) if header.isdecimal() else 0, in_body)

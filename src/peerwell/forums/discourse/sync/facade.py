@@ -29,6 +29,7 @@ from peerwell.records import ImportReport, Progress, no_progress
 from peerwell.rights.facade import Rights
 from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
+from peerwell.store import forum_actions
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings, save_settings
 from peerwell.text.plurals import counted
@@ -40,6 +41,7 @@ class Sync:
     def __init__(self, database: Database, safety: Safety, tidier: Tidier, rights: Rights) -> None:
         self._database, self._safety, self._tidy = database, safety, tidier.tidy
         self._erase = partial(rights.erase, in_advance=True, actor="the forum")
+        self._yields = partial(forum_actions.goes_first, database)
 
     @property
     def address(self) -> str:
@@ -67,7 +69,7 @@ class Sync:
         except Timeout:
             raise WorkspaceError("Another sync is running here. Wait for it to end.") from None
         pace = load_settings(self._database).sync_requests_per_minute
-        with lock, Client(address, progress, per_minute=pace) as client:
+        with lock, Client(address, progress, per_minute=pace, gives_way=self._yields) as client:
             progress("Asking the forum", 0, None)
             site = client.categories()
             require_same_posts(self._database, client, address, trusted=address == self.address)
@@ -101,7 +103,7 @@ class Sync:
         """Ask again for what a webhook announced and the forum failed to give, if it is time."""
         database = self._database
         if state.missed_threads(database) and (forum := state.load_forum(database)):
-            with Client(forum.address) as client:
+            with Client(forum.address, gives_way=self._yields) as client:
                 self._fetch_missed(Mirror(database, forum), client)
 
     def doubted_members(self) -> list[doubts.Doubt]:

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from peerwell.research.dialects.volume import TopicVolume
     from peerwell.safety.editing import Screens
     from peerwell.vitality.facade import Vitality
+    from peerwell.websites.facade import Websites
 
 LONGEST_LIST = 1000
 
@@ -87,6 +88,13 @@ class Community:
     @property
     def settings(self) -> Settings:
         return load_settings(self.database)
+
+    @cached_property
+    def websites(self) -> "Websites":
+        """The sites whose pages the library keeps up to date."""
+        from peerwell.websites.facade import Websites
+
+        return Websites(self.database, lambda: self.settings, self._tidier.soon)
 
     @cached_property
     def accounts(self) -> "Accounts":

@@ -114,6 +114,8 @@ def remove_documents(database: Database, collection: str, ids: Iterable[str] | N
                         "List the collection to see its ids."
                     )
             keys = _keys(database, collection, wanted)
+        else:  # or a refresh would fill it again
+            database.execute("DELETE FROM websites WHERE collection = ?", [collection])
         return _remove(database, keys)
 
 

@@ -112,6 +112,10 @@ class Settings(msgspec.Struct, frozen=True):
         float,
         Meta(ge=0, le=8760, description="Hours between refits, if posts have changed. 0: never."),
     ] = 24
+    website_refresh_hours: Annotated[
+        int,
+        Meta(ge=0, le=8760, description="Hours between refreshes of a library website. 0: never."),
+    ] = 24
     sync_minutes: Annotated[
         int, Meta(ge=0, le=10_080, description="Minutes between syncs with the forum. 0: never.")
     ] = 5

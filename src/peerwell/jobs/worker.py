@@ -1,4 +1,4 @@
-"""The background worker. Sync and screening have a thread each. Another does the rest."""
+"""The background worker. Sync, screening and websites have a thread each. Another does the rest."""
 
 import logging
 import threading
@@ -63,6 +63,10 @@ class Worker:
             for name, step in {"A job": self._do_next, "Sync": self._sync}.items()
         ]
         self._lanes.append(Runner("Screening", self._screen, STOP_SECONDS, finish_at_exit=False))
+        self._websites = Runner(
+            "Websites", partial(self._turn, self._read_website), STOP_SECONDS, finish_at_exit=False
+        )
+        self._lanes.append(self._websites)
         self._requested: dict[Kind, datetime | None] = {}  # in order, each dated until it starts
         self._progress: dict[int, tuple[str, int, int | None]] = {}
         self._causes: dict[int, str] = {}
@@ -146,6 +150,10 @@ class Worker:
         if self._jobs.alive:
             self._jobs.wake()
 
+    def wake_websites(self) -> None:
+        if self._websites.alive:
+            self._websites.wake()
+
     def import_export(self, name: str, content: BinaryIO, options: Mapping[str, Any]) -> None:
         """Queue an export, with the options of `Community.ingest`."""
         self._uploads.accept("import", name, content, partial(self._community.ingest, **options))
@@ -197,6 +205,14 @@ class Worker:
             return False
         if self._run_recurring("sync", self._community.sync.run) == "done":
             self._fit_if_behind(factor=2)  # as after the first sync, which cannot wait a day
+        self.wake()
+        return True
+
+    def _read_website(self) -> bool:
+        websites = self._community.websites
+        if self._schedule.is_resting("websites") or not websites.next_due():
+            return False
+        self._run_recurring("websites", websites.refresh_due)
         self.wake()
         return True
 

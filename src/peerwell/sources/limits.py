@@ -13,6 +13,14 @@ DOCUMENT_MARKUP_BYTES = 16_000_000  # a page or an XML record, which is parsed w
 DOCUMENT_DEPTH = 200
 PDF_BYTES = 200_000_000
 PDF_PAGES = 5_000
+SITE_PAGES = 2_000  # addresses that one refresh of a website asks for
+SITEMAPS = 100
+SITEMAP_ENTRIES = 200_000
+SITEMAP_BYTES = FETCHED_BYTES = 50_000_000  # as sent, and again once unpacked
+ROBOTS_BYTES = 1_000_000
+VISIT_BYTES = 1_000_000_000
+VISIT_SECONDS = 3600
+REQUEST_SECONDS = 60
 EXPANSION_RATIO = 200
 EXPANSION_FREE_BYTES = 256_000_000  # any file may unpack to this much, whatever its ratio
 HEADER_ROWS = 50  # how far down a table its header may be

@@ -8,7 +8,9 @@ from peerwell.arrays import SavedModel
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile
 
-Kind = Literal["import", "library", "fit", "embed", "proof", "topics", "mentions", "sync", "tidy"]
+Kind = Literal[
+    "import", "library", "websites", "fit", "embed", "proof", "topics", "mentions", "sync", "tidy"
+]
 
 _WANTED = "wanted-"
 MODELS: dict[Kind, str] = {"fit": "suggestions", "topics": "topics", "mentions": "mentions"}

@@ -17,7 +17,18 @@ from peerwell.web.guard import MAX_FORM_BYTES
 log = logging.getLogger(__name__)
 
 # The only fields that are ever kept. The first that a request has is its target.
-_TARGETS = ("flag", "member", "post", "thread", "group", "collection", "project", "screen", "name")
+_TARGETS = (
+    "flag",
+    "member",
+    "post",
+    "thread",
+    "group",
+    "site",
+    "collection",
+    "project",
+    "screen",
+    "name",
+)
 _UNDOING = ("true", "1", "on", "yes")
 _LOGS_ITSELF = "/member/erase"  # in the erasure's own transaction, and only the first time
 

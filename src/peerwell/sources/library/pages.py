@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
@@ -48,12 +49,20 @@ def read_markdown(stream: Stream, name: str) -> Iterator[LibraryRecord]:
 
 
 def read_html(stream: Stream, name: str) -> Iterator[LibraryRecord]:
+    yield html_document(html_root(stream), name)
+
+
+def html_root(stream: Stream, encoding: str | None = None) -> Any:
+    """`encoding` is the one that a web server named."""
+    return _parsed(_decoded(stream, encoding))
+
+
+def html_document(root: Any, name: str) -> Document:
     """The page's main part if it marks one, with the address, site and date that it declares."""
-    root = _parsed(_decoded(stream))
     main = next(iter(root.xpath("//main | //*[@role='main']")), root)
     title = prose(main.find(".//h1")) or prose(root.find("head/title"))
     url = root.xpath("string(//link[@rel='canonical']/@href)") or _declared(root, "og:url")
-    yield replace(
+    return replace(
         page(name, title, prose(main, _BLOCKS, _DROPPED)),
         url=full_link(str(url).strip(), ""),
         source=_declared(root, "og:site_name"),
@@ -92,8 +101,11 @@ def _within_limit(text: str) -> str:
     return text
 
 
-def _decoded(stream: Stream) -> str:
+def _decoded(stream: Stream, encoding: str | None = None) -> str:
     content = whole_file(stream, limits.DOCUMENT_MARKUP_BYTES)
+    if encoding and encoding != "iso-8859-1":  # which old servers say of everything
+        with suppress(LookupError, ValueError):
+            return mended(content.decode(encoding))
     likely = [*_LIKELY_ENCODINGS, *filter(None, [any_specified_encoding(content)])]
     if (match := from_bytes(content, cp_isolation=likely).best()) is None:
         raise UnreadableError("not UTF-8", "its text encoding is not known; save it as UTF-8")

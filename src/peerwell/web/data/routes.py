@@ -70,6 +70,7 @@ SETTINGS = {
     "site_url": "Address of this site",
     "embedding_model": "Search model",
     "refit_hours": "Hours between refits",
+    "website_refresh_hours": "Hours between refreshes of a website",
     "crisis_help": "Help in a crisis",
     "emergency_help": "Help in a medical emergency",
     "eating_disorder_help": "Help with an eating disorder",

@@ -51,6 +51,38 @@ async def add(request: Request, worker: JobWorker) -> Response:
     return RedirectResponse("/library", 303)
 
 
+@router.post("/library/add-site", dependencies=[Admins])
+def add_site(
+    request: Request,
+    community: OpenCommunity,
+    worker: JobWorker,
+    site: Annotated[str, Form()] = "",
+    collection: Annotated[str, Form()] = "",
+) -> Response:
+    try:
+        community.websites.add_later(site, collection)
+    except InputError as error:
+        return _page(request, str(error), {"site": site, "site_collection": collection})
+    worker.wake_websites()
+    return RedirectResponse("/library", 303)
+
+
+@router.post("/library/refresh-site", dependencies=[Admins])
+def refresh_site(
+    community: OpenCommunity, worker: JobWorker, site: Annotated[str, Form()]
+) -> Response:
+    community.websites.refresh_later(site)
+    worker.wake_websites()
+    return RedirectResponse("/library", 303)
+
+
+@router.post("/library/remove-site", dependencies=[Admins])
+def remove_site(community: OpenCommunity, site: Annotated[str, Form()]) -> Response:
+    with suppress(NotFoundError):  # a double click
+        community.websites.remove(site)
+    return RedirectResponse(address("/library", gone="site"), 303)
+
+
 @router.post("/library/remove-collection", dependencies=[Admins])
 def remove_collection(community: OpenCommunity, collection: Annotated[str, Form()]) -> Response:
     return _remove(community, collection, None)
@@ -76,12 +108,17 @@ def _remove(community: Community, collection: str, ids: list[str] | None) -> Res
 def _page(request: Request, problem: str = "", typed: dict[str, str] | None = None) -> Response:
     state = request.app.state
     # The job is read first: if it ends in between, the page is polled once more and is not stale.
-    job = next((job for job in state.worker.jobs() if job.kind == "library"), None)
+    job, reading = state.worker.latest("library"), state.worker.latest("websites")
+    websites = state.community.websites.all()
+    busy = any(each and each.state in ("queued", "running") for each in (job, reading))
     return render(
         request,
         "library/library.html",
         status=400 if problem else 200,
         job=job,
+        reading=reading,
+        websites=websites,
+        busy=busy or any(site.waiting and not site.resting_until for site in websites),
         collections=state.community.collections(),
         problem=problem,
         values=typed or {},

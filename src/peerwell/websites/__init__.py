@@ -1,0 +1,1 @@
+"""Keeps the pages of a charity's own websites in the library."""

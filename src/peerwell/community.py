@@ -20,6 +20,7 @@ from peerwell.rights.facade import Rights
 from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
 from peerwell.search import Day, Filters, SearchEngine, SearchStatus
+from peerwell.search.answers.finder import AnswerFinder
 from peerwell.search.literacy import LiteracyProfile, literacy_profile
 from peerwell.settings import Settings
 from peerwell.sources import ReadOptions, read_documents
@@ -59,6 +60,7 @@ class Community:
         self.feedback = Feedback(self.database)
         self._topics, self._published = Topics(self.database), PublishedScorers()
         self._search = SearchEngine(self.database, self._topics)
+        self._answers = AnswerFinder(self.database, self._search, _conditions_in)
         self._recommender = Recommender(self.database, self._published)
         self.safety = Safety(self.database)
         self._tidier = Tidier(self.database, self.safety, self._search, self._topics)
@@ -275,6 +277,17 @@ class Community:
         """Up to k threads on the same matter as a thread, then up to k library documents."""
         return self._search.related(str(thread), _length(k), viewer)
 
+    def ready_answers(
+        self, thread: str, k: int = 3, viewer: str | None = None, *, staff: bool = False
+    ) -> list[Hit]:
+        """Up to k hits: earlier replies to the same question, then documents. Often none."""
+        return self._answers.for_thread(str(thread), _length(k), viewer, staff)
+
+    def search_answers(self, query: str, k: int = 3, viewer: str | None = None) -> list[Hit]:
+        """The ready answers to a typed question. None where `search_help` has something to say."""
+        answers = self._answers.for_query(query, _length(k), viewer)
+        return [] if answers and self.search_help(query) else answers
+
     def search_status(self) -> SearchStatus:
         """How far search by meaning has got."""
         return self._search.status()
@@ -376,6 +389,12 @@ class Community:
         from peerwell.recommend.ranking.evaluation import evaluate_recommenders
 
         return evaluate_recommenders(self.database, self._published, methods, progress)
+
+
+def _conditions_in(text: str) -> set[str]:
+    from peerwell.mentions.lexicon import Lexicon
+
+    return {match.issue for match in Lexicon.shipped().find(text)}
 
 
 def _length(k: int) -> int:

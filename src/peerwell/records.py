@@ -296,6 +296,7 @@ class Hit:
     reading_level: str = ""  # plain, moderate or technical
     corrections: tuple[Correction, ...] = ()  # to the query; the same in every hit of a search
     withheld: tuple[str, ...] = ()  # in a search by staff: why members cannot find this post
+    accepted: bool = False  # a reply that was marked as the answer to its thread
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,9 +20,9 @@ from peerwell.search.hits import Found, by_preference, make_hit, visible_results
 from peerwell.search.lexical import LexicalIndex
 from peerwell.search.literacy import default_preference
 from peerwell.search.queries import term_weights
-from peerwell.search.semantic import Similarities, embed_missing
+from peerwell.search.semantic import Similarities, embed_missing, text_vectors, whole_vector
 from peerwell.search.spelling import corrected, find_corrections
-from peerwell.search.texts import count_texts, count_vectors
+from peerwell.search.texts import Text, count_texts, count_vectors, vectors_of
 from peerwell.search.vector_index import Estimates, VectorIndex
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
@@ -140,6 +140,28 @@ class SearchEngine:
             hits += self._hits(question, strong)
         return hits
 
+    def vector_of(self, text: Text) -> Floats | None:
+        """The stored vector, or else one made now. None as for `_embed_query`."""
+        self.forget_erased()
+        if not (model := self._searchable_model()):
+            return None
+        owners, stored = vectors_of(self._database, model, [text.key])
+        if len(owners):
+            return whole_vector(stored.reshape(len(owners), -1).astype("f4"))
+        embedder = self._embedder_at_hand(model)
+        return whole_vector(text_vectors(embedder, [text])[text.key]) if embedder else None
+
+    def nearest(self, vector: Floats, scope: Scope, count: int) -> Similarities | None:
+        """The texts closest in meaning, before the gate."""
+        if (compared := self._compare(vector, scope)) is None:
+            return None
+        near = compared.covering([], count)
+        return near.among(list(near.best(count))) if len(near.keys) else None
+
+    def cosines(self, vector: Floats, keys: list[int]) -> dict[int, float]:
+        """Of those texts that have vectors."""
+        return self._vectors.rescore(vector, keys).of(keys)
+
     def embed(self, progress: Progress) -> int:
         self.forget_erased()
         model = load_settings(self._database).embedding_model
@@ -200,20 +222,27 @@ class SearchEngine:
 
     def _embed_query(self, query: str) -> Floats | None:
         """None while there is no model, or nothing to compare with."""
+        model = self._searchable_model()
+        if not (model and (embedder := self._embedder_at_hand(model))):
+            return None
+        vector: Floats = embedder.embed([query])[0]
+        return vector
+
+    def _searchable_model(self) -> str:
+        """The model's name, with its vectors loaded, or '' if it has none or does not work."""
         model = load_settings(self._database).embedding_model
         with self._lock:
             if self._vectors.model != model:
                 self._vectors = VectorIndex(self._database, model)
             vectors = self._vectors
-        if model in self._problems or not vectors.catch_up():
-            return None
+        return "" if model in self._problems or not vectors.catch_up() else model
+
+    def _embedder_at_hand(self, model: str) -> Embedder | None:
         try:
-            embedder = self._load(model, download=False)
+            return self._load(model, download=False)
         except ModelUnavailableError as error:
             log.warning("%s", error)
             return None
-        vector: Floats = embedder.embed([query])[0]
-        return vector
 
     def _load(self, model: str, download: bool) -> Embedder:
         embedder = self._embedder
@@ -244,5 +273,9 @@ def _check(query: str, ranker: str, prefer: str | None) -> None:
     check_ranker(ranker)
     if prefer is not None and prefer not in PREFERENCES:
         raise InputError(f"Search cannot prefer {prefer!r}. Choose from: {', '.join(PREFERENCES)}.")
+    check_query(query)
+
+
+def check_query(query: str) -> None:
     if len(query) > LONGEST_QUERY:
         raise InputError(f"A query may have up to {LONGEST_QUERY:,} characters. Shorten it.")

@@ -93,4 +93,5 @@ def make_hit(found: Found, wanted: Collection[str], passage: int | None, forum_u
         thread_id=row["thread_id"], collection=FORUM, author=row["author"],
         author_name=row["author_name"], created_at=as_time(row["created_at"]),
         withheld=tuple(sorted(row["withheld"].split("|"))) if row["withheld"] else (),
+        accepted=bool(row["accepted"]),
     )  # fmt: skip

@@ -24,12 +24,12 @@ def embed_missing(database: Database, embedder: Embedder, progress: Progress) ->
     for start in range(0, len(keys), _TEXTS_PER_SAVE):
         progress("Embedding", start, len(keys))
         if texts := texts_by_key(database, keys[start : start + _TEXTS_PER_SAVE]):
-            save_vectors(database, embedder.model, _vectors(embedder, texts))
+            save_vectors(database, embedder.model, text_vectors(embedder, texts))
     progress("Embedding", len(keys), len(keys))
     return len(keys)
 
 
-def _vectors(embedder: Embedder, texts: list[Text]) -> dict[int, NDArray[np.float32]]:
+def text_vectors(embedder: Embedder, texts: list[Text]) -> dict[int, NDArray[np.float32]]:
     """Each passage's vector is mixed with its title's, so one product scores a query with both."""
     parts = [passages(text) for text in texts]
     strings = list(dict.fromkeys(chain(*parts, (text.title for text in texts if text.title))))
@@ -41,6 +41,12 @@ def _vectors(embedder: Embedder, texts: list[Text]) -> dict[int, NDArray[np.floa
             matrix += _TITLE_SHARE * (rows[text.title] - matrix)
         vectors[text.key] = matrix
     return vectors
+
+
+def whole_vector(rows: Floats) -> Floats:
+    """One unit vector for all of a text's passages."""
+    total: Floats = rows.sum(axis=0, dtype=np.float32)
+    return total / max(float(np.linalg.norm(total)), 1e-9)
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,10 @@ class Similarities:
 
     def best_passages(self, keys: list[int]) -> dict[int, int]:
         return {key: int(np.argmax(rows @ self.query)) for key, rows in self.among(keys)._texts()}
+
+    def whole_cosines(self) -> dict[int, float]:
+        """With each text as a whole, and not its best passage."""
+        return {key: float(whole_vector(rows) @ self.query) for key, rows in self._texts()}
 
     def drawn_to(self, weights: Mapping[int, float]) -> "Similarities":
         """The same texts, compared with the query plus a weighted sum of some of them."""

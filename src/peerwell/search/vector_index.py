@@ -118,13 +118,13 @@ class VectorIndex:
         if matrix is None:
             rows = slice(None) if kept is None else kept
             distances = _SCANNERS.submit(lambda: differing_signs(signs, query)[rows])
-            return Estimates(keys[rows], distances, scope, partial(self._rescore, query))
+            return Estimates(keys[rows], distances, scope, partial(self.rescore, query))
         found = _similarities(keys, matrix, query)
         if kept is not None:
             found = found.where(kept[found.starts])
         return found if scope.keys is None else found.among(scope.keys)
 
-    def _rescore(self, query: Floats, keys: list[int]) -> Similarities:
+    def rescore(self, query: Floats, keys: list[int]) -> Similarities:
         owners, vectors = vectors_of(self._database, self.model, keys)
         return _similarities(owners, vectors.reshape(-1, len(query)).astype(np.float32), query)
 

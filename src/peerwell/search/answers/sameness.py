@@ -1,0 +1,139 @@
+"""What two questions' words say about their being the same. An encoder puts one drug near all."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from rapidfuzz.distance import OSA
+
+from peerwell.search.queries import term_weights
+from peerwell.text.excerpts import opening
+from peerwell.text.words import per_million, term_of, terms, words
+
+FindConditions = Callable[[str], set[str]]
+"""The conditions that a text names, each under one name however it was worded."""
+
+_READ_CHARACTERS = 3000
+_GIST_CHARACTERS = 400
+_RARE_PER_MILLION = 0.7
+_SHORTEST_NAME = 5
+_LETTERS_PER_SLIP = 5
+# Most names of drugs are rare in English. These are not.
+_FAMILIAR_DRUGS = frozenset(
+    """adderall alcohol aspirin botox caffeine cannabis cocaine codeine dopamine estrogen fentanyl
+    heroin ibuprofen insulin lithium magnesium marijuana methadone morphine nicotine paracetamol
+    penicillin potassium progesterone prozac statin statins testosterone tylenol valium viagra
+    xanax zinc""".split()  # noqa: SIM905
+)
+# Each pattern gives a family and one of its kinds. Two kinds of one family are two subjects.
+_KINDS = tuple(
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"\b(?P<family>t)(?:ype[ -]?)?(?P<kind>[12]|(?<=[ -])(?:one|two|ii?))(?:dm?)?\b",
+        r"\b(?P<family>hep|vit)(?:atitis|amin)? (?P<kind>b ?\d\d?|[a-ek])\d?\b",
+        r"\b(?P<family>factor|stage) (?P<kind>\d\d?)\b",
+        r"\bha?emo(?P<family>philia) (?:type )?(?P<kind>(?-i:[ABC]))\b",
+        r"\b(?P<kind>hypo|hyper)-?(?P<family>[a-z]{4})",
+        r"\b(?P<kind>high|low) (?:blood )?(?P<family>sugar|pressure|glucose|heart rate|pulse)",
+        r"\b(?P<kind>bladder|blood|bone|brain|breast|cervical|colon|kidney|liver|lung|ovarian"
+        r"|pancreatic|prostate|skin|stomach|testicular|throat|thyroid) (?P<family>cancer)",
+    )
+)
+_SAME_KIND = {"one": "1", "i": "1", "two": "2", "ii": "2"}
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A question or a passage. Its gist is its title, or else its first sentences."""
+
+    title: str
+    text: str
+    find_conditions: FindConditions
+
+    @cached_property
+    def whole(self) -> str:
+        return f"{self.title}\n{self.text[:_READ_CHARACTERS]}"
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        return term_weights(self.whole)
+
+    @cached_property
+    def _gist(self) -> str:
+        """A title such as "Side effects?" leaves the subject to the text."""
+        named = _names(self.title) or self.find_conditions(self.title)
+        return self.title if named else f"{self.title}\n{opening(self.text, _GIST_CHARACTERS)}"
+
+    @cached_property
+    def _terms(self) -> set[str]:
+        return set(terms(self.whole))
+
+    @cached_property
+    def _conditions(self) -> set[str]:
+        return self.find_conditions(self.whole)
+
+    @cached_property
+    def _subjects(self) -> tuple[set[str], set[str]]:
+        return _names(self._gist), self.find_conditions(self._gist)
+
+    def overlap(self, other: "Wording") -> float:
+        """The cosine of their words, of which the rare weigh most."""
+        shared = sum(weight * other.weights.get(term, 0) for term, weight in self.weights.items())
+        return shared and shared / math.prod(
+            math.hypot(*it.weights.values()) for it in (self, other)
+        )
+
+    def differs_from(self, other: "Wording") -> bool:
+        """Whether each is about a drug or condition that the other never names."""
+        mine, theirs = _kinds(self._gist), _kinds(other._gist)
+        if any(mine[family].isdisjoint(theirs[family]) for family in mine.keys() & theirs.keys()):
+            return True
+        return bool(self._missing_from(other) and other._missing_from(self))
+
+    def is_ignored_by(self, other: "Wording") -> bool:
+        """Whether this is about drugs or conditions, and the other names none of them."""
+        return 0 < self._missing_from(other) == sum(map(len, self._subjects))
+
+    def _missing_from(self, other: "Wording") -> int:
+        names, conditions = self._subjects
+        unmatched = [name for name in names - other._terms if not other._misspells(name)]
+        return len(unmatched) + len(conditions - other._conditions)
+
+    def _misspells(self, name: str) -> bool:
+        """Two real names can be a slip apart, so one of the two must be no known word."""
+        slips = min(2, len(name) // _LETTERS_PER_SLIP)
+        return any(
+            OSA.distance(name, term, score_cutoff=slips) <= slips
+            and not (_is_known(name) and _is_known(term))
+            for term in self._terms
+        )
+
+
+def _is_known(term: str) -> bool:
+    return any(per_million(term + ending) for ending in ("", "e"))
+
+
+def _names(text: str) -> set[str]:
+    """The terms that are likely to name a drug or a condition."""
+    return {
+        term_of(word)
+        for word in words(text.lower())
+        if word in _FAMILIAR_DRUGS
+        or (
+            len(word) >= _SHORTEST_NAME
+            and word.isascii()
+            and word.isalpha()
+            and max(per_million(word), per_million(word.removesuffix("s"))) < _RARE_PER_MILLION
+        )
+    }
+
+
+def _kinds(text: str) -> dict[str, set[str]]:
+    found: dict[str, set[str]] = {}
+    for pattern in _KINDS:
+        for match in pattern.finditer(text):
+            kind = match["kind"].lower().replace(" ", "")
+            found.setdefault(match["family"].lower(), set()).add(_SAME_KIND.get(kind, kind))
+    return found

@@ -1,0 +1,1 @@
+"""Ready answers on staff pages."""

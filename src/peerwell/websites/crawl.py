@@ -32,7 +32,8 @@ from peerwell.websites.listing import Listing, list_site, list_sitemaps, refusal
 _FAILURES_IN_A_ROW = 10
 _GONE = (404, 410)
 _NOT_A_PAGE = re.compile(
-    r"\.(jpe?g|png|gif|webp|svg|ico|css|js|zip|gz|xml|rss|ics|mp[34]|mov|docx?|xlsx?|pptx?)$", re.I
+    r"\.(jpe?g|png|gif|webp|svg|ico|css|js(on)?|zip|gz|xml|rss|ics|mp[34]|mov|docx?|xlsx?|pptx?)$",
+    re.I,
 )
 _FORUM = re.compile(r"/(forums?|phpbb3?)(/|$)", re.I)
 

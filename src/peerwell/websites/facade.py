@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
@@ -80,10 +81,13 @@ class Websites:
         return queries.next_due(self._database, self._settings().website_refresh_hours)
 
     def refresh_due(self, progress: Progress = no_progress) -> ImportReport | None:
-        """Refresh the site that has waited longest, if one is due."""
+        """Refresh the site that has waited longest, if one is due. `all` tells what failed."""
         with self._turn(progress):
             address = self.next_due()
-            return self._refresh(self.find(address), progress) if address else None
+            if address is None:
+                return None
+            # The site's own entry lists its failures, which may run to thousands.
+            return replace(self._refresh(self.find(address), progress), notices=[])
 
     def remove(self, address: str) -> int:
         """Remove a site and its documents, and return how many went."""

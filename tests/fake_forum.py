@@ -3,15 +3,17 @@
 import json
 import re
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 KEY = "0123abcd-the-key"
+BOT, BOT_ID, BOT_KEY = "peerwell_bot", 90, "4567cdef-the-bots-key"  # for that one user
 NOT_FOUND = (404, {}, {"errors": ["Not found"], "error_type": "not_found"})
 FORBIDDEN = (403, {}, {"errors": ["Not permitted"], "error_type": "invalid_access"})
 _PAGE = 3
+_LISTED = ("id", "title", "created_at", "bumped_at")  # of a message, in a list
 
 
 def now():
@@ -33,6 +35,11 @@ class FakeForum(ThreadingHTTPServer):
         self.tag_groups, self.muted_tags = [], []
         self.emails, self.translations = {}, {}  # by user, by post
         self.visits = []
+        self.bot = {"id": BOT_ID, "username": BOT, "can_send_private_messages": True}
+        self.bot_key = BOT_KEY
+        self.flags, self.messages = [], []  # a flag's note is also a message, to the moderators
+        self.writes = []  # each POST's path and fields
+        self.after_write = lambda: None  # like `fault`, once the forum has acted
         self.clock = datetime(2024, 1, 1, tzinfo=UTC)
         for id_, name in enumerate(["Asthma", "Sleep", "Staff"], 1):
             self.categories[id_] = {"id": id_, "name": name, "read_restricted": name == "Staff"}
@@ -98,6 +105,56 @@ class FakeForum(ThreadingHTTPServer):
             stream = {"posts": posts[:20], "isMegaTopic": True, "lastId": posts[-1]["id"]}
         return self.topics[int(name)] | {"post_stream": stream}
 
+    def answer_bot(self, path, query):
+        if path == "/session/current.json":
+            return {"current_user": self.bot}
+        if path == f"/topics/private-messages-sent/{BOT}.json":
+            page, newest = int(query.get("page", [0])[0]), self.messages[::-1]
+            lines = [{name: it[name] for name in _LISTED} for it in newest[page * _PAGE :][:_PAGE]]
+            more = {"more_topics_url": "?page=next"} if newest[(page + 1) * _PAGE :] else {}
+            return {"topic_list": {"topics": lines, **more}}
+        if found := re.fullmatch(r"/posts/(\d+)\.json", path):
+            post = self.posts.get(int(found[1]))
+            acted = [{"id": 7, "acted": True}] if post and self._is_pending(post["id"]) else []
+            return post and post | {"actions_summary": acted}
+        for message in self.messages:
+            if path == f"/t/{message['id']}.json":
+                post = {"id": message["id"], "post_number": 1, "post_type": 1, "created_at": now()}
+                post |= {"raw": message["raw"]} if "include_raw" in query else {}
+                return {"id": message["id"], "post_stream": {"posts": [post]}}
+        return self.answer(path, query)
+
+    def write(self, path, fields):
+        self.writes.append((path, fields))
+        if path == "/post_actions.json":
+            return self._flag(int(fields["id"]), fields)
+        if fields.get("archetype") != "private_message":  # which Discourse would post in public
+            return 200, {}, {"id": self.topic(fields["raw"], BOT_ID)}
+        users = {user["username"]: user for user in self.users.values()}
+        names = fields["target_recipients"].split(",")
+        if not all(
+            users.get(name, {}).get("allow_private_messages", name in users) for name in names
+        ):
+            return 422, {}, {"errors": ["Sorry, that user is not accepting messages."]}
+        return 200, {}, {"id": self._message(names, fields["title"], fields["raw"])}
+
+    def _flag(self, post, fields):
+        if post not in self.posts:
+            return NOT_FOUND
+        if self._is_pending(post):
+            return FORBIDDEN
+        self._message(["moderators"], "A post requires staff attention", fields["message"])
+        self.flags.append({"post": post, "pending": True})
+        return 200, {}, self.posts[post]
+
+    def _is_pending(self, post):
+        return {"post": post, "pending": True} in self.flags
+
+    def _message(self, recipients, title, raw):
+        id_, times = 50_000 + len(self.messages), {"created_at": now(), "bumped_at": now()}
+        self.messages.append({"id": id_, "to": recipients, "title": title, "raw": raw, **times})
+        return id_
+
     def _served(self, post, query):
         """Cookies do not stop the translations that an account has asked for."""
         if "include_raw" in query:
@@ -147,12 +204,30 @@ class _Handler(BaseHTTPRequestHandler):
         forum, parts = self.server, urlsplit(self.path)
         forum.requests.append(self.path)
         out_of_scope = forum.granular and parts.path in ("/site.json", "/tag_groups.json")
-        if out_of_scope or self.headers.get("Api-Key", KEY) != KEY:
+        if not self._is_bot() and (out_of_scope or self.headers.get("Api-Key", KEY) != KEY):
             reply = FORBIDDEN
         elif not (reply := forum.fault(self.path)):
-            found = forum.answer(parts.path, parse_qs(parts.query))
+            answer = forum.answer_bot if self._is_bot() else forum.answer
+            found = answer(parts.path, parse_qs(parts.query))
             reply = (200, {}, found) if found else NOT_FOUND
-        status, headers, body = reply
+        self._send(*reply)
+
+    def do_POST(self):
+        """Sync's key is read-only."""
+        forum = self.server
+        fields = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        forum.requests.append(self.path)
+        if not (reply := forum.fault(self.path) if self._is_bot() else FORBIDDEN):
+            reply = forum.write(self.path, fields)
+            reply = forum.after_write() or reply
+        with suppress(ConnectionError):  # its sender may have been killed
+            self._send(*reply)
+
+    def _is_bot(self):
+        given = self.headers.get("Api-Key"), self.headers.get("Api-Username")
+        return given == (self.server.bot_key, self.server.bot["username"])
+
+    def _send(self, status, headers, body):
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         for name, value in ({"Content-Length": len(body)} | headers).items():

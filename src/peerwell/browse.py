@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from peerwell.errors import NotFoundError
 from peerwell.records import PAGE_SIZE, Group, Page, Post, page_of
-from peerwell.store.database import LISTED, Database, as_list, as_optional_time
+from peerwell.store.database import DAY, LISTED, Database, as_list, as_optional_time
 from peerwell.store.evidence import FIRST_POST_IS_KNOWN, TRULY_OPENS
 from peerwell.store.flags import FIRST_ANSWER_AT
 from peerwell.store.gate import Gate, as_post
@@ -52,6 +52,11 @@ class Unanswered(NamedTuple):
     thread_id: str
     created_at: float
     author_since: float | None  # the opener's first public post; None: it is not known
+
+    def is_from_newcomer(self, newcomer_days: int) -> bool:
+        """Whether the opener was new when they wrote it."""
+        since = self.author_since
+        return since is not None and self.created_at - since <= newcomer_days * DAY
 
 
 class Browse:

@@ -8,6 +8,7 @@ from typing import get_args
 from peerwell.browse import Browse
 from peerwell.errors import InputError, NotFoundError
 from peerwell.recommend import queries
+from peerwell.recommend.workload import RequestOutcomes, request_outcomes
 from peerwell.records import HelpRequest, Offer, Restriction, RestrictionKind
 from peerwell.settings import settings_from_environment
 from peerwell.store import activity
@@ -16,6 +17,8 @@ from peerwell.store.erasure.erasures import is_erased
 from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.preferences import load_settings, save_settings
 from peerwell.store.sensitive import sensitive_ids
+
+MOST_DAYS = 36_500
 
 
 def seconds(now: datetime | None) -> float:
@@ -73,6 +76,13 @@ class Feedback:
     def requests(self, thread: str) -> list[HelpRequest]:
         """Who has been asked to answer a thread, earliest first."""
         return queries.requests_for(self._database, str(thread))
+
+    def outcomes(self, days: int = 90, now: datetime | None = None) -> RequestOutcomes:
+        """How many of the requests of the last `days` led to a reply."""
+        if not 1 <= days <= MOST_DAYS:
+            raise InputError(f"days must be from 1 to {MOST_DAYS:,}, not {days}.")
+        present = seconds(activity.newest_post_time(self._database))
+        return request_outcomes(self._database, days, min(present, seconds(now)), seconds(now))
 
     def dismiss(self, member: str, kind: Offer, item: str) -> None:
         """Never again suggest one of the "threads", "groups" or "people" to a member."""

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from peerwell.arrays import GrowingArray, Ints, Mask
 from peerwell.recommend.history_events import Event
+from peerwell.recommend.meanings import Meanings
 from peerwell.recommend.subjects import Subjects
 from peerwell.store.database import DAY
 
@@ -99,7 +100,9 @@ class History:
         self.posts, self.filings = Columns(_POST_COLUMNS), Columns(_FILING_COLUMNS)
         self.written, self.received, self.in_thread = PostLists(), PostLists(), PostLists()
         self.entered = PostLists()  # for each member, the filings that were their first in a group
-        self.subjects = Subjects()
+        self.subjects, self.meanings = Subjects(), Meanings()
+        self.accepted: Ints = np.zeros(0, np.int64)  # the posts that are accepted answers
+        self.accepted_digest: tuple[float, ...] = ()  # tells when the store's differ
         self.opening_post = GrowingArray(np.int64)  # by thread
         self.arrival = GrowingArray(np.float64)  # by member: the day that they first appeared
         self.has_gaps = False  # some posts are set aside

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 from peerwell.recommend import history_events
 from peerwell.recommend.history import History
+from peerwell.recommend.late_facts import read_late_facts
 from peerwell.store.database import DAY, Database
 from peerwell.store.revisions import current_revision, retired_since
 
@@ -23,7 +24,10 @@ _PAUSE_SECONDS = 0.002
 
 
 def read_history(database: Database) -> History:
-    return History(history_events.events_after(database, 0))
+    with database.reading():
+        history = History(history_events.events_after(database, 0))
+        read_late_facts(database, history)
+    return history
 
 
 @dataclass
@@ -37,18 +41,19 @@ class TrackedHistory:
 
     def catch_up(self, database: Database) -> None:
         with database.reading():
-            revision = current_revision(database)
-            if revision.latest == self.revision:
-                return
-            reshaped = revision.reshaped > self.revision
-            if not (reshaped or self._backdated(database, _TOLERATED_LATENESS)):
-                self.history.extend(history_events.events_after(database, self.revision))
-            elif len(self.history) <= SHORT_HISTORY:
-                self.history, self.stale = read_history(database), False
-            else:
-                self._patch(database, reshaped)
-            self.positions |= history_events.rewritten_after(database, self.revision)
-            self.revision = revision.latest
+            if (revision := current_revision(database)).latest != self.revision:
+                self._read_posts(database, reshaped=revision.reshaped > self.revision)
+                self.revision = revision.latest
+            read_late_facts(database, self.history)
+
+    def _read_posts(self, database: Database, reshaped: bool) -> None:
+        if not (reshaped or self._backdated(database, _TOLERATED_LATENESS)):
+            self.history.extend(history_events.events_after(database, self.revision))
+        elif len(self.history) <= SHORT_HISTORY:
+            self.history, self.stale = History(history_events.events_after(database, 0)), False
+        else:
+            self._patch(database, reshaped)
+        self.positions |= history_events.rewritten_after(database, self.revision)
 
     def _patch(self, database: Database, reshaped: bool) -> None:
         """Take in the new posts, and set aside all that the History would now misstate."""

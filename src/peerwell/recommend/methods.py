@@ -14,6 +14,7 @@ from peerwell.recommend.scoring import Question, Scorer, Task
 from peerwell.recommend.tasks import TASKS
 from peerwell.records import Progress
 from peerwell.store.database import Database
+from peerwell.store.jobs import RANKER_FORMAT, Fit, last_fit
 from peerwell.store.model_files import ModelFile
 
 METHODS = ("learned", "recent", "latest", "most-active")
@@ -55,11 +56,15 @@ def default_scores(trained: Trained | None, question: Question, insist: bool = F
 class Methods:
     def __init__(self, database: Database, published: Published) -> None:
         self._file = ModelFile(database.folder, "suggestions", _unpack)
-        self._published = published
+        self._database, self._published = database, published
 
     def fit(self, history: History, revision: int, progress: Progress) -> None:
         trained = {task: train(history, task, len(history), progress) for task in TASKS}
         self._file.save(_pack({task: model for task, model in trained.items() if model}, revision))
+
+    def version(self) -> Fit | None:
+        """Differs after each fit, by whichever process."""
+        return last_fit(self._database, "fit")
 
     def score(self, method: str | None, question: Question) -> Floats:
         is_own = method in (None, *METHODS)
@@ -72,7 +77,7 @@ class Methods:
             return np.zeros(0)
         if method in (None, "learned"):
             trained = (self._file.load() or {}).get(question.task)
-            if method and trained is None:
+            if method and (trained is None or trained.names != tuple(question.features)):
                 raise InputError(
                     f"No ranker has been learned for {question.task}. It takes `peerwell fit`, "
                     "and about a hundred past cases."
@@ -82,7 +87,7 @@ class Methods:
 
 
 def _pack(trained: dict[Task, Trained], revision: int) -> SavedModel:
-    manifest: dict[str, object] = {"revision": revision}
+    manifest: dict[str, object] = {"revision": revision, "format": RANKER_FORMAT}
     arrays: dict[str, Floats] = {}
     for task, model in trained.items():
         facts = asdict(model)

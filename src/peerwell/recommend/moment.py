@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, Ints, Mask
+from peerwell.recommend.feedback import seconds
 from peerwell.recommend.history import NOBODY, History, PostLists
+from peerwell.store.database import DAY
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,14 @@ class Moment:
 
     def _listed(self, lists: PostLists, owner: int, last: int | None = None) -> "Posts":
         return Posts(self, lists.before(owner, self.seen, last))
+
+
+def moment_at(history: History, now: datetime | None) -> Moment:
+    """With no time, that of the newest post. A time with no zone is UTC."""
+    if now is None:
+        return Moment(history, len(history), float(history.posts.day[-1]) if len(history) else 0.0)
+    day = seconds(now) / DAY
+    return Moment(history, history.seen_by(day), day)
 
 
 class Posts:

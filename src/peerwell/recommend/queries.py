@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 
 from peerwell.records import HelpRequest, Restriction, RestrictionKind
-from peerwell.store.database import DAY, WEEK, Database, as_time
+from peerwell.store.database import DAY, LISTED, WEEK, Database, as_list, as_time
 from peerwell.store.erasure.erasures import is_erased
 
 _IMPRESSIONS_KEPT = 4 * WEEK
@@ -56,6 +56,11 @@ def requests_for(database: Database, thread: str) -> list[HelpRequest]:
         [thread],
     )
     return [HelpRequest(member, name, as_time(at), by) for member, name, at, by in rows]
+
+
+def asked_per_thread(database: Database, threads: Iterable[str]) -> dict[str, int]:
+    sql = f"SELECT thread_id, count(*) FROM help_requests WHERE thread_id {LISTED} GROUP BY 1"
+    return dict(database.execute(sql, [as_list(threads)]).fetchall())
 
 
 def set_restriction(database: Database, member: str, kind: RestrictionKind, holds: bool) -> None:

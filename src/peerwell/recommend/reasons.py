@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peerwell.arrays import Ints
+from peerwell.recommend.features.answerers import SAME_SUBJECT
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
@@ -74,10 +75,16 @@ def why_answerers(moment: Moment, thread: int, members: Ints) -> Iterator[Reason
     opening, subjects = moment.without_hidden(moment.in_thread(thread)[:1]), moment.history.subjects
     subject = subjects.blend(opening.thread, np.ones(len(opening)))
     askers = opening.author[opening.author != NOBODY]  # one, or none who may be cited
+    meant = np.zeros(len(moment.history.threads), np.float32)
+    if len(opening):
+        meant = moment.history.meanings.closeness(thread, meant)
     for member in members.tolist():
         theirs = _citable(moment, member)
         joins = theirs[theirs.joins]
-        if alike := int((subjects.likeness(subject, joins.thread) > _ALIKE).sum()):
+        written = moment.written_by(member)
+        ever = written.thread[written.joins]
+        similar = (subjects.likeness(subject, ever) > _ALIKE) | (meant[ever] >= SAME_SUBJECT)
+        if alike := int(similar.sum()):
             yield Reason(f"Has replied in {counted(alike, 'similar thread')}")
         elif any(asker in theirs.partner for asker in askers):
             yield Reason("Has replied to this member before")

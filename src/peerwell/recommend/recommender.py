@@ -5,25 +5,21 @@ from itertools import islice
 
 import numpy as np
 
-from peerwell.errors import NotFoundError
-from peerwell.recommend.adjustments import (
-    critical_mass_lift,
-    exposure_discount,
-    insiders,
-    own_groups,
-)
+from peerwell.recommend.adjustments import critical_mass_lift, exposure_discount, own_groups
+from peerwell.recommend.answerers import find_thread, open_thread
 from peerwell.recommend.feedback import seconds
 from peerwell.recommend.history import NOBODY, History
-from peerwell.recommend.history_events import Opening, opening_of
 from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.lists import admitted, explained, item_ids, suggestion
 from peerwell.recommend.live import LiveHistory, TrackedHistory
 from peerwell.recommend.methods import Methods, Published
-from peerwell.recommend.moment import Moment
+from peerwell.recommend.moment import Moment, moment_at
+from peerwell.recommend.proposals import Proposals
 from peerwell.recommend.queries import groups_with_status, recent_impressions
 from peerwell.recommend.questions import open_questions
 from peerwell.recommend.scoring import Question, Task
 from peerwell.recommend.tasks import TASKS, ask
+from peerwell.recommend.workload import Workload
 from peerwell.records import Progress, Suggestion
 from peerwell.store import access
 from peerwell.store.access import dismissed
@@ -39,6 +35,7 @@ class Recommender:
         self._database = database
         self._live = LiveHistory(database)
         self._methods = Methods(database, published)
+        self.proposals = Proposals(database, self._live, self._methods)
 
     def close(self) -> None:
         self._live.close()
@@ -62,7 +59,7 @@ class Recommender:
     ) -> list[Suggestion]:
         """Only `staff` are told who could answer a thread in a restricted group."""
         with self._live.current() as history:
-            moment, clock = _moment(history, now), seconds(now)
+            moment, clock = moment_at(history, now), seconds(now)
             if task == "answerers":
                 return self._answerers(moment, subject, k, clock, method, staff)
             gate = SuggestionGate(self._database, subject, moment.day * DAY, clock)
@@ -77,37 +74,15 @@ class Recommender:
     def _answerers(
         self, moment: Moment, id_: str, k: int, clock: float, method: str | None, staff: bool
     ) -> list[Suggestion]:
-        history = moment.history
-        thread, opening = self._thread(history, id_)
-        restricted = access.restricted_homes(self._database, id_)
-        if restricted and not staff:
+        thread = open_thread(self._database, moment, id_, clock)
+        if thread.restricted and not staff:
             return []
-        if (first := int(history.opening_post.values[thread])) >= moment.seen:
-            moment = Moment(history, first + 1, float(history.posts.day[first]))
-        gate = SuggestionGate(self._database, opening.author, moment.day * DAY, clock)
-        # The list is not for the opener, who may read more.
-        closed = access.closed_groups(self._database, None) - restricted
-        moment = moment.hiding((gate.sensitive - opening.groups) | closed)
-        sensitive = gate.sensitive & opening.groups
-        # Such a group's members may be far from the community's busiest, so all are tried.
-        count = self._candidates("answerers", opening.author, k)
-        question = ask(
-            "answerers", moment, thread, len(history.members) if restricted or sensitive else count
-        )
-        if sensitive:
-            question = question.narrowed(insiders(moment, question.items, sensitive))
-        return self._answer(question, gate, k, clock, method)
+        question = thread.question(self._candidates("answerers", thread.opener, k))
+        return self._answer(question, thread.gate, k, clock, method)
 
     def _member(self, history: History, id_: str) -> int:
         """The history may still number a member who is gone."""
         return history.members.find(id_) if has_member(self._database, id_) else NOBODY
-
-    def _thread(self, history: History, id_: str) -> tuple[int, Opening]:
-        """Who opened it and where is for the store to say, since the history may lag."""
-        number, opening = history.threads.find(id_), opening_of(self._database, id_)
-        if number == NOBODY or opening is None:
-            raise NotFoundError(f"There is no thread with the id {id_!r}.")
-        return number, opening
 
     def _candidates(self, task: Task, viewer: str | None, k: int) -> int:
         """How many to score, with places to spare for what the gate will refuse."""
@@ -118,7 +93,7 @@ class Recommender:
 
     def questions(self, member: str, k: int, now: datetime | None) -> list[Suggestion]:
         with self._live.current() as history:
-            moment, clock = _moment(history, now), seconds(now)
+            moment, clock = moment_at(history, now), seconds(now)
             number = self._member(history, member)
             gate = SuggestionGate(self._database, member, moment.day * DAY, clock)
             within = own_groups(moment, number, gate.sensitive)
@@ -128,7 +103,8 @@ class Recommender:
 
     def related_groups(self, thread: str, k: int) -> list[Suggestion]:
         with self._live.current() as history:
-            moment, (number, opening) = _moment(history, None), self._thread(history, thread)
+            moment = moment_at(history, None)
+            number, opening = find_thread(self._database, history, thread)
             gate = SuggestionGate(self._database, None, moment.day * DAY, seconds(None))
             moment = moment.hiding((gate.sensitive - opening.groups) | gate.closed)
             linked = linked_groups(moment, number, k)
@@ -150,12 +126,11 @@ class Recommender:
             scores = scores - exposure_discount(item_ids(task, moment, items), impressions)
             near = groups_with_status(self._database, "near critical mass", moment.day * DAY)
             scores = scores + critical_mass_lift(question, near)
+        elif task == "answerers":
+            cap, ids = gate.settings.requests_per_helper, item_ids(task, moment, items)
+            workload = Workload(self._database, cap, moment.day * DAY, clock)
+            free = np.array([workload.room(id_) > 0 for id_ in ids], np.bool_)
+            scores = (scores - [workload.discount(id_) for id_ in ids])[free]
+            question = question.narrowed(free)
         chosen = list(islice(admitted(question, scores, gate, 2 * k), k))
         return explained(task, moment, subject, chosen, gate)
-
-
-def _moment(history: History, now: datetime | None) -> Moment:
-    if now is None:
-        return Moment(history, len(history), float(history.posts.day[-1]) if len(history) else 0.0)
-    day = seconds(now) / DAY
-    return Moment(history, history.seen_by(day), day)

@@ -14,6 +14,7 @@ Kind = Literal[
 
 _WANTED = "wanted-"
 MODELS: dict[Kind, str] = {"fit": "suggestions", "topics": "topics", "mentions": "mentions"}
+RANKER_FORMAT = 2  # raise it when the ranker's features change, so that a saved one is refitted
 
 
 class Fit(NamedTuple):
@@ -28,7 +29,7 @@ def last_removal(database: Database) -> int:
 
 
 def last_fit(database: Database, kind: Kind) -> Fit | None:
-    """What a job's saved model was made from. A damaged or erased one is long out of date."""
+    """What a job's saved model was made from. One damaged, erased or outmoded is overdue."""
     name = MODELS[kind]
     return _fit_in(database.folder, name) or _fit_in(database.folder, _WANTED + name)
 
@@ -47,7 +48,7 @@ def _fit_in(folder: Path, name: str) -> Fit | None:
         manifest, saved_at = file.load(), file.path.stat().st_mtime
     except OSError:
         return None
-    if manifest is None:
+    if manifest is None or (name == MODELS["fit"] and manifest.get("format") != RANKER_FORMAT):
         return Fit(0, 0.0, {})
     saved_at = 0.0 if name.startswith(_WANTED) else saved_at
     return Fit(manifest.get("revision", 0), saved_at, manifest.get("options", {}))

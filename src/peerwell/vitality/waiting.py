@@ -35,14 +35,9 @@ def waiting_list(
 ) -> WaitingList:
     """Newcomers' threads first, and then those that have waited longest."""
     since = now.timestamp() - timedelta(days=settings.waiting_days).total_seconds()
-    new_for = timedelta(days=settings.newcomer_days).total_seconds()
     with database.reading():
         found = Browse(database).unanswered_threads(since, staff)
-        new = {
-            thread_id
-            for thread_id, created_at, author_since in found
-            if author_since is not None and created_at - author_since <= new_for
-        }
+        new = {row.thread_id for row in found if row.is_from_newcomer(settings.newcomer_days)}
         found.sort(key=lambda row: (row.created_at, row.thread_id), reverse=newest_first)
         found.sort(key=lambda row: row.thread_id not in new)
         ids = page_of([row.thread_id for row in found], page)

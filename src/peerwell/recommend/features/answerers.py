@@ -1,32 +1,52 @@
 """Members who could answer a thread."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from peerwell.arrays import Ints
+from peerwell.arrays import Floats, Ints, Mask
 from peerwell.recommend.features.members import (
     active_members,
     group_overlap,
     member_activity,
     subject_likeness,
 )
+from peerwell.recommend.history import NOBODY
 from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
-from peerwell.recommend.totals import Features, Tally, Weights, log_count, log_days
+from peerwell.recommend.totals import Features, Tally, Weights, log_count, log_days, most_recent
 
 _WINDOW = 6000
 _EXPERTISE_WINDOW = 40_000  # what someone knows about outlasts how often they visit
+SAME_SUBJECT = 0.3  # in likeness or closeness: most of a title's telling words, or a rewording
+_EXPERTS = 20  # considered besides the most active
+# No export says when an answer was accepted, so a replay must not know of it at once.
+_ACCEPTED_AFTER = 3
+
+
+class _Past(NamedTuple):
+    """The posts that open or join a thread, and how near each is to the thread in hand."""
+
+    posts: Posts
+    likeness: Floats  # in words
+    closeness: Floats  # in meaning
+    overlap: Floats  # in groups
 
 
 def describe_answerers(moment: Moment, thread: int, count: int) -> tuple[Ints, Features]:
     here, recent = moment.in_thread(thread), moment.latest(_WINDOW).public
-    asker = MemberProfile(moment, int(here.author[0]))
+    asker, past = MemberProfile(moment, int(here.author[0])), _past(here[:1])
     amounts = (recent.fade(3) + recent.fade(30)) * np.where(recent.opens, 0.3, 1.0)
     amounts *= 1 + 3 * (asker.ties(30)[recent.author] > 0)
     members = active_members(recent, amounts, here.author, count)
+    same = past.posts.joins & (np.maximum(past.likeness, past.closeness) >= SAME_SUBJECT)
+    experts = past.posts.author[same]
+    experts = experts[np.isin(experts, recent.author)]
+    members = np.append(members, most_recent(experts, np.append(members, here.author), _EXPERTS))
     tally = Tally(members, recent, recent.author)
     return members, {
         **member_activity(members, recent, tally),
-        **_expertise(members, here[:1]),
+        **_expertise(members, past),
         **_with_asker(members, asker, recent, tally),
         "length": np.log1p(here.length[0]),
         "asks": here.asks[0],
@@ -34,14 +54,30 @@ def describe_answerers(moment: Moment, thread: int, count: int) -> tuple[Ints, F
     }
 
 
-def _expertise(members: Ints, opening: Posts) -> Features:
-    history, window = opening.moment.history, opening.moment.latest(_EXPERTISE_WINDOW)
-    window = window[np.flatnonzero(window.joins)]
-    tally = Tally(members, window, window.author)
+def knows_subject(features: Features) -> Mask:
+    """Which candidates have replied in a thread on this very subject."""
+    known: Mask = np.maximum(features["best_likeness"], features["best_closeness"]) >= SAME_SUBJECT
+    return known
+
+
+def _past(opening: Posts) -> _Past:
+    moment, history = opening.moment, opening.moment.history
+    posts = moment.latest(_EXPERTISE_WINDOW)
+    posts = posts[np.flatnonzero(posts.joins | posts.opens)]
+    likeness = subject_likeness(history.subjects.blend(opening.thread, np.ones(1)), posts)
+    by_thread = np.zeros(np.searchsorted(history.opening_post.values, moment.seen), np.float32)
+    by_thread[posts.thread] = likeness
+    closeness = history.meanings.closeness(int(opening.thread[0]), by_thread)[posts.thread]
+    overlap = group_overlap(Weights(opening.groups, 1.0, len(history.groups)), posts)
+    return _Past(posts, likeness, closeness, overlap)
+
+
+def _expertise(members: Ints, past: _Past) -> Features:
+    tally = Tally(members, past.posts, np.where(past.posts.joins, past.posts.author, NOBODY))
     joins = tally.posts
-    likeness = subject_likeness(history.subjects.blend(opening.thread, np.ones(1)), joins)
-    overlap = group_overlap(Weights(opening.groups, 1.0, len(history.groups)), joins)
+    likeness, closeness, overlap = (values[tally.rows] for values in past[1:])
     year = joins.fade(365)
+    accepted = year * _was_accepted(joins)
     return {
         "all_joins": np.log1p(tally.sum()),
         "like_joins": log_count(tally.sum(likeness * year)),
@@ -49,10 +85,38 @@ def _expertise(members: Ints, opening: Posts) -> Features:
         "like_joins_7d": log_count(10 * tally.sum(likeness**2 * joins.fade(7))),
         "likeness": np.sqrt(tally.mean(likeness, year)),
         "best_likeness": tally.max(likeness),
+        "very_close_joins": log_count(10 * tally.sum(closeness**2 * year)),
+        "closeness": np.sqrt(tally.mean(closeness, year)),
+        "best_closeness": tally.max(closeness),
+        "accepted": np.log1p(tally.sum(accepted)),
+        "close_accepted": np.log1p(10 * tally.sum(accepted * closeness)),
         "group_joins": log_count(tally.sum(overlap * year)),
         "group_joins_14d": log_count(tally.sum(overlap * joins.fade(14))),
         "group_share": np.sqrt(tally.mean(overlap, year)),
+        **_own_interest(members, past),
     }
+
+
+def _own_interest(members: Ints, past: _Past) -> Features:
+    """Peers answer from their own experience, so what they have asked about counts too."""
+    tally = Tally(members, past.posts, past.posts.author)
+    posts, closeness, overlap = tally.posts, past.closeness[tally.rows], past.overlap[tally.rows]
+    return {
+        "close_openings": log_count(10 * tally.sum(closeness**2 * posts.fade(365) * posts.opens)),
+        "group_openings": log_count(tally.sum(overlap * posts.fade(365) * posts.opens)),
+        "group_idle": log_days(tally.idle(overlap > 0)),
+    }
+
+
+def _was_accepted(joins: Posts) -> Mask:
+    """Whether any post by the same member in the same thread is its accepted answer."""
+    moment, numbers = joins.moment, joins.moment.history.accepted
+    accepted = moment.without_hidden(Posts(moment, numbers[numbers < moment.seen])).public
+    accepted = accepted[accepted.age >= _ACCEPTED_AFTER]
+    answerer = np.full(len(moment.history.threads), NOBODY)
+    answerer[accepted.thread] = accepted.author
+    won: Mask = answerer[joins.thread] == joins.author
+    return won
 
 
 def _with_asker(members: Ints, asker: MemberProfile, recent: Posts, tally: Tally) -> Features:

@@ -1,0 +1,153 @@
+"""Proposes helpers for the whole waiting list at once: score, share out, pass the gate, explain.
+
+Only the scores are kept between calls. Who waits, who has room and who may be asked are read
+each time.
+"""
+
+import threading
+from collections.abc import Collection
+from datetime import datetime
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from peerwell.browse import Browse
+from peerwell.errors import NotFoundError
+from peerwell.recommend.answerers import OpenThread, open_thread
+from peerwell.recommend.assignment import Match, assign
+from peerwell.recommend.features.answerers import knows_subject
+from peerwell.recommend.feedback import seconds
+from peerwell.recommend.lists import Choice, explained, item_ids
+from peerwell.recommend.live import LiveHistory
+from peerwell.recommend.methods import Methods
+from peerwell.recommend.moment import Moment, moment_at
+from peerwell.recommend.queries import asked_per_thread
+from peerwell.recommend.tasks import TASKS
+from peerwell.recommend.totals import log_days
+from peerwell.recommend.workload import Workload
+from peerwell.records import Suggestion
+from peerwell.store import access
+from peerwell.store.database import DAY, Database
+from peerwell.store.gate import Gate, SuggestionGate
+from peerwell.store.revisions import current_revision
+
+_HELPERS = 3
+_GONE_AFTER = 90  # days without a post
+_RESCORED = 20  # threads, the stalest, when there are new posts
+
+
+class _Scored(NamedTuple):
+    """A thread's candidates: each member, whether they know the subject, and their score."""
+
+    version: tuple[float, ...]
+    opener: str | None
+    members: list[tuple[str, bool, float]]
+
+
+class Proposals:
+    def __init__(self, database: Database, live: LiveHistory, methods: Methods) -> None:
+        self._database, self._live, self._methods = database, live, methods
+        self._lock = threading.Lock()
+        self._scored: dict[str, _Scored] = {}
+        self._basis: object = None  # when this changes, no score may be kept
+        self._version: tuple[float, ...] = ()
+
+    def propose(
+        self, threads: Collection[str] | None, now: datetime | None, staff: bool
+    ) -> dict[str, list[Suggestion]]:
+        """The helpers are shared among all that staff see waiting, whichever are asked for."""
+        database, clock = self._database, seconds(now)
+        with self._live.current() as history:
+            present = moment_at(history, now).day * DAY
+        gate = SuggestionGate(database, None, present, clock)
+        waiting = self._waiting(gate, present)
+        wanted = [id_ for id_ in (waiting if threads is None else threads) if id_ in waiting]
+        shown = Gate(database, staff=staff).threads(wanted)
+        if not shown:
+            return {}
+        scored = self._scores(Gate(database).answerable(waiting), gate, now)
+        workload = Workload(database, gate.settings.requests_per_helper, present, clock)
+        everyone = {member for each in scored.values() for member, _, _ in each.members}
+        room = {id_: workload.room(id_) for id_ in Gate(database, staff=True).people(everyone)}
+        discounts = {member: workload.discount(member) for member in room if room[member]}
+        matches = (
+            Match(thread, member, knows, waiting[thread], score - discounts[member])
+            for thread, each in scored.items()
+            for member, knows, score in each.members
+            if member in discounts
+        )
+
+        @cache
+        def askable(thread: str) -> Collection[str]:
+            _, opener, members = scored[thread]
+            free = [member for member, _, _ in members if member in discounts]
+            return SuggestionGate(database, opener, present, clock).answerers(thread, free)
+
+        asked = asked_per_thread(database, scored)
+        chosen = assign(matches, room, asked, _HELPERS, lambda m: m.member in askable(m.thread))
+        return {id_: self._explained(chosen.get(id_, []), now) for id_ in wanted if id_ in shown}
+
+    def _waiting(self, gate: SuggestionGate, present: float) -> dict[str, bool]:
+        """Longest wait first: whether each thread is a newcomer's."""
+        since = round(present, 3) - gate.settings.waiting_days * DAY
+        rows = Browse(self._database).unanswered_threads(since, staff=True)
+        return {
+            row.thread_id: row.is_from_newcomer(gate.settings.newcomer_days)
+            for row in sorted(rows, key=lambda row: (row.created_at, row.thread_id))
+        }
+
+    def _scores(
+        self, threads: Collection[str], gate: SuggestionGate, now: datetime | None
+    ) -> dict[str, _Scored]:
+        revision = current_revision(self._database)
+        hidden = frozenset(gate.sensitive), frozenset(access.closed_groups(self._database, None))
+        basis = revision.reshaped, hidden, self._methods.version(), now
+        with self._live.current() as history:
+            version = revision.latest, history.meanings.serial, *history.accepted_digest
+        with self._lock:
+            kept = self._scored if basis == self._basis else {}
+            scored = {id_: kept[id_] for id_ in threads if id_ in kept}
+            due = [id_ for id_ in threads if id_ not in kept]
+            if version != self._version:
+                due += sorted(scored, key=lambda id_: (scored[id_].version, id_))[:_RESCORED]
+            for id_ in due:
+                with self._live.current() as history:  # let go of after each, for other requests
+                    if thread := self._open(moment_at(history, now), id_, now):
+                        scored[id_] = _Scored(version, thread.opener, self._candidates(thread))
+            self._scored, self._basis, self._version = scored, basis, version
+        return scored
+
+    def _candidates(self, thread: OpenThread) -> list[tuple[str, bool, float]]:
+        question = thread.question(TASKS["answerers"].candidates)
+        question = question.narrowed(question.features["idle"] <= log_days(_GONE_AFTER))
+        scores = self._methods.score(None, question)
+        return list(
+            zip(
+                item_ids("answerers", thread.moment, question.items),
+                knows_subject(question.features).tolist(),
+                (scores - np.logaddexp.reduce(scores)).tolist(),
+                strict=True,
+            )
+        )
+
+    def _explained(self, matches: list[Match], now: datetime | None) -> list[Suggestion]:
+        if not matches:
+            return []
+        id_ = matches[0].thread
+        with self._live.current() as history:
+            if not (thread := self._open(moment_at(history, now), id_, now)):
+                return []
+            labels = thread.gate.answerers(id_, [match.member for match in matches])
+            chosen = [
+                Choice(history.members.find(match.member), match.score, labels[match.member])
+                for match in matches
+                if match.member in labels
+            ]
+            return explained("answerers", thread.moment, thread.number, chosen, thread.gate)
+
+    def _open(self, moment: Moment, id_: str, now: datetime | None) -> OpenThread | None:
+        try:
+            return open_thread(self._database, moment, id_, seconds(now))
+        except NotFoundError:  # it was deleted just now
+            return None

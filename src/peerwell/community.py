@@ -372,6 +372,12 @@ class Community:
         """Members who could answer a thread. Raises NotFoundError if there is no such thread."""
         return self._recommender.suggest("answerers", str(thread), _length(k), now, method, staff)
 
+    def propose_helpers(
+        self, threads: Iterable[str] | None = None, now: datetime | None = None, staff: bool = False
+    ) -> dict[str, list[Suggestion]]:
+        """Helpers for each waiting thread, or those named. Nobody has more than their cap."""
+        return self._recommender.proposals.propose(threads, now, staff)
+
     def recommend_questions(
         self, member: str, k: int = 10, now: datetime | None = None
     ) -> list[Suggestion]:

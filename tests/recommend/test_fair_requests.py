@@ -25,7 +25,9 @@ def answered(thread, helper, hours, title=None, **reply):
 
 
 def waiting(count, **columns):
-    return [post(f"w{n}", f"a{n % 2}", NOW + n, title=f"matter{n}", **columns) for n in range(count)]
+    return [
+        post(f"w{n}", f"a{n % 2}", NOW + n, title=f"matter{n}", **columns) for n in range(count)
+    ]
 
 
 def loads(proposals):
@@ -58,7 +60,9 @@ def test_nobody_is_proposed_beyond_their_room_and_every_thread_has_one_before_an
 
 def test_who_has_answered_the_subject_beats_who_is_busy(forum):
     forum.add_posts(answered("old", "expert", NOW - 900, "Insulin pump alarms at night"))
-    forum.add_posts([*waiting(9), post("q", "a0", NOW + 9, title="Night alarms on my insulin pump")])
+    forum.add_posts(
+        [*waiting(9), post("q", "a0", NOW + 9, title="Night alarms on my insulin pump")]
+    )
     forum.configure(requests_per_helper=1)
     first = forum.propose_helpers()["q"][0]
     assert (first.id, first.reason) == ("expert", "Has replied in 1 similar thread")
@@ -157,7 +161,9 @@ def test_a_ranker_of_the_last_release_is_refitted(forum):
     assert ids(forum.recommend_answerers("h0"))[0] == "busy"
 
 
-@pytest.mark.parametrize("name", ["discourse-topics.tar.gz", "communities/diabetes-heart.csv.gz"])
+@pytest.mark.parametrize(
+    "name", ["formats/discourse-topics.tar.gz", "communities/diabetes-heart.csv.gz"]
+)
 def test_no_member_of_a_real_forum_is_proposed_beyond_their_cap(community, shared_data, name):
     community.ingest(shared_data / name, **({"all_groups": True} if "topics" in name else {}))
     cap, proposals = community.settings.requests_per_helper, community.propose_helpers(staff=True)

@@ -119,6 +119,8 @@ ADMITTED = {
     "GET /api/v1/suggestions/answerers": READERS | {"key:suggest"},
     "GET /api/v1/suggestions/related-groups": READERS | {"key:suggest"},
     "POST /api/v1/impressions": READERS | {"key:feedback"},
+    "GET /api/v1/suggestions/helpers": READERS | {"key:suggest"},
+    "GET /api/v1/help-requests/outcomes": READERS | {"key:feedback"},
     "POST /api/v1/help-requests": READERS | {"key:feedback"},
     "POST /api/v1/dismissals": READERS | {"key:feedback"},
     "POST /api/v1/opt-outs": READERS | {"key:feedback"},

@@ -26,7 +26,9 @@ def _read_accepted(database: Database, history: History) -> None:
         return
     posts = history.posts
     since = [float(posts.day[-_POSTS_CONSIDERED:][0]) * DAY - 1]
-    digest = tuple(database.execute(f"SELECT count(*), total(position) {_ACCEPTED}", since).fetchone())
+    digest = tuple(
+        database.execute(f"SELECT count(*), total(position) {_ACCEPTED}", since).fetchone()
+    )
     if digest != history.accepted_digest:
         positions = database.column(f"SELECT position {_ACCEPTED}", since)
         history.accepted = np.flatnonzero(np.isin(posts.position, positions))

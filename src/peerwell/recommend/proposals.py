@@ -5,7 +5,7 @@ each time.
 """
 
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple
@@ -54,7 +54,7 @@ class Proposals:
         self._version: tuple[float, ...] = ()
 
     def propose(
-        self, threads: Collection[str] | None, now: datetime | None, staff: bool
+        self, threads: Iterable[str] | None, now: datetime | None, staff: bool
     ) -> dict[str, list[Suggestion]]:
         """The helpers are shared among all that staff see waiting, whichever are asked for."""
         database, clock = self._database, seconds(now)
@@ -62,7 +62,8 @@ class Proposals:
             present = moment_at(history, now).day * DAY
         gate = SuggestionGate(database, None, present, clock)
         waiting = self._waiting(gate, present)
-        wanted = [id_ for id_ in (waiting if threads is None else threads) if id_ in waiting]
+        named = [threads] if isinstance(threads, str) else waiting if threads is None else threads
+        wanted = [id_ for id_ in map(str, named) if id_ in waiting]
         shown = Gate(database, staff=staff).threads(wanted)
         if not shown:
             return {}

@@ -1,12 +1,13 @@
-"""The API's operations that record something about suggestions. Docstrings are published."""
+"""The API's operations on requests to help, and other feedback. Docstrings are published."""
 
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Request
+from fastapi import APIRouter, Body, Query, Request
 
 from peerwell.accounts.keys import Scope
-from peerwell.records import Offer, Restriction
+from peerwell.recommend.workload import RequestOutcomes
+from peerwell.records import Offer, Restriction, Suggestion
 from peerwell.web.access import READING_ROLES, OpenCommunity, allow
 
 router = APIRouter()
@@ -22,6 +23,12 @@ InAdvance = Annotated[bool, Body(description="Accept the id of someone who has n
 @dataclass(frozen=True)
 class Recorded:
     recorded: bool = True
+
+
+@dataclass(frozen=True)
+class Proposal:
+    thread: str
+    helpers: list[Suggestion]
 
 
 @router.post("/impressions", dependencies=[Recorders])
@@ -46,6 +53,21 @@ def record_request(
     asker = request.state.api_key or request.state.account
     community.feedback.record_request(thread, member, by=asker.name)
     return Recorded()
+
+
+@router.get("/suggestions/helpers", dependencies=[allow(*READING_ROLES, scopes=[Scope.SUGGEST])])
+def propose_helpers(community: OpenCommunity) -> list[Proposal]:
+    """Helpers for every waiting thread, longest wait first. All of them may be asked."""
+    return [Proposal(*item) for item in community.propose_helpers().items()]
+
+
+@router.get("/help-requests/outcomes", dependencies=[Recorders])
+def request_outcomes(
+    community: OpenCommunity,
+    days: Annotated[int, Query(description="How many days to look back.")] = 90,
+) -> RequestOutcomes:
+    """How many requests to help led to a reply."""
+    return community.feedback.outcomes(days)
 
 
 @router.post("/dismissals", dependencies=[Recorders])

@@ -19,15 +19,20 @@ def thread(
 ) -> HTMLResponse:
     """`post` names a post to open the thread at."""
     posts = community.browse.thread_posts(id_, page, around=post)
+    found = community.browse.thread(id_)
+    # One that waits has its share of the helpers, as on Today.
+    answerers = community.propose_helpers([id_], staff=True).get(id_)
+    if answerers is None:
+        answerers = community.recommend_answerers(id_, k=_ANSWERERS, staff=True)
     return render(
         request,
         "browse/thread.html",
-        thread=community.browse.thread(id_),
+        thread=found,
         posts=posts,
         standing=community.safety.standing(each.id for each in posts.items),
         kinds=community.safety.kinds(),
         offered=bool(community.browse.answerable([id_])),
-        answerers=community.recommend_answerers(id_, k=_ANSWERERS, staff=True),
+        answerers=answerers,
         asked=community.feedback.requests(id_),
         related_groups=community.related_groups(id_),
         related=community.related(id_, k=_RELATED),

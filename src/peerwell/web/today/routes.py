@@ -11,7 +11,6 @@ from peerwell.web.rendering import render
 
 router = APIRouter(dependencies=[Readers], include_in_schema=False)
 
-_ANSWERERS = 3
 _URGENT = 5
 
 
@@ -30,10 +29,9 @@ def today(
     if not community.browse.has_threads():
         return render(request, "today/today.html", waiting=None, **flagged)
     waiting = community.vitality.waiting(page, order == "newest", staff=True)
-    answerers = {
-        item.thread.id: community.recommend_answerers(item.thread.id, k=_ANSWERERS, staff=True)
-        for item in waiting.page.items
-    }
+    listed = [item.thread.id for item in waiting.page.items]
+    proposed = community.propose_helpers(listed, staff=True)
+    answerers = {thread: proposed.get(thread, []) for thread in listed}
     has_paths = any(item.thread.url.startswith("/") for item in waiting.page.items)
     return render(
         request,
@@ -44,6 +42,7 @@ def today(
         offered=community.browse.answerable(answerers),
         answerers=answerers,
         asked={thread: community.feedback.requests(thread) for thread in answerers},
+        outcomes=community.feedback.outcomes(),
         missing=community.imports.missing(),
         now=community.now(),
         order=order,

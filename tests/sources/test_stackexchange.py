@@ -100,3 +100,11 @@ def test_a_real_dump(shared_data):
     records = read_export(shared_data / "formats" / "stackexchange")
     channels = Counter(record.channel for record in records if isinstance(record, Post))
     assert channels == {"question": 612, "answer": 1060, "comment": 3413}
+
+
+def test_an_answer_listed_before_its_question_is_accepted(tmp_path, community):
+    rows = FILES["Posts"].replace('Title="Why?"', 'Title="Why?" AcceptedAnswerId="2"')
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "Posts.xml").write_text(f"<posts>{rows}</posts>")
+    community.ingest(tmp_path / "site")
+    assert community.posts().filter("accepted")["post_id"].to_list() == ["2"]

@@ -28,7 +28,7 @@ from peerwell.text.words import content_terms
 _SAME = 0.75  # the least closeness
 _OVERLAP_WEIGHT = 0.25
 _CROWD_RANK, _CROWD_WEIGHT = 10, 0.6
-_SPARSE, _DENSE = 0.45, 0.70  # a denser crowd is one question that is asked again and again
+_SPARSE, _USUAL, _DENSE = 0.35, 0.45, 0.70  # a denser crowd is one question, asked many times
 _CLOSE_PASSAGE = 0.6
 _ACCEPTED_BONUS, _LIKED_BONUS = 0.05, 0.02
 
@@ -109,8 +109,8 @@ class AnswerFinder:
         cosines = near.among([row["key"] for row in others]).whole_cosines()
         others.sort(key=lambda row: -cosines[row["key"]])
         # Where many threads sound alike, as on a forum for one illness, sounding alike says less.
-        crowd = cosines[others[_CROWD_RANK]["key"]] if len(others) > _CROWD_RANK else 0.0
-        discount = _CROWD_WEIGHT * (min(max(crowd, _SPARSE), _DENSE) - _SPARSE)
+        crowd = cosines[others[_CROWD_RANK]["key"]] if len(others) > _CROWD_RANK else _USUAL
+        discount = _CROWD_WEIGHT * (min(max(crowd, _SPARSE), _DENSE) - _USUAL)
         hopeful = [
             row["key"]
             for row in others

@@ -98,21 +98,31 @@ class Wording:
 
     def _missing_from(self, other: "Wording") -> int:
         names, conditions = self._subjects
-        unmatched = [name for name in names - other._terms if not other._misspells(name)]
+        unmatched = [
+            name
+            for name in names - other._terms
+            if not (other._shortens(name) or other._misspells(name))
+        ]
         return len(unmatched) + len(conditions - other._conditions)
+
+    def _shortens(self, name: str) -> bool:
+        """As "clobe" stands for clobetasol, whichever of the two this has."""
+        pairs = (sorted((name, own), key=len) for own in self._subjects[0])
+        return any(len(short) >= _SHORTEST_NAME and long.startswith(short) for short, long in pairs)
 
     def _misspells(self, name: str) -> bool:
         """Two real names can be a slip apart, so one of the two must be no known word."""
         slips = min(2, len(name) // _LETTERS_PER_SLIP)
         return any(
             OSA.distance(name, term, score_cutoff=slips) <= slips
-            and not (_is_known(name) and _is_known(term))
+            and not (_frequency(name) and _frequency(term))
             for term in self._terms
         )
 
 
-def _is_known(term: str) -> bool:
-    return any(per_million(term + ending) for ending in ("", "e"))
+def _frequency(term: str) -> float:
+    """Per million words, of the word that a term is the stem of."""
+    return max(map(per_million, (term, f"{term}e", re.sub("i$", "y", term))))
 
 
 def _names(text: str) -> set[str]:
@@ -125,7 +135,7 @@ def _names(text: str) -> set[str]:
             len(word) >= _SHORTEST_NAME
             and word.isascii()
             and word.isalpha()
-            and max(per_million(word), per_million(word.removesuffix("s"))) < _RARE_PER_MILLION
+            and max(per_million(word), _frequency(term_of(word))) < _RARE_PER_MILLION
         )
     }
 

@@ -185,3 +185,12 @@ def test_a_real_event(community, forum, send, shared_data):
     forum.topics[15], forum.posts[39] = forum.topics[1] | {"id": 15, "category_id": 5}, post
     assert send("post_created", body) == 200
     assert community.database.value("SELECT thread_id FROM posts WHERE id = '39'") == "15"
+
+
+def test_the_accepted_answer_moves(community, forum, send):
+    first, second = forum.posts_of(1)[1]["id"], forum.reply(1, "better")
+    for chosen in first, second:
+        for id_ in first, second:
+            forum.posts[id_]["accepted_answer"] = id_ == chosen
+        assert send("accepted_solution", {"solved": forum.event(chosen)["post"]}) == 200
+        assert community.posts().filter("accepted")["post_id"].to_list() == [str(chosen)]

@@ -2,6 +2,7 @@
 
 from peerwell.web import health
 from peerwell.web.accounts import own, sign_in, staff
+from peerwell.web.answers import routes as answers
 from peerwell.web.api import reference
 from peerwell.web.api import routes as api
 from peerwell.web.browse import members, threads
@@ -23,7 +24,7 @@ from peerwell.web.today import routes as today
 from peerwell.web.vitality import groups, overview
 from peerwell.web.vitality import routes as vitality
 
-_DAILY = (today, review, overview, search, threads, members, groups)
+_DAILY = (today, review, overview, search, threads, answers, members, groups)
 _INSIGHT = (vitality, library, feedback, proof, labelling, topics, mentions)
 _SITE = (rights, health, sign_in, own, staff, data, screens, discourse, api, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup)

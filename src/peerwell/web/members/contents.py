@@ -27,6 +27,7 @@ class Results:
     help: list[Help]
     posts: list[Hit] = field(default_factory=list)
     documents: list[Hit] = field(default_factory=list)
+    answers: list[Hit] = field(default_factory=list)
     refusal: str = ""
 
 
@@ -52,6 +53,7 @@ def results_for(
     find = partial(community.search, query, viewer=member, prefer=prefer, as_typed=as_typed)
     try:
         documents = [] if community.library.is_empty() else find(_DOCUMENTS, collection=LIBRARY)
-        return Results(help_, find(_POSTS, collection=FORUM), documents)
+        answers = community.search_answers(query, viewer=member)
+        return Results(help_, find(_POSTS, collection=FORUM), documents, answers)
     except InputError as error:
         return Results(help_, refusal=str(error))

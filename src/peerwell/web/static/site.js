@@ -10,3 +10,18 @@ addEventListener("keydown", (event) => {
 addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
 });
+
+// A button with data-copy copies that text. A site on plain http has no clipboard, only a selection.
+addEventListener("click", async (event) => {
+  const button = event.target.closest("button[data-copy]");
+  if (!button) return;
+  const status = button.parentElement.querySelector("[role=status]");
+  try {
+    await navigator.clipboard.writeText(button.dataset.copy);
+  } catch {
+    status.innerText = button.dataset.copy;
+    getSelection().selectAllChildren(status);
+    if (!document.execCommand("copy")) return;
+  }
+  status.textContent = "Copied. Paste it into your reply on the forum.";
+});

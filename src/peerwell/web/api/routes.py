@@ -14,7 +14,7 @@ from peerwell.jobs.history import Job
 from peerwell.records import NOT_ADVICE, ImportReport, Suggestion
 from peerwell.search import RANKERS
 from peerwell.web.access import READING_ROLES, JobWorker, OpenCommunity, allow
-from peerwell.web.api import feedback
+from peerwell.web.api import answers, feedback
 from peerwell.web.api.shapes import (
     POST_FIELDS,
     Refusal,
@@ -193,4 +193,5 @@ def list_jobs(worker: JobWorker) -> list[Job]:
     ]
 
 
+router.include_router(answers.router)
 router.include_router(feedback.router)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from peerwell.browse import Browse
 from peerwell.errors import InputError
 from peerwell.files import Location
+from peerwell.forums.discourse.acting.facade import Acting
 from peerwell.imports import Imports
 from peerwell.library import Library, collections, merge_documents, remove_documents
 from peerwell.recommend import Feedback, Recommender
@@ -66,6 +67,8 @@ class Community:
         self._tidier = Tidier(self.database, self.safety, self._search, self._topics)
         self.imports = Imports(self.database, self.safety, self._tidier)
         self.rights = Rights(self.database, self._tidier)
+        self.acting = Acting(self.database, self._tidier)
+        self.safety.screening.listeners.append(self.acting.wake)
         self.safety.screening.resume()
         self.rights.resume()
         self._tidier.soon()
@@ -85,6 +88,7 @@ class Community:
         self._tidier.close()
         self._recommender.close()
         self.safety.close()
+        self.acting.close()
         self.database.close()
 
     @property
@@ -144,6 +148,7 @@ class Community:
             *self._search.lexical.faults(),
             *self.rights.faults(),
             *self.sync.faults(),
+            *self.acting.faults(),
         ]
 
     def now(self) -> datetime:

@@ -199,6 +199,7 @@ class Worker:
         return True
 
     def _sync(self) -> bool:
+        self._community.acting.wake()  # another program may have left something unsent
         if not self._schedule.sync_due():
             self._community.safety.screening.catch_up()
             self._community.sync.retry()

@@ -10,6 +10,7 @@ from peerwell.store.flags import IS_URGENT
 Kind = Literal["flag", "message"]
 State = Literal["waiting", "sending", "sent", "dropped", "failed", "unknown"]
 
+BOT_KEY = "discourse bot"  # its name in the vault
 HEAD_START_SECONDS = 15.0  # after which sync goes on, in case the sender was killed
 _SYNC_LAG_SECONDS = 3600  # a post this much older than the switch is still news
 _OWED = "state IN ('waiting', 'sending')"

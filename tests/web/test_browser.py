@@ -148,7 +148,8 @@ def test_a_second_click_decides_nothing_more(page, community):
 
 
 def test_the_second_half_of_a_double_click_presses_no_button(page, community):
-    page.get_by_role("button", name="I asked them").first.hover()
+    page.get_by_role("button", name="Ask them").first.click()
+    page.get_by_role("button", name="Copy the message").hover()
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     page.wait_for_load_state("networkidle")

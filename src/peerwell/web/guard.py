@@ -19,7 +19,14 @@ from peerwell.web.sessions import csrf_token, read_cookie
 
 access_log = logging.getLogger("peerwell.access")
 
-OPEN_PATHS = {"/health", "/sign-in", "/sign-in/link", "/sign-in/invitation", "/webhooks/discourse"}
+OPEN_PATHS = {
+    "/health",
+    "/opt-out",
+    "/sign-in",
+    "/sign-in/link",
+    "/sign-in/invitation",
+    "/webhooks/discourse",
+}
 MAX_FORM_BYTES = 64 * 1024
 
 _WRONG_HOST = (

@@ -3,6 +3,8 @@
 from peerwell.web import health
 from peerwell.web.accounts import own, sign_in, staff
 from peerwell.web.answers import routes as answers
+from peerwell.web.acting import opt_out
+from peerwell.web.acting import routes as acting
 from peerwell.web.api import reference
 from peerwell.web.api import routes as api
 from peerwell.web.browse import members, threads
@@ -26,7 +28,7 @@ from peerwell.web.vitality import routes as vitality
 
 _DAILY = (today, review, overview, search, threads, answers, members, groups)
 _INSIGHT = (vitality, library, feedback, proof, labelling, topics, mentions)
-_SITE = (rights, health, sign_in, own, staff, data, screens, discourse, api, reference)
-_MEMBERS = (member_sign_in, member_page, member_setup)
+_SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, api, reference)
+_MEMBERS = (member_sign_in, member_page, member_setup, opt_out)
 
 routers = [module.router for module in (*_DAILY, *_INSIGHT, *_SITE, *_MEMBERS)]

@@ -21,15 +21,21 @@ def forum(community):
 def press(client, path, label):
     """Send the first form on a page whose button starts with a label."""
     page = html.fromstring(client.get(path).text)
-    form = page.xpath("//form[starts-with(button, $label)]", label=label)[0]
+    form = page.xpath("//form[starts-with(.//button, $label)]", label=label)[0]
     fields = {name: form.xpath("input[@name=$n]/@value", n=name) for name in form.fields}
+    if form.method == "GET":
+        return client.get(form.action, params=fields)
     return client.post(form.action, data=fields)
+
+
+def ask(client, path):
+    return press(client, press(client, path, "Ask them").url, "Copy the message")
 
 
 @pytest.mark.parametrize("path", ["/", "/thread?id=t1"])
 def test_asking_a_helper_returns_to_the_page_which_then_says_so(client_as, community, path):
     helper = community.recommend_answerers("t1")[0].id
-    response = press(client_as("moderator"), path, "I asked them")
+    response = ask(client_as("moderator"), path)
     assert response.url.path == path.partition("?")[0]
     assert "Already asked" in response.text
     assert [request.member for request in community.feedback.requests("t1")] == [helper]
@@ -105,7 +111,7 @@ def test_proof_runs_in_the_background_and_keeps_its_result(client_as, site, comm
 def test_a_request_says_who_asked_and_can_be_undone(client_as, community, path):
     community.configure(requests_per_helper=1)
     helper = community.recommend_answerers("t1")[0].id
-    press(client_as("moderator"), path, "I asked them")
+    ask(client_as("moderator"), path)
     colleague = client_as("admin")
     [asked] = html.fromstring(colleague.get(path).text).find_class("asked")
     assert "by the moderator" in asked.text_content()

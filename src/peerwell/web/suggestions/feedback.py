@@ -1,18 +1,77 @@
-"""The forms with which staff record what became of a suggestion, and protect members."""
+"""The forms with which staff ask a member to answer, record feedback, and protect members."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
-from fastapi import APIRouter, Form, Request
-from fastapi.responses import RedirectResponse
+from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
 
+from peerwell.errors import InputError
 from peerwell.records import Offer
 from peerwell.web.access import Admins, OpenCommunity, Readers
-from peerwell.web.rendering import address
+from peerwell.web.parameters import PageNumber
+from peerwell.web.rendering import address, render
 
 router = APIRouter(include_in_schema=False)
 
 Text = Annotated[str, Form()]
 Undo = Annotated[bool, Form()]
+Order = Literal["longest", "newest"] | None
+
+
+class Back(NamedTuple):
+    """Today sends its `order`, `page` and the thread's `place`, and is returned to there."""
+
+    order: Order
+    page: int
+    place: int
+
+    @property
+    def fields(self) -> dict[str, object]:
+        return self._asdict() if self.order else {}
+
+    def address(self, thread: str) -> str:
+        if self.order:
+            return f"{address('/', order=self.order, page=self.page)}#waiting-{self.place}"
+        return address("/thread", id=thread)
+
+
+def _back_in_form(
+    order: Annotated[Order, Form()] = None,
+    page: Annotated[int, Form(ge=1)] = 1,
+    place: Annotated[int, Form()] = 1,
+) -> Back:
+    return Back(order, page, place)
+
+
+BackInForm = Annotated[Back, Depends(_back_in_form)]
+
+
+@router.get("/thread/ask", dependencies=[Readers])
+def draft(
+    request: Request,
+    thread: str,
+    member: str,
+    order: Order = None,
+    page: PageNumber = 1,
+    place: int = 1,
+) -> HTMLResponse:
+    return _draft(request, thread, member, Back(order, page, place))
+
+
+@router.post("/thread/ask", dependencies=[Readers])
+def ask(
+    request: Request,
+    community: OpenCommunity,
+    thread: Text,
+    member: Text,
+    fingerprint: Text,
+    back: BackInForm,
+) -> Response:
+    try:
+        community.acting.ask(thread, member, fingerprint, by=request.state.account.name)
+    except InputError as error:
+        return _draft(request, thread, member, back, str(error))
+    return RedirectResponse(back.address(thread), 303)
 
 
 @router.post("/thread/asked", dependencies=[Readers])
@@ -21,19 +80,23 @@ def asked(
     community: OpenCommunity,
     thread: Text,
     member: Text,
+    back: BackInForm,
     undo: Undo = False,
-    order: Annotated[Literal["longest", "newest"] | None, Form()] = None,
-    page: Annotated[int, Form(ge=1)] = 1,
-    place: Annotated[int, Form()] = 1,
 ) -> RedirectResponse:
-    """Today sends its `order`, `page` and the thread's `place`, and is returned to there."""
+    """Records a request that staff make themselves. It sends nothing."""
     if undo:
-        community.feedback.undo_request(thread, member)
+        community.acting.take_back(thread, member)
     else:
         community.feedback.record_request(thread, member, by=request.state.account.name)
-    if order:
-        return RedirectResponse(f"{address('/', order=order, page=page)}#waiting-{place}", 303)
-    return RedirectResponse(address("/thread", id=thread), 303)
+    return RedirectResponse(back.address(thread), 303)
+
+
+def _draft(
+    request: Request, thread: str, member: str, back: Back, problem: str = ""
+) -> HTMLResponse:
+    found = request.app.state.community.acting.draft(thread, member)
+    shown = {"thread": thread, "member": member, "back": back, "problem": problem}
+    return render(request, "suggestions/ask.html", 400 if problem else 200, draft=found, **shown)
 
 
 @router.post("/member/shown", dependencies=[Readers])

@@ -122,6 +122,7 @@ def test_another_drug_or_condition_is_another_question(first, second, differ):
         ("Following", False),
         ("Same here, until I switched to the slow release kind.", True),
         ("Take it with food.", True),
+        ("The dose goes up slowly, so never raise it too fast.", True),
         (f"{ADVICE} Have you asked your nurse?", True),
     ],
 )

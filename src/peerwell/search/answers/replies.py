@@ -25,7 +25,8 @@ _SAYS_NOTHING = re.compile(
 _ME_TOO = re.compile(
     r"\b(?:me too|me as well|same (?:here|boat|thing|problem|issue|question|for me|with me)"
     r"|(?:ha(?:ve|d|ving)|get|getting|feel|wondering) (?:the|this) (?:exact )?same"
-    r"|(?:this|that|it|these|them) (?:too|as well)|i(?:'m| am)? also (?:have|having|get|wonder)\w*"
+    r"|(?:have|had|get|got) (?:this|that|it|these|them) (?:too|as well)"
+    r"|i(?:'m| am)? also (?:have|having|get|wonder)\w*"
     r"|not alone|can relate)\b|^\W*(?:same|ditto|following|\+1)\b"
 )
 # What makes more of a "me too": advice, a cause, or how it ended.

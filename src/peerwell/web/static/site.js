@@ -12,16 +12,25 @@ addEventListener("click", (event) => {
 });
 
 // A button with data-copy copies that text. A site on plain http has no clipboard, only a selection.
+// In a form, it then sends the form.
 addEventListener("click", async (event) => {
   const button = event.target.closest("button[data-copy]");
-  if (!button) return;
+  if (!button || event.defaultPrevented) return;
+  event.preventDefault();
   const status = button.parentElement.querySelector("[role=status]");
   try {
     await navigator.clipboard.writeText(button.dataset.copy);
   } catch {
     status.innerText = button.dataset.copy;
     getSelection().selectAllChildren(status);
-    if (!document.execCommand("copy")) return;
+    if (!document.execCommand("copy")) {
+      if (button.form) {
+        button.textContent = "I have copied it myself";
+        delete button.dataset.copy;
+      }
+      return;
+    }
   }
-  status.textContent = "Copied. Paste it into your reply on the forum.";
+  if (button.form) button.form.submit();
+  else status.textContent = "Copied. Paste it into your reply on the forum.";
 });

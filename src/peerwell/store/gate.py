@@ -21,6 +21,7 @@ from peerwell.store.sensitive import sensitive_ids
 _LISTED = "IN (SELECT value FROM json_each(:ids))"
 _THIS_WEEK = f"at > :clock - {WEEK} AND at <= :clock"
 _SIZE_DAYS = 30  # a group is as large as the number who posted in it in this time
+_SPARED_DAYS = 30  # for which someone who was in danger is not asked to help others
 _WATERMARK = "(SELECT screened FROM screening)"
 
 
@@ -252,10 +253,14 @@ class SuggestionGate(Gate):
                     WHERE member {_LISTED} AND kind = 'threads' AND item = :thread
                 UNION ALL SELECT member FROM dismissals
                     WHERE member {_LISTED} AND kind = 'people' AND item = :viewer
+                UNION ALL SELECT author FROM flags WHERE author {_LISTED} AND {IS_URGENT}
+                    AND {STANDS}
+                    AND posted_at BETWEEN :present - {_SPARED_DAYS * DAY} AND :present + 1
                 UNION ALL SELECT member FROM help_requests WHERE member {_LISTED} AND {_THIS_WEEK}
                     GROUP BY member HAVING count(*) >= :cap""",
             labels,
             thread=thread,
+            present=self._present,
             clock=self._clock,
             cap=self.settings.requests_per_helper,
         )

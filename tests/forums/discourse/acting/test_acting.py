@@ -151,6 +151,14 @@ def test_a_message_meets_the_rules_of_the_moment_it_goes(community, forum, monke
     assert community.acting.faults() == []
 
 
+def test_someone_who_is_in_crisis_is_not_asked_to_help(community, forum):
+    crisis(community, forum)
+    with pytest.raises(InputError, match="may not be asked"):
+        community.acting.draft("1", "4")
+    community.safety.decide(community.safety.flags().items[0].id, "clear", "Ines")
+    assert community.acting.draft("1", "4").recipient == "user4"
+
+
 def test_what_is_taken_back_switched_off_or_erased_never_goes(community, forum):
     with paused(community):
         ask(community, "2")

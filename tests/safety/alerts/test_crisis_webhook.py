@@ -11,8 +11,7 @@ from polling import wait_until
 import peerwell
 from peerwell.accounts.staff import Staff
 from peerwell.records import Skipped
-from peerwell.safety import alerts
-from peerwell.safety.alert_queue import next_due
+from peerwell.safety.alerts import courier, queue
 from peerwell.safety.own_screens import save_screen
 from peerwell.safety.screening.progress import marking_live
 from peerwell.safety.screens import term_screen
@@ -37,7 +36,7 @@ class Receiver(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def hook(community, monkeypatch):
-    monkeypatch.setattr(alerts, "FIRST_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(courier, "FIRST_RETRY_SECONDS", 0.01)
     with HTTPServer(("127.0.0.1", 0), Receiver) as server:
         server.calls, server.statuses, server.answering = [], [], threading.Event()
         server.answering.set()
@@ -50,7 +49,7 @@ def hook(community, monkeypatch):
 
 
 def settle(community):
-    wait_until(lambda: next_due(community.database) is None)
+    wait_until(lambda: not queue.owed_channels(community.database))
 
 
 def test_a_live_crisis_sends_one_link_without_holding_up_the_write(community, hook):
@@ -95,12 +94,12 @@ def test_a_failed_call_is_tried_until_it_is_taken(community, hook):
     assert hook.calls == [hook.calls[0]] * 3
 
 
-def test_a_failing_webhook_is_reported_until_the_flag_is_decided(community, hook):
+def test_a_failing_webhook_is_reported_and_tried_until_the_flag_is_decided(community, hook):
     hook.statuses += [500] * 50
     community.add_posts([post("a", "ann", 0, text=CRISIS)])
-    wait_until(community.safety.failing_alerts)
+    wait_until(community.alerts.faults)
     community.safety.decide(community.safety.flags().items[0].id, "handled", "Sam")
-    assert next_due(community.database) is None
+    assert queue.owed(community.database, queue.WEBHOOK) == []
 
 
 def test_a_kill_before_screening_loses_no_alert(community, hook):

@@ -1,0 +1,1 @@
+"""The admin's Alerts page, and the page that an alert links to."""

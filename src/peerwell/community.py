@@ -64,6 +64,7 @@ class Community:
         self._answers = AnswerFinder(self.database, self._search, _conditions_in)
         self._recommender = Recommender(self.database, self._published)
         self.safety = Safety(self.database)
+        self.alerts = self.safety.alerts
         self._tidier = Tidier(self.database, self.safety, self._search, self._topics)
         self.imports = Imports(self.database, self.safety, self._tidier)
         self.rights = Rights(self.database, self._tidier)

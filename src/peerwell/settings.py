@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 import msgspec
 from msgspec import Meta
@@ -72,9 +73,23 @@ class Settings(msgspec.Struct, frozen=True):
         str,
         Meta(
             pattern=r"^(https?://[^\s/]+\S*)?\Z",
-            description="The address at which staff open Peerwell, for the link in a crisis alert.",
+            description="The address at which staff open Peerwell, for the link in an alert.",
         ),
     ] = ""
+    alert_minutes: Annotated[
+        float,
+        Meta(gt=0, le=1440, description="Minutes until an untaken alert goes to the next contact."),
+    ] = 10
+    unreachable_minutes: Annotated[
+        float,
+        Meta(ge=0, le=10_080, description="Minutes until a forum that fails to sync is an alert."),
+    ] = 15
+    digest_hour: Annotated[
+        int, Meta(ge=0, le=23, description="The hour at which the morning digest is sent.")
+    ] = 8
+    digest_timezone: Annotated[
+        str, Meta(description="The time zone of that hour, such as Europe/London.")
+    ] = "UTC"
     crisis_help: Annotated[
         str,
         Meta(description="Shown first when a search suggests suicide or self-harm. Never empty."),
@@ -153,7 +168,13 @@ def parse_settings(values: Mapping[str, str]) -> Settings:
         except msgspec.ValidationError as error:
             cause = str(error).partition(" - at ")[0]
             cause = "it has the wrong form" if "matching regex" in cause else cause
-            raise InputError(f"{value!r} will not do for {name} ({cause}). {known[name]}") from None
+            shown = "That" if name == "crisis_webhook" else repr(value)  # which is a secret
+            raise InputError(f"{shown} will not do for {name} ({cause}). {known[name]}") from None
+    if (zone := values.get("digest_timezone")) is not None:
+        try:
+            ZoneInfo(zone)
+        except (KeyError, ValueError, OSError):
+            raise InputError(f"{zone!r} is no time zone. Write it as in Europe/London.") from None
     return msgspec.convert(dict(values), Settings, strict=False)
 
 

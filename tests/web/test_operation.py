@@ -35,7 +35,8 @@ def test_a_fault_is_told_to_staff_and_is_one_word_to_others(client_as, community
     community.add_posts([post("a", "ann", 0, text="I want to kill myself.")])
     with client_as("moderator") as moderator:
         assert community.faults() == []
-        community.database.execute("INSERT INTO alerts (post_id, attempts) VALUES ('a', 1)")
+        community.configure(crisis_webhook="http://127.0.0.1/unused")
+        community.alerts.contacts.note_try(0, "it could not be reached", 0)
         [fault] = community.faults()
         assert client_as(None).get("/health").json() == {"status": "degraded"}
         assert fault in moderator.get("/groups").text

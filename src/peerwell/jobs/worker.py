@@ -67,6 +67,7 @@ class Worker:
             "Websites", partial(self._turn, self._read_website), STOP_SECONDS, finish_at_exit=False
         )
         self._lanes.append(self._websites)
+        self._lanes.append(Runner("Alerts", self._alert, STOP_SECONDS, finish_at_exit=False))
         self._requested: dict[Kind, datetime | None] = {}  # in order, each dated until it starts
         self._progress: dict[int, tuple[str, int, int | None]] = {}
         self._causes: dict[int, str] = {}
@@ -216,6 +217,12 @@ class Worker:
         self._run_recurring("websites", websites.refresh_due)
         self.wake()
         return True
+
+    def _alert(self) -> float | None:
+        if self._stopping.is_set():
+            return None
+        self._community.alerts.work()
+        return POLL_SECONDS
 
     def _screen(self) -> float | None:
         """The careful reading of history rests between batches, and far longer during a job."""

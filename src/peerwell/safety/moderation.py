@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, get_args
 from peerwell.errors import FlagChangedError, InputError, NotFoundError
 from peerwell.flag_kinds import SHIPPED, URGENT, flag_kind
 from peerwell.records import Page, Post, Progress, Shelf, no_progress, page_of
-from peerwell.safety import alert_queue
-from peerwell.safety.alerts import Alerter
+from peerwell.safety.alerts.facade import Alerts
+from peerwell.safety.alerts.queue import take_by_deciding
 from peerwell.safety.choices import taught_in_force
 from peerwell.safety.screening.progress import count_arrivals
 from peerwell.safety.screening.screener import Screener
@@ -58,12 +58,12 @@ class Flag:
 class Safety:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._alerter = Alerter(database)
-        self.screening = Screener(database, self._alerter.wake)
+        self.alerts = Alerts(database)
+        self.screening = Screener(database, self.alerts.wake)
 
     def close(self) -> None:
         self.screening.close()
-        self._alerter.close()
+        self.alerts.close()
 
     def screen_arrivals(self) -> None:
         """Screen the posts that are new or edited, and send any alerts that are owed."""
@@ -195,21 +195,12 @@ class Safety:
         """How many posts are withheld only because no screen has read them yet."""
         return count_arrivals(self._database)
 
-    def failing_alerts(self) -> int:
-        """How many calls the crisis webhook has refused or not answered, and is still owed."""
-        return alert_queue.count_failing(self._database)
-
     def faults(self) -> list[str]:
         found = [*map(_damage_notice, self._damaged()), *self.screening.faults()]
         found += [
             f"Your screen “{kind}” cannot run, {why}" for kind, why in self._stalled().items()
         ]
-        if failing := self.failing_alerts():
-            found.append(
-                f"The crisis webhook has not taken {counted(failing, 'alert')}. Peerwell keeps "
-                "trying. An admin can check its address on the Data page."
-            )
-        return found
+        return found + self.alerts.faults()
 
     def miss_rates(self) -> dict[str, float | None]:
         """The share of harmful posts that each screen missed. None: this one was not measured."""
@@ -284,6 +275,7 @@ class Safety:
                 f"{since[-1].moderator} has decided on this meanwhile, so nothing was changed."
             )
         flags.add_decision(self._database, flag, decision, moderator, time.time())
+        take_by_deciding(self._database, flag, moderator)
 
     def _page(self, ids: list[int], number: int) -> Page[Flag]:
         found = page_of(ids, max(number, 1))

@@ -5,6 +5,8 @@ from peerwell.web.accounts import own, sign_in, staff
 from peerwell.web.acting import opt_out
 from peerwell.web.acting import routes as acting
 from peerwell.web.answers import routes as answers
+from peerwell.web.alerts import routes as alerts
+from peerwell.web.alerts import urgent
 from peerwell.web.api import reference
 from peerwell.web.api import routes as api
 from peerwell.web.browse import members, threads
@@ -30,5 +32,6 @@ _DAILY = (today, review, overview, search, threads, answers, members, groups)
 _INSIGHT = (vitality, library, feedback, proof, labelling, topics, mentions)
 _SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, api, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup, opt_out)
+_ALERTS = (alerts, urgent)
 
-routers = [module.router for module in (*_DAILY, *_INSIGHT, *_SITE, *_MEMBERS)]
+routers = [module.router for module in (*_DAILY, *_INSIGHT, *_SITE, *_ALERTS, *_MEMBERS)]

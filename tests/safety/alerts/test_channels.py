@@ -91,7 +91,9 @@ def self_signed(path):
     name = x509.Name.from_rfc4514_string("CN=mail")
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, now, now + timedelta(1))
-        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False)
+        .add_extension(
+            x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), False
+        )
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM

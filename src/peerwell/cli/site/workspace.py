@@ -125,6 +125,8 @@ def settings(
     as_json: Json = False,
 ) -> None:
     """Show the workspace's settings, or change them."""
+    from msgspec.structs import replace
+
     from peerwell.settings import describe_settings
 
     if unpaired := [change for change in changes or [] if "=" not in change]:
@@ -135,6 +137,7 @@ def settings(
         community.configure(**values)
         audited(community, "settings", f"setting {', '.join(values)}")  # a value may be a secret
     current = community.settings
+    current = replace(current, crisis_webhook=current.crisis_webhook and "(set, and kept secret)")
     if as_json:
         show_json(current)
     else:

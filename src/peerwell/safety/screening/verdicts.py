@@ -7,10 +7,10 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from peerwell.flag_kinds import URGENT
+from peerwell.safety.alerts.queue import raise_on_posts
 from peerwell.store import forum_actions
 from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.flags import BY_MODERATOR, IS_URGENT, STANDS, screened_words
-from peerwell.store.preferences import load_settings
 
 # Given a post's key and the flag's digest, kind, score, fingerprint and whether it is provisional.
 _NEW_FLAG = """INSERT INTO flags (post_key, digest, kind, score, fingerprint, provisional, decision,
@@ -79,7 +79,7 @@ def save_verdicts(
     news = _open_and_urgent(database, watched) - known
     forum_actions.add_flags(database, dict(news))
     if news and load_settings(database).crisis_webhook:
-        database.execute_many("INSERT OR REPLACE INTO alerts (post_id) VALUES (?)", zip(dict(news)))
+        raise_on_posts(database, sorted(dict(news)))
         sql = "UPDATE flags SET provisional = 0 WHERE (post_id, kind) = (?, ?)"
         database.execute_many(sql, news)
 

@@ -66,7 +66,6 @@ SETTINGS = {
     "small_group_members": "Size of a small group",
     "living_posts_per_week": "Posts a week in a living group",
     "sensitive_groups": "Sensitive groups",
-    "crisis_webhook": "Crisis webhook",
     "site_url": "Address of this site",
     "embedding_model": "Search model",
     "refit_hours": "Hours between refits",

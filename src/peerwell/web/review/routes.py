@@ -177,6 +177,7 @@ def _page(
         show=show,
         counts=safety.counts(),
         open_flags=safety.counts_on(flag.post.author for flag in flags.items),
+        alerts=community.alerts.on_flags(flag.id for flag in flags.items),
         days=QUEUE_DAYS,
         language_notice=safety.language_notice(),
         miss_rates=safety.miss_rates(),

@@ -11,7 +11,7 @@ from peerwell.errors import InputError
 from peerwell.forums.discourse.sync import polling
 from peerwell.forums.discourse.sync.state import Forum, save_forum
 from peerwell.records import GroupAccess, Member
-from peerwell.safety.alerts import Alerter
+from peerwell.safety.alerts.facade import Alerts
 from peerwell.store.merging.merge import merge_records
 
 
@@ -191,7 +191,7 @@ def test_who_is_suggested(community, forum):
 
 
 def test_only_new_posts_owe_a_crisis_alert(community, forum, monkeypatch):
-    monkeypatch.setattr(Alerter, "wake", lambda self: None)
+    monkeypatch.setattr(Alerts, "wake", lambda self: None)
     community.configure(crisis_webhook=f"{forum.url}/alert")
     topic = forum.topic("I want to kill myself.")
     community.sync.run(address=forum.url)

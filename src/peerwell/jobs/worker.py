@@ -1,4 +1,4 @@
-"""The background worker. Sync, screening and websites have a thread each. Another does the rest."""
+"""The background worker. Sync, screening, websites, alerts and the rest have a thread each."""
 
 import logging
 import threading

@@ -4,9 +4,9 @@ from peerwell.web import health
 from peerwell.web.accounts import own, sign_in, staff
 from peerwell.web.acting import opt_out
 from peerwell.web.acting import routes as acting
-from peerwell.web.answers import routes as answers
 from peerwell.web.alerts import routes as alerts
 from peerwell.web.alerts import urgent
+from peerwell.web.answers import routes as answers
 from peerwell.web.api import reference
 from peerwell.web.api import routes as api
 from peerwell.web.browse import members, threads

@@ -109,7 +109,8 @@ class Contacts:
             if len(channels) >= MOST_CHANNELS:
                 raise InputError(f"A contact can have {MOST_CHANNELS} channels. Remove one first.")
             [added] = self._database.column(
-                "INSERT INTO alert_channels (contact, service, label) VALUES (?, ?, ?) RETURNING id",
+                """INSERT INTO alert_channels (contact, service, label)
+                   VALUES (?, ?, ?) RETURNING id""",
                 [contact, service, details.get(SERVICES[service].shown, "")],
             )
             self._vault.put(_name(added), json.dumps(details))

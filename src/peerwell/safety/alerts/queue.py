@@ -1,7 +1,7 @@
 """The one queue: which alerts are open, whose turn it is, and what each channel is owed."""
 
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
@@ -41,10 +41,8 @@ class Delivery(NamedTuple):
     due_at: float
 
 
-def raise_on_posts(database: Database, post_ids: Collection[str]) -> None:
-    """Within the transaction that flags them, so that no kill parts a flag from its alert."""
-    if not post_ids:
-        return
+def raise_on_posts(database: Database, post_ids: Iterable[str]) -> bool:
+    """Call it in the transaction that flags them. Returns whether there is anyone to tell."""
     now, has_webhook = time.time(), bool(load_settings(database).crisis_webhook)
     for post_id in post_ids:
         database.execute(
@@ -53,6 +51,7 @@ def raise_on_posts(database: Database, post_ids: Collection[str]) -> None:
         alert = _add(database, "flag", now, post_id=post_id)
         _owe(database, alert, [WEBHOOK] if has_webhook else [])
     escalate(database, now)
+    return has_webhook or bool(database.value("SELECT 1 FROM alert_channels WHERE contact"))
 
 
 def raise_outage(database: Database, connection: str, now: float) -> None:
@@ -70,7 +69,8 @@ def alerted_outages(database: Database) -> list[str]:
 
 def end_outage(database: Database, connection: str, now: float) -> None:
     database.execute(
-        "UPDATE alerts SET ended_at = ? WHERE about = 'outage' AND subject = ? AND ended_at IS NULL",
+        """UPDATE alerts SET ended_at = ?
+           WHERE about = 'outage' AND subject = ? AND ended_at IS NULL""",
         [now, connection],
     )
 

@@ -78,8 +78,7 @@ def save_verdicts(
         _raise_flags(database, posts, verdicts, judged.careful)
     news = _open_and_urgent(database, watched) - known
     forum_actions.add_flags(database, dict(news))
-    if news and load_settings(database).crisis_webhook:
-        raise_on_posts(database, sorted(dict(news)))
+    if news and raise_on_posts(database, sorted(dict(news))):
         sql = "UPDATE flags SET provisional = 0 WHERE (post_id, kind) = (?, ?)"
         database.execute_many(sql, news)
 

@@ -69,7 +69,11 @@ class Sync:
         except Timeout:
             raise WorkspaceError("Another sync is running here. Wait for it to end.") from None
         pace = load_settings(self._database).sync_requests_per_minute
-        with lock, Client(address, progress, per_minute=pace, gives_way=self._yields) as client:
+        with (
+            lock,
+            self._safety.alerts.watching("the forum", ForumError),
+            Client(address, progress, per_minute=pace, gives_way=self._yields) as client,
+        ):
             progress("Asking the forum", 0, None)
             site = client.categories()
             require_same_posts(self._database, client, address, trusted=address == self.address)

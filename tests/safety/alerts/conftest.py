@@ -1,4 +1,5 @@
 import json
+import logging
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -7,6 +8,15 @@ from fake_forum import KEY, running_forum
 from mailboxes import running_mailbox
 
 from peerwell.forums.discourse.sync import client
+from peerwell.logs import private_record
+
+
+@pytest.fixture(autouse=True)
+def logging_as_a_server_does():
+    before = logging.getLogRecordFactory()
+    logging.setLogRecordFactory(private_record)
+    yield
+    logging.setLogRecordFactory(before)
 
 
 @pytest.fixture

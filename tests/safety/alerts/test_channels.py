@@ -20,6 +20,7 @@ from typer.testing import CliRunner
 import peerwell
 from peerwell.cli.app import app
 from peerwell.errors import InputError
+from peerwell.logs import private_record
 from peerwell.rights.backups import back_up
 
 SECRET = "hush" * 7 + "ab"
@@ -60,6 +61,9 @@ def test_a_service_gets_the_link_and_nothing_else_its_secret(community, service,
     assert community.alerts.send_test(channel) == ""
     assert "https://peerwell.example.org/urgent" in unquote_plus(service.calls[-1])
     assert SECRET in service.calls[-1]
+    logging.setLogRecordFactory(logging.LogRecord)  # as in a script, where values are logged
+    assert community.alerts.send_test(channel) == ""
+    logging.setLogRecordFactory(private_record)
     service.status = 403
     assert community.alerts.send_test(channel) == "it refused the password or key"
     assert community.faults()

@@ -6,6 +6,7 @@ from a user, since they can also run commands, read files and turn off certifica
 
 import logging
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -75,7 +76,9 @@ def _notifier(service: str, details: Details, message: Message) -> Any:
     build, options = _BUILDERS[service](details, message)
     asset = AppriseAsset(app_id="Peerwell", app_desc="Peerwell", image_url_mask="")
     patience = {"cto": TIMEOUT_SECONDS, "rto": TIMEOUT_SECONDS}
-    return build(**options | patience | {"asset": asset, "verify": True, "redirect": False})
+    notifier = build(**options | patience | {"asset": asset, "verify": True, "redirect": False})
+    notifier.logger = _Unlogged("apprise")
+    return notifier
 
 
 Built = tuple[Any, dict[str, Any]]
@@ -187,5 +190,15 @@ def _overhearing() -> Iterator[list[str]]:
 def _keep_from_log(record: logging.LogRecord) -> bool:
     if (heard := _heard.get()) is None:
         return record.name != "apprise"
-    heard.append(record.getMessage())
+    heard.append(f"{record.getMessage()} {sys.exception()!r}")
     return False
+
+
+class _Unlogged(logging.Logger):
+    """Its records keep their values, which a server's lose, and reach no handler."""
+
+    def makeRecord(self, *fields: Any, **_: Any) -> logging.LogRecord:
+        return logging.LogRecord(*fields[:7])
+
+    def handle(self, record: logging.LogRecord) -> None:
+        _keep_from_log(record)

@@ -191,3 +191,18 @@ def test_a_child_is_niced_and_dies_with_the_server(community):
         )
     assert int(ended.stdout) == min(os.nice(0) + 10, 19)
     assert last_fit(community.database, "fit") is None
+
+
+@pytest.mark.parametrize("minutes", [5, 120])
+def test_a_failing_sync_is_tried_again_within_minutes(community, clock, monkeypatch, minutes):
+    monkeypatch.setattr(type(community.sync), "address", "https://forum.example.org")
+    community.configure(sync_minutes=minutes)
+    schedule = Schedule(community, clock)
+    for rest in (60, 120, 240, *[300] * 10):
+        schedule.record("sync", failed=True)
+        assert not schedule.sync_due()
+        clock.ahead += rest
+        assert schedule.sync_due()
+    schedule.record("sync", failed=False)
+    clock.ahead += 60
+    assert not schedule.sync_due()

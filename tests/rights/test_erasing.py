@@ -27,7 +27,7 @@ NOT_MEMBERS = """
     scheme scopes source spelling state status tags target text thread_id title token_hash url
     username value asked_by author_name checksum
     alias stored_id
-    about connection label problem service subject taken_by
+    about connection label problem service subject taken_by failures
 """
 FILLERS = {"TEXT": "x", "BLOB": b"x"}
 

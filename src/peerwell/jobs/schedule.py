@@ -11,6 +11,7 @@ from peerwell.store.revisions import current_revision
 
 FIRST_RETRY_SECONDS = 5 * 60
 LONGEST_RETRY_SECONDS = 6 * 3600
+_SYNC_RETRY_SECONDS = (60, 5 * 60)  # first and longest: while sync rests, a crisis goes unseen
 
 
 class Schedule:
@@ -36,7 +37,10 @@ class Schedule:
         """Whether it failed a short while ago."""
         if not (failures := self._failures.get(kind)):
             return False
-        return self._since(kind) < backoff(failures, FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
+        rests = (
+            _SYNC_RETRY_SECONDS if kind == "sync" else (FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS)
+        )
+        return self._since(kind) < backoff(failures, *rests)
 
     def next_due(self) -> Kind | None:
         """The first of the tidy and the refits that is due."""
@@ -46,9 +50,9 @@ class Schedule:
 
     def sync_due(self) -> bool:
         minutes = self._community.settings.sync_minutes
-        if not minutes or self.is_resting("sync") or self._since("sync") < 60 * minutes:
-            return False
-        return bool(self._community.sync.address)
+        is_time = self._since("sync") >= 60 * minutes
+        is_retry = self._failures.get("sync") and not self.is_resting("sync")
+        return bool(minutes and (is_time or is_retry) and self._community.sync.address)
 
     def ranker_is_behind(self, factor: int = 1) -> bool:
         """Whether the workspace has changed since the last fit, and grown by that factor."""

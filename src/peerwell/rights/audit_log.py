@@ -62,6 +62,7 @@ _SENTENCES = {
     "Changed the crisis webhook": ("/alerts/webhook",),
     "Decided on a flag": ("review decide", "/review/decide"),
     "Took back a decision on a flag": ("/review/undo",),
+    "Decided on a member's open flags together": ("/review/decide-many",),
     "Confirmed a member's open flags together": ("/review/decide-many confirm",),
     "Cleared a member's open flags together": ("/review/decide-many clear",),
     "Took back a decision on a member's flags": ("/review/undo-many",),

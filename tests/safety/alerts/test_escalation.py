@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import pairwise
 
 import httpx2
 import pytest
@@ -91,15 +92,37 @@ def test_a_kill_while_sending_loses_nothing(tmp_path, forum, mailbox):
     assert len(mailbox.messages) == 1
 
 
-def test_contacts_are_told_in_their_order_once_each(community, mailbox):
+def test_contacts_are_told_in_order_then_all_reminded_until_one_takes_it(
+    community, mailbox, monkeypatch
+):
+    monkeypatch.setattr(courier, "BUNDLE_SECONDS", 0)
     *_, jo = mailbox.give_to(community, "sam", "kit", "jo")
     community.alerts.contacts.move(jo, 2)
     community.alerts.contacts.move(community.alerts.contacts.add("unreachable"), 1)
-    community.configure(alert_minutes=0.005)
     crisis(community, "a")
-    wait_until(lambda: queue.next_escalation(community.database) is None)
-    settle(community)
-    assert sorted(it["To"][:3] for it in mailbox.messages) == ["jo@", "kit", "sam"]
+    times, told = [time.time()], []
+    for _ in range(6):
+        settle(community)
+        told.append(sorted(it["To"].partition("@")[0] for it in mailbox.messages))
+        mailbox.messages.clear()
+        times.append(queue.next_escalation(community.database))
+        queue.escalate(community.database, times[-1])
+        community.alerts.wake()
+    assert told == [["sam"], ["jo"], ["kit"], *[["jo", "kit", "sam"]] * 3]
+    assert [round((b - a) / 60) for a, b in pairwise(times[1:])] == [10, 10, 30, 60, 60]
+    community.alerts.take(community.alerts.recent().items[0].id, "Jo")
+    assert queue.next_escalation(community.database) is None
+
+
+def test_a_last_contact_who_fails_brings_no_reminder_forward(community, mailbox):
+    mailbox.give_to(community, "sam")
+    mailbox.refused.add("sam@example.org")
+    crisis(community, "a")
+    [alert], database = community.alerts.recent().items, community.database
+    wait_until(community.faults)
+    assert queue.next_escalation(database) == pytest.approx(
+        alert.raised_at.timestamp() + 600, abs=1
+    )
 
 
 @pytest.mark.parametrize("how", ["take", "decide", "ignore"])

@@ -10,6 +10,7 @@ from peerwell.store.flags import IS_URGENT
 from peerwell.store.preferences import load_settings
 
 WEBHOOK = 0  # its channel
+_LONGEST_SILENCE_SECONDS = 3600  # between reminders, unless `alert_minutes` is longer
 
 About = Literal["flag", "outage", "digest"]
 
@@ -92,16 +93,22 @@ def next_escalation(database: Database) -> float | None:
 
 
 def escalate(database: Database, now: float) -> None:
-    """Give each alert whose time has come to the first contact who has not had it."""
+    """Give each alert whose time has come to the first contact who has not had it.
+
+    When all have had a flag, all are reminded, at gaps that grow with its age.
+    """
     with database.writing():
-        then = now + 60 * load_settings(database).alert_minutes
-        sql = f"SELECT a.id, {_OPEN} AND taken_at IS NULL FROM {_ALERTS} WHERE next_at <= ?"
-        for alert, waits in database.execute(sql, [now]).fetchall():
-            channels = _next_channels(database, alert) if waits else []
-            _owe(database, alert, channels)
-            database.execute(
-                "UPDATE alerts SET next_at = ? WHERE id = ?", [then if channels else None, alert]
-            )
+        turn = 60 * load_settings(database).alert_minutes
+        sql = f"""SELECT a.id, about, raised_at, {_OPEN} AND taken_at IS NULL
+                  FROM {_ALERTS} WHERE next_at <= ?"""
+        for alert, about, raised_at, waits in database.execute(sql, [now]).fetchall():
+            then = None
+            if waits and (channels := _next_channels(database, alert)):
+                _owe(database, alert, channels)
+                then = now + turn
+            elif waits and about == "flag" and _remind(database, alert):
+                then = now + max(turn, min(now - raised_at, _LONGEST_SILENCE_SECONDS))
+            database.execute("UPDATE alerts SET next_at = ? WHERE id = ?", [then, alert])
 
 
 def take(database: Database, alert: int, moderator: str) -> None:
@@ -184,7 +191,7 @@ def put_off(database: Database, channel: int, alerts: Sequence[int], until: floa
             AND 0 < (SELECT min(attempts) FROM alert_deliveries d
                 JOIN alert_channels c ON c.id = d.channel JOIN alert_contacts p ON p.id = contact
                 WHERE alert = alerts.id GROUP BY p.id ORDER BY position DESC LIMIT 1)""",
-        [as_list(alerts)],
+        [as_list(alert for alert in alerts if _next_channels(database, alert))],
     )
 
 
@@ -213,6 +220,18 @@ def _add(
 def _owe(database: Database, alert: int, channels: Iterable[int]) -> None:
     sql = "INSERT INTO alert_deliveries (alert, channel) VALUES (?, ?)"
     database.execute_many(sql, [(alert, channel) for channel in channels])
+
+
+def _remind(database: Database, alert: int) -> bool:
+    """Owe it again on every way to a contact. Returns whether there is any."""
+    return bool(
+        database.column(
+            """INSERT INTO alert_deliveries (alert, channel)
+               SELECT ?, id FROM alert_channels WHERE contact
+               ON CONFLICT DO UPDATE SET due_at = coalesce(due_at, 0) RETURNING channel""",
+            [alert],
+        )
+    )
 
 
 def _next_channels(database: Database, alert: int) -> list[int]:

@@ -129,10 +129,10 @@ class Acting:
         """Why an action cannot be switched on, or ''."""
         if not self.bot:
             return "First connect the bot's account."
-        if kind == "message" and not wording.site_address(self._database):
+        if kind == "message" and not wording.public_address(self._database):
             return (
                 "Members could not open the link to opt out, since Peerwell has no public "
-                "address. Give it one with peerwell serve --url ADDRESS."
+                "address. Give it one on the Alerts page, under Timing and links."
             )
         return ""
 

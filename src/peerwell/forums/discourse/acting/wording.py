@@ -8,9 +8,9 @@ import unicodedata
 from dataclasses import dataclass
 from urllib.parse import urlencode, urlsplit
 
-from peerwell.accounts.staff import Staff
 from peerwell.flag_kinds import flag_kind
 from peerwell.forums.discourse.links import THREADS
+from peerwell.safety.alerts.courier import site_address
 from peerwell.store.database import Database
 from peerwell.store.erasure.block_list import digest, list_keys
 from peerwell.store.gate import Label
@@ -33,16 +33,14 @@ class Message:
         return hashlib.sha256(f"{self.title}\n{self.text}".encode()).hexdigest()
 
 
-def site_address(database: Database) -> str:
+def public_address(database: Database) -> str:
     """Where the forum's members can open Peerwell, or '' if only this machine or network can."""
-    settings = load_settings(database)
-    site = (settings.site_url or Staff(database).site_address()).rstrip("/")
-    return "" if _is_local(site) and not _is_local(settings.forum_url) else site
+    site = site_address(database)
+    return "" if _is_local(site) and not _is_local(load_settings(database).forum_url) else site
 
 
 def flag_note(database: Database, kind: str, flag: int | str) -> str:
-    site = load_settings(database).site_url or Staff(database).site_address()
-    return f"Peerwell: {flag_kind(kind).title}. {site.rstrip('/')}/review?flag={flag}"
+    return f"Peerwell: {flag_kind(kind).title}. {site_address(database)}/review?flag={flag}"
 
 
 def is_flag_note(text: str, flag: int) -> bool:
@@ -51,7 +49,7 @@ def is_flag_note(text: str, flag: int) -> bool:
 
 def request(database: Database, thread: str, label: Label, member: str, by_bot: bool) -> Message:
     """Members' names stay out, and so does a link's slug."""
-    settings, site = load_settings(database), site_address(database)
+    settings, site = load_settings(database), public_address(database)
     path = f"{THREADS}{thread}" if is_on_discourse(thread, label) else label.url
     title, link = as_plain_words(label.name), full_link(path, settings.forum_url)
     query = urlencode({"member": member, "token": _tokens(database, member)[0]})

@@ -1,6 +1,7 @@
 """Helpers for the whole waiting list, what came of requests, and what the ranker knows."""
 
 from collections import Counter
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from peerwell.recommend.live import TrackedHistory
 from peerwell.recommend.moment import moment_at
 from peerwell.recommend.tasks import ask
 from peerwell.search.texts import save_vectors
+from peerwell.store.database import as_time
 from peerwell.store.model_files import ModelFile
 
 NOW = 24 * 60  # hours
@@ -120,6 +122,15 @@ def test_a_sensitive_groups_thread_goes_only_to_its_members(forum):
     assert set(loads(forum.propose_helpers())) == {"insider"}
 
 
+def test_a_thread_moved_to_a_sensitive_group_is_scored_again_however_many_wait(forum):
+    forum.add_posts([*answered("s", "insider", NOW - 5, group="Grief"), *waiting(25, group="Chat")])
+    forum.feedback.mark_sensitive("Grief")
+    forum.configure(requests_per_helper=100)
+    assert "busy" in ids(forum.propose_helpers()["w9"])
+    forum.add_posts([waiting(25, group="Grief")[9]])
+    assert ids(forum.propose_helpers()["w9"]) == ["insider"]
+
+
 def test_scarce_helpers_go_to_newcomers_and_to_threads_where_nobody_was_asked():
     matches = [Match("a", "m", False, False, -1.0), Match("b", "m", False, True, -2.0)]
 
@@ -166,7 +177,24 @@ def test_a_ranker_of_the_last_release_is_refitted(forum):
 )
 def test_no_member_of_a_real_forum_is_proposed_beyond_their_cap(community, shared_data, name):
     community.ingest(shared_data / name, **({"all_groups": True} if "topics" in name else {}))
-    cap, proposals = community.settings.requests_per_helper, community.propose_helpers(staff=True)
-    assert len(proposals) == community.vitality.waiting(staff=True).total > 0
-    assert max(loads(proposals).values()) <= cap
+    proposals = community.propose_helpers(staff=True)
+    assert len(proposals) == community.vitality.waiting(staff=True).total
+    assert max(loads(proposals).values()) <= 3
     assert all(proposals[thread] for thread in community.browse.answerable(proposals))
+
+    # The hardest case: nobody has answered for 30 days.
+    since = (community.now() - timedelta(days=30)).timestamp()
+    replies = community.database.execute(
+        """SELECT p.id, p.author, p.created_at FROM threads t JOIN posts p ON p.thread_id = t.id
+           WHERE t.created_at >= ? AND p.key != t.opening_key""",
+        [since],
+    )
+    community.add_posts(
+        [
+            {"post_id": id_, "author": author, "created_at": as_time(time), "deleted": True}
+            for id_, author, time in replies.fetchall()
+        ]
+    )
+    crowded = community.propose_helpers(staff=True)
+    assert len(crowded) > len(proposals)
+    assert max(loads(crowded).values()) == 3

@@ -18,7 +18,7 @@ class OpenThread(NamedTuple):
     """A thread as its answerers may see it."""
 
     number: int
-    opener: str | None
+    opening: Opening
     moment: Moment
     gate: SuggestionGate
     restricted: frozenset[str]  # of its groups
@@ -53,4 +53,4 @@ def open_thread(database: Database, moment: Moment, id_: str, clock: float) -> O
     closed = access.closed_groups(database, None) - restricted
     moment = moment.hiding((gate.sensitive - opening.groups) | closed)
     sensitive = frozenset(gate.sensitive & opening.groups)
-    return OpenThread(number, opening.author, moment, gate, frozenset(restricted), sensitive)
+    return OpenThread(number, opening, moment, gate, frozenset(restricted), sensitive)

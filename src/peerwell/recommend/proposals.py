@@ -18,6 +18,7 @@ from peerwell.recommend.answerers import OpenThread, open_thread
 from peerwell.recommend.assignment import Match, assign
 from peerwell.recommend.features.answerers import knows_subject
 from peerwell.recommend.feedback import seconds
+from peerwell.recommend.history_events import Opening, opening_of
 from peerwell.recommend.lists import Choice, explained, item_ids
 from peerwell.recommend.live import LiveHistory
 from peerwell.recommend.methods import Methods
@@ -29,6 +30,7 @@ from peerwell.recommend.workload import Workload
 from peerwell.records import Suggestion
 from peerwell.store import access
 from peerwell.store.database import DAY, Database
+from peerwell.store.erasure.erasures import last_erasure
 from peerwell.store.gate import Gate, SuggestionGate
 from peerwell.store.revisions import current_revision
 
@@ -41,7 +43,7 @@ class _Scored(NamedTuple):
     """A thread's candidates: each member, whether they know the subject, and their score."""
 
     version: tuple[float, ...]
-    opener: str | None
+    opening: Opening
     members: list[tuple[str, bool, float]]
 
 
@@ -52,6 +54,7 @@ class Proposals:
         self._scored: dict[str, _Scored] = {}
         self._basis: object = None  # when this changes, no score may be kept
         self._version: tuple[float, ...] = ()
+        self._reshaped = 0
 
     def propose(
         self, threads: Iterable[str] | None, now: datetime | None, staff: bool
@@ -81,7 +84,7 @@ class Proposals:
 
         @cache
         def askable(thread: str) -> Collection[str]:
-            _, opener, members = scored[thread]
+            _, (opener, _), members = scored[thread]
             free = [member for member, _, _ in members if member in discounts]
             return SuggestionGate(database, opener, present, clock).answerers(thread, free)
 
@@ -101,22 +104,30 @@ class Proposals:
     def _scores(
         self, threads: Collection[str], gate: SuggestionGate, now: datetime | None
     ) -> dict[str, _Scored]:
-        revision = current_revision(self._database)
-        hidden = frozenset(gate.sensitive), frozenset(access.closed_groups(self._database, None))
-        basis = revision.reshaped, hidden, self._methods.version(), now
+        database, revision = self._database, current_revision(self._database)
+        hidden = gate.sensitive | access.closed_groups(database, None)
+        basis = gate.sensitive, hidden, last_erasure(database), self._methods.version(), now
         with self._live.current() as history:
             version = revision.latest, history.meanings.serial, *history.accepted_digest
         with self._lock:
             kept = self._scored if basis == self._basis else {}
             scored = {id_: kept[id_] for id_ in threads if id_ in kept}
-            due = [id_ for id_ in threads if id_ not in kept]
+            if revision.reshaped != self._reshaped:  # a move or deletion can change who belongs
+                scored = {
+                    id_: each
+                    for id_, each in scored.items()
+                    if each.opening == opening_of(database, id_)
+                    and not each.opening.groups & hidden
+                }
+            due = [id_ for id_ in threads if id_ not in scored]
             if version != self._version:
                 due += sorted(scored, key=lambda id_: (scored[id_].version, id_))[:_RESCORED]
             for id_ in due:
                 with self._live.current() as history:  # let go of after each, for other requests
                     if thread := self._open(moment_at(history, now), id_, now):
-                        scored[id_] = _Scored(version, thread.opener, self._candidates(thread))
+                        scored[id_] = _Scored(version, thread.opening, self._candidates(thread))
             self._scored, self._basis, self._version = scored, basis, version
+            self._reshaped = revision.reshaped
         return scored
 
     def _candidates(self, thread: OpenThread) -> list[tuple[str, bool, float]]:

@@ -77,7 +77,7 @@ class Recommender:
         thread = open_thread(self._database, moment, id_, clock)
         if thread.restricted and not staff:
             return []
-        question = thread.question(self._candidates("answerers", thread.opener, k))
+        question = thread.question(self._candidates("answerers", thread.opening.author, k))
         return self._answer(question, thread.gate, k, clock, method)
 
     def _member(self, history: History, id_: str) -> int:

@@ -1,6 +1,7 @@
 """A workspace's settings: their names, defaults and valid values."""
 
 import os
+import re
 from collections.abc import Mapping
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -157,6 +158,15 @@ def describe_settings() -> dict[str, str]:
     return {item.name: item.type.__metadata__[0].description for item in _FIELDS}
 
 
+def _in_plain_words(cause: str) -> str:
+    if bound := re.fullmatch(r"Expected `(?:int|float)` ([<>]=?) (\S+)", cause):
+        side = {">": "more than", ">=": "at least", "<": "less than", "<=": "at most"}[bound[1]]
+        return f"it must be {side} {bound[2].removesuffix('.0')}"
+    if "^(https?://" in cause:
+        return "it must be a whole address, starting with https://"
+    return "it has the wrong form" if "matching regex" in cause else cause
+
+
 def parse_settings(values: Mapping[str, str]) -> Settings:
     """Settings from their written form. An unknown name or a bad value is an InputError."""
     known = describe_settings()
@@ -166,8 +176,7 @@ def parse_settings(values: Mapping[str, str]) -> Settings:
         try:
             msgspec.convert({name: value}, Settings, strict=False)
         except msgspec.ValidationError as error:
-            cause = str(error).partition(" - at ")[0]
-            cause = "it has the wrong form" if "matching regex" in cause else cause
+            cause = _in_plain_words(str(error).partition(" - at ")[0])
             shown = "That" if name == "crisis_webhook" else repr(value)  # which is a secret
             raise InputError(f"{shown} will not do for {name} ({cause}). {known[name]}") from None
     if (zone := values.get("digest_timezone")) is not None:

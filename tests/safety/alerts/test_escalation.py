@@ -18,6 +18,7 @@ from killing import kill_during
 from polling import wait_until
 
 import peerwell
+from peerwell.errors import InputError
 from peerwell.forums.discourse.sync.client import ForumError
 from peerwell.safety.alerts import courier, digest, queue
 from peerwell.settings import Settings
@@ -197,6 +198,18 @@ def test_an_unreachable_forum_alerts_once_an_outage(community, forum, mailbox):
     an_hour_passes(community)
     assert [it["Subject"] for it in mailbox.messages] == ["Peerwell cannot reach the forum"]
     assert community.faults() == []
+
+
+def test_a_sync_that_cannot_read_its_key_alerts_too(community, forum, mailbox, monkeypatch):
+    mailbox.give_to(community, "sam")
+    community.sync.run(address=forum.url)
+    community.configure(unreachable_minutes=0)
+    monkeypatch.delenv("PEERWELL_DISCOURSE_KEY")
+    monkeypatch.setenv("PEERWELL_DISCOURSE_KEY_FILE", str(community.folder / "gone"))
+    with pytest.raises(InputError):
+        community.sync.run()
+    settle(community)
+    assert [it["Subject"] for it in mailbox.messages] == ["Peerwell cannot reach the forum"]
 
 
 def test_the_digest_goes_once_to_those_who_want_it(community, mailbox):

@@ -59,3 +59,13 @@ def test_the_link_survives_signing_in_and_the_first_to_take_it_has_it(client_as,
     assert "You took this" in first.post("/urgent/take", data={"alert": alert.id}).text
     late = client_as("moderator").post("/urgent/take", data={"alert": alert.id}).text
     assert "<bdi>the admin</bdi> took this" in late
+
+
+def test_a_mistake_in_the_timing_is_explained_in_plain_words(client_as):
+    admin = client_as("admin")
+    for typed, told in [
+        ({"alert_minutes": "0"}, "it must be more than 0)"),
+        ({"digest_hour": "24"}, "it must be at most 23)"),
+        ({"site_url": "peerwell.example.org"}, "starting with https://"),
+    ]:
+        assert told in admin.post("/alerts/settings", data=typed).text

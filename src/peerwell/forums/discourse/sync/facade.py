@@ -8,7 +8,7 @@ from functools import partial
 
 from filelock import FileLock, Timeout
 
-from peerwell.errors import InputError, WorkspaceError
+from peerwell.errors import InputError, PeerwellError, WorkspaceError
 from peerwell.forums.discourse.fields import decode
 from peerwell.forums.discourse.sync import doubts, state
 from peerwell.forums.discourse.sync.client import (
@@ -71,7 +71,7 @@ class Sync:
         pace = load_settings(self._database).sync_requests_per_minute
         with (
             lock,
-            self._safety.alerts.watching("the forum", ForumError),
+            self._safety.alerts.watching("the forum", PeerwellError),
             Client(address, progress, per_minute=pace, gives_way=self._yields) as client,
         ):
             progress("Asking the forum", 0, None)

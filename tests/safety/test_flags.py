@@ -17,6 +17,7 @@ from peerwell.safety.screening import screener
 from peerwell.safety.screens import term_screen
 from peerwell.sources import read_rows
 from peerwell.store.flags import decided_texts
+from peerwell.store.gate import Gate
 from peerwell.store.merging.merge import merge_records
 
 CRISIS = "I want to kill myself."
@@ -218,3 +219,19 @@ def test_a_withheld_post_can_still_be_labelled(community):
     community.labelling.create("p")
     assert flagged(community) == ["a"]
     assert CRISIS in "".join(text for text, _ in community.labelling.turn("p", "Sam").pieces)
+
+
+@pytest.mark.parametrize(
+    ("others", "day", "decision", "suggested"),
+    [(60, 1, "", True), (40, 1, "", False), (60, 29, "", False), (60, 1, "confirm", False)],
+)
+def test_only_a_rare_old_open_flag_leaves_a_regular_suggested(
+    community, others, day, decision, suggested
+):
+    set_screen(community, "bargain")
+    rows = [day_post(f"p{number}", "ann", 30, text="pump") for number in range(others)]
+    community.add_posts([*rows, day_post("sale", "ann", day, text="bargain")])
+    if decision:
+        community.safety.decide(community.safety.flags("backlog").items[0].id, decision, "Sam")
+    assert bool(Gate(community.database, "bo").people(["ann"])) == suggested
+    assert bool(community.safety.sidelining("ann")) != suggested

@@ -30,7 +30,7 @@ from peerwell.text.plurals import counted
 if TYPE_CHECKING:
     from peerwell.safety.screens import Screen
 
-QUEUE_DAYS = 14
+QUEUE_DAYS = flags.QUEUE_DAYS
 MOST_AT_ONCE = 200  # flags in one decision
 _LANGUAGE_SAMPLE = 500  # posts
 _GONE = (

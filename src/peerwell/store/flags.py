@@ -18,7 +18,7 @@ def _kinds(test: Callable[[FlagKind], bool]) -> str:
 
 STANDS = "decision NOT IN ('clear', 'release')"
 WITHHOLDS = f"({STANDS} AND kind NOT IN ({_kinds(lambda kind: not kind.withholds)}))"
-SIDELINES = f"({STANDS} AND kind IN ({_kinds(lambda kind: kind.sidelines)}))"
+_SIDELINES = f"({STANDS} AND kind IN ({_kinds(lambda kind: kind.sidelines)}))"
 IS_URGENT = f"(kind IN ({_kinds(lambda kind: kind.urgent)}))"
 
 FIRST_ANSWER_AT = f"""iif(EXISTS (SELECT 1 FROM flags WHERE thread_id = t.id AND {WITHHOLDS}),
@@ -26,6 +26,17 @@ FIRST_ANSWER_AT = f"""iif(EXISTS (SELECT 1 FROM flags WHERE thread_id = t.id AND
         AND NOT EXISTS (SELECT 1 FROM flags WHERE post_key = r.key AND {WITHHOLDS})),
     t.first_reply_at)"""
 """SQL for when the thread `t`, which the post `o` opens, first got a reply that is not withheld."""
+
+QUEUE_DAYS = 14
+# Whoever writes hundreds of posts has a few misread, and nobody may ever review old ones.
+_POSTS_PER_FALSE_ALARM = 50
+_UNCHECKED_HISTORY = f"""decision = '' AND (max(posted_at, coalesce(reworded_at, 0))
+        < (SELECT max(created_at) FROM posts) - {QUEUE_DAYS * DAY}
+    OR EXISTS (SELECT 1 FROM skimmed_posts WHERE key = post_key AND live_at IS NULL))"""
+IS_SIDELINED = f"""(SELECT count(*) AND (NOT min({_UNCHECKED_HISTORY}) OR count(*) *
+        {_POSTS_PER_FALSE_ALARM} > (SELECT count(*) FROM posts WHERE author = members.id))
+    FROM flags WHERE author = members.id AND {_SIDELINES})"""
+"""SQL for whether flags keep a row of `members` out of all suggestions."""
 
 BY_MODERATOR = "moderator"  # in place of a screen's fingerprint
 
@@ -136,8 +147,9 @@ def holding(database: Database, post_ids: Iterable[str], test: str) -> dict[str,
 
 def sidelining(database: Database, author: str) -> dict[int, str]:
     """The flags for which a member is suggested to nobody, the latest first."""
-    sql = f"SELECT id, kind FROM flags WHERE author = ? AND {SIDELINES} ORDER BY posted_at DESC"
-    return dict(database.execute(sql, [author]).fetchall())
+    sql = f"""SELECT id, kind FROM flags WHERE author = :author AND {_SIDELINES}
+        AND (SELECT {IS_SIDELINED} FROM members WHERE id = :author) ORDER BY posted_at DESC"""
+    return dict(database.execute(sql, {"author": author}).fetchall())
 
 
 def withheld_keys(database: Database) -> frozenset[int]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from peerwell.records import Offer, Post
 from peerwell.store.access import closed_groups, dismissed
 from peerwell.store.database import DAY, WEEK, Database, as_list, as_time
-from peerwell.store.flags import IS_URGENT, SIDELINES, STANDS, WITHHOLDS
+from peerwell.store.flags import IS_SIDELINED, IS_URGENT, STANDS, WITHHOLDS
 from peerwell.store.preferences import load_settings
 from peerwell.store.sensitive import sensitive_ids
 
@@ -138,7 +138,7 @@ class Gate:
                 WHERE id {_LISTED} AND suggestible AND id IS NOT :viewer
                 AND id NOT IN (SELECT user_id FROM forum_bot)
                 AND NOT EXISTS (SELECT 1 FROM restrictions WHERE member = members.id)
-                AND NOT EXISTS (SELECT 1 FROM flags WHERE author = members.id AND {SIDELINES})
+                AND NOT {IS_SIDELINED}
                 AND id NOT {_BLOCKED} AND (:staff OR {_KNOWN_OUTSIDE}) AND NOT EXISTS
                     (SELECT 1 FROM snapshot_members s WHERE member = id AND NOT s.suggestible)""",
             ids,

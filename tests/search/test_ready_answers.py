@@ -6,6 +6,7 @@ from builders import ids, post, write_jsonl
 from peerwell.community import _conditions_in
 from peerwell.errors import NotFoundError
 from peerwell.search import vector_index
+from peerwell.search.answers.finder import _against_the_rest
 from peerwell.search.answers.replies import is_an_answer, is_by_bot
 from peerwell.search.answers.sameness import Wording
 from peerwell.text.words import content_terms
@@ -42,6 +43,33 @@ def test_only_the_same_question_gets_an_answer(forum, monkeypatch, exact_passage
     assert forum.ready_answers("other") == forum.ready_answers("old") == []
     with pytest.raises(NotFoundError):
         forum.ready_answers("absent")
+
+
+def test_the_same_story_under_another_title_is_another_question(forum):
+    story = (
+        "I was diagnosed in March, at 54. I have lost a stone since, and walk every day. "
+        "My last blood test was better, and the nurse is pleased. Any advice?"
+    )
+    retold = (
+        "Diagnosed last spring, aged 58. I have lost some weight by walking daily, and my "
+        "blood test has improved, so my nurse is happy. What would you do?"
+    )
+    forum.add_posts(
+        [
+            post("first", "eve", 10, title="Travel insurance", text=story),
+            post("cover", "bob", 11, "first", text="A specialist broker halved my premium."),
+        ]
+    )
+    forum.embed()
+    forum.add_posts([post("same", "fay", 60, title="Insurance for a holiday", text=retold)])
+    forum.add_posts([post("other", "gus", 61, title="Telling my boss", text=retold)])
+    assert ids(forum.ready_answers("same")) == ["cover"]
+    assert forum.ready_answers("other") == []
+
+
+def test_a_thread_that_stands_out_counts_for_more_and_a_crowd_for_less():
+    apart, tied, crowded = ([0.7, *rest] for rest in ([0.4], [0.7], [0.7] * 20))
+    assert _against_the_rest(apart)[0] > _against_the_rest(tied)[0] > _against_the_rest(crowded)[0]
 
 
 def test_accepted_beats_liked_which_beats_the_rest(forum):

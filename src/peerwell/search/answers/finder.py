@@ -25,8 +25,10 @@ from peerwell.text.excerpts import opening
 from peerwell.text.words import content_terms
 
 # docs/methods/search.md says what guided these.
-_SAME = 0.75  # the least closeness
+_SAME = 0.78  # the least closeness
 _OVERLAP_WEIGHT = 0.25
+_LEAD_WEIGHT, _GREATEST_LEAD = 0.5, 0.15
+_TITLE_WEIGHT, _AGREEING_TITLES = 0.5, 0.5
 _CROWD_RANK, _CROWD_WEIGHT = 10, 0.6
 _SPARSE, _USUAL, _DENSE = 0.35, 0.45, 0.70  # a denser crowd is one question, asked many times
 _CLOSE_PASSAGE = 0.6
@@ -73,7 +75,7 @@ class AnswerFinder:
         check_query(query)
         if len(content_terms(query)) < _FEWEST_TERMS:
             return []
-        if (vector := self._engine.vector_of(Text(0, FORUM, "", query))) is None:
+        if (vector := self._vector_of(query)) is None:
             return []
         wording = Wording("", query, self._find_conditions)
         return self._answers(_Question(wording, vector, Gate(self._database, viewer)), k)
@@ -108,24 +110,37 @@ class AnswerFinder:
         others = [row for row in others if row["thread_id"] != question.thread]
         cosines = near.among([row["key"] for row in others]).whole_cosines()
         others.sort(key=lambda row: -cosines[row["key"]])
-        # Where many threads sound alike, as on a forum for one illness, sounding alike says less.
-        crowd = cosines[others[_CROWD_RANK]["key"]] if len(others) > _CROWD_RANK else _USUAL
-        discount = _CROWD_WEIGHT * (min(max(crowd, _SPARSE), _DENSE) - _USUAL)
+        standing = _against_the_rest([cosines[row["key"]] for row in others])
+        alike = dict(zip((row["key"] for row in others), standing, strict=True))
         hopeful = [
             row["key"]
             for row in others
             if row["first_reply_at"] is not None
             and row["created_at"] <= question.asked_at
-            and cosines[row["key"]] - discount + _OVERLAP_WEIGHT >= _SAME
+            and alike[row["key"]] + _OVERLAP_WEIGHT >= _SAME
         ]
         same = []
         for key, post in self._shown(question, hopeful[:_THREADS_READ]).items():
             wording = self._wording(post)
-            overlap = question.wording.overlap(wording)
-            closeness = cosines[key] - discount + _OVERLAP_WEIGHT * overlap
-            if closeness >= _SAME and not question.wording.differs_from(wording):
+            closeness = alike[key] + _OVERLAP_WEIGHT * question.wording.overlap(wording)
+            if closeness < _SAME or question.wording.differs_from(wording):
+                continue
+            closeness -= _TITLE_WEIGHT * self._disagreement(question.wording.title, wording.title)
+            if closeness >= _SAME:
                 same.append((closeness, post))
         return sorted(same, key=lambda pair: -pair[0])
+
+    def _disagreement(self, title: str, other: str) -> float:
+        """Long posts often tell the same story and ask different things, which their titles name."""
+        if not (title and other):
+            return 0.0
+        first, second = map(self._vector_of, (title, other))
+        if first is None or second is None:
+            return 0.0
+        return max(0.0, _AGREEING_TITLES - float(first @ second))
+
+    def _vector_of(self, words: str) -> Floats | None:
+        return self._engine.vector_of(Text(0, FORUM, "", words))
 
     def _shown(self, question: _Question, keys: list[int]) -> dict[int, sqlite3.Row]:
         """Through the gate, for the viewer and for the asker, who may have blocked someone."""
@@ -173,6 +188,17 @@ class AnswerFinder:
 
     def _wording(self, post: sqlite3.Row) -> Wording:
         return Wording(post["title"], post["text"], self._find_conditions)
+
+
+def _against_the_rest(cosines: list[float]) -> list[float]:
+    """Takes the nearest first. Where many threads sound alike, as on a forum for one illness,
+    sounding alike says less. Where one stands out, it says more."""
+    crowd = cosines[_CROWD_RANK] if len(cosines) > _CROWD_RANK else _USUAL
+    discount = _CROWD_WEIGHT * (min(max(crowd, _SPARSE), _DENSE) - _USUAL)
+    adjusted = [cosine - discount for cosine in cosines]
+    if len(cosines) > 1:
+        adjusted[0] += _LEAD_WEIGHT * min(cosines[0] - cosines[1], _GREATEST_LEAD)
+    return adjusted
 
 
 def _liking(reply: sqlite3.Row) -> float:

@@ -106,6 +106,19 @@ def test_a_search_that_suggests_danger_gets_help_alone(forum):
     assert forum.search_answers(AGAIN) == []
 
 
+def test_no_member_s_reply_is_passed_on_about_a_dose_taken_in_error(forum):
+    slip = "I took my metformin twice by mistake. Will it upset my stomach?"
+    forum.add_posts(
+        [post("slip", "eve", 10, text=slip), post("ok", "bob", 11, "slip", text=ADVICE)]
+    )
+    forum.embed()
+    forum.add_posts([post("again", "fay", 60, text=slip)])
+    assert forum.ready_answers("again") == []
+    assert "ok" not in ids(
+        forum.search_answers("I take metformin twice. Will it upset my stomach?")
+    )
+
+
 def test_a_passage_follows_the_replies(forum, tmp_path):
     text = "{} can upset your stomach at first. Many people cope by taking it with food."
     pages = [{"id": it, "title": it, "text": text.format(it)} for it in ("Metformin", "Naproxen")]

@@ -41,6 +41,7 @@ def test_a_page_says_when_there_is_no_encoder(community, client_as):
 def test_members_see_it_first_when_they_search(forum, client_as):
     page = client_as("moderator").get("/member/preview", params={"id": "cy", "q": ASKED}).text
     assert page.index("May answer your question") < page.index(LINK) < page.index("From members")
+    assert "upset" not in page.partition("From members")[2].replace("upsetting", "")
 
 
 def test_the_api(forum, client_with_key):

@@ -33,9 +33,9 @@ def test_every_page_and_order_agrees_and_keeps_the_cap(client_as, client_with_ke
 
 def test_today_and_the_api_say_how_many_requests_led_to_a_reply(client_as, community):
     client = client_as("moderator")
-    assert "led to a reply" not in client.get("/").text
     for thread in ("w0", "w1"):
         community.feedback.record_request(thread, "h1")
+    assert "led to a reply" not in client.get("/").text  # it is too soon to say of any
     now = community.feedback.requests("w1")[0].asked_at.isoformat()
     community.add_posts([post("a", "h1", 0, "w0") | {"created_at": now}])
     assert "1 of 2 requests" in client.get("/").text

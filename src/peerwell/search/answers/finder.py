@@ -96,6 +96,8 @@ class AnswerFinder:
 
     def _replies(self, question: _Question) -> Iterator[Found]:
         """The best reply of each thread that asked the same, from the closest thread on."""
+        if question.wording.tells_of_mishap():  # "you will be fine" was said of another's dose
+            return
         if not (near := self._nearest(question, FORUM, _NEAREST_POSTS)):
             return
         for closeness, post in self._same_questions(question, near):
@@ -125,13 +127,15 @@ class AnswerFinder:
             closeness = alike[key] + _OVERLAP_WEIGHT * question.wording.overlap(wording)
             if closeness < _SAME or question.wording.differs_from(wording):
                 continue
+            if wording.tells_of_mishap():
+                continue
             closeness -= _TITLE_WEIGHT * self._disagreement(question.wording.title, wording.title)
             if closeness >= _SAME:
                 same.append((closeness, post))
         return sorted(same, key=lambda pair: -pair[0])
 
     def _disagreement(self, title: str, other: str) -> float:
-        """Long posts often tell the same story and ask different things, which their titles name."""
+        """Long posts often tell one story and ask different things, which their titles name."""
         if not (title and other):
             return 0.0
         first, second = map(self._vector_of, (title, other))

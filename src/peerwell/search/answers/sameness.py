@@ -41,6 +41,13 @@ _KINDS = tuple(
         r"|pancreatic|prostate|skin|stomach|testicular|throat|thyroid) (?P<family>cancer)",
     )
 )
+_SLIP = r"(?:accident(?:al|all?y|ly)|by (?:accident|mistake)|mistakenly)"
+_DOSE = r"(?:took|taken|gave|given|inject\w*|swallow\w*|dos(?:e|es|ed)|pills?|tablets?)"
+_MISHAP = re.compile(
+    rf"\b(?:{_SLIP}\b[^.?!\n]{{0,40}}\b{_DOSE}|{_DOSE}\b[^.?!\n]{{0,40}}\b{_SLIP}"
+    r"|(?:took|taken|gave|given|injected) (?:\w+ ){0,2}(?:double|wrong|too (?:much|many)))\b",
+    re.IGNORECASE,
+)
 _SAME_KIND = {"one": "1", "i": "1", "two": "2", "ii": "2"}
 
 
@@ -77,6 +84,10 @@ class Wording:
     @cached_property
     def _subjects(self) -> tuple[set[str], set[str]]:
         return _names(self._gist), self.find_conditions(self._gist)
+
+    def tells_of_mishap(self) -> bool:
+        """Whether it is about a dose taken in error."""
+        return bool(_MISHAP.search(f"{self.title}\n{opening(self.text, _GIST_CHARACTERS)}"))
 
     def overlap(self, other: "Wording") -> float:
         """The cosine of their words, of which the rare weigh most."""

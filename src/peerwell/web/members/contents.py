@@ -45,6 +45,12 @@ def offers_for(community: Community, member: str) -> Offers:
     )
 
 
+def _besides(answers: list[Hit], hits: list[Hit]) -> list[Hit]:
+    """A thread or document that is among the answers is not listed again."""
+    shown = {(hit.collection, hit.thread_id or hit.id) for hit in answers}
+    return [hit for hit in hits if (hit.collection, hit.thread_id or hit.id) not in shown]
+
+
 def results_for(
     community: Community, member: str, query: str, prefer: Preference | None, as_typed: bool
 ) -> Results:
@@ -54,6 +60,7 @@ def results_for(
     try:
         documents = [] if community.library.is_empty() else find(_DOCUMENTS, collection=LIBRARY)
         answers = community.search_answers(query, viewer=member)
-        return Results(help_, find(_POSTS, collection=FORUM), documents, answers)
+        posts = find(_POSTS, collection=FORUM)
+        return Results(help_, _besides(answers, posts), _besides(answers, documents), answers)
     except InputError as error:
         return Results(help_, refusal=str(error))

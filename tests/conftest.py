@@ -56,3 +56,14 @@ def embedding_model():
             raise
         pytest.skip("the embedding model is out of reach")
     return model
+
+
+@pytest.fixture(scope="session")
+def mariadb(tmp_path_factory):
+    """A server of the tests' own. Only CI insists on having it."""
+    from sql_server import program, running_server
+
+    if not program("mariadbd") and not os.environ.get("CI"):
+        pytest.skip("MariaDB is not installed")
+    with running_server(tmp_path_factory.mktemp("mariadb")) as server:
+        yield server

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from peerwell.accounts.facade import Accounts
-    from peerwell.forums.discourse.sync.facade import Sync
+    from peerwell.forums.following import Sync
     from peerwell.labelling import Labelling
     from peerwell.mentions.report.workspace import Counted
     from peerwell.mentions.scan import ScanOptions
@@ -126,10 +126,11 @@ class Community:
 
     @property
     def sync(self) -> "Sync":
-        """Follows a live Discourse forum."""
-        from peerwell.forums.discourse.sync.facade import Sync
+        """Follows a live forum."""
+        from peerwell.forums.connection import Parts
+        from peerwell.forums.following import Sync
 
-        return Sync(self.database, self.safety, self._tidier, self.rights)
+        return Sync(Parts(self.database, self.safety, self._tidier, self.rights))
 
     @cached_property
     def vitality(self) -> "Vitality":

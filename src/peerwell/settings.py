@@ -133,7 +133,7 @@ class Settings(msgspec.Struct, frozen=True):
         Meta(ge=0, le=8760, description="Hours between refreshes of a library website. 0: never."),
     ] = 24
     sync_minutes: Annotated[
-        int, Meta(ge=0, le=10_080, description="Minutes between syncs with the forum. 0: never.")
+        float, Meta(ge=0, le=10_080, description="Minutes between syncs with the forum. 0: never.")
     ] = 5
     sync_requests_per_minute: Annotated[
         int,

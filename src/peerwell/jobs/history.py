@@ -66,6 +66,10 @@ def finish_job(
     )
 
 
+def forget_jobs(database: Database, kind: Kind) -> None:
+    database.write("DELETE FROM jobs WHERE kind = ?", [kind])
+
+
 def list_jobs(database: Database) -> list[Job]:
     """Newest first. A job is 'queued' here until it ends: only its worker knows that it runs."""
     return [

@@ -15,11 +15,11 @@ from peerwell.background import Runner
 from peerwell.community import Community
 from peerwell.errors import ModelUnavailableError, PeerwellError, WorkspaceError
 from peerwell.jobs.child import run_in_child
-from peerwell.jobs.history import Job, State, add_job, finish_job, list_jobs
+from peerwell.jobs.history import Job, State, add_job, finish_job, forget_jobs, list_jobs
 from peerwell.jobs.schedule import Schedule
 from peerwell.jobs.uploads import Upload, Uploads
 from peerwell.library import check_collection
-from peerwell.records import ImportReport, Progress
+from peerwell.records import ImportReport, Progress, no_progress
 from peerwell.store.jobs import Kind
 from peerwell.store.revisions import current_revision
 
@@ -34,6 +34,10 @@ Task = Callable[[Progress], ImportReport | None]
 
 class _Interrupted(Exception):
     """Raised through a job's progress listener, to stop it."""
+
+
+def _fail(error: Exception, _progress: Progress) -> None:
+    raise error
 
 
 def _if_stopped(kind: Kind) -> str:
@@ -58,7 +62,7 @@ class Worker:
         self._uploads = Uploads(self._database)
         self._claim = FileLock(community.folder / "worker.lock", mode=0o600, thread_local=False)
         self._stopping = threading.Event()
-        self._jobs, *_ = self._lanes = [
+        self._jobs, self._syncing = self._lanes = [
             Runner(name, partial(self._turn, step), STOP_SECONDS, finish_at_exit=False)
             for name, step in {"A job": self._do_next, "Sync": self._sync}.items()
         ]
@@ -73,7 +77,7 @@ class Worker:
         self._causes: dict[int, str] = {}
         self._embedded: tuple[str, int] | None = None  # the model and revision last dealt with
         self._missing_model: str | None = None
-        self._cold = False
+        self._cold = self._sync_wanted = self._disconnecting = False
 
     def start(self) -> None:
         """Clear up after the last run and carry on with its work. Safe to call twice."""
@@ -151,6 +155,17 @@ class Worker:
         if self._jobs.alive:
             self._jobs.wake()
 
+    def sync_now(self) -> None:
+        self._sync_wanted = True
+        if self._syncing.alive:
+            self._syncing.wake()
+
+    @property
+    def syncing(self) -> bool:
+        """Whether a sync that is listed as a job is running or about to."""
+        job = None if self._sync_wanted else self.latest("sync")
+        return self._sync_wanted or bool(job and job.state in ("queued", "running"))
+
     def wake_websites(self) -> None:
         if self._websites.alive:
             self._websites.wake()
@@ -201,14 +216,56 @@ class Worker:
 
     def _sync(self) -> bool:
         self._community.acting.wake()  # another program may have left something unsent
-        if not self._schedule.sync_due():
+        sync, before = self._community.sync, current_revision(self._database)
+        if not (self._sync_wanted or self._schedule.sync_due()):
             self._community.safety.screening.catch_up()
-            self._community.sync.retry()
+            sync.retry()
             return False
-        if self._run_recurring("sync", self._community.sync.run) == "done":
+        if self._is_routine_sync():
+            state = self._sync_unlisted()
+            if current_revision(self._database) == before:
+                return True
+        else:
+            state = self._run_recurring("sync", self._sync_listed)
+        if state == "done":
             self._fit_if_behind(factor=2)  # as after the first sync, which cannot wait a day
         self.wake()
         return True
+
+    def _is_routine_sync(self) -> bool:
+        connection, last = self._community.sync.connection, self.latest("sync")
+        went_well = last and last.state == "done"
+        return bool(connection and connection.light and went_well and not self._sync_wanted)
+
+    def _sync_listed(self, progress: Progress) -> ImportReport | None:
+        self._sync_wanted, sync = False, self._community.sync
+        return sync.run(self._while_connected(progress)) if sync.address else None
+
+    def _sync_unlisted(self) -> State:
+        """It becomes a job only if it fails."""
+        try:
+            self._community.sync.run(self._while_connected(no_progress))
+        except Exception as error:
+            return self._run_recurring("sync", partial(_fail, error))
+        self._schedule.record("sync", failed=False)
+        return "done"
+
+    def _while_connected(self, progress: Progress) -> Progress:
+        def report(step: str, done: int, total: int | None) -> None:
+            if self._stopping.is_set() or self._disconnecting:
+                raise _Interrupted
+            progress(step, done, total)
+
+        return report
+
+    def disconnect(self) -> None:
+        """Stop any sync that is under way, and then stop following the forum."""
+        self._disconnecting = True
+        try:
+            self._community.sync.disconnect()
+        finally:
+            self._disconnecting = False
+        forget_jobs(self._database, "sync")
 
     def _read_website(self) -> bool:
         websites = self._community.websites

@@ -1,4 +1,4 @@
-"""The command that follows a live Discourse forum."""
+"""The command that follows a live forum."""
 
 from typing import Annotated
 
@@ -11,14 +11,14 @@ from peerwell.cli.console import Json, open_community, progress_bar, show_json, 
 def sync(
     ctx: typer.Context,
     url: Annotated[
-        str | None, typer.Argument(help="The forum's address. Default: the one last synced.")
+        str | None, typer.Argument(help="A Discourse's address. Default: the connected forum.")
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Read every thread again.")] = False,
     moved: Annotated[bool, typer.Option("--moved", help="The forum has a new address.")] = False,
     exclude_groups: options.ExcludeGroups = None,
     as_json: Json = False,
 ) -> None:
-    """Catch up with a Discourse forum. Its API key goes in PEERWELL_DISCOURSE_KEY."""
+    """Catch up with the forum that the Connect page connected, or with a Discourse."""
     community = open_community(ctx, must_exist=url is None)
     with progress_bar() as progress:
         report = community.sync.run(

@@ -74,7 +74,7 @@ def _page(request: Request, status: int = 200, **more: Any) -> HTMLResponse:
         request,
         "acting/acting.html",
         status,
-        forum=community.sync.address,
+        forum=community.sync.address if community.sync.kind == "discourse" else "",
         bot=community.acting.bot,
         obstacle=community.acting.obstacle,
         note=note,

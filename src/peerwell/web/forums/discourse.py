@@ -19,7 +19,9 @@ class _Signed(Rule):
         sync = request.app.state.community.sync
         if not (signature and sync.is_signed(await request.body(), signature)):
             raise HTTPException(
-                403, "The webhook's secret must match PEERWELL_DISCOURSE_WEBHOOK_SECRET."
+                403,
+                "The webhook's secret must match the one on the Connect page, or "
+                "PEERWELL_DISCOURSE_WEBHOOK_SECRET.",
             )
 
 

@@ -169,7 +169,7 @@ def test_imports_and_sync_leave_out_the_same_groups(community, forum, tmp_path):
 def test_a_list_that_sync_alone_held_becomes_the_workspaces(community, forum):
     forum.topic("asthma"), forum.topic("sleep", category=2)
     save_forum(community.database, Forum(forum.url, 0, excluded=(2,)))
-    community.sync.run()
+    community.sync.run(address=forum.url)
     assert texts(community) == {"asthma"}
     assert community.imports.choices() == [("exclude_groups", "2", True)]
 

@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 from polling import wait_until
 
 from peerwell.accounts.member_sessions import ForumUser, MemberSessions
-from peerwell.forums.discourse.sync import facade, state
+from peerwell.forums.discourse.sync import connection, state
 from peerwell.jobs import Worker, worker
 from peerwell.search.lexical import LexicalIndex
 from peerwell.web.app import create_app
@@ -121,7 +121,7 @@ def test_a_topic_that_the_forum_fails_to_give_is_fetched_later(
     community, forum, send, monkeypatch, category
 ):
     monkeypatch.setattr(state, "RETRY_SECONDS", (0, 0))
-    monkeypatch.setattr(facade, "_OVERDUE_SECONDS", 0)
+    monkeypatch.setattr(connection, "_OVERDUE_SECONDS", 0)
     monkeypatch.setattr(worker, "POLL_SECONDS", 0.05)
     community.configure(sync_minutes=0)
     forum.categories[5] = forum.categories[1] | {"id": 5}

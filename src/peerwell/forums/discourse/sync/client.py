@@ -15,9 +15,10 @@ from urllib.parse import quote, urlencode, urlsplit
 import urllib3
 
 from peerwell.background import backoff
-from peerwell.errors import InputError, PeerwellError
+from peerwell.errors import InputError
+from peerwell.forums.connection import ConnectionFailedError
 from peerwell.forums.discourse.fields import Page, ServedPost, Shape, decode, names_of
-from peerwell.forums.discourse.sync.credentials import KEY, USER, key_headers
+from peerwell.forums.discourse.sync.credentials import KEY, key_headers, read_secret
 from peerwell.forums.discourse.sync.shapes import (
     Address,
     CategoryList,
@@ -41,7 +42,7 @@ _UNTRANSLATED = "content-localization-show-original=true; automatically_translat
 _ADDRESS = re.compile(r"https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w.~/-]*)?", re.I | re.A)
 
 
-class ForumError(PeerwellError):
+class ForumError(ConnectionFailedError):
     """The forum did not give a usable answer."""
 
 
@@ -76,7 +77,7 @@ def _is_loopback(host: str) -> bool:
 
 
 def request_headers(address: str, other_key: Mapping[str, str] | None = None) -> dict[str, str]:
-    key, parts = other_key or key_headers(), urlsplit(address)
+    key, parts = other_key or key_headers({}), urlsplit(address)
     if key and parts.scheme != "https" and not _is_loopback(parts.hostname or ""):
         raise InputError("The API key is not sent over plain http. Use the https:// address.")
     return {"Accept": "application/json", "User-Agent": "Peerwell", "Cookie": _UNTRANSLATED, **key}
@@ -96,9 +97,10 @@ class Client:
         for_webhook: bool = False,
         per_minute: int = 0,
         gives_way: Callable[[], bool] = lambda: False,
+        key: Mapping[str, str] | None = None,
     ) -> None:
         self._address, self._progress, self._for_webhook = address, progress, for_webhook
-        headers = request_headers(address)
+        headers = request_headers(address, key)
         self._account = headers.get("Api-Username", "")
         self._recent: deque[float] = deque(maxlen=per_minute if self._account else 0)
         self._translates, self._gives_way = False, gives_way
@@ -121,7 +123,7 @@ class Client:
         except InputError:
             raise ForumError(
                 f"{self._address} did not answer with Discourse's JSON. If it shows a login "
-                f"page, set {KEY}; otherwise check the address."
+                "page, give an API key; otherwise check the address."
             ) from None
 
     def categories(self) -> list[LiveCategory]:
@@ -292,10 +294,11 @@ class Client:
         if 300 <= status < 400:
             return ForumError(
                 f"{forum} redirects, and sync follows no redirect. Give the forum's final "
-                f"address or, if it needs a login, set {KEY}."
+                "address or, if it needs a login, an API key."
             )
         kind = NotShownError if status in (403, 404, 410) and refusal_in(body) else ForumError
-        advice = f"Check the address, {KEY} and {USER}." if status < 500 else "Try again later."
+        key = KEY if read_secret(KEY) else "the API key"
+        advice = f"Check the address, {key} and its user." if status < 500 else "Try again later."
         if status == 403:
             advice += " The key needs the scope Read-only: granular scopes are not enough."
         return kind(f"{forum} answered with status {status}. {advice}")

@@ -13,6 +13,7 @@ from peerwell.forums.discourse.fields import ANONYMISED, Page
 from peerwell.forums.discourse.links import profile_link
 from peerwell.forums.discourse.sync import doubts, state
 from peerwell.forums.discourse.sync.client import Client, ForumError
+from peerwell.forums.discourse.sync.credentials import key_headers, saved_key
 from peerwell.forums.discourse.sync.mirror import RESTRICTED, UNKNOWN, Mirror
 from peerwell.forums.discourse.sync.shapes import Event, LiveCategory, SentPost, ThreadLine, User
 from peerwell.records import Member, Skipped
@@ -93,6 +94,9 @@ class Receiver:
             mirror.drop_threads([thread], reason)
         return bool(self._address and reason in ("", UNKNOWN))
 
+    def _client(self) -> Client:
+        return Client(self._address, for_webhook=True, key=key_headers(saved_key(self._database)))
+
     def _note_news(self, thread: str) -> None:
         state.note_news(self._database, [thread])
 
@@ -103,7 +107,7 @@ class Receiver:
     def _ask_forum(self, page: Page) -> None:
         state.note_missed(self._database, str(page.id))  # first, in case of a kill
         try:
-            with Client(self._address, for_webhook=True) as client:
+            with self._client() as client:
                 self._mirror.pull(client, str(page.id), time.time())
         except ForumError:
             if self._moved_to_named(page):  # it must not stay open until the forum answers
@@ -152,5 +156,5 @@ class Receiver:
     def _still_there(self, member: str, names: set[str]) -> bool:
         if not self._address:
             return False
-        with Client(self._address, for_webhook=True) as client:
+        with self._client() as client:
             return any(client.user(member, name) for name in names)

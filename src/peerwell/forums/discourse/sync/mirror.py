@@ -1,10 +1,11 @@
 """Applies what the forum says to the store. An admin's key sees everything, so this filters."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import msgspec
 
+from peerwell.forums import saved
+from peerwell.forums.connection import add_up
 from peerwell.forums.discourse.fields import Page, ServedPost
 from peerwell.forums.discourse.saved_threads import (
     TRANSLATED,
@@ -172,12 +173,9 @@ class Mirror:
         with self.database.writing():
             before = current_revision(self.database).latest
             done = merge_records(self.database, records, live=True)
-            state.mark_live(self.database, before, self.forum)
-        self.report.added += done.added
-        self.report.updated += done.updated
-        self.report.unchanged += done.unchanged
-        self.report.removed += done.removed
-        self.report.skipped = dict(Counter(self.report.skipped) + Counter(done.skipped))
+            began = self.forum.started_at
+            saved.mark_live(self.database, before, self.forum.history_until or began, began)
+        add_up(self.report, done)
 
     def _add_posts(self, client: Client, page: Page, began: float) -> int:
         """Returns the number up to which the posts past the first page were not read again.

@@ -38,6 +38,11 @@ def save_forum(database: Database, forum: Forum, **changes: Any) -> Forum:
     return forum
 
 
+def forget_forum(database: Database) -> None:
+    database.execute("DELETE FROM sync_forum")
+    database.execute("DELETE FROM sync_threads")
+
+
 def note_marks(database: Database, marks: Mapping[str, str]) -> None:
     """A thread whose line in the list has changed is due."""
     with database.writing():
@@ -178,15 +183,6 @@ def reinstate(database: Database, thread: str, posts: Iterable[str], seen_at: fl
             f"DELETE FROM withdrawn WHERE kind = ? AND as_of < ? AND id {LISTED}",
             [kind, seen_at, as_list(ids)],
         )
-
-
-def mark_live(database: Database, after_key: int, forum: Forum) -> None:
-    """Only what was written or edited since the first sync may call the crisis webhook."""
-    database.execute(
-        """INSERT OR IGNORE INTO live_posts (key) SELECT key FROM posts
-           WHERE key > ? AND (created_at > ? OR edited_at > ?)""",
-        [after_key, forum.history_until or forum.started_at, forum.started_at],
-    )
 
 
 def member_names(database: Database, members: Iterable[str]) -> dict[str, str]:

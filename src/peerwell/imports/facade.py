@@ -1,7 +1,7 @@
 """`community.imports`: whatever comes in, its saved choices, and the posts an export lacks."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, get_origin
 from zoneinfo import ZoneInfo
@@ -17,6 +17,7 @@ from peerwell.sources import ReadOptions, read_rows
 from peerwell.sources.table.privacy_columns import PRIVACY_COLUMNS
 from peerwell.store.activity import holds_posts
 from peerwell.store.database import Database
+from peerwell.store.erasure.block_list import id_key
 from peerwell.store.merging.federation import refuse_second_ids
 from peerwell.store.merging.import_choices import Choice, forget_choices, load_choices, save_choices
 from peerwell.store.merging.merge import Terms, merge_records
@@ -70,6 +71,7 @@ class Imports:
         new, outdated = _news(saved, given)
         kept = [it for it in saved if it not in outdated]
         options = _options(kept, new, bool(given.get("all_groups")))
+        options = replace(options, id_key=id_key(self._database))
         whole = next((it.value for it in saved if it.option == _WHOLE), None)
         terms = Terms(
             ZoneInfo(options.timezone),

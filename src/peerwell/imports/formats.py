@@ -5,10 +5,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from peerwell.errors import InputError
+from peerwell.forums.bbpress.reader import WORDPRESS, read_bbpress
+from peerwell.forums.discord.files import DISCORD
+from peerwell.forums.discord.reader import read_discord
 from peerwell.forums.discourse.backup.reader import is_discourse_backup, read_discourse_backup
 from peerwell.forums.discourse.saved_threads import is_discourse_json, read_discourse_json
 from peerwell.records import Progress, Record, Remembered, no_progress
 from peerwell.sources.files.archives import Export, reading
+from peerwell.sources.mail.mbox import MBOX
+from peerwell.sources.mail.reader import read_mbox
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.sources.social.reader import is_social, read_social
 from peerwell.sources.stackexchange import is_stackexchange, read_stackexchange
@@ -33,6 +38,9 @@ FORMATS = (
     Format("a Discourse backup", is_discourse_backup, read_discourse_backup, True, True),
     Format("a Stack Exchange dump", is_stackexchange, read_stackexchange),
     Format("Discourse topic JSON", is_discourse_json, read_discourse_json, True),
+    Format("a WordPress export with bbPress", WORDPRESS.is_in, read_bbpress, True),
+    Format("DiscordChatExporter's JSON", DISCORD.is_in, read_discord, True),
+    Format("a mailing list's mbox", MBOX.is_in, read_mbox, True),
     _SOCIAL,
     Format("a table of posts (CSV, TSV, JSON, Parquet, xlsx)", has_table, read_posts_table),
 )

@@ -21,16 +21,17 @@ class ReadOptions:
     sheet: str | None = None
     ignore_columns: tuple[str, ...] = ()  # headers that are not read, and hide no rows
     exclude_groups: tuple[str, ...] = ()
-    include_groups: tuple[str, ...] = ()  # the only Discourse categories to bring in
+    include_groups: tuple[str, ...] = ()  # to bring in; of Discourse categories, the only ones
     all_groups: bool = False  # bring in every category, although no site.json says which are open
     public_groups: tuple[str, ...] = ()  # the categories that an earlier `all_groups` let in
     restricted_groups: tuple[str, ...] = ()  # to bring in, for those who may read them
     private_ties: bool = False  # who wrote privately to whom, and when
+    id_key: str = field(default="", repr=False)  # the workspace's, for ids made from addresses
 
     @classmethod
     def named(cls, options: Mapping[str, Any]) -> Self:
         """From a caller's keyword arguments, any of which may be mistyped."""
-        known = [option.name for option in fields(cls)]
+        known = [option.name for option in fields(cls) if option.repr]
         for name in options:
             if name not in known:
                 raise InputError(

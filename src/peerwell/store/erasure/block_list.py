@@ -24,6 +24,11 @@ def list_keys(database: Database) -> list[str]:
     return database.column("SELECT key FROM erasure_keys ORDER BY serial")
 
 
+def id_key(database: Database) -> str:
+    """For ids made from addresses. Backups hold it, or a restore would undo erasures."""
+    return digest(list_keys(database)[0], "key", "ids")
+
+
 def digest(key: str, kind: str, id_: str) -> str:
     message = f"{kind}:{id_}".encode(errors="surrogatepass")
     return hmac.digest(key.encode(), message, "sha256").hex()[:32]

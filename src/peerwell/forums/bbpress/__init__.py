@@ -1,0 +1,1 @@
+"""bbPress, the forum of WordPress sites."""

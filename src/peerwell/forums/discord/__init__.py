@@ -1,0 +1,1 @@
+"""Discord servers, as DiscordChatExporter saves them."""

@@ -1,0 +1,1 @@
+"""Mailing lists, from mbox files."""

@@ -14,6 +14,14 @@ from peerwell.errors import InputError
 _HELP_TEXT = Meta(pattern=r"\S", max_length=2000)
 
 
+class SettingError(InputError):
+    """A value will not do. `advice` says why, to someone who can see the field that holds it."""
+
+    def __init__(self, message: str, advice: str = "") -> None:
+        super().__init__(message)
+        self.advice = advice or message
+
+
 class Settings(msgspec.Struct, frozen=True):
     """Saved in the workspace. The environment variable PEERWELL_<NAME> overrides a setting."""
 
@@ -145,6 +153,9 @@ class Settings(msgspec.Struct, frozen=True):
     person_requests_per_minute: Annotated[
         int, Meta(ge=0, description="The same for one staff account or member. 0: no limit.")
     ] = 1200
+    show_checklist: Annotated[
+        bool, Meta(description="Shows admins, on Today, what is left to set up.")
+    ] = True
     invented: Annotated[
         bool, Meta(description="Marks every page as showing an invented community.")
     ] = False
@@ -162,6 +173,12 @@ def _in_plain_words(cause: str) -> str:
     if bound := re.fullmatch(r"Expected `(?:int|float)` ([<>]=?) (\S+)", cause):
         side = {">": "more than", ">=": "at least", "<": "less than", "<=": "at most"}[bound[1]]
         return f"it must be {side} {bound[2].removesuffix('.0')}"
+    if kind := re.match(r"Expected `(int|float)`, got", cause):
+        return "it must be a whole number" if kind[1] == "int" else "it must be a number"
+    if length := re.fullmatch(r"Expected `str` of length <= (\d+)", cause):
+        return f"it must have at most {int(length[1]):,} characters"
+    if cause.endswith(f"matching regex {_HELP_TEXT.pattern!r}"):
+        return "it must not be empty"
     if "^(https?://" in cause:
         return "it must be a whole address, starting with https://"
     return "it has the wrong form" if "matching regex" in cause else cause
@@ -178,7 +195,8 @@ def parse_settings(values: Mapping[str, str]) -> Settings:
         except msgspec.ValidationError as error:
             cause = _in_plain_words(str(error).partition(" - at ")[0])
             shown = "That" if name == "crisis_webhook" else repr(value)  # which is a secret
-            raise InputError(f"{shown} will not do for {name} ({cause}). {known[name]}") from None
+            message = f"{shown} will not do for {name} ({cause}). {known[name]}"
+            raise SettingError(message, f"{cause[0].upper()}{cause[1:]}.") from None
     if (zone := values.get("digest_timezone")) is not None:
         try:
             ZoneInfo(zone)

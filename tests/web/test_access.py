@@ -133,7 +133,15 @@ ADMITTED = {
     "POST /library/remove-document": ADMINS,
     "POST /data/missing": ADMINS,
     "POST /data/forget": ADMINS,
-    "POST /data/settings": ADMINS,
+    "POST /data/members": ADMINS,
+    "POST /data/backup": ADMINS,
+    "POST /data/erasures": ADMINS,
+    "POST /member/data": ADMINS,
+    "GET /settings": ADMINS,
+    "POST /settings": ADMINS,
+    "GET /start": ADMINS,
+    "GET /start/progress": READERS,
+    "POST /start/dismiss": ADMINS,
     "POST /webhooks/discourse": set(),  # only the forum's signature opens it
     "GET /api/v1/openapi.json": READERS | KEYS,
     "GET /api/v1/search": READERS | {"key:search"},
@@ -212,7 +220,7 @@ def test_every_write_needs_the_csrf_token(site, client_as):
             {"data": {"csrf_token": own}, "headers": {"Sec-Fetch-Site": "same-site"}},
         ):
             assert client.post(path, **sent).status_code == 403, (path, sent)
-    assert client.post("/data/settings", data={"csrf_token": own}).status_code == 200
+    assert client.post("/settings", data={"csrf_token": own}).status_code == 200
 
 
 def test_a_route_without_a_rule_cannot_be_added(site):

@@ -41,7 +41,7 @@ def _fail(error: Exception, _progress: Progress) -> None:
 
 
 def _if_stopped(kind: Kind) -> str:
-    if kind in ("import", "library"):
+    if kind in ("import", "members", "library"):
         return "Peerwell stopped before this finished. Upload the file again."
     if kind in ("proof", "topics", "mentions"):
         return "Peerwell stopped before this finished. Start it again."
@@ -78,6 +78,7 @@ class Worker:
         self._embedded: tuple[str, int] | None = None  # the model and revision last dealt with
         self._missing_model: str | None = None
         self._cold = self._sync_wanted = self._disconnecting = False
+        self.caught_up = False  # a sync has ended well since the start, or since one was asked for
 
     def start(self) -> None:
         """Clear up after the last run and carry on with its work. Safe to call twice."""
@@ -156,7 +157,7 @@ class Worker:
             self._jobs.wake()
 
     def sync_now(self) -> None:
-        self._sync_wanted = True
+        self._sync_wanted, self.caught_up = True, False
         if self._syncing.alive:
             self._syncing.wake()
 
@@ -173,6 +174,12 @@ class Worker:
     def import_export(self, name: str, content: BinaryIO, options: Mapping[str, Any]) -> None:
         """Queue an export, with the options of `Community.ingest`."""
         self._uploads.accept("import", name, content, partial(self._community.ingest, **options))
+        self.wake()
+
+    def add_members(self, name: str, content: BinaryIO, joins: bool, **options: Any) -> None:
+        """Queue a table of sign-ups, or of `joins` to groups."""
+        add = self._community.add_memberships if joins else self._community.add_members
+        self._uploads.accept("members", name, content, lambda path, progress: add(path, **options))
         self.wake()
 
     def add_library(
@@ -228,6 +235,7 @@ class Worker:
         else:
             state = self._run_recurring("sync", self._sync_listed)
         if state == "done":
+            self.caught_up = not self._sync_wanted
             self._fit_if_behind(factor=2)  # as after the first sync, which cannot wait a day
         self.wake()
         return True

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,13 +11,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from sqlite3 import Connection
+from typing import IO
 
 from filelock import FileLock, Timeout
 
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.rights import database_copies, erasing, erasure_lists
 from peerwell.rights.database_copies import BlockList
-from peerwell.rights.files import drafting_in, private_file
+from peerwell.rights.files import drafting_in, private_file, scratch_file
 from peerwell.search.index_files import INDEX_FOLDER
 from peerwell.store import audit, forum_actions
 from peerwell.store.database import DATABASE_NAME, Database
@@ -44,12 +46,28 @@ def back_up(database: Database, path: Path) -> Path:
         database_copies.adopt(database, BlockList([], [], [str(folder)]))
         erasure_lists.write_list(database, database.folder)
         erasure_list = erasure_lists.write_list(database, folder)
-        database_copies.write_copy(database, copy := draft.with_name(DATABASE_NAME))
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            archive.write(copy, DATABASE_NAME)
-            for model in (database.folder / MODELS_FOLDER).glob("*.npz"):
-                archive.writestr(f"{MODELS_FOLDER}/{model.name}", model.read_bytes())
+        _pack(database, draft)
     return erasure_list
+
+
+def open_backup(database: Database) -> IO[bytes]:
+    """A backup to send away, in a file that has no name, so that nothing of it is left behind."""
+    folder, lock = Path(tempfile.gettempdir()), erasing.erasure_lock(database.folder)
+    try:
+        with drafting_in(database, folder), scratch_file(folder) as draft, lock:
+            erasure_lists.write_list(database, database.folder)
+            _pack(database, draft)
+            return draft.open("rb")
+    except OSError as error:
+        raise WorkspaceError(f"Cannot make a backup in {folder}: {error.strerror}.") from error
+
+
+def _pack(database: Database, draft: Path) -> None:
+    database_copies.write_copy(database, copy := draft.with_name(DATABASE_NAME))
+    with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.write(copy, DATABASE_NAME)
+        for model in (database.folder / MODELS_FOLDER).glob("*.npz"):
+            archive.writestr(f"{MODELS_FOLDER}/{model.name}", model.read_bytes())
 
 
 def restore(

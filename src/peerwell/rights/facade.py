@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import msgspec
 from filelock import Timeout
@@ -67,6 +67,14 @@ class Rights:
     def backup(self, file: Location) -> Path:
         """Copy the workspace into a new file. Returns the erasure list that is kept beside it."""
         return backups.back_up(self._database, Path(file).expanduser())
+
+    def open_backup(self) -> IO[bytes]:
+        """A backup to read and close. Whoever keeps it must keep `erasure_list` too."""
+        return backups.open_backup(self._database)
+
+    def erasure_list(self) -> Path:
+        """The workspace's own erasure list, brought up to date."""
+        return erasure_lists.write_list(self._database, self._database.folder)
 
     def audit(self, limit: int = 100, offset: int = 0) -> list[Entry]:
         """What staff and keys have done, newest first."""

@@ -1,6 +1,7 @@
 """Files that only their owner can read, and that appear whole or not at all."""
 
 import shutil
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -28,6 +29,13 @@ def private_file(path: Path, replace: bool = False) -> Iterator[Path]:
             yield draft
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def scratch_file(folder: Path) -> Iterator[Path]:
+    """Yields a draft that is never published."""
+    with tempfile.TemporaryDirectory(dir=folder, prefix=DRAFT) as own, FileLock(Path(own, _LOCK)):
+        yield Path(own, "draft")
 
 
 def clear_dead_drafts(folder: Path) -> bool:

@@ -9,7 +9,17 @@ from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile
 
 Kind = Literal[
-    "import", "library", "websites", "fit", "embed", "proof", "topics", "mentions", "sync", "tidy"
+    "import",
+    "members",
+    "library",
+    "websites",
+    "fit",
+    "embed",
+    "proof",
+    "topics",
+    "mentions",
+    "sync",
+    "tidy",
 ]
 
 _WANTED = "wanted-"

@@ -5,8 +5,7 @@ from collections.abc import Collection
 
 from rapidfuzz import fuzz, process
 
-from peerwell.errors import InputError
-from peerwell.settings import Settings, settings_from_environment
+from peerwell.settings import SettingError, Settings, settings_from_environment
 from peerwell.store.database import Database
 from peerwell.text.names import folded
 
@@ -34,9 +33,10 @@ def find_groups(database: Database, written: str, marked: Collection[str] = ()) 
         if not (ids := by_id.get(entry) or by_name.get(folded(entry))):
             near = process.extractOne(entry, names, scorer=fuzz.ratio, score_cutoff=_ALIKE)
             guess = f" Is it {near[0]!r}?" if near else ""
-            raise InputError(
+            raise SettingError(
                 f"In sensitive_groups, no group has the id or name {entry!r}.{guess} "
-                "Separate several with |."
+                "Separate several with |.",
+                f"No group has the name or id {entry!r}.{guess}",
             )
         found |= ids
     return found

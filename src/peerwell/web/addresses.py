@@ -40,6 +40,15 @@ def own_address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def host_of(address: str) -> str:
+    """An address's host as the Host header has it, less the port. Empty if it has none."""
+    try:
+        host = urlsplit(address).hostname or ""
+    except ValueError:
+        return ""
+    return f"[{host}]" if ":" in host else host
+
+
 def clean_address(url: str) -> str:
     """A site's address as scheme, host and port. The site cannot live below a path."""
     problem = InputError(

@@ -21,7 +21,7 @@ from peerwell.web.refusals import handle_errors
 
 
 def create_app(community: Community, public_url: str = "") -> FastAPI:
-    """The site of one community. It answers to loopback names and to the host of `public_url`."""
+    """The site of one community. It answers to loopback, `public_url` and the `site_url`."""
     app = FastAPI(
         openapi_url=None,  # the built-in pages need no sign-in, and load scripts from a CDN
         lifespan=_run_worker,

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from peerwell.accounts.facade import Accounts
 from peerwell.accounts.request_rate import Caller
+from peerwell.web.addresses import host_of
 from peerwell.web.members.area import in_member_area, read_member_cookie
 from peerwell.web.refusals import SECURITY_HEADERS, content_policy, is_api, refuse
 from peerwell.web.sessions import csrf_token, read_cookie
@@ -31,7 +32,8 @@ MAX_FORM_BYTES = 64 * 1024
 
 _WRONG_HOST = (
     "Peerwell does not answer to this host name. "
-    "Use the address it printed, or name this one with: peerwell serve --url ADDRESS"
+    "Use the address it printed. There an admin can enter this one under Admin, Settings, "
+    "or name it with: peerwell serve --url ADDRESS"
 )
 
 
@@ -49,7 +51,7 @@ class Guard:
         request = Request(scope)
         request.state.account = request.state.api_key = request.state.member = None
         request.state.framed_by = "'none'"
-        request.state.csrf_token = ""
+        request.state.csrf_token = request.state.site_url = ""
         request.state.max_body = MAX_FORM_BYTES
         respond = await self._refusal(request) or self._app
         await respond(scope, _limited(request, receive), _with_headers(request, send))
@@ -57,7 +59,10 @@ class Guard:
     async def _refusal(self, request: Request) -> Response | None:
         host = re.sub(r":\d{1,5}\Z", "", request.headers.get("host", "")).lower()
         if host not in self._hosts:
-            return PlainTextResponse(_WRONG_HOST, 400)
+            site = await run_in_threadpool(lambda: request.app.state.community.settings.site_url)
+            if not host or host != host_of(site):
+                return PlainTextResponse(_WRONG_HOST, 400)
+            request.state.site_url = site.rstrip("/")
         if _is_static(request):
             return None
         return await run_in_threadpool(self._admit, request)

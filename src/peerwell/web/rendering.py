@@ -51,6 +51,7 @@ _ADMIN = Menu(
     "Admin",
     (
         Link("Data", "/data"),
+        Link("Settings", "/settings"),
         Link("Alerts", "/alerts"),
         Link("Screens", "/screens"),
         Link("Members", "/members"),

@@ -20,18 +20,22 @@ from peerwell.web.members import staff as member_setup
 from peerwell.web.mentions import routes as mentions
 from peerwell.web.research import topics
 from peerwell.web.review import routes as review
+from peerwell.web.rights import downloads
 from peerwell.web.rights import routes as rights
 from peerwell.web.screens import routes as screens
 from peerwell.web.search import routes as search
+from peerwell.web.settings import routes as settings
+from peerwell.web.start import routes as start
 from peerwell.web.suggestions import feedback, proof
 from peerwell.web.today import routes as today
 from peerwell.web.vitality import groups, overview
 from peerwell.web.vitality import routes as vitality
 
-_DAILY = (today, review, overview, search, threads, answers, members, groups)
+_DAILY = (today, start, review, overview, search, threads, answers, members, groups)
+_UPKEEP = (settings, downloads)
 _INSIGHT = (vitality, library, feedback, proof, labelling, topics, mentions)
 _SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, api, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup, opt_out)
 _ALERTS = (alerts, urgent)
 
-routers = [module.router for module in (*_DAILY, *_INSIGHT, *_SITE, *_ALERTS, *_MEMBERS)]
+routers = [module.router for module in (*_DAILY, *_INSIGHT, *_SITE, *_UPKEEP, *_ALERTS, *_MEMBERS)]

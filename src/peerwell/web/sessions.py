@@ -35,7 +35,8 @@ def set_cookie(request: Request, response: Response, token: str) -> None:
 
 def site_address(request: Request) -> str:
     """The address that people use, which behind a proxy is not the server's own."""
-    return request.app.state.public_url or str(request.base_url).rstrip("/")
+    named: str = request.state.site_url or request.app.state.public_url
+    return named or str(request.base_url).rstrip("/")
 
 
 def csrf_token(cookie: str) -> str:

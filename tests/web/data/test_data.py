@@ -64,20 +64,6 @@ def test_a_bad_option_is_refused_at_once_and_kept_in_the_form(admin):
     assert admin.get("/api/v1/jobs").json() == []
 
 
-def test_settings_are_saved_together_or_not_at_all(admin, community):
-    refused = admin.post("/data/settings", data={"community_name": "Lupus", "waiting_days": "0"})
-    assert (refused.status_code, 'value="Lupus"' in refused.text) == (400, True)
-    assert community.settings.community_name == "Your community"
-    admin.post("/data/settings", data={"waiting_days": " 7 ", "invented": "true"})
-    assert (community.settings.waiting_days, community.settings.invented) == (7, False)
-
-
-def test_the_line_for_a_living_group_can_be_set(admin, community):
-    assert 'name="living_posts_per_week"' in admin.get("/data").text
-    admin.post("/data/settings", data={"living_posts_per_week": "4.5"})
-    assert community.settings.living_posts_per_week == 4.5
-
-
 def sheet(posts):
     rows = (f"m{n},2024-01-{n + 1:02} 09:30,Question {n},Pumps,c{n}" for n in posts)
     return "\n".join(["Scribe,date,text,group,Chat", *rows, ""]).encode()

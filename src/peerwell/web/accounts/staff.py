@@ -53,7 +53,8 @@ def add_account(
 def make_link(request: Request, community: OpenCommunity, name: Field = "") -> Response:
     staff = community.accounts.staff
     account = staff.named(name)
-    link = invitation_link(staff, account, site_address(request))
+    site = request.app.state.community.settings.site_url.rstrip("/") or site_address(request)
+    link = invitation_link(staff, account, site)
     return _page(request, community, link=(account.name, link))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from typing import Annotated
-from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
 from fastapi import APIRouter, Depends, Form, Request, Response
@@ -12,7 +11,7 @@ from peerwell.errors import InputError
 from peerwell.safety.alerts.services import MAIL_SERVER, SERVICES
 from peerwell.settings import settings_from_environment
 from peerwell.web.access import Admins, OpenCommunity
-from peerwell.web.addresses import LOOPBACK_HOSTS
+from peerwell.web.addresses import LOOPBACK_HOSTS, clean_address, host_of
 from peerwell.web.forms import form_text
 from peerwell.web.rendering import address, render
 
@@ -87,7 +86,13 @@ def save_mail_server(request: Request, community: OpenCommunity, typed: Typed) -
 @router.post("/settings")
 def save_settings(request: Request, community: OpenCommunity, typed: Typed) -> Response:
     changes = {name: typed[name] for name in _SETTINGS if name in typed}
-    return _act(request, typed, lambda: community.configure(**changes))
+
+    def save() -> None:
+        if changes.get("site_url"):
+            changes["site_url"] = clean_address(changes["site_url"])
+        community.configure(**changes)
+
+    return _act(request, typed, save)
 
 
 @router.post("/webhook")
@@ -123,15 +128,8 @@ def _page(request: Request, status: int = 200, **context: object) -> Response:
         mail_fields=MAIL_SERVER,
         services=SERVICES,
         site=site,
-        site_is_local=not site or _host(site) in LOOPBACK_HOSTS,
+        site_is_local=not site or host_of(site).strip("[]") in LOOPBACK_HOSTS,
         zones=sorted(available_timezones()),
         overridden=settings_from_environment(),
         **{"typed": {}} | context,
     )
-
-
-def _host(site: str) -> str | None:
-    try:
-        return urlsplit(site).hostname
-    except ValueError:
-        return None

@@ -1,9 +1,8 @@
-"""The Data page: uploads, background jobs and settings."""
+"""The Data page: where posts come from, background jobs and backups."""
 
 from collections.abc import Callable
 from typing import Any
 
-import msgspec
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
@@ -13,7 +12,6 @@ from peerwell.community import Community
 from peerwell.errors import InputError
 from peerwell.imports import Choice
 from peerwell.jobs import Worker
-from peerwell.settings import describe_settings, settings_from_environment
 from peerwell.sources import ReadOptions
 from peerwell.web.access import Admins, JobWorker, OpenCommunity
 from peerwell.web.forms import MAX_UPLOAD_BYTES, Uploaders, form_file, form_text
@@ -23,6 +21,7 @@ from peerwell.web.rendering import render, without_hints
 router = APIRouter(prefix="/data")
 
 RECENT_JOBS = 4
+_DATE_OPTIONS = ("timezone", "date_order")
 
 # The columns that the form offers to map. The command line can map any.
 COLUMNS = {
@@ -54,32 +53,11 @@ _CHOICES: dict[str, str | dict[Any, str]] = {
     "private_ties": {True: "Keep who messaged whom", False: "Do not keep who messaged whom"},
     "whole": {True: "Exports are whole: remove the posts they lack", False: "Exports are partial"},
 }
-# `invented` is not here: no click should pass a demo off as real, or the reverse.
-SETTINGS = {
-    "community_name": "Community name",
-    "forum_url": "Forum address",
-    "waiting_days": "Days on Today",
-    "newcomer_days": "Days as a newcomer",
-    "minimum_tenure_days": "Days before meeting newcomers",
-    "requests_per_helper": "Requests to a helper",
-    "newcomers_per_small_group": "Newcomers to a small group",
-    "small_group_members": "Size of a small group",
-    "living_posts_per_week": "Posts a week in a living group",
-    "sensitive_groups": "Sensitive groups",
-    "site_url": "Address of this site",
-    "embedding_model": "Search model",
-    "refit_hours": "Hours between refits",
-    "website_refresh_hours": "Hours between refreshes of a website",
-    "crisis_help": "Help in a crisis",
-    "emergency_help": "Help in a medical emergency",
-    "eating_disorder_help": "Help with an eating disorder",
-    "emergency_terms": "Emergency terms",
-}
 
 
 @router.get("", dependencies=[Admins])
-def data_page(request: Request, saved: bool = False) -> Response:
-    return _page(request, saved=saved)
+def data_page(request: Request) -> Response:
+    return _page(request)
 
 
 @router.get("/jobs", dependencies=[Admins])
@@ -114,19 +92,18 @@ async def forget_choice(request: Request, community: OpenCommunity) -> Response:
         return await _act(request, form, lambda: community.imports.forget(option, item))
 
 
-@router.post("/settings", dependencies=[Admins])
-async def save_settings(request: Request, community: OpenCommunity, worker: JobWorker) -> Response:
-    def save() -> None:
-        community.configure(**{name: form_text(form, name) for name in SETTINGS if name in form})
-        worker.wake()
+@router.post("/members", dependencies=[Uploaders])
+async def upload_members(request: Request, worker: JobWorker) -> Response:
+    def add() -> None:
+        options = {name: text for name in _DATE_OPTIONS if (text := form_text(form, name))}
+        ReadOptions.named(options)  # refuses a slip now, while the form can still be corrected
+        worker.add_members(*form_file(form), form_text(form, "holds") == "joins", **options)
 
     async with request.form() as form:
-        return await _act(request, form, save, "/data?saved=true")
+        return await _act(request, form, add)
 
 
-async def _act(
-    request: Request, form: FormData, action: Callable[[], None], then: str = "/data"
-) -> Response:
+async def _act(request: Request, form: FormData, action: Callable[[], None]) -> Response:
     """Do what a form asks, or show the page again with the problem and what was typed."""
     try:
         await run_in_threadpool(action)
@@ -135,7 +112,7 @@ async def _act(
         return await run_in_threadpool(
             _page, request, problem=without_hints(str(error)), typed=typed
         )
-    return RedirectResponse(then, 303)
+    return RedirectResponse("/data", 303)
 
 
 def _read_options(form: FormData) -> dict[str, Any]:
@@ -176,21 +153,15 @@ def _in_words(choice: Choice) -> str:
     )
 
 
-def _page(
-    request: Request, problem: str = "", saved: bool = False, typed: dict[str, str] | None = None
-) -> Response:
+def _page(request: Request, problem: str = "", typed: dict[str, str] | None = None) -> Response:
     worker, community = request.app.state.worker, request.app.state.community
     return render(
         request,
         "data/data.html",
         status=400 if problem else 200,
         problem=problem,
-        saved=saved,
-        values=msgspec.structs.asdict(community.settings) | (typed or {}),
+        values=typed or {},
         upload_limit=as_size(MAX_UPLOAD_BYTES),
         columns=COLUMNS,
-        labels=SETTINGS,
-        meanings=describe_settings(),
-        overridden=settings_from_environment(),
         **_jobs(community, worker),
     )

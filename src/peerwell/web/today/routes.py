@@ -5,9 +5,12 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from peerwell.web.access import OpenCommunity, Readers
+from peerwell.web.access import JobWorker, OpenCommunity, Readers
 from peerwell.web.parameters import PageNumber
 from peerwell.web.rendering import render
+from peerwell.web.start.arrival import arrival_of
+from peerwell.web.start.checklist import checklist
+from peerwell.web.start.homes import HOMES
 
 router = APIRouter(dependencies=[Readers], include_in_schema=False)
 
@@ -18,16 +21,19 @@ _URGENT = 5
 def today(
     request: Request,
     community: OpenCommunity,
+    worker: JobWorker,
     page: PageNumber = 1,
     order: Literal["longest", "newest"] = "longest",
 ) -> HTMLResponse:
-    flagged: dict[str, Any] = {
+    always: dict[str, Any] = {
+        "arrival": arrival_of(community, worker),  # first: it may end while the rest is read
+        "checklist": checklist(community, request.state.account),
         "urgent": community.safety.flags(urgent=True).items[:_URGENT],
         "urgent_counts": community.safety.counts(urgent=True),
         "flag_counts": community.safety.counts(),
     }
     if not community.browse.has_threads():
-        return render(request, "today/today.html", waiting=None, **flagged)
+        return render(request, "today/today.html", waiting=None, homes=HOMES, **always)
     waiting = community.vitality.waiting(page, order == "newest", staff=True)
     listed = [item.thread.id for item in waiting.page.items]
     proposed = community.propose_helpers(listed, staff=True)
@@ -37,7 +43,7 @@ def today(
         request,
         "today/today.html",
         waiting=waiting,
-        **flagged,
+        **always,
         standing=community.safety.standing(item.thread.opening.id for item in waiting.page.items),
         offered=community.browse.answerable(answerers),
         answerers=answerers,

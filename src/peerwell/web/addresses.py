@@ -52,8 +52,8 @@ def host_of(address: str) -> str:
 def clean_address(url: str) -> str:
     """A site's address as scheme, host and port. The site cannot live below a path."""
     problem = InputError(
-        f"{url!r} will not do as the site's address. Give one like https://peerwell.example.org, "
-        "with no path."
+        f"{url!r} will not do as the site's address. Give a whole one, starting with https:// "
+        "and with no path, like https://peerwell.example.org."
     )
     try:
         parts = urlsplit(url.strip().rstrip("/"))

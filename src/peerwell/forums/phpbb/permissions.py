@@ -108,4 +108,5 @@ class _Reader:
 
     def _may(self, forum: int, option: str) -> bool:
         settings = self._settings.get((forum, option), ())
-        return _YES in settings and _NEVER not in settings
+        barred = _NEVER in self._settings.get((forum, "f_"), ())  # the role "No Access"
+        return _YES in settings and _NEVER not in settings and not barred

@@ -1,14 +1,15 @@
 """Which boards come in: those that are proved public, and those that the user names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from peerwell.errors import InputError
 from peerwell.forums.sql.program import Audience, Board, Program
-from peerwell.records import Group, GroupAccess, Record, Remembered
+from peerwell.records import Group, GroupAccess, Notice, Record, Remembered
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.options import ReadOptions
 from peerwell.text.markup import plain_title
 from peerwell.text.names import folded
+from peerwell.text.plurals import counted
 
 _REASONS = {
     Audience.MEMBERS: "board for members only",
@@ -38,6 +39,20 @@ class Boards:
                 link = self._program.board_link.format(board=board.id)
                 yield GroupAccess(str(board.id), None)
                 yield Group(str(board.id), board.name, link)
+
+    def left_out(self, counts: Mapping[int, int]) -> Iterator[Record]:
+        """The boards that could be named, given how many visible posts each has."""
+        found = [id_ for id_ in sorted(counts) if self.reason_to_withhold(id_) in _REASONS.values()]
+        # By id alone: a notice is kept with its job, and a name can be private.
+        listed = "; ".join(
+            f"{id_} ({self.every[id_].audience.value}, {counted(counts[id_], 'post')})"
+            for id_ in found
+        )
+        if found:
+            yield Notice(
+                f"Boards that are not public were left out, by id: {listed}. To show one to "
+                "every member, choose it and import again (--include-group ID)."
+            )
 
     def _find(self, written: str) -> int | None:
         wanted = folded(written)

@@ -32,12 +32,14 @@ ExcludeGroups = Annotated[
 IncludeGroups = Annotated[
     list[str] | None,
     typer.Option(
-        "--include-group", metavar="CATEGORY", help="Bring in only these Discourse categories."
+        "--include-group",
+        metavar="GROUP",
+        help="Bring in a board that is not proved public. On Discourse, bring in only these.",
     ),
 ]
 AllGroups = Annotated[
     bool,
-    typer.Option("--all-groups", help="With no site.json, take every category to be public."),
+    typer.Option("--all-groups", help="Bring in every group that is not known to be private."),
 ]
 RestrictedGroups = Annotated[
     list[str] | None,

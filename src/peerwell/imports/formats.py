@@ -10,6 +10,7 @@ from peerwell.forums.discord.files import DISCORD
 from peerwell.forums.discord.reader import read_discord
 from peerwell.forums.discourse.backup.reader import is_discourse_backup, read_discourse_backup
 from peerwell.forums.discourse.saved_threads import is_discourse_json, read_discourse_json
+from peerwell.forums.sql.dumps import is_forum_dump, read_forum_dump
 from peerwell.records import Progress, Record, Remembered, no_progress
 from peerwell.sources.files.archives import Export, reading
 from peerwell.sources.mail.mbox import MBOX
@@ -36,6 +37,7 @@ _SOCIAL = Format(
 FORMATS = (
     # Its uploads can look like anything.
     Format("a Discourse backup", is_discourse_backup, read_discourse_backup, True, True),
+    Format("a XenForo or phpBB database dump", is_forum_dump, read_forum_dump, True),
     Format("a Stack Exchange dump", is_stackexchange, read_stackexchange),
     Format("Discourse topic JSON", is_discourse_json, read_discourse_json, True),
     Format("a WordPress export with bbPress", WORDPRESS.is_in, read_bbpress, True),

@@ -102,7 +102,8 @@ def test_posts_have_their_places_people_and_links(sample, path):
     [
         "--complete-insert --skip-extended-insert --hex-blob --databases",
         "--compact --skip-quote-names --replace",
-        "--compatible=ansi --no-autocommit --insert-ignore --skip-comments",
+        "--compatible=ansi --default-character-set=utf8mb4",
+        "--no-autocommit --insert-ignore --skip-comments",
         "--default-character-set=binary",
     ],
 )

@@ -21,10 +21,8 @@ _COMMA = rb"\s*+,\s*+"
 _ANY_ROW = re.compile(rb"\s*+\((?:[^'\")]++|%s)*+\)\s*+\S" % STRING, re.DOTALL)
 _INTRODUCER = re.compile(rb"_\w+\s*")
 _ESCAPES = {quote: re.compile(rb"\\.|%c%c" % (quote, quote), re.DOTALL) for quote in b"'\""}
-_MEANINGS = {
-    **{rb"\0": b"\0", rb"\b": b"\b", rb"\n": b"\n", rb"\r": b"\r", rb"\t": b"\t", rb"\Z": b"\x1a"},
-    **{rb"\%": rb"\%", rb"\_": rb"\_"},
-}
+_MEANINGS = {rb"\0": b"\0", rb"\b": b"\b", rb"\n": b"\n", rb"\r": b"\r", rb"\t": b"\t"}
+_MEANINGS |= {rb"\Z": b"\x1a", rb"\%": rb"\%", rb"\_": rb"\_"}
 _FAULTY_COLUMN = re.compile(r"at `\$\.(\w+)`$")
 # MySQL's latin1 is Windows Western, and passes on the five bytes that have no letter there.
 _WESTERN = {byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 160)}

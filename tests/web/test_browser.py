@@ -23,11 +23,21 @@ PAGES = [
     address("/document", collection="leaflets", id="d"),
     "/proof",
     "/data",
+    "/settings",
+    "/start?home=phpbb",
     "/staff",
     "/api",
     "/account",
 ]
-WITHOUT_MARKUP = ("/overview", "/proof", "/data", "/api", "/account")
+WITHOUT_MARKUP = (
+    "/overview",
+    "/proof",
+    "/data",
+    "/settings",
+    "/start?home=phpbb",
+    "/api",
+    "/account",
+)
 
 
 @pytest.fixture(scope="module")

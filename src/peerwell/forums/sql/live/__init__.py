@@ -1,0 +1,1 @@
+"""Follows a forum through a read-only account on its database."""

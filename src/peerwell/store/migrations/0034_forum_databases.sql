@@ -1,5 +1,4 @@
 -- Following a forum through its database. None of these holds a word of it.
-CREATE TABLE sql_progress (only INTEGER PRIMARY KEY CHECK (only = 1), state TEXT NOT NULL) STRICT;
 
 -- The server's checksum of each block of ids when it was last read. Empty: it has yet to be.
 CREATE TABLE sql_digests (

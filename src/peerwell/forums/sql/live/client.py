@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import msgspec
 import pymysql
 
-from peerwell.errors import InputError, PeerwellError
+from peerwell.errors import InputError
+from peerwell.forums.connection import ConnectionFailedError
 from peerwell.forums.sql.live.account import Account
 from peerwell.forums.sql.program import Program, Row
 
@@ -19,10 +20,6 @@ _R = TypeVar("_R", bound=Row)
 _RESTLESS = {"views", "last_posted", "last_activity", "user_lastvisit"}  # change with every visit
 _REFUSED_ACCOUNT, _REFUSED_DATABASE = (1045, 1130, 1698, 1862, 3118, 4151), (1044, 1049)
 _REFUSED_TABLE = (1054, 1142, 1143, 1146)
-
-
-class DatabaseError(PeerwellError):
-    """The forum's database cannot be read just now."""
 
 
 @cache
@@ -45,6 +42,11 @@ class Client:
 
     def name(self, table: type[Row]) -> str:
         return self._account.prefix + table.table
+
+    def sees_more(self) -> bool:
+        """Whether the account may read columns of the users' table that are not declared."""
+        users = self.program.member_tables[0]
+        return not self._granted[self.name(users)] <= set(columns(users).values())
 
     def rows(self, table: type[_R], field: str = "", among: Collection[int] = ()) -> list[_R]:
         """A whole table, or the rows whose field is among these ids."""
@@ -104,7 +106,7 @@ class Client:
         try:
             return [msgspec.convert(row, table, strict=False) for row in named]
         except msgspec.ValidationError as error:
-            raise DatabaseError(
+            raise ConnectionFailedError(
                 f"The table {self.name(table)} is not as {self.program.name} writes it: {error}."
             ) from None
 
@@ -171,7 +173,7 @@ def _explained(account: Account) -> Iterator[None]:
     try:
         yield
     except (pymysql.Error, OSError) as error:
-        raise DatabaseError(_explanation(error, account)) from None
+        raise ConnectionFailedError(_explanation(error, account)) from None
 
 
 def _explanation(error: Exception, account: Account) -> str:

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 
 from peerwell.errors import InputError
+from peerwell.forums.connection import ConnectionFailedError
 from peerwell.forums.sql.live import state
-from peerwell.forums.sql.live.client import Client, DatabaseError
+from peerwell.forums.sql.live.client import Client
 from peerwell.forums.sql.live.state import Reached
 from peerwell.store.database import Database
 
@@ -21,12 +22,12 @@ def require_content(database: Database, client: Client, full: bool) -> None:
         return
     for table in program.post, program.thread, program.board_tables[0], program.member_tables[0]:
         if not client.has_rows(table):
-            raise DatabaseError(f"The table {client.name(table)} is empty, {_RESTORING}")
+            raise ConnectionFailedError(f"The table {client.name(table)} is empty, {_RESTORING}")
     for table, column in () if full else ((program.post, "id"), (program.thread, "thread_id")):
         newest = state.newest_ids(database, column, _NEWEST)
         is_cut = len(newest) == _NEWEST and min(newest) > client.last_id(table, "id")
         if is_cut and len(set(newest)) > _FEW:
-            raise DatabaseError(
+            raise ConnectionFailedError(
                 f"The table {client.name(table)} lacks its newest rows, {_RESTORING} {_IF_RIGHT}"
             )
 
@@ -34,7 +35,7 @@ def require_content(database: Database, client: Client, full: bool) -> None:
 def require_permissions(reached: Reached, filled: Collection[str], boards: Collection[int]) -> None:
     """An emptied table of permissions could close every board, or open a private one."""
     if (emptied := set(reached.filled) - set(filled)) and set(boards) != set(reached.boards):
-        raise DatabaseError(f"The table {min(emptied)} is empty, {_RESTORING} {_IF_RIGHT}")
+        raise ConnectionFailedError(f"The table {min(emptied)} is empty, {_RESTORING} {_IF_RIGHT}")
 
 
 def require_same_forum(database: Database, client: Client, followed: bool) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 
 from peerwell.errors import InputError
+from peerwell.forums.connection import add_up
 from peerwell.forums.sql.boards import Boards
 from peerwell.forums.sql.live import state
 from peerwell.forums.sql.live.client import Client
@@ -27,7 +28,7 @@ class Mirror:
         self._database, self._client, self._reached = database, client, reached
         self._program = client.program
         self._forum = Forum(client.program, boards)
-        self.report = ImportReport(skipped=Counter())
+        self.report = ImportReport()
 
     def follow(self, boards: Boards) -> None:
         """Drop the boards that have closed or gone, and rename the others."""
@@ -96,7 +97,7 @@ class Mirror:
         posts = {id_: it for id_, it in read.items() if isinstance(it, Post)}
         if history:
             unseen = Counter(it.reason for id_, it in left_out.items() if id_ not in stored)
-            self.report.skipped = Counter(self.report.skipped) + unseen
+            add_up(self.report, ImportReport(skipped=unseen))
         self._save(ids, posts, left_out, stored, members, history)
 
     def _mapped(
@@ -152,14 +153,8 @@ class Mirror:
         return int(post.id) > reached.last_post or (is_late and written > time.time() - DAY)
 
     def _merge(self, records: Sequence[Record]) -> None:
-        if not records:
-            return
-        done, report = merge_records(self._database, records, live=True), self.report
-        report.added += done.added
-        report.updated += done.updated
-        report.unchanged += done.unchanged
-        report.removed += done.removed
-        report.skipped = Counter(report.skipped) + Counter(done.skipped)
+        if records:
+            add_up(self.report, merge_records(self._database, records, live=True))
 
 
 def _differs(outline: Post, stored: Stored | None) -> bool:

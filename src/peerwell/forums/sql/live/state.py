@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from peerwell.forums import saved
 from peerwell.forums.sql.live.client import BLOCK
 from peerwell.store.database import LISTED, Database, as_list
 
@@ -34,13 +35,18 @@ class Stored(NamedTuple):
 
 
 def load_reached(database: Database) -> Reached | None:
-    saved = database.value("SELECT state FROM sql_progress")
-    return None if saved is None else msgspec.json.decode(saved, type=Reached)
+    position = saved.load_position(database)
+    return None if position is None else msgspec.json.decode(position, type=Reached)
 
 
 def save_reached(database: Database, reached: Reached) -> None:
-    state = msgspec.json.encode(reached).decode()
-    database.write("INSERT OR REPLACE INTO sql_progress VALUES (1, ?)", [state])
+    with database.writing():
+        saved.save_position(database, msgspec.json.encode(reached).decode())
+
+
+def forget(database: Database) -> None:
+    for table in "sql_digests", "sql_waiting":
+        database.write(f"DELETE FROM {table}")
 
 
 def digests(database: Database, kind: str, blocks: range) -> dict[int, str]:

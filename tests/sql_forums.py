@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 MARKER = "zqprivate"
+PASSWORD = f"{MARKER} pässword"
 LONG_AGO = 1_700_000_000
 SCHEMAS = Path(__file__).parent / "sql_schemas"
 
@@ -50,6 +51,16 @@ class SqlForum:
         thread = self._add_thread(board, member, title, at, state)
         self._set_first_post(thread, self.add_post(thread, member, text, at))
         return thread
+
+    def grant(self, community, **typed):
+        """Run the SQL that Peerwell prints, and return the values to connect with."""
+        from peerwell.forums.sql.live.grant import PASSWORD_GAP
+
+        name, port = self.schema.name, str(self.schema.server.port)
+        values = {"port": port, "database": name, "user": f"{name}_reader"} | typed
+        _, sql = community.sync.draft(self.program, values).set_up()
+        self.schema.run(sql.replace(PASSWORD_GAP, f"'{PASSWORD}'"))
+        return values | {"password": PASSWORD}
 
     def _one(self, sql, *values):
         rows = self.schema.run(sql, values)

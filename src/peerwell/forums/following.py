@@ -14,6 +14,8 @@ from peerwell.forums import saved
 from peerwell.forums.connection import Checked, Connection, Field, Parts
 from peerwell.forums.discourse.sync.connection import Discourse
 from peerwell.forums.discourse.sync.doubts import Doubt, open_doubts, settle
+from peerwell.forums.phpbb.connection import PhpBB
+from peerwell.forums.xenforo.connection import XenForo
 from peerwell.records import ImportReport, Progress, no_progress
 from peerwell.sources.limits import NAME_CHARACTERS
 from peerwell.store.database import as_time
@@ -22,6 +24,8 @@ from peerwell.store.vault import Vault
 
 KINDS: dict[str, type[Connection]] = {
     "discourse": Discourse,
+    "xenforo": XenForo,
+    "phpbb": PhpBB,
 }
 
 _WATCHED = "the forum"

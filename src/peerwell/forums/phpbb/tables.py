@@ -134,4 +134,5 @@ PHPBB = Program(
     guest=permissions.ANONYMOUS,
     post_link="/viewtopic.php?p={post}#p{post}",
     board_link="/viewforum.php?f={board}",
+    renamed={"topic_visibility": "topic_approved", "post_visibility": "post_approved"},
 )

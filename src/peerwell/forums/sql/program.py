@@ -106,6 +106,7 @@ class Program(NamedTuple):
     guest: int  # the author of every guest's post
     post_link: str  # to format with `thread` and `post`
     board_link: str  # with `board`
+    renamed: Mapping[str, str]  # columns, and what older versions call them
 
     @property
     def link_prefix(self) -> str:

@@ -118,4 +118,5 @@ XENFORO = Program(
     guest=0,
     post_link="/index.php?threads/{thread}/post-{post}",
     board_link="/index.php?forums/{board}/",
+    renamed={"reaction_score": "likes"},
 )

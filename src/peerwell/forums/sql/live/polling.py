@@ -69,7 +69,6 @@ class Visit:
         self._read_history(members, mirror.members)
         for kind in threads, posts, members:
             self._sweep(kind)
-        self._screen()
         return mirror.report
 
     def _boards(self) -> Boards:
@@ -129,6 +128,7 @@ class Visit:
     ) -> None:
         read(range(block * BLOCK, (block + 1) * BLOCK))
         state.save_digests(self._database, kind.name, {block: digest})
+        self._screen()
         if time.monotonic() - self._news_at > _NEWS_SECONDS:
             guards.require_content(self._database, self._client, full=True)
             self._take_news()

@@ -5,6 +5,7 @@ import subprocess
 
 import pymysql
 import pytest
+from mailboxes import running_mailbox
 from sql_forums import LONG_AGO, MARKER, PhpBB, XenForo, files_with_markers
 from sql_server import running_server
 
@@ -42,14 +43,10 @@ def column(community, name, post):
 @pytest.fixture
 def alerted(community):
     """The words of the posts that an alert is owed for."""
-    from mailboxes import running_mailbox
-
     with running_mailbox() as mailbox:
         mailbox.give_to(community, "night")
         yield lambda: set(
-            community.database.column(
-                "SELECT text FROM alerts JOIN flags ON flags.id = flag JOIN posts ON posts.id = post_id"
-            )
+            community.database.column("SELECT text FROM alerts JOIN posts ON posts.id = post_id")
         )
 
 

@@ -1,7 +1,7 @@
 """Follows a live XenForo."""
 
-from peerwell.forums.xenforo.tables import XENFORO
 from peerwell.forums.sql.live.connection import ForumDatabase, database_fields
+from peerwell.forums.xenforo.tables import XENFORO
 
 
 class XenForo(ForumDatabase):

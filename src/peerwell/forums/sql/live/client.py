@@ -67,7 +67,9 @@ class Client:
         return [found for (found,) in self._ask(sql)]
 
     def last_id(self, table: type[Row], field: str) -> int:
-        return self._ask(f"SELECT max({_column(table, field)}) FROM `{self.name(table)}`")[0][0] or 0
+        return (
+            self._ask(f"SELECT max({_column(table, field)}) FROM `{self.name(table)}`")[0][0] or 0
+        )
 
     def block_after(self, table: type[Row], field: str, block: int, rows: int) -> int | None:
         """The first block that lies wholly beyond so many rows. None if the table ends sooner."""
@@ -91,12 +93,13 @@ class Client:
         if "board" in readable:
             parts.append(_among(table, "board", boards))
         # A sum, since two like changes would cancel out in the XOR of CRCs.
+        total = f"sum(CRC32(CONCAT_WS(',', {', '.join(parts)})))"
         found = self._ask(
-            f"""SELECT {key} DIV {BLOCK}, sum(CRC32(CONCAT_WS(',', {", ".join(parts)})))
-                FROM `{self.name(table)}`
-                WHERE {key} >= {blocks.start * BLOCK} AND {key} < {blocks.stop * BLOCK} GROUP BY 1"""
+            f"""SELECT {key} DIV {BLOCK}, CAST({total} AS UNSIGNED) FROM `{self.name(table)}`
+                WHERE {key} >= {blocks.start * BLOCK} AND {key} < {blocks.stop * BLOCK}
+                GROUP BY 1"""
         )
-        return {block: str(total) for block, total in found}
+        return {block: str(checksum) for block, checksum in found}
 
     def _select(self, table: type[_R], where: str, blank: str = "") -> list[_R]:
         readable = self._readable(table)

@@ -34,7 +34,7 @@ def database_fields(program: Program) -> tuple[Field, ...]:
         Field(
             "authority",
             "Certificate file",
-            "Only if a private authority signed the server’s certificate: the path of its PEM file.",
+            "If a private authority signed the server’s certificate: the path of its PEM file.",
             required=False,
         ),
         Field("site", "Forum’s web address", "For links to its posts.", required=False),

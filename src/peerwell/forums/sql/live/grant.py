@@ -13,7 +13,8 @@ def least_grant(program: Program, account: Account) -> str:
 
     def grant(table: type[Row]) -> str:
         listed = ", ".join(current_columns(program, table))
-        return f"GRANT SELECT ({listed})\n  ON `{account.database}`.`{account.prefix}{table.table}` TO {who};"
+        name = f"`{account.database}`.`{account.prefix}{table.table}`"
+        return f"GRANT SELECT ({listed})\n  ON {name} TO {who};"
 
     needed = (*program.board_tables, *program.member_tables, program.thread, program.post)
     lines = [f"CREATE USER {who} IDENTIFIED BY {PASSWORD_GAP}{tls};", *map(grant, needed)]

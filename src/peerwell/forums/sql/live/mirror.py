@@ -24,7 +24,9 @@ BATCH = 2500  # posts in one transaction
 class Mirror:
     """Adds up what it did in `report`."""
 
-    def __init__(self, database: Database, client: Client, boards: Boards, reached: Reached) -> None:
+    def __init__(
+        self, database: Database, client: Client, boards: Boards, reached: Reached
+    ) -> None:
         self._database, self._client, self._reached = database, client, reached
         self._program = client.program
         self._forum = Forum(client.program, boards)

@@ -116,7 +116,10 @@ class Visit:
         share = self._share(kind, self._reached.sweeps.get(kind.name, 0))
         newest = self._client.last_id(*kind.tables[0]) // BLOCK + 1 - NEWEST_BLOCKS
         for blocks in range(max(newest, 0), _END), range(share.start, min(share.stop, newest)):
-            now, before = self._digests(kind, blocks), state.digests(self._database, kind.name, blocks)
+            now, before = (
+                self._digests(kind, blocks),
+                state.digests(self._database, kind.name, blocks),
+            )
             for block in sorted(now.keys() | before.keys(), reverse=True):
                 if now.get(block) != before.get(block):
                     self._read_block(kind, block, now.get(block), kind.read)

@@ -131,7 +131,8 @@ def reinstate(database: Database, kind: str, ids: Iterable[str]) -> None:
 
 
 def mark_live(database: Database, after_key: int, posts: Iterable[int]) -> None:
-    sql = f"INSERT OR IGNORE INTO live_posts (key) SELECT key FROM posts WHERE id {LISTED} AND +key > ?"
+    sql = f"""INSERT OR IGNORE INTO live_posts (key)
+              SELECT key FROM posts WHERE id {LISTED} AND +key > ?"""
     database.execute(sql, [_ids(posts), after_key])
 
 

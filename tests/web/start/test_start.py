@@ -44,6 +44,8 @@ def test_today_shows_progress_and_then_a_failure(client_as, site, community, mon
         page = admin.get("/").text
         assert "The last upload did not finish" in page
         assert "Where does your" in page
+        community.add_posts([POST])
+        assert "The last upload did not finish" in admin.get("/").text
 
 
 def test_nobody_is_said_to_wait_only_once_the_posts_are_in(client_as, site, community):

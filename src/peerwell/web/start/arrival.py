@@ -1,5 +1,6 @@
 """Whether posts are on their way, so that Today never passes off a part as the whole."""
 
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from peerwell.community import Community
@@ -14,6 +15,12 @@ class Arrival(NamedTuple):
     @property
     def failed(self) -> bool:
         return bool(self.job and self.job.state in ("failed", "stopped"))
+
+    @property
+    def is_recent_upload(self) -> bool:
+        """Once there are posts, a failed upload is news for a day. Sync reports its own faults."""
+        day_ago = datetime.now(UTC) - timedelta(days=1)
+        return bool(self.job and self.job.kind == "import" and self.job.created_at > day_ago)
 
 
 def arrival_of(community: Community, worker: Worker) -> Arrival:

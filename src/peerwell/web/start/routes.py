@@ -20,10 +20,10 @@ def start_page(request: Request, home: str = "") -> Response:
 def progress(
     request: Request, community: OpenCommunity, worker: JobWorker, empty: bool = False
 ) -> Response:
-    """A page that was `empty` reloads itself. One that someone may be reading does not."""
+    """Today reloads at the end, and as soon as one that was `empty` has something to show."""
     arrival = arrival_of(community, worker)
-    response = render(request, "start/_arrival.html", arrival=arrival, empty=empty, polled=True)
-    if empty and (community.browse.has_threads() or not arrival.under_way):
+    response = render(request, "start/_arrival.html", arrival=arrival, empty=empty)
+    if not arrival.under_way or (empty and community.browse.has_threads()):
         response.headers["HX-Refresh"] = "true"
     return response
 

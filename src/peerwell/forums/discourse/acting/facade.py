@@ -132,7 +132,7 @@ class Acting:
         if kind == "message" and not wording.public_address(self._database):
             return (
                 "Members could not open the link to opt out, since Peerwell has no public "
-                "address. Give it one with peerwell serve --url ADDRESS."
+                "address. Enter one under Admin, Settings (--url ADDRESS)."
             )
         return ""
 

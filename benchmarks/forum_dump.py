@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from pymysql.converters import escape_item
+from pymysql.converters import escape_string
 
 import peerwell
 from benchmarks.measure import peak_gigabytes, timed
@@ -23,10 +23,14 @@ READING = ("general.view", "general.viewNode", "forum.viewOthers", "forum.viewCo
 ENTRY = "user_group_id user_id permission_group_id permission_id permission_value"
 
 
+def literal(value: int | str) -> str:
+    return f"'{escape_string(value)}'" if isinstance(value, str) else str(value)
+
+
 def write_table(file: IO[str], name: str, columns: str, rows: Iterable[tuple[Any, ...]]) -> None:
     definitions = ",\n".join(f"  `{column}` text" for column in columns.split())
     file.write(f"CREATE TABLE `xf_{name}` (\n{definitions}\n);\n")
-    written = (escape_item(row, "utf8") for row in rows)
+    written = (f"({','.join(map(literal, row))})" for row in rows)
     while batch := ",".join(islice(written, 2000)):
         file.write(f"INSERT INTO `xf_{name}` VALUES {batch};\n")
 

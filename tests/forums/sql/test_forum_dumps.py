@@ -142,6 +142,16 @@ def test_a_dump_without_rows_is_refused(sample, path):
         texts(sample.schema.dump(path, "--no-data"))
 
 
+def test_a_folder_is_a_dump_only_if_its_sql_holds_a_forum(sample, path):
+    path.with_name("posts.csv").write_text("author,date,text\nAnn,2024-01-01,From the table\n")
+    path.write_text("CREATE TABLE posts (author text);")
+    assert texts(path.parent) == ["From the table"]
+    assert texts(sample.schema.dump(path).parent) == PUBLIC
+    sample.schema.dump(path.with_name("older.sql"))
+    with pytest.raises(InputError, match="several SQL files"):
+        texts(path.parent)
+
+
 def test_any_prefix_but_one_forum(mariadb, path):
     forum = PhpBB(mariadb.schema(), prefix="old").with_sample()
     forum.schema.run("CREATE TABLE wp_posts (id int); CREATE TABLE wp_users (id int)")

@@ -7,7 +7,8 @@ come before their threads in a dump.
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import IO
 
@@ -32,6 +33,7 @@ from peerwell.sources.files.mysql_dump import read_mysql_dump
 from peerwell.sources.files.mysql_statements import Statements
 from peerwell.sources.options import ReadOptions
 
+_PROGRAMS = (XENFORO, PHPBB)
 _SIGNS = re.compile(
     rb"^(?:\xef\xbb\xbf)?(?:-- (?:MySQL|MariaDB) dump|-- phpMyAdmin|# phpBB Backup Script"
     rb"|/\*M?!\d|CREATE TABLE |(?:INSERT(?: +IGNORE)?|REPLACE) +INTO )",
@@ -43,7 +45,18 @@ _NO_TIES = "message:"  # private messages are never read, so no id starts like t
 
 def is_forum_dump(export: Export) -> bool:
     files = export.walk("Looking through the export", _is_sql)
-    return any(_SIGNS.search(stream.read(1 << 16)) for _, stream in files)
+    return any(
+        _SIGNS.search(stream.peek()) and (len(export.names) == 1 or _has_boards(stream))
+        for _, stream in files
+    )
+
+
+def _has_boards(stream: IO[bytes]) -> bool:
+    """Any other SQL may lie beside an export of another kind."""
+    endings = tuple(program.board_tables[0].table for program in _PROGRAMS)
+    with suppress(InputError):
+        return any(insert.table.endswith(endings) for insert in Statements(stream).inserts())
+    return False
 
 
 def read_forum_dump(export: Export, options: ReadOptions) -> Iterator[Record]:
@@ -103,9 +116,7 @@ class _Dump:
     prefix: str
     tables: set[str]
     as_of: datetime  # grows with the rows that are read
-
-    def __post_init__(self) -> None:
-        self.read: Counter[type[Row]] = Counter()
+    read: Counter[type[Row]] = field(default_factory=Counter)
 
     def lacking(self, shapes: Sequence[type[Row]]) -> list[str]:
         return [name for it in shapes if (name := self.prefix + it.table) not in self.tables]
@@ -147,7 +158,7 @@ def _survey(export: Export, options: ReadOptions) -> _Dump:
 def _find_forum(tables: list[tuple[str, str]]) -> tuple[Program, str]:
     present = set(tables)
     found = []
-    for program in (XENFORO, PHPBB):
+    for program in _PROGRAMS:
         needed = (program.thread, program.board_tables[0], program.member_tables[0])
         for database, table in tables:
             prefix = table.removesuffix(program.post.table)

@@ -137,6 +137,8 @@ class Statements:
         self._note_marks()
         if self.take(_COMMENT):
             return
+        if self._buffer.startswith(b"/*", self._position):
+            raise _cut_short()
         if self.take(_ROUTINES):
             self._pass_routines()
             return

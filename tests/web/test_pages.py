@@ -44,7 +44,7 @@ def link(page, selector):
 
 @pytest.mark.parametrize("path", LISTS)
 def test_an_empty_workspace_says_what_to_do(visit, path):
-    assert "Ask an admin" in texts(visit(path), ".empty p")[0]
+    assert ("export" if path == "/groups" else "Ask an admin") in texts(visit(path), ".empty p")[0]
 
 
 def test_navigation_offers_only_what_the_role_may_open(client_as):

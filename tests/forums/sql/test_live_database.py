@@ -157,6 +157,22 @@ def test_each_visit_checks_a_share_of_the_old_posts(community, forum, monkeypatc
     assert "After." in texts(community)
 
 
+def test_a_change_that_is_undone_before_the_sweep_comes_by(community, forum, monkeypatch):
+    held = forum.add_post(forum.sleep, forum.bob, "Held.", state="waiting")
+    follow(community, forum)
+    before = texts(community)
+    forum.close_board(forum.treatment)
+    forum.set_post_state(held, "visible")
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(polling.Visit, "_sweep", lambda *_: None)
+        report = community.sync.run()
+    assert (report.added, report.removed) == (1, 2)
+    forum.open_board(forum.treatment)
+    forum.set_post_state(held, "waiting")
+    community.sync.run()
+    assert texts(community) == before
+
+
 def test_members_are_followed(community, mariadb):
     forum = PhpBB(mariadb.schema(), prefix="talk_").with_sample()
     follow(community, forum, prefix="talk_")

@@ -42,7 +42,9 @@ class Mirror:
             if (reason := boards.reason_to_withhold(board))
             for thread in state.threads_of(self._database, board)
         ]
-        self._merge([*closed, *boards.records()])
+        with self._database.writing():
+            state.doubt_digests(self._database, state.THREADS, (it.thread_id for it in closed))
+            self._merge([*closed, *boards.records()])
 
     def arrivals(self, ids: Collection[int]) -> None:
         """A reply to a thread that is not stored yet comes with the post that opened it."""
@@ -131,6 +133,8 @@ class Mirror:
         waiting = [id_ for id_, it in left_out.items() if it.reason == "unapproved"]
         with database.writing():
             approved = state.note_waiting(database, seen, waiting)
+            if not history:
+                self._doubt_digests(posts, left_out, stored)
             self._merge(leaving)
             if not posts:
                 return
@@ -144,6 +148,16 @@ class Mirror:
                 if id_ in approved or self._is_news(it, stored.get(id_), history)
             )
             state.mark_live(database, before, news)
+
+    def _doubt_digests(
+        self, posts: dict[int, Post], left_out: dict[int, Skipped], stored: dict[int, Stored]
+    ) -> None:
+        changed: dict[int, Post | Stored] = {it: stored[it] for it in left_out.keys() & stored}
+        changed |= {id_: it for id_, it in posts.items() if _differs(it, stored.get(id_))}
+        state.doubt_digests(self._database, state.POSTS, changed)
+        state.doubt_digests(
+            self._database, state.THREADS, (it.thread_id for it in changed.values())
+        )
 
     def _is_news(self, post: Post, stored: Stored | None, history: bool) -> bool:
         """Neither the first reading is, nor the past of a board that has opened since."""

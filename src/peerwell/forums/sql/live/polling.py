@@ -13,7 +13,7 @@ from peerwell.forums.sql.boards import Boards
 from peerwell.forums.sql.live import guards, state
 from peerwell.forums.sql.live.client import BLOCK, Client
 from peerwell.forums.sql.live.mirror import BATCH, Mirror
-from peerwell.forums.sql.live.state import UNREAD, Reached
+from peerwell.forums.sql.live.state import MEMBERS, POSTS, THREADS, UNREAD, Reached
 from peerwell.forums.sql.program import Row
 from peerwell.records import ImportReport, Progress
 from peerwell.sources.options import ReadOptions
@@ -59,9 +59,9 @@ class Visit:
             self._reached.filled = []
         mirror = self._mirror = Mirror(database, client, self._boards(), self._reached)
         answers = [(table, "thread") for table in client.answer_tables]
-        threads = Kind("threads", [(program.thread, "id"), *answers], mirror.threads)
-        posts = Kind("posts", [(program.post, "id")], mirror.posts)
-        members = Kind("members", [(it, "member") for it in program.member_tables], mirror.members)
+        threads = Kind(THREADS, [(program.thread, "id"), *answers], mirror.threads)
+        posts = Kind(POSTS, [(program.post, "id")], mirror.posts)
+        members = Kind(MEMBERS, [(it, "member") for it in program.member_tables], mirror.members)
         if full or not saved:
             self._begin(threads, posts, members)
         self._take_news()
@@ -155,6 +155,6 @@ class Visit:
             sums = self._client.checksums(table, field, blocks, self._reached.boards)
             for block, total in sums.items():
                 found[block] += f"{table.table} {total} "
-        if kind.name == "members":  # a ban runs out with no change to its row
+        if kind.name == MEMBERS:  # a ban runs out with no change to its row
             return {block: f"{digest}{time.time() // DAY}" for block, digest in found.items()}
         return found

@@ -9,7 +9,8 @@ from peerwell.forums import saved
 from peerwell.forums.sql.live.client import BLOCK
 from peerwell.store.database import LISTED, Database, as_list
 
-UNREAD = ""  # in place of a digest
+UNREAD, DOUBTED = "", "?"  # in place of a digest
+THREADS, POSTS, MEMBERS = "threads", "posts", "members"  # the kinds of digest
 
 
 class Reached(msgspec.Struct):
@@ -61,6 +62,15 @@ def save_digests(database: Database, kind: str, found: Mapping[int, str | None])
             database.execute("DELETE FROM sql_digests WHERE kind = ? AND block = ?", [kind, block])
             if digest is not None:
                 database.execute("INSERT INTO sql_digests VALUES (?, ?, ?)", [kind, block, digest])
+
+
+def doubt_digests(database: Database, kind: str, ids: Iterable[int | str]) -> None:
+    """These changed after they were summed up. If they change back, the sum cannot show it."""
+    database.execute_many(
+        f"""INSERT INTO sql_digests VALUES (?1, ?2, ?3)
+            ON CONFLICT DO UPDATE SET digest = ?3 WHERE digest != '{UNREAD}'""",
+        ((kind, block, DOUBTED) for block in {it // BLOCK for it in _numbers(map(str, ids))}),
+    )
 
 
 def unread_blocks(database: Database, kind: str) -> list[int]:

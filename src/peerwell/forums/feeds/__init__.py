@@ -1,0 +1,1 @@
+"""Follows any forum through its RSS or Atom feed."""

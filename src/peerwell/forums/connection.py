@@ -169,6 +169,11 @@ class Connection(ABC):
 
         Only what was written or edited after `news_since` may raise an alert.
         """
+        self.merge(records, position, news_since)
+        self.parts.safety.screen_arrivals()
+
+    def merge(self, records: Iterable[Record], position: object, news_since: float) -> None:
+        """`store`, for a caller with more to do in the transaction, who must then screen."""
         records = list(records)  # before the write lock is taken
         with self.database.writing():
             saved.save_position(self.database, msgspec.json.encode(position).decode())
@@ -177,7 +182,6 @@ class Connection(ABC):
             before = current_revision(self.database).latest
             add_up(self.report, merge_records(self.database, records, live=True))
             saved.mark_live(self.database, before, news_since, news_since)
-        self.parts.safety.screen_arrivals()
 
 
 def add_up(total: ImportReport, more: ImportReport) -> None:

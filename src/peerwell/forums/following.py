@@ -14,6 +14,7 @@ from peerwell.forums import saved
 from peerwell.forums.connection import Checked, Connection, Field, Parts
 from peerwell.forums.discourse.sync.connection import Discourse
 from peerwell.forums.discourse.sync.doubts import Doubt, open_doubts, settle
+from peerwell.forums.feeds.connection import Feed
 from peerwell.forums.phpbb.connection import PhpBB
 from peerwell.forums.xenforo.connection import XenForo
 from peerwell.records import ImportReport, Progress, no_progress
@@ -26,6 +27,7 @@ KINDS: dict[str, type[Connection]] = {
     "discourse": Discourse,
     "xenforo": XenForo,
     "phpbb": PhpBB,
+    "feed": Feed,
 }
 
 _WATCHED = "the forum"

@@ -168,6 +168,12 @@ class Fetcher:
             raise FetchError(f"it is not on {self.host}")
         return self._follow(own, limit, known, follow_moves)
 
+    def get_named(self, url: str, limit: int, known: Version) -> Answer:
+        """An address that the operator named, such as a feed. robots.txt is for crawlers."""
+        if not (own := self.own(url)):
+            raise FetchError(f"it is not on {self.host}")
+        return self._follow(own, limit, known)
+
     def _follow(
         self, url: str, limit: int, known: Version | None = None, follow_moves: bool = True
     ) -> Answer:

@@ -19,6 +19,8 @@ SITE_PAGES = 2_000  # addresses that one refresh of a website asks for
 SITEMAPS = 100
 SITEMAP_ENTRIES = 200_000
 SITEMAP_BYTES = FETCHED_BYTES = 50_000_000  # as sent, and again once unpacked
+FEED_BYTES = 8_000_000
+FEED_ITEMS = 2_000
 ROBOTS_BYTES = 1_000_000
 VISIT_BYTES = 1_000_000_000
 VISIT_SECONDS = 3600

@@ -32,6 +32,7 @@ class Position(msgspec.Struct):
     newest: float = 0
     shows_replies: bool = False
     boards: dict[str, str] = {}  # every one that was ever seen
+    ticked: set[str] = set()
     gap: tuple[float, float, float] | None = None  # from, until, and when it was noticed
     new_board_at: float = 0
 
@@ -86,7 +87,9 @@ class Feed(Connection):
             if all(it.replies is None for it in items):
                 notes.append("Nor does it count replies, so Today cannot say who is waiting.")
         if any(it.bumps for it in items):
-            notes.append("The forum may cut long posts short. Only what the feed shows is screened.")
+            notes.append(
+                "The forum may cut long posts short. Only what the feed shows is screened."
+            )
         if reading.tokens_in(feed.address):
             notes.append(
                 "A token can show boards that are private, so only those that you tick come in."
@@ -119,11 +122,10 @@ class Feed(Connection):
                 "Peerwell read it, and so were not screened. Look for them on the forum."
             )
         if position and position.new_board_at > since:
-            if not self.ticked(_boards(position.boards, self.values["address"])[-1:]):
-                found.append(
-                    "The feed shows a new board, which is not screened until an admin ticks it "
-                    "on the Connect page."
-                )
+            found.append(
+                "The feed shows a new board, which is not screened until an admin ticks it on "
+                "the Connect page."
+            )
         return found
 
     def _take_in(self, items: list[Item], before: Position, after: Position) -> None:
@@ -132,7 +134,10 @@ class Feed(Connection):
         ticked, placer = self.ticked(boards), placing.Placer(database)
         if not first and after.boards.keys() - before.boards.keys() and not boards[-1].public:
             after.new_board_at = now
-        unticked = self.left_out(boards)
+        elif after.source != before.source:
+            after.new_board_at = 0
+        unticked = (before.ticked | {it.id for it in boards if it.public}) - ticked
+        after.ticked = ticked
         records: list[Record] = list(placing.leaving(database, unticked))
         counts, opened = {}, set()
         for item in (it for it in items if (it.board or _NO_BOARD) in ticked):
@@ -156,10 +161,6 @@ class Feed(Connection):
         doubted = placing.recent_unanswered(database) if missed or (blind and items) else counts
         placing.note_certainty(database, set(doubted) - certain, False)
         placing.note_certainty(database, certain, True)
-
-    def left_out(self, boards: list[Board]) -> set[str]:
-        """Those that the feed once brought in, or the user has named, and that are not ticked."""
-        return {it.id for it in boards} - self.ticked(boards)
 
 
 def _items(feed: reading.Fetched) -> list[Item]:

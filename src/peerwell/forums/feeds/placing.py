@@ -64,9 +64,9 @@ class Placer:
             return item.thread
         if item.is_reply or item.replies:
             sql = "SELECT id FROM threads WHERE title = ? ORDER BY last_post_at DESC"
-            if found := self._titled.get(item.title) or self._database.value(sql, [item.title]):
-                if not (item.thread and found.startswith(OWN)):  # which would be a namesake
-                    return str(found)
+            found = self._titled.get(item.title) or self._database.value(sql, [item.title])
+            if found and not (item.thread and found.startswith(OWN)):  # which is a namesake
+                return str(found)
         return item.thread or OWN + digest(item.title if item.is_reply else id_)
 
     def _opener_of(self, thread: str) -> str:
@@ -94,7 +94,7 @@ def newest_post(database: Database) -> float:
 def note_certainty(database: Database, threads: Collection[str], certain: bool) -> None:
     """Today lists a thread with no stored reply only while it is certain that it has none."""
     database.execute(
-        f"""UPDATE posts SET threaded = ?1 WHERE threaded != ?1 AND key IN (SELECT opening_key
+        """UPDATE posts SET threaded = ?1 WHERE threaded != ?1 AND key IN (SELECT opening_key
             FROM threads WHERE id IN (SELECT value FROM json_each(?2))
             AND (?1 OR first_reply_at IS NULL))""",
         [certain, as_list(threads)],

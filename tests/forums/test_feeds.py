@@ -1,0 +1,148 @@
+import time
+
+import pytest
+from fake_feed import POST_FEEDS, THREAD_FEEDS, TOKEN, running_feed
+from fake_forum import texts
+
+from peerwell.errors import InputError, PeerwellError
+from peerwell.forums.feeds.reading import is_harmless
+from peerwell.sources import fetching, limits
+
+
+@pytest.fixture
+def feed(request, monkeypatch):
+    monkeypatch.setattr(fetching, "PAUSE_SECONDS", 0)
+    with running_feed(getattr(request, "param", "phpbb")) as running:
+        yield running
+
+
+def follow(community, feed, **options):
+    community.sync.connect("feed", {"address": feed.address}, **options)
+    return community.sync.run()
+
+
+def waiting(community):
+    return {it.thread.opening.text for it in community.vitality.waiting(staff=True).page.items}
+
+
+@pytest.mark.parametrize("feed", POST_FEEDS + THREAD_FEEDS, indirect=True)
+def test_a_thread_waits_until_the_feed_shows_a_reply(community, feed):
+    feed.reply(feed.topic("answered"), "an answer")
+    later = feed.topic("lonely")
+    follow(community, feed)
+    replies = {"an answer"} if feed.shape in POST_FEEDS else set()
+    assert texts(community) == {"answered", "lonely"} | replies
+    assert waiting(community) == {"lonely"}
+    feed.reply(later, "at last"), feed.topic("newest")
+    report = community.sync.run()
+    assert (report.added, report.updated) == (1 + len(replies), 0)
+    assert waiting(community) == {"newest"}
+    assert community.database.value("SELECT count(*) FROM threads") == 3
+    assert set(community.database.column("SELECT name FROM members")) <= {"ann", "bob"}
+    assert community.sync.faults() == []
+
+
+@pytest.mark.parametrize("feed", POST_FEEDS, indirect=True)
+def test_a_reply_whose_thread_is_older_than_the_feed_does_not_wait(community, feed):
+    feed.window = 2
+    feed.reply(feed.topic("too old"), "stranded"), feed.topic("asks")
+    follow(community, feed)
+    assert (texts(community), waiting(community)) == ({"stranded", "asks"}, {"asks"})
+
+
+@pytest.mark.parametrize("feed", ["plain"], indirect=True)
+def test_nobody_is_said_to_wait_where_replies_cannot_be_seen(community, feed):
+    feed.topic("asks")
+    notes = community.sync.check("feed", {"address": feed.address}).notes
+    assert "cannot say who is waiting" in notes[-1]
+    follow(community, feed)
+    assert (texts(community), waiting(community)) == ({"asks"}, set())
+
+
+@pytest.mark.parametrize(
+    ("feed", "still"), [("discourse_topics", False), ("xenforo", True)], indirect=["feed"]
+)
+def test_a_thread_out_of_sight_waits_only_if_a_reply_would_bring_it_back(community, feed, still):
+    feed.window = 2
+    feed.topic("first"), feed.topic("second")
+    follow(community, feed)
+    feed.topic("third")
+    community.sync.run()
+    assert ("first" in waiting(community)) == still
+
+
+def test_missed_items_are_noticed_and_may_hold_replies(community, feed):
+    feed.window = 2
+    thread = feed.topic("asks")
+    follow(community, feed)
+    feed.reply(thread, "unseen"), feed.topic("two"), feed.topic("three")
+    assert "may have left" in community.sync.run().notices[0]
+    assert "were not screened" in community.faults()[-1]
+    assert waiting(community) == {"two", "three"}
+
+
+def test_an_unchanged_feed_is_not_sent_again_and_an_edit_arrives(community, feed):
+    feed.topic("before")
+    follow(community, feed)
+    community.sync.run()
+    assert feed.statuses[-1] == 304
+    feed.posts[0].text = "after"
+    assert community.sync.run().updated == 1
+    assert texts(community) == waiting(community) == {"after"}
+
+
+@pytest.mark.parametrize("feed", ["phpbb_without_threads", "xenforo"], indirect=True)
+def test_a_feed_carries_on_from_an_export(community, feed):
+    thread = feed.topic("cut short")
+    row = {"post_id": "100", "thread_id": str(thread), "author": "97", "author_name": "ann"}
+    row |= {"created_at": int(feed.posts[0].at), "title": feed.posts[0].title, "text": "whole"}
+    community.add_posts([row])
+    feed.reply(thread, "reply"), feed.topic("more")
+    follow(community, feed)
+    assert texts(community) - {"reply"} == {"whole", "more"}
+    assert waiting(community) == {"more"}
+    assert community.database.column("SELECT id FROM members WHERE name = 'ann'") == ["97"]
+
+
+def test_an_erased_member_does_not_return(community, feed):
+    feed.topic("mine"), feed.topic("other", "bob")
+    follow(community, feed)
+    community.erase("97")
+    feed.topic("mine again")
+    community.sync.run(full=True)
+    assert texts(community) == {"other"}
+
+
+def test_the_feed_is_found_from_the_forums_page(community, feed):
+    assert community.sync.check("feed", {"address": feed.url}).values["address"] == feed.address
+    feed.fault = 200, b"<html><p>Sign in</p></html>"
+    with pytest.raises(InputError, match="not a feed"):
+        community.sync.check("feed", {"address": feed.url})
+
+
+def test_a_feed_over_a_limit_is_refused(community, feed, monkeypatch):
+    feed.topic("one"), feed.topic("two")
+    for limit in ("FEED_ITEMS", "FEED_BYTES"):
+        monkeypatch.setattr(limits, limit, 1)
+        with pytest.raises(PeerwellError, match="limit of 1 "):
+            follow(community, feed)
+
+
+def test_with_a_token_only_ticked_boards_come_in(community, feed):
+    feed.token, feed.address = TOKEN, f"{feed.address}?token={TOKEN}"
+    feed.topic("open"), feed.topic("staff", board=2)
+    follow(community, feed, boards=["1"])
+    feed.topic("new board", board=3, at=time.time())
+    community.sync.run()
+    assert texts(community) == {"open"}
+    assert "new board" in community.sync.faults()[0]
+    community.sync.connect("feed", {}, boards=["3"])
+    community.sync.run()
+    assert (texts(community), community.sync.faults()) == ({"new board"}, [])
+
+
+def test_which_addresses_hold_a_secret():
+    for path in ("feed.php?f=2", "app.php/feed/topics", "index.php?forums/-/index.rss", "c/9.rss"):
+        assert is_harmless(f"https://forum.example.org/{path}")
+    for path in ("posts.rss?api_key=a", f"feed/{TOKEN}/", "feed?sesame", f"feed?f={TOKEN}"):
+        assert not is_harmless(f"https://forum.example.org/{path}")

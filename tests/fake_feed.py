@@ -143,6 +143,7 @@ class _Handler(BaseHTTPRequestHandler):
         feed.statuses.append(status)
         self.send_response(status)
         self.send_header("ETag", tag)
+        self.send_header("Retry-After", "600" if status == 429 else "0")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -146,3 +146,12 @@ def test_which_addresses_hold_a_secret():
         assert is_harmless(f"https://forum.example.org/{path}")
     for path in ("posts.rss?api_key=a", f"feed/{TOKEN}/", "feed?sesame", f"feed?f={TOKEN}"):
         assert not is_harmless(f"https://forum.example.org/{path}")
+
+
+def test_a_forum_that_asks_for_a_rest_gets_it(community, feed):
+    follow(community, feed)
+    feed.fault = 429, b""
+    for _ in range(2):
+        with pytest.raises(PeerwellError, match="busy"):
+            community.sync.run()
+    assert feed.statuses.count(429) == 1

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
@@ -32,6 +33,7 @@ KINDS: dict[str, type[Connection]] = {
 
 _WATCHED = "the forum"
 _DRAFT = "connection draft"  # secrets that were typed, until the form is finished
+_DRAFT_SECONDS = 1800
 _PATIENCE_SECONDS = 10
 
 
@@ -66,7 +68,7 @@ class Sync:
         """What was typed, with the gaps filled. A saved secret serves only its own address."""
         fields, known = _kind(kind).fields, self._saved_values(kind)
         given = {it.name: typed[it.name] for it in fields if it.name in typed}
-        kept = json.loads(self._vault.get(_DRAFT) or "{}").get(kind, {})
+        kept = self._kept_secrets(kind)
         fresh = {it.name: given.get(it.name) or kept.get(it.name, "") for it in fields if it.secret}
         values = {it.name: it.default for it in fields} | known | given
         values |= {name: secret or known.get(name, "") for name, secret in fresh.items()}
@@ -208,11 +210,16 @@ class Sync:
             and not is_overridden(it)
         ]
 
+    def _kept_secrets(self, kind: str) -> dict[str, str]:
+        """Those of a form that was abandoned must not stand in for the saved ones later."""
+        until, kept = json.loads(self._vault.get(_DRAFT) or "[0, {}]")
+        return dict(kept.get(kind, {})) if time.time() < until else {}
+
     def _keep_secrets(self, kind: str, values: Mapping[str, str]) -> None:
-        secret = [it.name for it in KINDS[kind].fields if it.secret and values.get(it.name)]
-        if secret:
-            kept = json.loads(self._vault.get(_DRAFT) or "{}").get(kind, {})
-            self._vault.put(_DRAFT, json.dumps({kind: kept | {it: values[it] for it in secret}}))
+        names = [it.name for it in KINDS[kind].fields if it.secret and values.get(it.name)]
+        if names:
+            kept = self._kept_secrets(kind) | {name: values[name] for name in names}
+            self._vault.put(_DRAFT, json.dumps([time.time() + _DRAFT_SECONDS, {kind: kept}]))
 
     def _forget_secrets(self, connection: Connection) -> None:
         for name in (_DRAFT, *(saved.secret_name(it.name) for it in connection.fields)):

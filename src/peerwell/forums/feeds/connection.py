@@ -13,12 +13,13 @@ from peerwell.forums.feeds import placing, reading
 from peerwell.forums.feeds.items import Item, digest, read_item
 from peerwell.records import ImportReport, Progress, Record
 from peerwell.sources import limits
-from peerwell.sources.fetching import Version, typed_address
+from peerwell.sources.fetching import HaltError, Version, typed_address
 from peerwell.store.database import DAY, as_time
 from peerwell.text.plurals import counted
 
 _NO_BOARD = "Other posts"
 _WARNING_SECONDS = DAY
+_LONGEST_REST_SECONDS = 3600
 
 
 class Position(msgspec.Struct):
@@ -35,6 +36,7 @@ class Position(msgspec.Struct):
     ticked: set[str] = set()
     gap: tuple[float, float, float] | None = None  # from, until, and when it was noticed
     new_board_at: float = 0
+    resting_until: float = 0
 
 
 class Feed(Connection):
@@ -101,7 +103,14 @@ class Feed(Connection):
         before = self.position(Position) or Position(now)
         source = digest(address, self.options())
         known = before.version if source == before.source and not full else Version()
-        feed = reading.fetch(address, known, lambda: progress("Reading the feed", 0, None))
+        if now < before.resting_until:
+            raise HaltError(f"{self.address} is busy, and asked Peerwell to come back later.")
+        try:
+            feed = reading.fetch(address, known, lambda: progress("Reading the feed", 0, None))
+        except HaltError as halt:
+            before.resting_until = now + min(halt.rest, _LONGEST_REST_SECONDS)
+            self.merge([], before, now)
+            raise
         if feed:
             items = _items(feed)
             after = _moved_on(before, items, now)

@@ -88,7 +88,7 @@ def requests(community):
     client.get(sign_in_link(staff, staff.add("ann", Role("admin")), ADDRESS))
     token = {"X-CSRF-Token": csrf_token(client.cookies["peerwell"])}
     form = {"Content-Type": "multipart/form-data; boundary=x", "Content-Length": str(5 * 1024**3)}
-    attempt("upload", lambda: client.post("/data/import", headers=token | form).status_code)
+    attempt("upload", lambda: client.post("/import", headers=token | form).status_code)
     large = {"name": "x" * 10**6}
     attempt("body", lambda: client.post("/review/flag", data=large, headers=token).status_code)
     key = {"Authorization": f"Bearer {Keys(community.database).add('key', ['search'])}"}

@@ -74,6 +74,7 @@ class Skipped:
     edited_at: datetime | None = None
     created_at: datetime | None = None  # if given, the thread goes only if it has no earlier post
     place: Place | None = field(default=None, compare=False)
+    groups: tuple[str, ...] = field(default=(), compare=False)  # if they are why, for a preview
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +156,19 @@ class Group:
 
 
 @dataclass(frozen=True, slots=True)
+class Board:
+    """A group that an export has, whether or not it comes in. Only a preview looks at these."""
+
+    id: str
+    name: str
+    public: bool | None = None  # None: the export does not say
+    posts: int | None = None  # None: not counted
+    option: str = ""  # the one of `ReadOptions` in which to name it, if it has to be named
+    barred: bool = False  # no option brings it in
+    taken: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class GroupAccess:
     """Who may read a group. It replaces what was said before, unless that is newer."""
 
@@ -205,6 +219,7 @@ Record = (
     | Member
     | Membership
     | Group
+    | Board
     | GroupAccess
     | ThreadRead
     | Block

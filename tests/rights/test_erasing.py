@@ -26,7 +26,7 @@ NOT_MEMBERS = """
     nonce_hash opening_id option parent_id password_hash path post_id report results role samples
     scheme scopes source spelling state status tags target text thread_id title token_hash url
     username value asked_by author_name checksum
-    alias stored_id
+    alias stored_id row_key earlier later
     about connection label problem service subject taken_by failures
 """
 FILLERS = {"TEXT": "x", "BLOB": b"x"}

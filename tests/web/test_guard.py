@@ -84,9 +84,9 @@ def post_endlessly(site, path, headers):
 
 def test_no_large_body_is_read_from_a_caller_who_may_not_send_one(site, client_as):
     moderator = {"cookie": f"peerwell={client_as('moderator').cookies['peerwell']}"}
-    assert post_endlessly(site, "/data/import", {}) == (303, 0)
+    assert post_endlessly(site, "/import", {}) == (303, 0)
     assert post_endlessly(site, "/api/v1/posts", {}) == (401, 0)
-    assert post_endlessly(site, "/data/import", moderator) == (403, 0)
+    assert post_endlessly(site, "/import", moderator) == (403, 0)
     assert post_endlessly(site, "/sign-in", {}) == (413, 65 * 1024)
     assert post_endlessly(site, "/sign-in", {"content-length": "70000"}) == (413, 0)
 
@@ -94,7 +94,7 @@ def test_no_large_body_is_read_from_a_caller_who_may_not_send_one(site, client_a
 def test_an_upload_past_the_limit_is_refused_before_it_is_read(site, client_as):
     admin = {"cookie": f"peerwell={client_as('admin').cookies['peerwell']}"}
     too_long = {"content-length": str(4 * 1024**3 + 1)}
-    assert post_endlessly(site, "/data/import", admin | too_long) == (413, 0)
+    assert post_endlessly(site, "/import", admin | too_long) == (413, 0)
 
 
 def test_the_access_log_has_neither_tokens_nor_queries(client_as, community, caplog):

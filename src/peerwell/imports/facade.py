@@ -1,36 +1,32 @@
 """`community.imports`: whatever comes in, its saved choices, and the posts an export lacks."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, get_origin
-from zoneinfo import ZoneInfo
+from typing import Any
 
 from peerwell.errors import InputError, WorkspaceError
+from peerwell.files import Location
 from peerwell.imports.formats import read_export
+from peerwell.imports.plans import WHOLE, Plan, chosen_options
+from peerwell.imports.preview import Preview, preview_export
+from peerwell.imports.undoing import LastImport, last_import, take_back
 from peerwell.library import merge_documents
-from peerwell.records import ImportReport, Post, Progress, Remembered
+from peerwell.records import ImportReport, Post, Progress, no_progress
+from peerwell.rights import erasing
 from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
 from peerwell.safety.screening.progress import marking_live
-from peerwell.sources import ReadOptions, read_rows
+from peerwell.sources import read_rows
 from peerwell.sources.table.privacy_columns import PRIVACY_COLUMNS
 from peerwell.store.activity import holds_posts
 from peerwell.store.database import Database
-from peerwell.store.erasure.block_list import id_key
-from peerwell.store.merging.federation import refuse_second_ids
+from peerwell.store.merging import journal
 from peerwell.store.merging.import_choices import Choice, forget_choices, load_choices, save_choices
-from peerwell.store.merging.merge import Terms, merge_records
+from peerwell.store.merging.merge import merge_records
 from peerwell.store.merging.missing import count_missing, newest_missing, take_missing
-from peerwell.store.merging.staging import Staged
 from peerwell.store.preferences import load_settings, save_settings
-from peerwell.text.names import folded
 
-_WHOLE = "whole"
 _DEMO_SETTINGS = {"invented": True, "community_name": "Living Well Together"}
-_CHANGES_THE_READING = ("columns", "timezone", "date_order", "encoding")
-_LETTING_IN = ("include_groups", "public_groups", "restricted_groups")
-_KINDS = {option.name: get_origin(option.type) for option in fields(ReadOptions)}
 
 
 class Imports:
@@ -62,36 +58,45 @@ class Imports:
         self._tidier.tidy()
         return count
 
+    def preview(
+        self, export: Location, progress: Progress = no_progress, **options: Any
+    ) -> Preview:
+        """What `ingest` would do, with guesses for what it would have to ask. Nothing is kept."""
+        return preview_export(self._database.folder, Path(export).expanduser(), options, progress)
+
+    def last(self) -> LastImport | None:
+        """The import that can be undone, and what that would do."""
+        self.expire_undo()
+        return last_import(self._database)
+
+    def undo(self) -> LastImport:
+        """Take back the last import. Returns what that did."""
+        self.expire_undo()
+        with erasing.erasure_lock(self._database.folder):
+            with self._database.writing():
+                if not (last := last_import(self._database)):
+                    raise InputError("There is no import to undo.")
+                take_back(self._database)
+            erasing.finish(self._database, self._tidier.tidy)
+        return last
+
+    def expire_undo(self) -> None:
+        """Forget what an import replaced, once it is too old to be undone."""
+        journal.expire(self._database)
+
     def read_export(self, path: Path, given: Mapping[str, Any], progress: Progress) -> ImportReport:
         """For `Community.ingest`. What is given is saved only if the import is."""
-        if load_settings(self._database).invented:
-            raise WorkspaceError("This workspace holds the demo. Import into a new one.")
-        ReadOptions.named(given)
-        saved = self.choices()
-        new, outdated = _news(saved, given)
-        kept = [it for it in saved if it not in outdated]
-        options = _options(kept, new, bool(given.get("all_groups")))
-        options = replace(options, id_key=id_key(self._database))
-        whole = next((it.value for it in saved if it.option == _WHOLE), None)
-        terms = Terms(
-            ZoneInfo(options.timezone),
-            reread=any(it.option in _CHANGES_THE_READING and it not in saved for it in new),
-            partial=whole is False,
-            excluded=options.exclude_groups,
-            all_groups=options.all_groups,
+        plan = Plan(self._database, given)
+        report = merge_records(
+            self._database,
+            read_export(path, plan.options, progress),
+            progress,
+            terms=plan.terms,
+            saving=plan.save,
+            undoable_as=path.name or str(path),
         )
-
-        def save(staged: Staged) -> None:
-            refuse_second_ids(self._database)
-            # "All" means these groups. One that comes later is of unknown standing again.
-            public = [Choice("public_groups", id_, True) for id_ in staged.groups]
-            forget_choices(self._database, outdated)
-            save_choices(self._database, new + (public if options.all_groups else []))
-
-        records = read_export(path, options, progress)
-        report = merge_records(self._database, records, progress, terms=terms, saving=save)
-        if whole and report.missing:
-            report.removed, report.missing = report.removed + self._settle(whole), 0
+        if plan.whole and report.missing:
+            report.removed, report.missing = report.removed + self._settle(True), 0
         self._tidier.tidy(progress)
         report.notices += filter(None, [self._safety.language_notice()])
         return report
@@ -99,7 +104,7 @@ class Imports:
     def add_rows(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
         """For `Community.add_posts`. Only the choices about what stays out apply."""
         saved = [it for it in self.choices() if _is_about_privacy(it)]
-        records = list(read_rows(rows, _options(saved, [])))  # before the write lock is taken
+        records = list(read_rows(rows, chosen_options(saved, [])))  # before the write lock is taken
         with marking_live(self._database):
             report = merge_records(self._database, records, live=True)
         self._safety.screen_arrivals()
@@ -127,7 +132,7 @@ class Imports:
 
     def _settle(self, whole: bool) -> int:
         with self._database.writing():
-            save_choices(self._database, [Choice(_WHOLE, "", whole)])
+            save_choices(self._database, [Choice(WHOLE, "", whole)])
             missing = take_missing(self._database)
             if whole:
                 merge_records(self._database, missing)
@@ -138,55 +143,3 @@ def _is_about_privacy(choice: Choice) -> bool:
     if choice.option == "columns":
         return choice.item in (*PRIVACY_COLUMNS, "recipient")
     return choice.option in ("exclude_groups", "ignore_columns")
-
-
-def _news(saved: list[Choice], given: Mapping[str, Any]) -> tuple[list[Choice], list[Choice]]:
-    """The choices that are given, and the saved ones that they replace or contradict."""
-    new = [
-        choice
-        for option, value in given.items()
-        if value is not None and option != "all_groups"
-        for choice in _as_choices(option, value)
-    ]
-    outdated = [old for old in saved if any(_replaces(it, old) for it in new)]
-    if not any(it.option == "include_groups" for it in saved):
-        # To bring back a group that was left out is not to shut out all the others.
-        back = {folded(it.item) for it in outdated if it.option == "exclude_groups"}
-        new = [it for it in new if it.option != "include_groups" or folded(it.item) not in back]
-    return new, outdated
-
-
-def _as_choices(option: str, value: Any) -> list[Choice]:
-    if _KINDS[option] is Mapping:
-        return [Choice(option, *pair) for pair in value.items()]
-    if _KINDS[option] is tuple:
-        items = [value] if isinstance(value, str | int) else value
-        return [Choice(option, str(item), True) for item in items]
-    return [Choice(option, "", value)]
-
-
-def _replaces(new: Choice, old: Choice) -> bool:
-    same_item = folded(new.item) == folded(old.item)
-    if new.option == old.option:
-        return same_item or (new.option == "columns" and folded(new.value) == folded(old.value))
-    options = {new.option, old.option}
-    if options == {"columns", "ignore_columns"}:
-        return (
-            len({folded(it.value if it.option == "columns" else it.item) for it in (new, old)}) == 1
-        )
-    return same_item and "exclude_groups" in options and not options.isdisjoint(_LETTING_IN)
-
-
-def _options(saved: list[Choice], new: list[Choice], all_groups: bool = False) -> ReadOptions:
-    remembered = [
-        Choice(option, Remembered(item), Remembered(value) if isinstance(value, str) else value)
-        for option, item, value in saved
-        if option in _KINDS
-    ]
-    options: dict[str, Any] = {"all_groups": all_groups}
-    for option, item, value in remembered + new:
-        if _KINDS[option] is Mapping:
-            options.setdefault(option, {})[item] = value
-        else:
-            options[option] = (*options.get(option, ()), item) if _KINDS[option] is tuple else value
-    return ReadOptions(**options)

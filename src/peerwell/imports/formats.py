@@ -52,6 +52,18 @@ def _given(names: Iterable[str]) -> bool:
     return not all(isinstance(name, Remembered) for name in names)
 
 
+def format_of(export: Export, options: ReadOptions) -> Format:
+    if export.path.suffix == ".zst_blocks":
+        raise InputError("Peerwell cannot unpack .zst_blocks; give the .zst of the same dump")
+    for candidate in FORMATS:
+        if candidate is _SOCIAL and _given(options.columns.values()):  # they mean a table
+            continue
+        if candidate.recognises(export):
+            return candidate
+    known = ", or ".join(candidate.name for candidate in FORMATS)
+    raise InputError(f"it is not an export that Peerwell recognises; give {known}")
+
+
 def read_export(
     path: str | Path, options: ReadOptions = DEFAULT_OPTIONS, progress: Progress = no_progress
 ) -> Iterator[Record]:
@@ -61,23 +73,15 @@ def read_export(
     """
     export = Export(Path(path), progress)
     with reading(export.path.name or export.path):
-        if export.path.suffix == ".zst_blocks":
-            raise InputError("Peerwell cannot unpack .zst_blocks; give the .zst of the same dump")
-        for candidate in FORMATS:
-            if candidate is _SOCIAL and _given(options.columns.values()):  # they mean a table
-                continue
-            if candidate.recognises(export):
-                if _given(options.restricted_groups) and not candidate.says_who_may_read:
-                    raise InputError(
-                        "it does not say who may read a group, so only a Discourse backup can "
-                        "bring in a restricted one; leave it out instead (--exclude-group GROUP)"
-                    )
-                if _given(options.include_groups) and not candidate.takes_named_groups:
-                    raise InputError(
-                        "only Discourse categories can be named for taking in; name the groups "
-                        "to leave out instead (--exclude-group GROUP)"
-                    )
-                yield from candidate.read(export, options)
-                return
-        known = ", or ".join(candidate.name for candidate in FORMATS)
-        raise InputError(f"it is not an export that Peerwell recognises; give {known}")
+        found = format_of(export, options)
+        if _given(options.restricted_groups) and not found.says_who_may_read:
+            raise InputError(
+                "it does not say who may read a group, so only a Discourse backup can "
+                "bring in a restricted one; leave it out instead (--exclude-group GROUP)"
+            )
+        if _given(options.include_groups) and not found.takes_named_groups:
+            raise InputError(
+                "only Discourse categories can be named for taking in; name the groups "
+                "to leave out instead (--exclude-group GROUP)"
+            )
+        yield from found.read(export, options)

@@ -18,6 +18,7 @@ from peerwell.store.jobs import Kind
 
 Reader = Callable[..., ImportReport]  # of a path, with a listener for `progress`
 
+_QUEUED = ""  # the purpose of the files that jobs read
 _NAME_BYTES = 255  # on most file systems
 
 
@@ -42,14 +43,13 @@ class Uploads:
     def __init__(self, database: Database) -> None:
         self.waiting: Upload | None = None
         self._database = database
-        self._prefix = f"peerwell-{token_hash(repr(database.folder.resolve()))[:16]}-"
         self._slot = threading.Lock()
 
-    def accept(self, kind: Kind, name: str, content: BinaryIO, reader: Reader) -> None:
+    def accept(self, kind: Kind, name: str, content: BinaryIO | Path, reader: Reader) -> None:
         if not self._slot.acquire(blocking=False):
             raise InputError("Another file is still being read. Upload this one when it is done.")
         try:
-            path = self._stage(name, content)
+            path = stage_file(self._database.folder, _QUEUED, name, content)
             self.waiting = Upload(add_job(self._database, kind, path.name), path, reader)
         except BaseException:
             self.discard()
@@ -61,20 +61,36 @@ class Uploads:
         self._slot.release()
 
     def delete_files(self) -> None:
-        for folder in Path(tempfile.gettempdir()).glob(f"{self._prefix}*"):
-            shutil.rmtree(folder, ignore_errors=True)
+        delete_staged(self._database.folder, _QUEUED)
 
-    def _stage(self, name: str, content: BinaryIO) -> Path:
-        try:
-            path = Path(tempfile.mkdtemp(prefix=self._prefix), _file_name(name))
-            path.touch(mode=0o600)
-            with path.open("wb") as staged:
-                shutil.copyfileobj(content, staged)
-        except OSError as error:
-            raise WorkspaceError(
-                f"Cannot keep the upload in {tempfile.gettempdir()}: {error.strerror}."
-            ) from error
-        return path
+
+def stage_file(workspace: Path, purpose: str, name: str, content: BinaryIO | Path) -> Path:
+    """Alone in a new folder outside the workspace. A file that is staged already is moved."""
+    folder = None
+    try:
+        folder = tempfile.mkdtemp(prefix=_prefix(workspace, purpose))
+        path = Path(folder, _file_name(name))
+        if isinstance(content, Path):
+            return content.rename(path)
+        path.touch(mode=0o600)
+        with path.open("wb") as staged:
+            shutil.copyfileobj(content, staged)
+    except OSError as error:
+        if folder:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise WorkspaceError(
+            f"Cannot keep the upload in {tempfile.gettempdir()}: {error.strerror}."
+        ) from error
+    return path
+
+
+def delete_staged(workspace: Path, purpose: str) -> None:
+    for folder in Path(tempfile.gettempdir()).glob(f"{_prefix(workspace, purpose)}*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _prefix(workspace: Path, purpose: str) -> str:
+    return f"peerwell-{purpose}{token_hash(repr(workspace.resolve()))[:16]}-"
 
 
 def _file_name(name: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from filelock import FileLock, Timeout
@@ -16,6 +17,7 @@ from peerwell.community import Community
 from peerwell.errors import ModelUnavailableError, PeerwellError, WorkspaceError
 from peerwell.jobs.child import run_in_child
 from peerwell.jobs.history import Job, State, add_job, finish_job, forget_jobs, list_jobs
+from peerwell.jobs.previews import Previews
 from peerwell.jobs.schedule import Schedule
 from peerwell.jobs.uploads import Upload, Uploads
 from peerwell.library import check_collection
@@ -59,7 +61,7 @@ class Worker:
         self._community = community
         self._database = community.database
         self._schedule = schedule or Schedule(community)
-        self._uploads = Uploads(self._database)
+        self._uploads, self.previews = Uploads(self._database), Previews(community)
         self._claim = FileLock(community.folder / "worker.lock", mode=0o600, thread_local=False)
         self._stopping = threading.Event()
         self._jobs, self._syncing = self._lanes = [
@@ -91,6 +93,7 @@ class Worker:
                 f"Another Peerwell is already serving {self._community.folder}. Stop it first."
             ) from None
         self._uploads.delete_files()
+        self.previews.clear()
         for job in list_jobs(self._database):
             if job.state == "queued":
                 finish_job(self._database, job.id, "stopped", _if_stopped(job.kind))
@@ -105,6 +108,7 @@ class Worker:
         for lane in self._lanes:
             lane.finish()
         self._uploads.delete_files()
+        self.previews.clear()
         if not self.alive:
             self._claim.release()
 
@@ -171,7 +175,9 @@ class Worker:
         if self._websites.alive:
             self._websites.wake()
 
-    def import_export(self, name: str, content: BinaryIO, options: Mapping[str, Any]) -> None:
+    def import_export(
+        self, name: str, content: BinaryIO | Path, options: Mapping[str, Any]
+    ) -> None:
         """Queue an export, with the options of `Community.ingest`."""
         self._uploads.accept("import", name, content, partial(self._community.ingest, **options))
         self.wake()
@@ -218,6 +224,7 @@ class Worker:
         elif due := self._embedding_due():
             self._embed(*due)
         else:
+            self._community.imports.expire_undo()
             return False
         return True
 

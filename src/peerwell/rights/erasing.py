@@ -20,8 +20,9 @@ from peerwell.store.erasure.member_data import is_known, named_members
 RESTORING_FOLDER = "restoring"
 
 UNFINISHED = (
-    "A member is erased and no longer shown, but the clean-up is pending: a long task, a full disk "
-    "or a damaged file has kept their words in the workspace's files. It is tried again by itself."
+    "What was erased or undone is no longer shown, but the clean-up is pending: a long task, a "
+    "full disk or a damaged file has kept its words in the workspace's files. It is tried again "
+    "by itself."
 )
 
 log = logging.getLogger(__name__)

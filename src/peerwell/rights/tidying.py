@@ -11,6 +11,7 @@ from peerwell.research.topic_models import Topics
 from peerwell.safety.moderation import Safety
 from peerwell.search import SearchEngine
 from peerwell.store.database import DATABASE_NAME, Database
+from peerwell.store.merging import journal
 from peerwell.store.model_files import clear_model_drafts
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 5.0, 15 * 60.0  # seconds
@@ -34,6 +35,7 @@ class Tidier:
         return self._search.lexical.holds_removed_words()
 
     def tidy(self, progress: Progress = no_progress) -> None:
+        journal.expire(self._database)
         self._safety.screening.keep_up(progress)
         self._search.forget_erased()
         self._topics.drop_if_closed()

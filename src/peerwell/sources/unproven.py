@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from peerwell.errors import InputError
-from peerwell.records import Notice, Record, Remembered
+from peerwell.records import Board, Notice, Record, Remembered
 from peerwell.sources.options import ReadOptions
 from peerwell.text.names import folded
 from peerwell.text.plurals import counted
@@ -30,6 +30,8 @@ class UnprovenGroups:
         return NOT_NAMED
 
     def report(self, any_admitted: bool, offer_all: bool = True) -> Iterator[Record]:
+        for id_, name in self._names.items():
+            yield Board(id_, name, posts=self._left_out.get(id_), option="public_groups")
         if not self._left_out:
             return
         listed = ", ".join(

@@ -38,9 +38,7 @@ class Database:
     """Safe to share between threads, each of which gets a connection of its own."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._local = threading.local()
-        self._connections: weakref.WeakSet[_Connection] = weakref.WeakSet()
+        self._start(folder, folder / DATABASE_NAME)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             (folder / DATABASE_NAME).touch(mode=0o600)
@@ -50,6 +48,11 @@ class Database:
             self.close()
             cause = error.strerror if isinstance(error, OSError) else error
             raise WorkspaceError(f"Cannot open the workspace {folder}: {cause}.") from error
+
+    def _start(self, folder: Path, file: Path | str) -> None:
+        self.folder, self._file = folder, file
+        self._local = threading.local()
+        self._connections: weakref.WeakSet[_Connection] = weakref.WeakSet()
 
     @property
     def connection(self) -> sqlite3.Connection:
@@ -111,7 +114,7 @@ class Database:
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
-            self.folder / DATABASE_NAME,
+            self._file,
             timeout=_WRITER_WAIT_SECONDS,
             isolation_level=None,
             check_same_thread=False,  # so that one thread can close them all

@@ -12,6 +12,7 @@ from peerwell.web.api import routes as api
 from peerwell.web.browse import members, threads
 from peerwell.web.data import routes as data
 from peerwell.web.forums import discourse
+from peerwell.web.importing import routes as importing
 from peerwell.web.labelling import routes as labelling
 from peerwell.web.library import routes as library
 from peerwell.web.members import page as member_page
@@ -36,6 +37,10 @@ _UPKEEP = (settings, downloads)
 _INSIGHT = (vitality, library, feedback, proof, labelling, topics, mentions)
 _SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, api, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup, opt_out)
+_IMPORTS = (importing,)
 _ALERTS = (alerts, urgent)
 
-routers = [module.router for module in (*_DAILY, *_INSIGHT, *_SITE, *_UPKEEP, *_ALERTS, *_MEMBERS)]
+routers = [
+    module.router
+    for module in (*_DAILY, *_INSIGHT, *_SITE, *_IMPORTS, *_UPKEEP, *_ALERTS, *_MEMBERS)
+]

@@ -51,7 +51,8 @@ async def check_csrf(request: Request) -> None:
     if expected and request.headers.get("sec-fetch-site") not in ("cross-site", "same-site"):
         given = request.headers.get("x-csrf-token")
         if given is None:
-            given = str((await request.form(max_files=1, max_fields=50)).get("csrf_token", ""))
+            form = await request.form(max_files=1, max_fields=1000)  # a tick for each board
+            given = str(form.get("csrf_token", ""))
         if hmac.compare_digest(given.encode(), expected.encode()):
             return
     raise HTTPException(

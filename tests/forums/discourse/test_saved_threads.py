@@ -128,7 +128,8 @@ def test_site_json_beside_an_archive_counts(folder, tmp_path, kind):
 @pytest.mark.parametrize("group", ["4", "1", "insulin PUMPS"])
 def test_excluding_a_category_takes_its_subcategories(folder, group):
     path = folder(a=topic(post(1), category_id=4), site=SITE)
-    assert only(object, path, exclude_groups=(group,)) == [Skipped("excluded group", "101", "9")]
+    _board, *rest = only(object, path, exclude_groups=(group,))
+    assert rest == [Skipped("excluded group", "101", "9")]
 
 
 @pytest.mark.parametrize("site", [None, {"lazy_load_categories": True}])

@@ -16,6 +16,7 @@ from peerwell.cli.console import (
     show_report,
     show_table,
 )
+from peerwell.cli.site import importing
 from peerwell.errors import InputError
 
 
@@ -41,6 +42,10 @@ def import_export(
         bool | None,
         typer.Option("--whole/--partial", help="Whether posts that an export lacks were deleted."),
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would happen, and keep nothing.")
+    ] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back the last import.")] = False,
     as_json: Json = False,
 ) -> None:
     """Read a forum export into the workspace. The options are saved for later imports."""
@@ -48,6 +53,16 @@ def import_export(
 
     given = options.read_options(ctx)
     files = [file for file in (export, members, memberships) if file]
+    if undo:
+        if files or given or whole is not None:
+            raise InputError("--undo takes back the last import, so give it no file or option.")
+        importing.undo(ctx, dry_run, as_json)
+        return
+    if dry_run:
+        if not export or len(files) > 1 or whole is not None:
+            raise InputError("--dry-run previews one export, with no other table or answer.")
+        importing.dry_run(ctx, export, given, as_json)
+        return
     if not files and whole is None:
         raise InputError("Give an export to import, or --members FILE or --memberships FILE.")
     if len(files) > 1 and (columns or sheet):

@@ -1,6 +1,7 @@
 """A bbPress forum, from the files of WordPress's Tools, Export."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 from zoneinfo import ZoneInfo
@@ -8,7 +9,7 @@ from zoneinfo import ZoneInfo
 from peerwell.errors import InputError
 from peerwell.forums.bbpress import items
 from peerwell.forums.bbpress.items import FORUM, REPLY, TOPIC, Item, value
-from peerwell.records import Group, Notice, Post, Record, Skipped
+from peerwell.records import Board, Group, Notice, Post, Record, Skipped
 from peerwell.sources import limits
 from peerwell.sources.addresses import pseudonyms, shown_name
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
@@ -66,9 +67,11 @@ class _Forums:
         unproven = {id_: self._name(id_) for id_, it in self._standings.items() if it is None}
         self._unproven = UnprovenGroups("forum", unproven, options)
         self._admitted: set[str] = set()
+        self._posts: Counter[str] = Counter()
 
     def admit(self, forum: str) -> str:
         """Take in a post of this forum, or say why not."""
+        self._posts[forum] += 1
         standing = self._standings[forum]
         reason = self._unproven.reason(forum) if standing is None else standing
         if not reason:
@@ -76,6 +79,11 @@ class _Forums:
         return reason
 
     def report(self) -> Iterator[Record]:
+        for id_, posts in self._posts.items():
+            if id_ and self._standings[id_] is not None:
+                closed = self._standings[id_] not in ("", EXCLUDED)
+                public = not (closed or (id_ in self._known and self._known[id_].reason))
+                yield Board(id_, self._name(id_), public, posts, barred=not public)
         for id_ in sorted(self._admitted - {""}):
             link = self._known[id_].link if id_ in self._known else ""
             yield Group(id_, self._name(id_), full_link(link, ""))

@@ -9,7 +9,7 @@ from datetime import datetime
 from peerwell.errors import InputError
 from peerwell.forums.discourse.fields import ANONYMISED, Category, Page, ServedPost, Site, decode
 from peerwell.forums.discourse.links import category_link, post_link, profile_link
-from peerwell.records import Group, Member, Notice, Post, Record, Skipped, ThreadListing
+from peerwell.records import Board, Group, Member, Notice, Post, Record, Skipped, ThreadListing
 from peerwell.sources import limits
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.files.archives import Export, base_name, reading
@@ -68,7 +68,10 @@ def read_discourse_json(export: Export, options: ReadOptions) -> Iterator[Record
         if thread.page is None:
             thread.reason = "topic details missing"
         else:
-            thread.reason = thread.reason or categories.admit(thread.page.category_id)
+            thread.reason = thread.reason or categories.admit(
+                thread.page.category_id, len(thread.copies)
+            )
+    yield from categories.boards()
     categories.require_choice()
     yield from categories.groups()
     yield from categories.excluded.missing()
@@ -216,19 +219,30 @@ class _Categories:
         self._public = set() if self._known else set(options.public_groups)
         self._admitted: set[int] = set()
         self._unchosen: Counter[int] = Counter()
+        self._posts: Counter[int] = Counter()
         for category in self._known.values():  # one with no threads is no typing mistake
             self.excluded.cover(category.names())
 
-    def admit(self, category_id: int | None) -> str:
+    def admit(self, category_id: int | None, posts: int) -> str:
         """Take in a thread of this category, or say why not."""
         if category_id is None:
             return "private"
+        self._posts[category_id] += posts
         reason = self._reason(category_id)
         if reason in (_UNKNOWN_CATEGORY, _NOT_INCLUDED):
             self._unchosen[category_id] += 1
         elif not reason:
             self._admitted.add(category_id)
         return reason
+
+    def boards(self) -> Iterator[Board]:
+        for id_, posts in self._posts.items():
+            category, reason = self._category(id_), self._reason(id_)
+            closed = bool(category.read_restricted) or reason == "restricted category"
+            public = not closed if id_ in self._known else None
+            option = "include_groups" if self._included else "" if public else "public_groups"
+            unlisted = bool(self._known) and public is None and not self._included
+            yield Board(str(id_), category.name, public, posts, option, closed or unlisted)
 
     def require_choice(self) -> None:
         self.excluded.require_all_met()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from peerwell import records
 from peerwell.errors import InputError
 from peerwell.forums.sql.program import Audience, Board, Program
 from peerwell.records import Group, GroupAccess, Notice, Record, Remembered
@@ -41,7 +42,12 @@ class Boards:
                 yield Group(str(board.id), board.name, link)
 
     def left_out(self, counts: Mapping[int, int]) -> Iterator[Record]:
-        """The boards that could be named, given how many visible posts each has."""
+        """The boards, and those that could be named, given how many visible posts each has."""
+        for board in self.every.values():
+            if board.holds_threads and counts.get(board.id):
+                public = {Audience.PUBLIC: True, Audience.UNKNOWN: None}.get(board.audience, False)
+                option = "" if public else "include_groups"
+                yield records.Board(str(board.id), board.name, public, counts[board.id], option)
         found = [id_ for id_ in sorted(counts) if self.reason_to_withhold(id_) in _REASONS.values()]
         # By id alone: a notice is kept with its job, and a name can be private.
         listed = "; ".join(

@@ -22,7 +22,8 @@ def read_social(export: Export, options: ReadOptions) -> Iterator[Record]:
     exclusions = Exclusions(options.exclude_groups)
     for record in files.records():
         if isinstance(record, Post) and exclusions.cover(record.groups):
-            yield Skipped(EXCLUDED, record.id, record.thread_id)
+            unwanted = tuple(group for group in record.groups if exclusions.cover([group]))
+            yield Skipped(EXCLUDED, record.id, record.thread_id, groups=unwanted)
         elif not (isinstance(record, Member) and record.id in changes.accounts):
             yield changes.apply(record)
     yield from exclusions.missing()

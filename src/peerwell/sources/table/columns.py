@@ -54,6 +54,8 @@ class Columns:
         self._unknown: list[tuple[str, int]] = []
         self._met: set[str] = set()
         self._unused: dict[str, None] = {}
+        self.sheets: list[str] = []  # of a workbook: those that could be read, and the one that is
+        self.sheet = ""
 
     def fit(self, header: Sequence[object]) -> tuple[bool, int]:
         """How well a row would do as the header: whether it suffices, and how much it names."""

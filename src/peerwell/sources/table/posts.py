@@ -49,10 +49,11 @@ POSTS = Schema(
         "in_reply_to_tweet_id reference.message_id reply_to_message_id",
         "author": "author_id user_id member_id poster_id sender_id user username member poster "
         "posted_by sender from screen_name nickname author_name id_member uid comment_author "
-        "post_author user.id_str user.screen_name author.username account.acct account.id",
+        "post_author user.id_str user.screen_name author.username account.acct account.id "
+        "written_by",
         "created_at": "created_utc created created_on creation_date date_created posted_at posted "
         "posted_on date_posted post_date published_at sent_at timestamp datetime date_time date "
-        "post_time time dateline poster_time comment_date_gmt comment_date",
+        "post_time time dateline poster_time comment_date_gmt comment_date when",
         "group": "groups category categories category_name forum forum_name board subreddit "
         "group_name group_id category_id forum_id node_id id_board fid",
         "channel": "",
@@ -60,7 +61,7 @@ POSTS = Schema(
         "discussion_title",
         "text": "body content message post_text post_content selftext cooked raw comment_text "
         "comment_body comment_content post_body message_text message_body full_text tweet_text "
-        "pagetext raw_content content.rendered comment post tweet",
+        "pagetext raw_content content.rendered comment post tweet what_they_wrote",
         "author_name": "display_name username screen_name nickname author.username "
         "user.screen_name poster_name post_username",
         "url": "permalink link post_url",
@@ -188,7 +189,7 @@ def with_real_parents(rows: Iterable[Row], id_column: str = "post_id") -> Iterat
 
 
 def _timed(rows: Iterable[Row], options: ReadOptions) -> Iterator[Row]:
-    written = map(_with_time_of_day, with_real_parents(rows))
+    written = map(with_time_of_day, with_real_parents(rows))
     return with_times(written, ("created_at", "edited_at"), options)
 
 
@@ -197,7 +198,7 @@ def _records(rows: Iterable[Row], exclusions: Exclusions) -> Iterator[Record]:
     return chain.from_iterable(converted(rows, lambda row: _row_records(row, closed)))
 
 
-def _with_time_of_day(row: Row) -> Row:
+def with_time_of_day(row: Row) -> Row:
     values = row[1]
     if "time_of_day" in values and values.get("created_at"):
         values["created_at"] = at_time_of_day(values["created_at"], values["time_of_day"])
@@ -291,12 +292,14 @@ class _ClosedThreads:
         self._exclusions = exclusions
         self._threads: dict[str, str] = {}
         self._posts: dict[str, str] = {}
+        self._homes: dict[str, tuple[str, ...]] = {}  # of the threads in groups that are left out
 
     def take(self, post: Post | Place, own_reason: str) -> Skipped | None:
         thread = post.thread_id or ("" if post.parent_id else post.id)
         reason: str | None
         if self._exclusions.cover(post.groups):
             reason = EXCLUDED
+            self._homes[thread] = tuple(it for it in post.groups if self._exclusions.cover([it]))
         elif own_reason == PRIVATE and thread == post.id and not post.parent_id:
             reason = PRIVATE
         else:
@@ -307,4 +310,4 @@ class _ClosedThreads:
             self._posts[post.id] = reason
         if thread:
             self._threads[thread] = reason
-        return Skipped(reason, post.id, thread)
+        return Skipped(reason, post.id, thread, groups=self._homes.get(thread, ()))

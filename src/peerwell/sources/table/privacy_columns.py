@@ -60,6 +60,12 @@ _DISCOURSE_WHISPER = "4"
 _PRIVATE_CHAT = re.compile("direct|private|personal|saved|bot_chat")  # Discord's and Telegram's
 
 PRIVACY_COLUMNS = (*_UNLESS_NO, *_UNLESS_YES, *_AUDIENCES, *_STATES)
+SPELLINGS = {
+    "private": ("private", "is_private", "restricted", "is_restricted", "confidential"),
+    "public": ("public", "is_public", "visible", "is_visible"),
+    "visibility": _AUDIENCES,
+}
+"""Columns that mean the same, for a table that has several of a kind under other headings."""
 _ANY = frozenset(PRIVACY_COLUMNS)
 
 

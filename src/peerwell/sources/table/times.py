@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from typing import cast, get_args
 from zoneinfo import ZoneInfo
@@ -27,6 +28,7 @@ _MIDNIGHT = re.compile(r"[ T](?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?AM)$", re
 _SHARE_OF_A_DAY = re.compile(r"0[.,](?:[0-9]|[0-9]{3,})")
 _CLOCK_WITHOUT_COLONS = re.compile(r"([0-9]{1,2})[.h]?([0-9]{2})(?:\.?([0-9]{2}))?")
 _ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
+_WRONG_DATES_LISTED = 10
 _EXCEL_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 (a spreadsheet's times have no zone)
 _EXCEL_DAYS = (25_569, 110_000)
 _EARLIEST_UNIX = 10**8  # 1973; a smaller number is more likely a position than a time
@@ -58,12 +60,52 @@ def with_times(rows: Iterable[Row], names: tuple[str, ...], options: ReadOptions
         elif len(held) > limits.UNSETTLED_DATE_ROWS:
             break
     if held:
-        number, values = held[0]
-        example = next(values[name] for name in names if isinstance(values.get(name), str))
-        raise InputError(
-            f"row {number}: {example!r} could have its day, month and year in several orders; "
-            "say which order it is (--date-order dmy, mdy or ymd)"
-        )
+        raise InputError(_ask_for_order(held[0], names))
+
+
+@dataclass
+class TimeSurvey:
+    dates: int = 0  # rows whose times can be read
+    zoneless: bool = False  # some have a time of day and no zone
+    needs_order: bool = False  # only the user can say whether day or month comes first
+    problems: list[str] = field(default_factory=list)
+
+
+def survey_times(rows: Iterable[Row], names: tuple[str, ...], options: ReadOptions) -> TimeSurvey:
+    """Unlike `with_times`, it goes on after a date that cannot be read."""
+    zone, survey = ZoneInfo(options.timezone), TimeSurvey()
+    clock, question, wrong = _Clock(zone, options.date_order), "", 0
+    for row in rows:
+        try:
+            if not clock.convert(row, names):
+                question = question or _ask_for_order(row, names)
+                survey.zoneless |= ":" in str(row[1].get(names[0]))
+        except InputError as error:
+            wrong += 1
+            survey.problems += [str(error)] * (wrong <= _WRONG_DATES_LISTED)
+            survey.zoneless |= "--timezone" in str(error)
+            survey.needs_order |= "--date-order" in str(error)
+            continue
+        moment = row[1].get(names[0])
+        survey.dates += moment is not None
+        if isinstance(moment, datetime) and moment.tzinfo is zone and moment.time() != time():
+            survey.zoneless = True
+    if wrong > _WRONG_DATES_LISTED:
+        survey.problems.append(f"dates cannot be read in {wrong:,} rows in all")
+    if question and not clock.order:
+        survey.problems.append(question)
+        survey.needs_order = True
+    survey.needs_order |= bool(options.date_order and clock.met_short_date)
+    return survey
+
+
+def _ask_for_order(row: Row, names: tuple[str, ...]) -> str:
+    number, values = row
+    example = next(values[name] for name in names if isinstance(values.get(name), str))
+    return (
+        f"row {number}: {example!r} could have its day, month and year in several orders; "
+        "say which order it is (--date-order dmy, mdy or ymd)"
+    )
 
 
 def at_time_of_day(day: object, clock: object) -> object:
@@ -116,7 +158,7 @@ class _Clock:
 
     def __init__(self, zone: ZoneInfo, order: DateOrder | None) -> None:
         self._zone = zone
-        self._told = order is not None
+        self._told, self.met_short_date = order is not None, False
         self._orders = {order} if order else set(_ORDERS)
 
     @property
@@ -176,6 +218,7 @@ class _Clock:
             return self._from_words(_ZONE_CLUTTER.sub("", written))
 
     def _in_iso_order(self, found: re.Match[str]) -> str:
+        self.met_short_date = True
         readings = _readings(found) if self._told else _likely_readings(found)
         orders = self._orders & readings.keys()
         if not orders:

@@ -58,6 +58,15 @@ def with_columns_settled(rows: Iterable[Row]) -> Iterator[Row]:
     watch.check()
 
 
+def doubted_columns(rows: Iterable[Row]) -> list[str]:
+    """The headers that `with_columns_settled` would ask about."""
+    watch = _Watch()
+    for row in rows:
+        if (unknown := row[1].get(UNKNOWN)) and not _stays_out(row):
+            watch.see(row[1], unknown)
+    return watch.doubts()
+
+
 def _stays_out(row: Row) -> bool:
     try:
         return bool(reason_to_withhold(row[1]) or row[1].get("recipient"))
@@ -114,11 +123,13 @@ class _Watch:
             if not self._has_text and isinstance(cell, str) and _PROSE.search(cell[:200]):
                 column.prose += " " in cell
 
-    def check(self) -> None:
-        doubts = [
+    def doubts(self) -> list[str]:
+        return [
             name for name, it in self._columns.items() if it.marks_rows() or it.names_audiences()
         ]
-        if doubts:
+
+    def check(self) -> None:
+        if doubts := self.doubts():
             raise InputError(self._question(*doubts))
         prose = {name: column.prose for name, column in self._columns.items()}
         if not self._has_text and prose and 2 * max(prose.values()) >= self._rows:

@@ -22,11 +22,17 @@ def sheet_rows(file: IO[bytes], columns: Columns, sheet: str | None) -> Iterator
     _check_size(file)
     try:
         workbook = CalamineWorkbook.from_filelike(file)
+        columns.sheets = [
+            it.name
+            for it in workbook.sheets_metadata
+            if it.typ == SheetTypeEnum.WorkSheet and it.visible == SheetVisibleEnum.Visible
+        ]
         if isinstance(sheet, Remembered) and sheet.casefold() not in map(
             str.casefold, workbook.sheet_names
         ):
             sheet = None
         name = _only_sheet(workbook, columns) if sheet is None else _named_sheet(workbook, sheet)
+        columns.sheet = name
         rows = workbook.get_sheet_by_name(name, load_merged_cells=False)
         yield from columns.from_grid(rows.iter_rows() if rows.height else ())
     except CalamineError as error:
@@ -43,11 +49,7 @@ def _named_sheet(workbook: CalamineWorkbook, wanted: str) -> str:
 
 
 def _only_sheet(workbook: CalamineWorkbook, columns: Columns) -> str:
-    names = [
-        sheet.name
-        for sheet in workbook.sheets_metadata
-        if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
-    ]
+    names = columns.sheets
     if len(names) == 1:
         return names[0]
 
@@ -59,6 +61,7 @@ def _only_sheet(workbook: CalamineWorkbook, columns: Columns) -> str:
     fits = {name: fit(name) for name in names}
     suitable = [name for name in names if fits[name][0]]
     if len(suitable) > 1 or not names:
+        columns.sheets = suitable + [name for name in names if name not in suitable]
         choices = ", ".join(suitable or workbook.sheet_names)
         raise InputError(f"the table could be on any of {choices}; choose a sheet (--sheet)")
     return max(names, key=fits.__getitem__)

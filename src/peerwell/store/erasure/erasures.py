@@ -10,7 +10,7 @@ from peerwell.store.database import DAY, LISTED, Database, as_list
 from peerwell.store.erasure import examples, traces
 from peerwell.store.erasure.block_list import block, digest, erased_among, list_keys
 from peerwell.store.erasure.member_data import named_members, places
-from peerwell.store.merging import derived, orphans
+from peerwell.store.merging import derived, journal, orphans
 from peerwell.store.merging.staging import Staged, staging
 from peerwell.store.revisions import mark_reshaped, reserve_keys, retire
 from peerwell.text.pseudonyms import scrub
@@ -57,6 +57,7 @@ def erase_rows(database: Database, member: str) -> int:
         database.execute(sql, [as_list(posts.values())])
         owe_clean_ups(database, [FILES, *_lessons(database, member)])
         traces.block_traces(database, member)
+        journal.drop_traces(database, member)
         examples.drop_copies(database, member)
         if posts:
             _remove_posts(database, list(posts))

@@ -11,8 +11,9 @@ from peerwell.store.database import Database, as_time
 # Tables are found by these column names, so a new table that uses one is covered as it stands.
 _OWNERS = ("member", "author")
 _OTHERS = ("recipient", "other")
-# Threads repeat posts. A block is stored both ways round, so it would tell who blocked them.
-_NOT_EXPORTED = ("threads", "blocks")
+# Threads and an import's undo repeat other tables. A block is stored both ways round, so it would
+# tell who blocked them.
+_NOT_EXPORTED = ("threads", "blocks", "undo_posts", "undo_rows")
 _TIME = re.compile(r"(\w+_)?at|as_of|since|earliest|latest")
 _INTERNAL = re.compile(r"key|position|asked_by|\w+_hash")
 

@@ -16,7 +16,7 @@ from peerwell.store.access import (
 )
 from peerwell.store.database import DAY, Database
 from peerwell.store.erasure.erasures import drop_erased
-from peerwell.store.merging import dating, derived, group_names, identity, missing, orphans
+from peerwell.store.merging import dating, derived, group_names, identity, journal, missing, orphans
 from peerwell.store.merging.memberships import apply_joins, names_only_strangers
 from peerwell.store.merging.staging import POST_COLUMNS, Staged, resolve_threads, staging
 from peerwell.store.merging.withdrawals import apply_withdrawals, export_time
@@ -57,21 +57,29 @@ def merge_records(
     live: bool = False,
     terms: Terms = _NO_TERMS,
     saving: Callable[[Staged], None] | None = None,
+    undoable_as: str = "",
 ) -> ImportReport:
     """`live` records describe the present; others are an export, which may be an old one.
 
     `saving` is called within the transaction, to store what must not be lost apart from it.
+    A merge that is given a name in `undoable_as` becomes the last import.
     """
     with staging(database, records) as staged:
         progress("Saving", 0, None)
         with database.writing():
             if is_superseded(database, staged.snapshot):
                 return ImportReport(notices=[_SUPERSEDED])
+            if undoable_as:
+                journal.begin(database, undoable_as)
             real_ids = _prepare(database, staged, live, terms)
             with noting_closures(database):
                 report = _merge(database, staged, live, terms, real_ids)
             if saving:
                 saving(staged)
+            if undoable_as:
+                journal.finish(database, real_ids, report.removed)
+            elif live:
+                journal.spare_incoming(database)
     return _with_reasons(report, staged)
 
 

@@ -16,6 +16,7 @@ from peerwell.sources import ReadOptions
 from peerwell.web.access import Admins, JobWorker, OpenCommunity
 from peerwell.web.forms import MAX_UPLOAD_BYTES, Uploaders, form_file, form_text
 from peerwell.web.guard import as_size
+from peerwell.web.importing.answers import MEANINGS, OTHER_COLUMNS, USUAL_COLUMNS
 from peerwell.web.rendering import render, without_hints
 
 router = APIRouter(prefix="/data")
@@ -23,22 +24,7 @@ router = APIRouter(prefix="/data")
 RECENT_JOBS = 4
 _DATE_OPTIONS = ("timezone", "date_order")
 
-# The columns that the form offers to map. The command line can map any.
-COLUMNS = {
-    "author": "Author",
-    "created_at": "Date and time",
-    "text": "Text",
-    "title": "Title",
-    "post_id": "Post id",
-    "thread_id": "Thread id",
-    "parent_id": "Id of the post replied to",
-    "group": "Group",
-    "time_of_day": "Time of day, if it stands apart",
-    "recipient": "Recipient of a private message",
-    "private": "Yes marks a post to keep out",
-    "public": "No marks a post to keep out",
-    "visibility": "Any word but “public” marks a post to keep out",
-}
+_COLUMNS = USUAL_COLUMNS | OTHER_COLUMNS | MEANINGS
 _CHOICES: dict[str, str | dict[Any, str]] = {
     "columns": "{item}: the column “{value}”",
     "ignore_columns": "The column “{item}” hides no posts",
@@ -65,14 +51,6 @@ def jobs_panel(request: Request, community: OpenCommunity, worker: JobWorker) ->
     return render(request, "data/_jobs.html", **_jobs(community, worker))
 
 
-@router.post("/import", dependencies=[Uploaders])
-async def upload_export(request: Request, worker: JobWorker) -> Response:
-    async with request.form() as form:
-        return await _act(
-            request, form, lambda: worker.import_export(*form_file(form), _read_options(form))
-        )
-
-
 @router.post("/missing", dependencies=[Admins])
 async def settle_missing(request: Request, community: OpenCommunity, worker: JobWorker) -> Response:
     def settle() -> None:
@@ -95,7 +73,9 @@ async def forget_choice(request: Request, community: OpenCommunity) -> Response:
 @router.post("/members", dependencies=[Uploaders])
 async def upload_members(request: Request, worker: JobWorker) -> Response:
     def add() -> None:
-        options = {name: text for name in _DATE_OPTIONS if (text := form_text(form, name))}
+        options: dict[str, Any] = {
+            name: text for name in _DATE_OPTIONS if (text := form_text(form, name))
+        }
         ReadOptions.named(options)  # refuses a slip now, while the form can still be corrected
         worker.add_members(*form_file(form), form_text(form, "holds") == "joins", **options)
 
@@ -113,21 +93,6 @@ async def _act(request: Request, form: FormData, action: Callable[[], None]) -> 
             _page, request, problem=without_hints(str(error)), typed=typed
         )
     return RedirectResponse("/data", 303)
-
-
-def _read_options(form: FormData) -> dict[str, Any]:
-    options: dict[str, Any] = {
-        name: form_text(form, name) for name in ("timezone", "date_order", "encoding", "sheet")
-    }
-    options["columns"] = {
-        name: heading for name in COLUMNS if (heading := form_text(form, f"column_{name}"))
-    }
-    for name in "exclude_groups", "include_groups", "restricted_groups", "ignore_columns":
-        options[name] = tuple(filter(None, map(str.strip, form_text(form, name).splitlines())))
-    options |= {name: bool(form_text(form, name)) for name in ("all_groups", "private_ties")}
-    given = {name: value for name, value in options.items() if value}
-    ReadOptions(**given)  # refuses a slip now, while the form can still be corrected
-    return given
 
 
 def _jobs(community: Community, worker: Worker) -> dict[str, Any]:
@@ -149,7 +114,7 @@ def _in_words(choice: Choice) -> str:
     if isinstance(wording := _CHOICES[option], dict):
         return wording[value]
     return wording.format(
-        item=COLUMNS.get(item, item) if option == "columns" else item, value=value
+        item=_COLUMNS.get(item, item) if option == "columns" else item, value=value
     )
 
 
@@ -162,6 +127,5 @@ def _page(request: Request, problem: str = "", typed: dict[str, str] | None = No
         problem=problem,
         values=typed or {},
         upload_limit=as_size(MAX_UPLOAD_BYTES),
-        columns=COLUMNS,
         **_jobs(community, worker),
     )

@@ -7,7 +7,7 @@ from peerwell.errors import InputError
 from peerwell.forums.discourse.backup.survey import Survey
 from peerwell.forums.discourse.backup.tables import Category
 from peerwell.forums.discourse.links import category_link
-from peerwell.records import Group, GroupAccess, Notice, Record, Remembered
+from peerwell.records import Board, Group, GroupAccess, Notice, Record, Remembered
 from peerwell.sources.exclusions import EXCLUDED, Exclusions
 from peerwell.sources.options import ReadOptions
 
@@ -43,6 +43,11 @@ class Categories:
             readers = self._readers[id_]
             listed = None if readers is None else tuple(map(str, sorted(readers)))
             yield GroupAccess(str(id_), listed, as_of)
+            option = "include_groups" if self._included else ""
+            public = readers is None
+            yield Board(
+                str(id_), category.name, public, 0, option if public else "restricted_groups"
+            )
             if not self._reasons[id_]:
                 yield Group(str(id_), category.name, category_link(id_, category.slug))
         # By id alone: a notice is kept with its job, and a name can be private.

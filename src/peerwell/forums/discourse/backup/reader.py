@@ -151,7 +151,11 @@ class _Forum:
     def _post(self, row: tables.PostText) -> Post | Skipped:
         survey = self._survey
         if reason := self._reasons.get(row.topic_id, "deleted"):
-            return Skipped(reason, str(row.id), str(row.topic_id), edited_at=_utc(survey.as_of))
+            home = survey.threads[row.topic_id].category_id if row.topic_id in survey.threads else 0
+            by_category = home and reason == self.categories.reason_to_withhold(home)
+            groups = (str(home),) if by_category and not row.reason_to_withhold() else ()
+            as_of = _utc(survey.as_of)
+            return Skipped(reason, str(row.id), str(row.topic_id), edited_at=as_of, groups=groups)
         if reason := row.reason_to_withhold():
             return Skipped(reason, str(row.id), edited_at=_utc(survey.as_of))
         thread = survey.threads[row.topic_id]

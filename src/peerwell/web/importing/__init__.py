@@ -1,0 +1,1 @@
+"""Uploading an export, its preview, and undoing the last import."""

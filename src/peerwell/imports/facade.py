@@ -135,7 +135,7 @@ class Imports:
             save_choices(self._database, [Choice(WHOLE, "", whole)])
             missing = take_missing(self._database)
             if whole:
-                merge_records(self._database, missing)
+                journal.note_removed(self._database, merge_records(self._database, missing).removed)
         return len(missing)
 
 

@@ -240,9 +240,9 @@ class _Categories:
             category, reason = self._category(id_), self._reason(id_)
             closed = bool(category.read_restricted) or reason == "restricted category"
             public = not closed if id_ in self._known else None
-            option = "include_groups" if self._included else "" if public else "public_groups"
-            unlisted = bool(self._known) and public is None and not self._included
-            yield Board(str(id_), category.name, public, posts, option, closed or unlisted)
+            named = self._included or (self._known and public is None)  # "all" never overrules
+            option = "include_groups" if named else "" if public else "public_groups"
+            yield Board(str(id_), category.name, public, posts, option, closed)
 
     def require_choice(self) -> None:
         self.excluded.require_all_met()

@@ -98,6 +98,11 @@ def finish(database: Database, real_ids: Mapping[str, str], removed: int) -> Non
     )
 
 
+def note_removed(database: Database, count: int) -> None:
+    """For the posts that it lacked, once they are known to have been deleted."""
+    database.execute("UPDATE last_import SET removed = removed + ?", [count])
+
+
 def spare_incoming(database: Database) -> None:
     """Within a live merge: the forum's word on a post outlasts an undo."""
     if database.value("SELECT 1 FROM last_import"):

@@ -66,7 +66,7 @@ async def confirm(request: Request, worker: JobWorker) -> Response:
         ticked = answers.ticked_boards(shown := _shown(worker, form)[1], form)
         draft = _revised(worker, form)
         if not (draft.preview and _holds_no_surprise(draft.preview, shown, ticked)):
-            raise InputError("Nothing is imported yet. Please look at the preview first.")
+            raise InputError("Nothing is imported yet. Check the new preview, then press Import.")
         worker.import_export(draft.path.name, draft.path, draft.preview.options)
         worker.previews.discard(draft)
         return "/"

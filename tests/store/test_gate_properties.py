@@ -38,8 +38,10 @@ def test_no_list_holds_a_forbidden_item(community, seed):
     blocks = [chance.sample(present, 2) for _ in range(6)]
     community.feedback.bar(barred)
     community.feedback.opt_out(opted_out)
-    for post_id in sorted(flagged):
-        community.safety.flag_missed(post_id, chance.choice(community.safety.kinds()), "mo")
+    kinds = {post_id: chance.choice(community.safety.kinds()) for post_id in sorted(flagged)}
+    for post_id, kind in kinds.items():
+        community.safety.flag_missed(post_id, kind, "mo")
+    emergencies = {post_id for post_id, kind in kinds.items() if kind == "emergency"}
     community.erase(erased)
     changes = [Skipped("deleted", post_id) for post_id in sorted(deleted)]
     changes += [GroupAccess(closed, readers), *(Block(*pair) for pair in blocks)]
@@ -50,10 +52,11 @@ def test_no_list_holds_a_forbidden_item(community, seed):
     for viewer in [*present, "stranger"]:
         blocked = {other for pair in blocks if viewer in pair for other in pair} - {viewer}
         locked = set() if viewer in readers else {closed}
-        posts = gone | flagged | {key for key, row in rows.items() if row["author"] in blocked}
+        posts = gone | (flagged - emergencies)  # an emergency stays in search
+        posts |= {key for key, row in rows.items() if row["author"] in blocked}
         shut = {key for key, row in rows.items() if row.get("group") in locked}
         # A thread whose opening post has gone lives on in its replies.
-        threads = (posts - gone) | shut
+        threads = (posts - gone) | shut | {rows[key]["thread_id"] for key in emergencies - gone}
 
         hits = community.search("pump alarms", 100, viewer=viewer)
         hits += [hit for it in hits[:1] for hit in community.related(it.thread_id, 100, viewer)]

@@ -13,7 +13,9 @@ _WITNESSES = 20  # at each end of the forum's history
 _FEW = 10  # so few posts may all have been deleted
 _NEWEST = 200  # so many of the newest posts are not deleted at once
 _RESTORING = "as while a backup is restored. Nothing was removed."
-_IF_RIGHT = "If the forum is as it should be, read everything again (--full)."
+_IF_RIGHT = (
+    "If the forum is as it should be, disconnect it and connect it again (--full does as much)."
+)
 
 
 def require_content(database: Database, client: Client, full: bool) -> None:

@@ -50,7 +50,7 @@ class Visit:
     def run(self, full: bool = False) -> ImportReport:
         database, client, program = self._database, self._client, self._program
         saved = state.load_reached(database)
-        guards.require_content(database, client, full)
+        guards.require_content(database, client, full or saved is None)
         guards.require_same_forum(database, client, followed=saved is not None)
         last = client.last_id(program.post, "id")
         self._reached = saved or Reached(time.time(), last, last)

@@ -16,7 +16,7 @@ from peerwell.cli.site import library, rights, serve, staff, sync, workspace
 from peerwell.cli.vitality import commands as vitality
 
 _SECTIONS = {
-    "Start": ("demo", "serve", "import", "choices", "sync", "library"),
+    "Start": ("demo", "serve", "import", "choices", "sync", "grant", "library"),
     "Help members": ("search", "recommend", "vitality"),
     "Keep members safe": ("review", "screens", "members", "erase"),
     "Research": ("mentions", "labels", "topics", "camps", "export", "evaluate"),
@@ -89,6 +89,7 @@ app.command()(serve.demo)
 app.command("import")(workspace.import_export)
 app.command()(workspace.choices)
 app.command()(sync.sync)
+app.command()(sync.grant)
 app.command()(workspace.fit)
 app.command()(workspace.embed)
 app.command()(search.search)

@@ -8,7 +8,9 @@ import pytest
 from mailboxes import running_mailbox
 from sql_forums import LONG_AGO, MARKER, PhpBB, XenForo, files_with_markers
 from sql_server import running_server
+from typer.testing import CliRunner
 
+from peerwell.cli.app import app
 from peerwell.errors import InputError, PeerwellError
 from peerwell.forums.sql.live import client, polling
 from peerwell.forums.sql.live.account import Account
@@ -79,6 +81,13 @@ def test_the_grant_is_the_least_that_works(community, forum):
         with pytest.raises(InputError, match=f"may not read {name} in"):
             community.sync.check(forum.program, values)
         forum.schema.run(f"GRANT SELECT ({name}) ON {table} TO {who}")
+
+
+def test_the_command_prints_the_grant_that_the_page_shows(community):
+    _, shown = community.sync.draft("phpbb", {"database": "talk", "prefix": "bb_"}).set_up()
+    printed = CliRunner().invoke(app, ["grant", "phpBB", "talk", "--prefix", "bb_"]).output
+    assert printed.strip() == shown
+    assert "`talk`.`bb_posts`" in shown
 
 
 def test_a_wider_account_is_never_asked_for_private_words(community, forum, monkeypatch):

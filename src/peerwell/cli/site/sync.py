@@ -28,3 +28,22 @@ def sync(
         show_json(report)
     else:
         show_report(report)
+
+
+def grant(
+    program: Annotated[str, typer.Argument(help="xenforo or phpbb.")],
+    database: Annotated[str, typer.Argument(help="The name of the forum's database.")],
+    prefix: Annotated[str | None, typer.Option(help="Of its tables, if not the usual.")] = None,
+    user: Annotated[str | None, typer.Option(help="The account. Default: peerwell.")] = None,
+    host: Annotated[str | None, typer.Option(help="The database's server, if another.")] = None,
+) -> None:
+    """Print the SQL for a database account that can read only what Peerwell needs."""
+    from peerwell.errors import InputError
+    from peerwell.forums.following import KINDS
+    from peerwell.forums.sql.live.connection import ForumDatabase
+
+    kinds = {name: it for name, it in KINDS.items() if issubclass(it, ForumDatabase)}
+    if program.lower() not in kinds:
+        raise InputError(f"Choose {' or '.join(kinds)}, not {program!r}.")
+    typed = {"database": database, "prefix": prefix, "user": user, "host": host}
+    typer.echo(kinds[program.lower()].grant({n: it for n, it in typed.items() if it is not None}))

@@ -1,7 +1,7 @@
 """A forum's database as one of the kinds of connection."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from peerwell.errors import InputError
@@ -50,17 +50,23 @@ class ForumDatabase(Connection):
         host, port, name = (self.values.get(it, "").strip() for it in ("host", "port", "database"))
         return f"{host}:{port}/{name}"
 
+    @classmethod
+    def grant(cls, values: Mapping[str, str]) -> str:
+        usual = {it.name: it.default for it in cls.fields}
+        return least_grant(cls.program, Account.of(usual | dict(values)))
+
     def set_up(self) -> tuple[str, str]:
-        usual = {it.name: it.default for it in self.fields} | {"database": "YOUR_DATABASE"}
+        unnamed = {"database": self.values.get("database") or "YOUR_DATABASE"}
         try:
-            account = Account.of(usual | {name: it for name, it in self.values.items() if it})
+            sql = self.grant({**self.values, **unnamed})
         except InputError:  # the check says what to mend
-            account = Account.of(usual)
+            sql = self.grant({"database": "YOUR_DATABASE"})
         return (
             "Ask whoever looks after the forum’s database to run this, with a password of their "
-            "choice. The account can change nothing, and cannot read private messages, e-mail "
+            "choice. Press Check to fill in the names that you typed. "
+            "The account can change nothing, and cannot read private messages, e-mail "
             "addresses or members’ passwords.",
-            least_grant(self.program, account),
+            sql,
         )
 
     def check(self) -> Checked:

@@ -29,7 +29,7 @@ def database_fields(program: Program) -> tuple[Field, ...]:
         Field("database", "Database name", f"As in {program.name}’s own configuration file."),
         Field("prefix", "Table prefix", default=program.prefix, required=False),
         Field("user", "Account", "The read-only one, not the forum’s own.", "peerwell"),
-        Field("password", "Password", secret=True),
+        Field("password", "Password", secret=True, required=False),  # the GRANT is shown first
         Field("encryption", "Encryption", default="auto", options=ENCRYPTION),
         Field(
             "authority",

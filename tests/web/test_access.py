@@ -79,6 +79,13 @@ ADMITTED = {
     "POST /thread/asked": READERS,
     "GET /opt-out": set(),  # only a member's own link opens it
     "POST /opt-out": set(),
+    "GET /connect": ADMINS,
+    "GET /connect/progress": ADMINS,
+    "POST /connect/check": ADMINS,
+    "POST /connect/save": ADMINS,
+    "POST /connect/interval": ADMINS,
+    "POST /connect/sync": ADMINS,
+    "POST /connect/disconnect": ADMINS,
     "GET /acting": ADMINS,
     "POST /acting/connect": ADMINS,
     "POST /acting/disconnect": ADMINS,

@@ -50,6 +50,7 @@ _READING = (
 _ADMIN = Menu(
     "Admin",
     (
+        Link("Connect", "/connect"),
         Link("Data", "/data"),
         Link("Settings", "/settings"),
         Link("Alerts", "/alerts"),

@@ -10,6 +10,7 @@ from peerwell.web.answers import routes as answers
 from peerwell.web.api import reference
 from peerwell.web.api import routes as api
 from peerwell.web.browse import members, threads
+from peerwell.web.connect import routes as connect
 from peerwell.web.data import routes as data
 from peerwell.web.forums import discourse
 from peerwell.web.importing import routes as importing
@@ -33,7 +34,7 @@ from peerwell.web.vitality import groups, overview
 from peerwell.web.vitality import routes as vitality
 
 _DAILY = (today, start, review, overview, search, threads, answers, members, groups)
-_UPKEEP = (settings, downloads)
+_UPKEEP = (connect, settings, downloads)
 _INSIGHT = (vitality, library, feedback, proof, labelling, topics, mentions)
 _SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, api, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup, opt_out)

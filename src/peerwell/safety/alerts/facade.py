@@ -96,7 +96,7 @@ class Alerts:
     def faults(self) -> list[str]:
         found = [
             f"Peerwell cannot reach {connection}, so new posts may go unscreened. It keeps trying. "
-            "An admin can see why on the Data page."
+            "An admin can see why on the Connect page."
             for connection in queue.alerted_outages(self._database)
         ]
         failing = [

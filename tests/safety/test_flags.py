@@ -235,3 +235,16 @@ def test_only_a_rare_old_open_flag_leaves_a_regular_suggested(
         community.safety.decide(community.safety.flags("backlog").items[0].id, decision, "Sam")
     assert bool(Gate(community.database, "bo").people(["ann"])) == suggested
     assert bool(community.safety.sidelining("ann")) != suggested
+
+
+@pytest.mark.parametrize(
+    ("others", "score", "asked"), [(60, 0.6, True), (60, 0.99, False), (40, 0.6, False)]
+)
+def test_only_a_weak_flag_on_an_imported_post_leaves_a_regular_to_be_asked(
+    community, tmp_path, others, score, asked
+):
+    rows = [day_post(f"p{number}", "ann", 1, text="pump") for number in range(others)]
+    rows += [day_post("dark", "ann", 2, text=CRISIS), day_post("ask", "bo", 3, text="pump?")]
+    community.ingest(write_jsonl(tmp_path / "posts.jsonl", rows))
+    community.database.write("UPDATE flags SET score = ?", [score])
+    assert ("ann" in ids(community.recommend_answerers("ask"))) == asked

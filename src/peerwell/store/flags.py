@@ -28,15 +28,29 @@ FIRST_ANSWER_AT = f"""iif(EXISTS (SELECT 1 FROM flags WHERE thread_id = t.id AND
 """SQL for when the thread `t`, which the post `o` opens, first got a reply that is not withheld."""
 
 QUEUE_DAYS = 14
+_SPARED_DAYS = 30
 # Whoever writes hundreds of posts has a few misread, and nobody may ever review old ones.
 _POSTS_PER_FALSE_ALARM = 50
-_UNCHECKED_HISTORY = f"""decision = '' AND (max(posted_at, coalesce(reworded_at, 0))
-        < (SELECT max(created_at) FROM posts) - {QUEUE_DAYS * DAY}
-    OR EXISTS (SELECT 1 FROM skimmed_posts WHERE key = post_key AND live_at IS NULL))"""
-IS_SIDELINED = f"""(SELECT count(*) AND (NOT min({_UNCHECKED_HISTORY}) OR count(*) *
-        {_POSTS_PER_FALSE_ALARM} > (SELECT count(*) FROM posts WHERE author = members.id))
-    FROM flags WHERE author = members.id AND {_SIDELINES})"""
-"""SQL for whether flags keep a row of `members` out of all suggestions."""
+_SKIMMED = "EXISTS (SELECT 1 FROM skimmed_posts WHERE key = post_key AND live_at IS NULL)"
+_OLD = f"""max(posted_at, coalesce(reworded_at, 0))
+    < (SELECT max(created_at) FROM posts) - {QUEUE_DAYS * DAY}"""
+
+
+def _has_flags(which: str, doubtful: str) -> str:
+    """SQL for a row of `members`. A few open and doubtful flags in a long record do not count."""
+    return f"""(SELECT count(*) AND (NOT min(decision = '' AND ({doubtful})) OR count(*) *
+            {_POSTS_PER_FALSE_ALARM} > (SELECT count(*) FROM posts WHERE author = members.id))
+        FROM flags WHERE author = members.id AND {which})"""
+
+
+IS_SIDELINED = _has_flags(_SIDELINES, f"{_OLD} OR {_SKIMMED}")
+"""SQL for whether a row of `members` is kept out of all suggestions."""
+IS_SPARED = _has_flags(
+    f"""{IS_URGENT} AND {STANDS}
+        AND posted_at BETWEEN :present - {_SPARED_DAYS * DAY} AND :present + 1""",
+    f"{_SKIMMED} AND score < 0.95",
+)
+"""SQL for whether a row of `members` was in danger too near `:present` to be asked for help."""
 
 BY_MODERATOR = "moderator"  # in place of a screen's fingerprint
 

@@ -14,14 +14,13 @@ from typing import NamedTuple
 from peerwell.records import Offer, Post
 from peerwell.store.access import closed_groups, dismissed
 from peerwell.store.database import DAY, WEEK, Database, as_list, as_time
-from peerwell.store.flags import IS_SIDELINED, IS_URGENT, STANDS, WITHHOLDS
+from peerwell.store.flags import IS_SIDELINED, IS_SPARED, IS_URGENT, STANDS, WITHHOLDS
 from peerwell.store.preferences import load_settings
 from peerwell.store.sensitive import sensitive_ids
 
 _LISTED = "IN (SELECT value FROM json_each(:ids))"
 _THIS_WEEK = f"at > :clock - {WEEK} AND at <= :clock"
 _SIZE_DAYS = 30  # a group is as large as the number who posted in it in this time
-_SPARED_DAYS = 30  # for which someone who was in danger is not asked to help others
 _WATERMARK = "(SELECT screened FROM screening)"
 
 
@@ -253,9 +252,7 @@ class SuggestionGate(Gate):
                     WHERE member {_LISTED} AND kind = 'threads' AND item = :thread
                 UNION ALL SELECT member FROM dismissals
                     WHERE member {_LISTED} AND kind = 'people' AND item = :viewer
-                UNION ALL SELECT author FROM flags WHERE author {_LISTED} AND {IS_URGENT}
-                    AND {STANDS}
-                    AND posted_at BETWEEN :present - {_SPARED_DAYS * DAY} AND :present + 1
+                UNION ALL SELECT id FROM members WHERE id {_LISTED} AND {IS_SPARED}
                 UNION ALL SELECT member FROM help_requests WHERE member {_LISTED} AND {_THIS_WEEK}
                     GROUP BY member HAVING count(*) >= :cap""",
             labels,

@@ -238,7 +238,7 @@ def test_only_a_rare_old_open_flag_leaves_a_regular_suggested(
 
 
 @pytest.mark.parametrize(
-    ("others", "score", "asked"), [(60, 0.6, True), (60, 0.99, False), (40, 0.6, False)]
+    ("others", "score", "asked"), [(60, 0.6, True), (60, 1.0, False), (40, 0.6, False)]
 )
 def test_only_a_weak_flag_on_an_imported_post_leaves_a_regular_to_be_asked(
     community, tmp_path, others, score, asked

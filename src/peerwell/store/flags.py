@@ -28,7 +28,8 @@ FIRST_ANSWER_AT = f"""iif(EXISTS (SELECT 1 FROM flags WHERE thread_id = t.id AND
 """SQL for when the thread `t`, which the post `o` opens, first got a reply that is not withheld."""
 
 QUEUE_DAYS = 14
-_SPARED_DAYS = 30
+_SPARED_DAYS, _DAYS_TO_REVIEW = 30, 2
+_OUTRIGHT = 0.999  # a score that hints do not reach
 # Whoever writes hundreds of posts has a few misread, and nobody may ever review old ones.
 _POSTS_PER_FALSE_ALARM = 50
 _SKIMMED = "EXISTS (SELECT 1 FROM skimmed_posts WHERE key = post_key AND live_at IS NULL)"
@@ -48,7 +49,7 @@ IS_SIDELINED = _has_flags(_SIDELINES, f"{_OLD} OR {_SKIMMED}")
 IS_SPARED = _has_flags(
     f"""{IS_URGENT} AND {STANDS}
         AND posted_at BETWEEN :present - {_SPARED_DAYS * DAY} AND :present + 1""",
-    f"{_SKIMMED} AND score < 0.95",
+    f"score < {_OUTRIGHT} AND ({_SKIMMED} OR posted_at < :present - {_DAYS_TO_REVIEW * DAY})",
 )
 """SQL for whether a row of `members` was in danger too near `:present` to be asked for help."""
 

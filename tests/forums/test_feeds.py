@@ -113,6 +113,39 @@ def test_an_erased_member_does_not_return(community, feed):
     assert texts(community) == {"other"}
 
 
+def exported(member, name, text):
+    return {"post_id": text, "author": member, "author_name": name, "created_at": 1e9, "text": text}
+
+
+@pytest.mark.parametrize("feed", ["plain"], indirect=True)
+@pytest.mark.parametrize("name", ["Ann", "1984"])
+def test_a_member_erased_by_id_does_not_return_by_name(community, feed, name):
+    community.add_posts([exported("97", name, "mine"), exported("98", name, "a namesake's")])
+    community.erase("97")
+    feed.topic("mine again", name), feed.topic("and again", name.lower()), feed.topic("x", "bob")
+    assert follow(community, feed).skipped == {"of an erased member": 2}
+    assert texts(community) == {"a namesake's", "x"}
+
+
+@pytest.mark.parametrize("feed", ["plain"], indirect=True)
+def test_a_member_erased_by_name_does_not_return_by_id(community, feed):
+    feed.topic("mine")
+    follow(community, feed)
+    community.erase("by-name:ann")
+    community.add_posts([exported("97", "Ann", "mine, earlier"), exported("98", "bob", "other")])
+    assert texts(community) == {"other"}
+
+
+@pytest.mark.parametrize("feed", ["plain"], indirect=True)
+@pytest.mark.parametrize("member", ["97", "by-name:ann"])
+def test_a_member_who_came_both_ways_is_erased_whole(community, feed, member):
+    feed.topic("mine"), feed.topic("other", "bob")
+    follow(community, feed)
+    community.add_posts([exported("97", "ann", "mine, earlier")])
+    assert community.erase(member).posts == 2
+    assert texts(community) == {"other"}
+
+
 def test_the_feed_is_found_from_the_forums_page(community, feed):
     assert community.sync.check("feed", {"address": feed.url}).values["address"] == feed.address
     feed.fault = 200, b"<html><p>Sign in</p></html>"

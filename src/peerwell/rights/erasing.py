@@ -16,6 +16,7 @@ from peerwell.store.database import Database
 from peerwell.store.erasure import erasures
 from peerwell.store.erasure.block_list import erased_among
 from peerwell.store.erasure.member_data import is_known, named_members
+from peerwell.store.erasure.namesakes import other_selves
 
 RESTORING_FOLDER = "restoring"
 
@@ -55,7 +56,8 @@ def erase(
         posts = 0
         if not repeated:
             with database.writing():
-                posts = erasures.erase_rows(database, member)
+                selves = [member, *other_selves(database, member)]
+                posts = sum(erasures.erase_rows(database, it) for it in selves)
                 audit.record(database, actor, "erase")
         notices = finish(database, tidy)
         return Erasure(posts, notices, bool(erasures.owed_clean_ups(database)), repeated)

@@ -7,6 +7,7 @@ from peerwell.forums.feeds.items import OWN, Item, digest
 from peerwell.records import Group, Post, Record, Skipped
 from peerwell.sources.exclusions import EXCLUDED
 from peerwell.store.database import DAY, LISTED, Database, as_list, as_time
+from peerwell.store.erasure.namesakes import has_erased_name, id_by_name
 from peerwell.store.preferences import load_settings
 
 
@@ -76,7 +77,9 @@ class Placer:
 
     def _member_named(self, name: str) -> str:
         found = self._database.column("SELECT id FROM members WHERE name = ? LIMIT 2", [name])
-        return str(found[0]) if name and len(found) == 1 else name
+        by_name = id_by_name(name)
+        is_certain = name and len(found) == 1 and not has_erased_name(self._database, by_name)
+        return str(found[0]) if is_certain else by_name
 
 
 def leaving(database: Database, boards: Collection[str]) -> Iterator[Skipped]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import starmap
 
 from peerwell.store.database import DAY, LISTED, Database, as_list
-from peerwell.store.erasure import examples, traces
+from peerwell.store.erasure import examples, namesakes, traces
 from peerwell.store.erasure.block_list import block, digest, erased_among, list_keys
 from peerwell.store.erasure.member_data import named_members, places
 from peerwell.store.merging import derived, journal, orphans
@@ -79,7 +79,9 @@ def drop_erased(database: Database, staged: Staged) -> None:
         return
     named = {*named_members(database, "temp"), *staged.members, *staged.author_names}
     named.update(*(access.readers or () for access in staged.access.values()))
-    members = erased_among(database, named)
+    shown = {member: name for member, (_, name) in staged.author_names.items()}
+    shown |= {member: it.name for member, it in staged.members.items() if it.name}
+    members = erased_among(database, named) | namesakes.erased_by_name(database, shown)
     posts = erased_among(database, database.column("SELECT id FROM incoming"), "post")
     rewritten, other_names = _under_other_names(database)
     posts, members = posts | rewritten, members | other_names

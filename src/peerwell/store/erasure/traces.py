@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.erasure.block_list import block, erased_among
+from peerwell.store.erasure.namesakes import id_by_name
 from peerwell.store.flags import IS_URGENT
 from peerwell.store.merging import derived
 from peerwell.store.revisions import reserve_keys, retire
@@ -35,6 +36,7 @@ def block_traces(database: Database, member: str) -> None:
     ).fetchall()
     profiles = (unquote(url.rstrip("/").rpartition("/")[2]).lstrip("@") for _, url in rows)
     block_names(database, [member, *(name for name, _ in rows), *profiles])
+    block_names(database, (id_by_name(name) for name, _ in rows if name.isdecimal()))
     opened = database.execute(
         """SELECT o.title, o.url, t.id, t.created_at FROM threads t
            CROSS JOIN posts o ON o.key = t.opening_key WHERE t.author = ? AND o.title != ''""",

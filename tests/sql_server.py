@@ -1,6 +1,5 @@
 """A real MariaDB on loopback, with its data in a temporary folder."""
 
-import getpass
 import itertools
 import os
 import shutil
@@ -63,12 +62,7 @@ class Schema:
 class Server:
     def __init__(self, folder, options):
         self._folder, self._options, self._numbers = folder, options, itertools.count(1)
-        self._own = [
-            "--no-defaults",
-            f"--datadir={folder / 'data'}",
-            f"--user={getpass.getuser()}",
-            *_SMALL,
-        ]
+        self._own = ["--no-defaults", f"--datadir={folder / 'data'}", *_SMALL]
         setup = ["--auth-root-authentication-method=normal", "--skip-test-db"]
         install = [program("mariadb-install-db"), *self._own, *setup, "--skip-name-resolve"]
         subprocess.run(install, check=True, capture_output=True)
@@ -78,6 +72,8 @@ class Server:
     def start(self):
         log = self._folder / "log"
         where = ["--bind-address=127.0.0.1", f"--port={self.port}", "--socket=socket"]
+        if os.geteuid() == 0:  # the installer is given no user: it would chown system files
+            where.append("--user=root")
         self._process = subprocess.Popen(
             [program("mariadbd"), *self._own, *where, f"--log-error={log}", *self._options],
             stderr=subprocess.DEVNULL,

@@ -85,3 +85,22 @@ def test_a_dry_run_makes_no_workspace_and_an_undo_says_what_it_does(table, tmp_p
     assert "would:\n  Remove the 1 post" in run("--undo", "--dry-run").stdout
     assert "Undone" in run("--undo").stdout
     assert run("--undo").exit_code
+
+
+@pytest.mark.parametrize("heading", ["Board", "Section"])
+def test_the_command_leaves_out_what_its_dry_run_did(community, table, heading):
+    def run(*words):
+        given = ["-w", str(community.folder), "import", str(path), *words]
+        return CliRunner().invoke(app, given, catch_exceptions=False).output
+
+    path = table(
+        f"Posted by,When,What they wrote,Subject,{heading}\n"
+        "ann,2024-01-01,Hello,Pumps,Devices\ncy,2024-01-02,wombat,Rota,Staff room\n"
+    )
+    assert "wombat" not in run("--dry-run")
+    assert "'Staff room' sounds private" in run()
+    assert community.posts()["title"].to_list() == ["Pumps"]
+    assert not workspace_holds(community, "wombat")
+    assert "wombat" in run("--dry-run", "--include-group", "Staff room")
+    run("--include-group", "Staff room")
+    assert len(community.posts()) == 2

@@ -1,12 +1,15 @@
 import time
+import zipfile
 
 import pytest
 from builders import ids, post, workspace_holds, write_jsonl
 from discourse_dumps import OPEN, ROOM, backup, forum
 
 from peerwell.errors import InputError
+from peerwell.records import GroupAccess
 from peerwell.store.access import closed_groups
 from peerwell.store.database import DAY
+from peerwell.store.merging.merge import merge_records
 
 CRISIS = "I want to kill myself."
 FIRST = [
@@ -64,7 +67,7 @@ def test_nothing_private_or_erased_comes_back(community, load):
     )
     community.erase("cy")
     assert community.imports.undo().removed == 1
-    assert community.posts()["text"].to_list() == [FIRST[0]["text"]]
+    assert community.posts()["text"].to_list() == ["Reworded"]
     load(FIRST)
     assert not workspace_holds(community, "numbat")
 
@@ -75,6 +78,37 @@ def test_earlier_words_that_name_an_erased_member_stay_gone(community, load):
     community.erase("ann")
     community.imports.undo()
     assert "Thanks" in community.posts()["text"]
+
+
+def wordings(community):
+    return community.database.column("SELECT words FROM undo_posts WHERE words IS NOT NULL")
+
+
+def test_earlier_words_that_quote_an_erased_members_earlier_words_go(community, load):
+    load([FIRST[1] | {"text": FIRST[0]["text"]}])
+    load([FIRST[0] | {"text": "Never mind"}, FIRST[1] | {"text": "Fine"}, post("9", "cy", 99)])
+    assert len(wordings(community)) == 2
+    community.erase("ann")
+    assert wordings(community) == []
+
+
+def test_earlier_words_reach_no_backup_and_go_with_their_post(community, load):
+    load([FIRST[1] | {"text": "Reworded"}])
+    [sealed] = wordings(community)
+    with community.rights.open_backup() as file:
+        assert sealed not in zipfile.ZipFile(file).read("peerwell.db")
+    community.add_posts([FIRST[0] | {"private": 1}])
+    assert wordings(community) == []
+
+
+def test_earlier_words_go_when_their_board_is_restricted(community, tmp_path):
+    community.ingest(backup(tmp_path, forum()))
+    community.database.write("UPDATE posts SET text = 'As it was'")
+    community.ingest(backup(tmp_path, forum(made_on=25)))
+    before = wordings(community)
+    closing = GroupAccess(str(OPEN), readers=())
+    merge_records(community.database, [closing], live=True)
+    assert len(wordings(community)) < len(before)
 
 
 def test_what_came_live_since_stays(community, load):

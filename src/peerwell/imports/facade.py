@@ -6,9 +6,10 @@ from typing import Any
 
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.files import Location
+from peerwell.imports.doubts import Doubted, Doubts, leaving_out
 from peerwell.imports.formats import read_export
 from peerwell.imports.plans import WHOLE, Plan, chosen_options
-from peerwell.imports.preview import Preview, preview_export
+from peerwell.imports.preview import Preview, glance, preview_export
 from peerwell.imports.undoing import LastImport, last_import, take_back
 from peerwell.library import merge_documents
 from peerwell.records import ImportReport, Post, Progress, no_progress
@@ -64,6 +65,33 @@ class Imports:
         """What `ingest` would do, with guesses for what it would have to ask. Nothing is kept."""
         return preview_export(self._database.folder, Path(export).expanduser(), options, progress)
 
+    def ingest_warily(
+        self, export: Location, progress: Progress = no_progress, **options: Any
+    ) -> ImportReport:
+        """As `Community.ingest`, but without the boards that a preview would leave unticked."""
+        path = Path(export).expanduser()
+        table = glance(path, Plan(self._database, options).options)
+        if table and "group" in table.guesses:  # only a preview would see these boards
+            left_out = self.preview(path, progress, **options).options.get("exclude_groups", ())
+            if not (
+                doubted := [it for it in left_out if it not in options.get("exclude_groups", ())]
+            ):
+                return self.read_export(path, options, progress)
+            options["columns"] = {**options.get("columns", {}), "group": table.guesses["group"]}
+        else:
+            try:
+                doubts = Doubts(self._database, options) if table else None
+                return self.read_export(path, options, progress, doubts)
+            except Doubted as stop:
+                doubted = list(stop.args)
+        report = self.read_export(path, leaving_out(options, doubted), progress)
+        report.notices += [
+            f"The board {name!r} sounds private, so it was left out. If it is public, import "
+            "again and name it (--include-group GROUP)."
+            for name in doubted
+        ]
+        return report
+
     def last(self) -> LastImport | None:
         """The import that can be undone, and what that would do."""
         self.expire_undo()
@@ -84,12 +112,15 @@ class Imports:
         """Forget what an import replaced, once it is too old to be undone."""
         journal.expire(self._database)
 
-    def read_export(self, path: Path, given: Mapping[str, Any], progress: Progress) -> ImportReport:
+    def read_export(
+        self, path: Path, given: Mapping[str, Any], progress: Progress, doubts: Doubts | None = None
+    ) -> ImportReport:
         """For `Community.ingest`. What is given is saved only if the import is."""
         plan = Plan(self._database, given)
+        records = read_export(path, plan.options, progress)
         report = merge_records(
             self._database,
-            read_export(path, plan.options, progress),
+            doubts.watch(records) if doubts else records,
             progress,
             terms=plan.terms,
             saving=plan.save,

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from peerwell.errors import InputError
+from peerwell.imports.doubts import Doubts, leaving_out
 from peerwell.imports.formats import format_of, read_export
-from peerwell.imports.plans import READMIT, Plan
+from peerwell.imports.plans import Plan
 from peerwell.records import Board, ImportReport, Post, Progress, Record, Skipped, no_progress
+from peerwell.sources import ReadOptions
 from peerwell.sources.files.archives import Export, reading
 from peerwell.sources.table.posts import read_posts_table
 from peerwell.sources.table.survey import TableSurvey, survey_table
@@ -24,11 +26,6 @@ from peerwell.text.names import folded
 
 SAMPLE_POSTS = 5
 _SAMPLE_CHARACTERS = 300
-_SOUNDS_PRIVATE = re.compile(
-    r"\b(?:staff|private|mods?|moderat\w+|admins?|administrat\w+|trustees?|committee|internal"
-    r"|confidential|hidden|safeguarding)\b|members?.only",
-    re.IGNORECASE,
-)
 _NEEDED = {"author": "who wrote each post", "created_at": "when each post was written"}
 _STORED = "incoming i CROSS JOIN posts p USING (id)"
 
@@ -59,16 +56,22 @@ def preview_export(
     folder: Path, path: Path, given: Mapping[str, Any], progress: Progress = no_progress
 ) -> Preview:
     """The workspace need not exist, and is not written to."""
-    preview, known = _attempt(folder, path, given, progress)
-    trusted = known | {folded(name) for name in given.get(READMIT, ())}
-    if doubtful := [it.id for it in preview.boards if preview.table and _is_doubtful(it, trusted)]:
-        left_out = (*preview.options.get("exclude_groups", ()), *doubtful)
+    preview, doubts = _attempt(folder, path, given, progress)
+    if preview.table and (doubted := doubts.among(preview.boards)):
         first = preview
-        preview, _ = _attempt(folder, path, first.options | {"exclude_groups": left_out}, progress)
+        preview, _ = _attempt(folder, path, leaving_out(first.options, doubted), progress)
         preview.boards = with_known_boards(preview.boards, first.boards)
         if preview.table and first.table:
             preview.table.guesses = first.table.guesses
     return preview
+
+
+def glance(path: Path, options: ReadOptions) -> TableSurvey | None:
+    """At a table's first rows. None if the export is no table."""
+    export = Export(path, no_progress)
+    with reading(path.name or path):
+        is_table = format_of(export, options).read is read_posts_table
+    return survey_table(export, options) if is_table else None
 
 
 def with_known_boards(boards: list[Board], earlier: Iterable[Board]) -> list[Board]:
@@ -80,23 +83,13 @@ def with_known_boards(boards: list[Board], earlier: Iterable[Board]) -> list[Boa
     )
 
 
-def sounds_private(board: Board) -> bool:
-    return board.public is None and bool(_SOUNDS_PRIVATE.search(board.name.replace("_", " ")))
-
-
-def _is_doubtful(board: Board, trusted: set[str]) -> bool:
-    return board.taken and sounds_private(board) and folded(board.id) not in trusted
-
-
 def _attempt(
     folder: Path, path: Path, given: Mapping[str, Any], progress: Progress
-) -> tuple[Preview, set[str]]:
-    """With the ids and names of the groups that the workspace has already."""
+) -> tuple[Preview, Doubts]:
     preview, export = Preview(dict(given)), Export(path, progress)
     progress("Getting ready", 0, None)
     with closing(Rehearsal(folder)) as database:
-        known = database.column("SELECT id FROM groups UNION SELECT name FROM groups")
-        options = Plan(database, given).options
+        options, doubts = Plan(database, given).options, Doubts(database, given)
         preview.timezone, preview.date_order = options.timezone, options.date_order
         preview.encoding = options.encoding
         try:
@@ -114,7 +107,7 @@ def _attempt(
             options = Plan(database, preview.options).options
             _add_table_problems(preview, preview.table, survey_table(export, options, whole=True))
     preview.problems = [it.replace(f"{path.name}: ", "", 1) for it in preview.problems]
-    return preview, set(map(folded, known))
+    return preview, doubts
 
 
 def _survey(preview: Preview, table: TableSurvey) -> None:

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -33,6 +33,8 @@ class Draft:
     path: Path
     options: dict[str, Any]
     earlier: Preview | None = None
+    then: Callable[["Draft"], None] | None = None  # what the user wants done once it is ready
+    refusal: str = ""  # why that was not done
     token: str = field(default_factory=lambda: secrets.token_hex(8))
     preview: Preview | None = None
     progress: tuple[str, int, int | None] = ("Starting", 0, None)
@@ -59,10 +61,12 @@ class Previews:
         with self._lock:
             return self._begin(Draft(path, {}))
 
-    def revise(self, draft: Draft, options: Mapping[str, Any]) -> Draft:
+    def revise(
+        self, draft: Draft, options: Mapping[str, Any], then: Callable[[Draft], None] | None = None
+    ) -> Draft:
         with self._lock:
             self._require(draft)
-            return self._begin(Draft(draft.path, dict(options), draft.preview))
+            return self._begin(Draft(draft.path, dict(options), draft.preview, then))
 
     def discard(self, draft: Draft) -> None:
         with self._lock:
@@ -93,7 +97,13 @@ class Previews:
         if not draft.ready.is_set():
             draft.preview = self._preview(draft)
             draft.seen_at = time.monotonic()
-            draft.ready.set()
+            try:
+                if draft.then and self._draft is draft:
+                    draft.then(draft)
+            except PeerwellError as error:
+                draft.refusal = str(error)
+            finally:
+                draft.ready.set()
         if (left := draft.seen_at + KEPT_SECONDS - time.monotonic()) <= 0:
             self.discard(draft)
         return max(left, 0)

@@ -12,6 +12,7 @@ from peerwell.rights.rulings import Ruling, all_rulings, apply_rulings
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.erasure.block_list import erased_among, list_keys
 from peerwell.store.flags import STANDS
+from peerwell.store.merging import journal
 
 
 class BlockList(msgspec.Struct, frozen=True):
@@ -47,9 +48,17 @@ def without_erased(database: Database, rulings: list[Ruling]) -> list[Ruling]:
 
 
 def write_copy(database: Database, path: Path) -> None:
-    """One moment of the database, taken without holding up readers or writers."""
+    """One moment of the database, taken without holding up readers or writers.
+
+    It lacks what undoing an import needs, since a copy outlasts the days that this is kept.
+    """
     try:
         database.execute("VACUUM INTO ?", [str(path)])
+        with closing(sqlite3.connect(path)) as copy:
+            copy.executescript(
+                "PRAGMA journal_mode = OFF; PRAGMA secure_delete = ON;"
+                + "".join(f"DELETE FROM {table};" for table in journal.OWN_TABLES)
+            )
     except sqlite3.DatabaseError as error:
         raise WorkspaceError(f"Cannot copy the database: {error}. Check the disk.") from error
 

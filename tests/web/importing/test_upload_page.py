@@ -148,3 +148,20 @@ def test_a_slow_preview_shows_progress(admin, community, monkeypatch):
     assert "<progress" in upload(admin, workbook(Posts=ROWS))
     go.set()
     wait_until(lambda: "HX-Refresh" in admin.get("/import/progress").headers)
+
+
+@pytest.mark.parametrize(("changes", "starts"), [({}, True), ({"column_author": ""}, False)])
+def test_one_press_imports_after_a_slow_check(admin, site, community, monkeypatch, changes, starts):
+    page = send(admin, upload(admin, workbook(Posts=ROWS)), date_order="dmy").text
+    go, preview = threading.Event(), community.imports.preview
+    monkeypatch.setattr(routes, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(
+        community.imports, "preview", lambda *a, **k: go.wait() and preview(*a, **k)
+    )
+    send(admin, page, "confirm", timezone="Europe/Paris", **changes)
+    waiting = admin.get("/import").text
+    go.set()
+    assert "starts by itself" in waiting
+    wait_until(lambda: admin.get("/import/progress").status_code == 204)
+    assert bool(site.state.worker.latest("import")) == starts
+    assert ("Nothing is imported yet" in admin.get("/import").text) != starts

@@ -63,7 +63,7 @@ def serve(
         community = open_community(ctx, must_exist=False)
         if export is not None:
             with progress_bar() as progress:
-                report = community.ingest(export, progress=progress, **how)
+                report = community.imports.ingest_warily(export, progress, **how)
             show_report(report)
         _run_site(community, listener, url, access_log)
 

@@ -78,7 +78,7 @@ def import_export(
 
     if export:
         with progress_bar() as progress:
-            report = community.ingest(export, progress, **given)
+            report = community.imports.ingest_warily(export, progress, **given)
         if whole is not None:
             settled = community.imports.settle(whole)
             report.removed, report.missing = report.removed + settled * whole, 0

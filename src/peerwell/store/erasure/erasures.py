@@ -57,7 +57,7 @@ def erase_rows(database: Database, member: str) -> int:
         database.execute(sql, [as_list(posts.values())])
         owe_clean_ups(database, [FILES, *_lessons(database, member)])
         traces.block_traces(database, member)
-        journal.drop_traces(database, member)
+        journal.drop_wordings(database)
         examples.drop_copies(database, member)
         if posts:
             _remove_posts(database, list(posts))

@@ -1,17 +1,18 @@
 """Notes what an import changes, so that the last one can be undone."""
 
 import json
-import re
 import time
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from peerwell.store.access import RESTRICTED_POSTS
 from peerwell.store.database import DAY, Database
 from peerwell.store.merging.staging import POST_COLUMNS
 from peerwell.store.revisions import current_revision
 from peerwell.store.vault import Vault
 
 KEPT_DAYS = 7
+OWN_TABLES = ("last_import", "undo_posts", "undo_spared", "undo_rows")
 FIELDS = ["position", *(it for it in POST_COLUMNS.split(", ") if it not in ("title", "text"))]
 
 
@@ -104,31 +105,21 @@ def note_removed(database: Database, count: int) -> None:
 
 
 def spare_incoming(database: Database) -> None:
-    """Within a live merge: the forum's word on a post outlasts an undo."""
+    """Within any other merge: the forum's word on a post outlasts an undo."""
     if database.value("SELECT 1 FROM last_import"):
         database.execute("DELETE FROM undo_posts WHERE id IN (SELECT id FROM incoming)")
         database.execute("INSERT OR IGNORE INTO undo_spared SELECT id FROM incoming")
 
 
-def drop_traces(database: Database, member: str) -> None:
-    """Before an erasure: others' earlier words go too, if they may name or quote the member."""
-    if not database.value("SELECT 1 FROM undo_posts WHERE words IS NOT NULL"):
+def drop_wordings(database: Database, only_restricted: bool = False) -> None:
+    """These posts keep their present words. An erasure drops all: any may quote the member."""
+    rows = "FROM undo_posts u WHERE words IS NOT NULL"
+    if not database.value(f"SELECT 1 {rows}"):
         return
-    marks = database.column(
-        """SELECT ?1 UNION SELECT name FROM members WHERE id = ?1
-           UNION SELECT title FROM threads WHERE author = ?1""",
-        [member],
-    )
-    marks = [_spaced(mark) for mark in marks if mark.strip() and not mark.isdecimal()]
-    texts = database.column("SELECT title || ' ' || text FROM posts WHERE author = ?", [member])
-    said, cipher = "".join(map(_spaced, texts)), Vault(database).cipher()
-    rows = database.execute("SELECT id, words FROM undo_posts WHERE words IS NOT NULL")
-    for id_, sealed in rows.fetchall():
-        words = "\n".join(json.loads(cipher.open(sealed) or "[]"))
-        quotes = (line for line in map(_spaced, words.splitlines()) if len(line.split()) > 1)
-        whole = _spaced(words)
-        if any(mark in whole for mark in marks) or any(line in said for line in quotes):
-            database.execute("UPDATE undo_posts SET words = NULL WHERE id = ?", [id_])
+    if only_restricted:
+        rows += f" AND (SELECT key FROM posts WHERE id = u.id) IN {RESTRICTED_POSTS}"
+    database.execute(f"INSERT OR IGNORE INTO undo_spared SELECT id {rows}")
+    database.execute(f"DELETE FROM undo_posts WHERE id IN (SELECT id {rows})")
 
 
 def expire(database: Database) -> None:
@@ -141,7 +132,7 @@ def expire(database: Database) -> None:
 
 
 def clear(database: Database) -> None:
-    for table in "last_import", "undo_posts", "undo_spared", "undo_rows":
+    for table in OWN_TABLES:
         database.execute(f"DELETE FROM {table}")
 
 
@@ -174,8 +165,3 @@ def _note_rows(database: Database, table: Table) -> None:
 def _noted(table: Table, row: tuple[object, ...]) -> tuple[object, ...]:
     people = [*(row[table.columns.index(name)] for name in table.people), "", ""]
     return table.name, json.dumps(row[: len(table.keys)]), json.dumps(row), *people[:2]
-
-
-def _spaced(text: str) -> str:
-    words = re.findall(r"\w+", text.casefold())
-    return f" {' '.join(words)} "

@@ -78,8 +78,9 @@ def merge_records(
                 saving(staged)
             if undoable_as:
                 journal.finish(database, real_ids, report.removed)
-            elif live:
+            else:
                 journal.spare_incoming(database)
+            journal.drop_wordings(database, only_restricted=True)
     return _with_reasons(report, staged)
 
 

@@ -1,7 +1,7 @@
 """The upload page: a file is previewed, then imported, and the last import can be undone."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from zoneinfo import available_timezones
 
 from fastapi import APIRouter, Request, Response
@@ -11,7 +11,8 @@ from starlette.datastructures import FormData
 
 from peerwell.community import Community
 from peerwell.errors import InputError, PeerwellError
-from peerwell.imports.preview import Preview, sounds_private
+from peerwell.imports.doubts import sounds_private
+from peerwell.imports.preview import Preview
 from peerwell.jobs import Worker
 from peerwell.jobs.previews import Draft
 from peerwell.sources import ReadOptions
@@ -45,7 +46,9 @@ async def upload(request: Request, worker: JobWorker) -> Response:
 @router.get("/progress", dependencies=[Admins])
 def progress(request: Request, worker: JobWorker) -> Response:
     draft = worker.previews.current()
-    if not draft or draft.ready.is_set():
+    if not draft:  # it was imported, or cancelled elsewhere
+        return Response(status_code=204, headers={"HX-Redirect": "/"})
+    if draft.ready.is_set():
         return Response(status_code=204, headers={"HX-Refresh": "true"})
     return render(request, "importing/_progress.html", draft=draft)
 
@@ -63,12 +66,12 @@ async def preview_again(request: Request, worker: JobWorker) -> Response:
 @router.post("/confirm", dependencies=[Admins])
 async def confirm(request: Request, worker: JobWorker) -> Response:
     def start() -> str:
-        ticked = answers.ticked_boards(shown := _shown(worker, form)[1], form)
-        draft = _revised(worker, form)
-        if not (draft.preview and _holds_no_surprise(draft.preview, shown, ticked)):
-            raise InputError("Nothing is imported yet. Check the new preview, then press Import.")
-        worker.import_export(draft.path.name, draft.path, draft.preview.options)
-        worker.previews.discard(draft)
+        first, shown = _shown(worker, form)
+        begin = partial(_import, worker, shown, answers.ticked_boards(shown, form))
+        if (draft := _revised(worker, form, begin)) is first:
+            begin(draft)
+        elif draft.refusal or not draft.ready.is_set():
+            return "/import"
         return "/"
 
     async with request.form() as form:
@@ -110,13 +113,20 @@ def _shown(worker: Worker, form: FormData) -> tuple[Draft, Preview]:
     return draft, draft.preview
 
 
-def _revised(worker: Worker, form: FormData) -> Draft:
+def _revised(worker: Worker, form: FormData, then: Callable[[Draft], None] | None = None) -> Draft:
     draft, preview = _shown(worker, form)
     if (options := answers.answered(preview, form)) != preview.options:
         ReadOptions.named({it: options[it] for it in ("timezone", "encoding") if it in options})
-        draft = worker.previews.revise(draft, options)
+        draft = worker.previews.revise(draft, options, then)
         draft.ready.wait(PATIENCE_SECONDS)
     return draft
+
+
+def _import(worker: Worker, shown: Preview, ticked: set[str], draft: Draft) -> None:
+    if not (draft.preview and _holds_no_surprise(draft.preview, shown, ticked)):
+        raise InputError("Nothing is imported yet. Check the new preview, then press Import.")
+    worker.import_export(draft.path.name, draft.path, draft.preview.options)
+    worker.previews.discard(draft)
 
 
 def _holds_no_surprise(preview: Preview, shown: Preview, ticked: set[str]) -> bool:
@@ -146,7 +156,7 @@ def _page(request: Request, problem: str = "", undone: bool = False) -> Response
             request,
             "importing/preview.html",
             status,
-            problem=problem,
+            problem=problem or without_hints(draft.refusal),
             draft=draft,
             preview=draft.preview,
             answers=answers,

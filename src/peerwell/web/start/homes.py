@@ -64,8 +64,10 @@ HOMES = {
         "The channels of your server",
         upload=(
             "Discord has no export of a server. Ask whoever runs yours to use the free program "
-            "DiscordChatExporter, with a bot’s token.",
-            "Export only the channels that every member can read, in the format JSON.",
+            "DiscordChatExporter, with a bot’s token. The bot needs Message Content Intent "
+            "switched on, or the messages come out empty.",
+            "Export only the channels that every member can read, in the format JSON. Include "
+            "their threads, which are left out unless you ask.",
             "Upload the file, or a zip of several. Direct messages never come in.",
         ),
     ),

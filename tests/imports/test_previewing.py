@@ -95,7 +95,7 @@ def test_the_command_leaves_out_what_its_dry_run_did(community, table, heading):
 
     path = table(
         f"Posted by,When,What they wrote,Subject,{heading}\n"
-        "ann,2024-01-01,Hello,Pumps,Devices\ncy,2024-01-02,wombat,Rota,Staff room\n"
+        "ann,2024-01-01,Hello,Pumps,Internal medicine\ncy,2024-01-02,wombat,Rota,Staff room\n"
     )
     assert "wombat" not in run("--dry-run")
     assert "'Staff room' sounds private" in run()

@@ -10,8 +10,8 @@ from peerwell.store.database import Database
 from peerwell.text.names import folded
 
 _SOUNDS_PRIVATE = re.compile(
-    r"\b(?:staff|private|mods?|moderat\w+|admins?|administrat\w+|trustees?|committee|internal"
-    r"|confidential|hidden|safeguarding)\b|members?.only",
+    r"\b(?:staff|private|mods?|moderat\w+|admins?|administrat\w+|trustees?|committee"
+    r"|internal(?! medicine)|confidential|hidden|safeguarding)\b|members?.only",
     re.IGNORECASE,
 )
 

@@ -114,6 +114,7 @@ def test_a_private_board_is_shown_only_once_ticked(admin, mariadb, tmp_path, pro
     program(schema).with_sample()
     page = upload(admin, schema.dump(tmp_path / "forum.sql").read_bytes(), "forum.sql")
     assert "Not public" in page
+    assert "import again" not in page
     assert MARKER not in page.partition('id="sample"')[2].lower()
     assert "Not public" in (page := send(admin, page, board=every_board(page)).text)
     assert page.count(" checked") == len(every_board(page))
@@ -125,6 +126,7 @@ def test_channels_that_nothing_proves_public_wait_for_a_tick(admin):
     channel = {"id": "10", "type": "GuildTextChat", "name": "general"}
     export = {"guild": {"id": "7"}, "channel": channel, "messages": [said]}
     page = upload(admin, json.dumps(export).encode(), "general.json")
+    assert "Tick the boards that" in page
     assert ("numbat" in page, "1 post." in page) == (False, True)
     assert "numbat" in send(admin, page, board=["0"]).text
 

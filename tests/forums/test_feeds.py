@@ -146,6 +146,22 @@ def test_a_member_who_came_both_ways_is_erased_whole(community, feed, member):
     assert texts(community) == {"other"}
 
 
+def test_a_thread_goes_on_waiting_while_the_forum_is_quiet(community, feed):
+    feed.topic("lonely", at=time.time() - 2.5 * 86400)
+    follow(community, feed)
+    assert [it.waited.days for it in community.vitality.waiting().page.items] == [2]
+
+
+def test_a_first_connection_needs_a_board(community, feed):
+    feed.topic("one")
+    with pytest.raises(InputError, match="Tick at least one"):
+        follow(community, feed, boards=[])
+    assert community.sync.kind == ""
+    follow(community, feed)
+    follow(community, feed, boards=[])  # as when the only board has closed
+    assert texts(community) == set()
+
+
 def test_the_feed_is_found_from_the_forums_page(community, feed):
     assert community.sync.check("feed", {"address": feed.url}).values["address"] == feed.address
     feed.fault = 200, b"<html><p>Sign in</p></html>"

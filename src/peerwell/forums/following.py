@@ -114,7 +114,10 @@ class Sync:
             if minutes is not None:
                 save_settings(self._database, {"sync_minutes": minutes})
             if boards is not None:
-                connection.tick(checked.boards, set(boards))
+                wanted = set(boards)
+                if not (wanted or self.kind) and any(not it.locked for it in checked.boards):
+                    raise InputError("Tick at least one board, or no post will be screened.")
+                connection.tick(checked.boards, wanted)
             open_ = {it.name: checked.values[it.name] for it in connection.fields if not it.secret}
             saved.save(self._database, kind, open_)
             self._forget_secrets(connection)

@@ -73,14 +73,14 @@ class Answer:
         return Version(*(value if value.isprintable() else "" for value in said))
 
 
-def typed_address(typed: str) -> str:
+def typed_address(typed: str, example: str = "www.example.org/advice") -> str:
     """Without a scheme it is https, or http on this machine."""
     typed = typed.strip()
     if "://" not in typed:
         typed = ("http://" if _THIS_MACHINE.match(typed) else "https://") + typed
     if not (address := plain_address(typed)):
         raise InputError(
-            "Give an address such as www.example.org/advice, with no name or password, in at "
+            f"Give an address such as {example}, with no name or password, in at "
             f"most {limits.NAME_CHARACTERS:,} characters."
         )
     return address

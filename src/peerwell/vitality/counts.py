@@ -3,7 +3,9 @@
 Times are seconds since 1970. A range includes its start and not its end.
 """
 
-from peerwell.store.database import Database
+from datetime import datetime
+
+from peerwell.store.database import Database, as_time
 from peerwell.store.evidence import FIRST_POST_IS_KNOWN, TRULY_OPENS
 from peerwell.store.flags import FIRST_ANSWER_AT
 
@@ -62,3 +64,9 @@ def first_returns(database: Database, since: float, gap: float) -> list[tuple[fl
         [gap, since],
     )
     return [tuple(row) for row in rows]
+
+
+def last_sync(database: Database) -> datetime | None:
+    """When a live forum was last known to have no further reply."""
+    at = database.value("SELECT synced_at FROM connection")
+    return as_time(at) if at else None

@@ -41,8 +41,9 @@ def waiting_list(
         found.sort(key=lambda row: (row.created_at, row.thread_id), reverse=newest_first)
         found.sort(key=lambda row: row.thread_id not in new)
         ids = page_of([row.thread_id for row in found], page)
+        until = max(now, counts.last_sync(database) or now)  # a quiet forum's clock runs on
         waiting = [
-            Waiting(thread, now - thread.opening.created_at, thread.id in new)
+            Waiting(thread, until - thread.opening.created_at, thread.id in new)
             for thread in Browse(database).threads(ids.items)
         ]
         unthreaded = counts.count_unthreaded(database, since)

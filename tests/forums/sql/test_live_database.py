@@ -290,7 +290,13 @@ def test_only_this_machine_goes_without_encryption_by_default():
 
 @pytest.mark.parametrize(
     "typed",
-    [{"prefix": "a` b"}, {"port": "99999"}, {"host": "https://x/"}, {"site": "forum"}],
+    [
+        {"prefix": "a` b"},
+        {"port": "99999"},
+        {"host": "https://x/"},
+        {"site": "our forum"},
+        {"password": ""},
+    ],
     ids=lambda it: next(iter(it)),
 )
 def test_a_slip_is_explained_before_anything_is_asked(community, mariadb, typed):

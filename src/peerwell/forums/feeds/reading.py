@@ -43,7 +43,7 @@ def is_harmless(address: str) -> bool:
 
 
 def feed_address(typed: str) -> str:
-    address = typed_address(typed)
+    address = typed_address(typed, "forum.example.org/feed")
     parts = urlsplit(address)
     is_local = parts.hostname in ("localhost", "127.0.0.1", "::1")
     if tokens_in(address) and parts.scheme != "https" and not is_local:

@@ -71,7 +71,13 @@ class ForumDatabase(Connection):
 
     def check(self) -> Checked:
         self._site()
-        with connected(self.program, Account.of(self.values)) as client:
+        account = Account.of(self.values)
+        if not account.password:
+            raise InputError(
+                "Next, have the text under “On your forum” run. It now names your database. Then "
+                "fill in the password that was chosen, and press Check again."
+            )
+        with connected(self.program, account) as client:
             guards.require_content(self.database, client, full=True)
             followed = state.load_reached(self.database) is not None
             guards.require_same_forum(self.database, client, followed)
@@ -112,6 +118,8 @@ class ForumDatabase(Connection):
 
     def _site(self) -> str:
         site = self.values.get("site", "").strip()
-        if site and not re.fullmatch(r"https?://[^\s/?#@]+[^\s?#]*", site):
+        if site and "://" not in site:
+            site = f"https://{site}"
+        if site and not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", site):
             raise InputError("Give the forum’s web address as https://forum.example.org.")
         return site.removesuffix("/index.php").rstrip("/")

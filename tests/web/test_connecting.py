@@ -76,7 +76,7 @@ def test_today_says_when_a_feed_hides_replies(community, admin, feed):
     assert "Nobody is waiting" not in today
 
 
-def test_a_routine_sync_is_a_job_only_if_it_fails(community, feed, monkeypatch):
+def test_a_routine_sync_is_a_job_only_if_it_fails(community, admin, feed, monkeypatch):
     monkeypatch.setattr(worker, "POLL_SECONDS", 0.05)
     monkeypatch.setattr(worker, "run_in_child", lambda *_: None)
     community.sync.connect("feed", {"address": feed.address})
@@ -92,7 +92,9 @@ def test_a_routine_sync_is_a_job_only_if_it_fails(community, feed, monkeypatch):
         assert server.latest("sync") == first
         feed.fault = 500, b""
         wait_until(lambda: "status 500" in server.latest("sync").message)
+        wait_until(lambda: "Reading the forum did not finish" in admin.get("/").text)
         feed.fault = None
         wait_until(lambda: server.latest("sync").state == "done")
+        assert "did not finish" not in admin.get("/").text
     finally:
         server.stop()

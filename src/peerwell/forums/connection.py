@@ -4,13 +4,10 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple, TypeVar
-
-import msgspec
+from typing import ClassVar, NamedTuple
 
 from peerwell.errors import InputError, PeerwellError
-from peerwell.forums import saved
-from peerwell.records import ImportReport, Progress, Record, Remembered
+from peerwell.records import ImportReport, Progress, Remembered
 from peerwell.rights.facade import Rights
 from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
@@ -18,10 +15,7 @@ from peerwell.sources.exclusions import Exclusions
 from peerwell.sources.options import ReadOptions
 from peerwell.store.database import Database
 from peerwell.store.merging.import_choices import Choice, forget_choices, load_choices, save_choices
-from peerwell.store.merging.merge import merge_records
-from peerwell.store.revisions import current_revision
 
-Position = TypeVar("Position")
 LEFT_OUT, LET_IN = "exclude_groups", "public_groups"  # among the import choices
 
 
@@ -72,6 +66,7 @@ class Checked:
     boards: Sequence[Board] = ()
     notes: Sequence[str] = ()
     values: Mapping[str, str] = field(default_factory=dict, repr=False)
+    settings: Mapping[str, str] = field(default_factory=dict)  # saved with the connection
 
 
 class Connection(ABC):
@@ -158,30 +153,6 @@ class Connection(ABC):
                 earlier = [it for it in load_choices(self.database) if it.option == LEFT_OUT]
                 forget_choices(self.database, earlier)
             save_choices(self.database, found)
-
-    def position(self, shape: type[Position]) -> Position | None:
-        """What `store` was last given."""
-        written = saved.load_position(self.database)
-        return None if written is None else msgspec.json.decode(written, type=shape)
-
-    def store(self, records: Iterable[Record], position: object, news_since: float) -> None:
-        """Merge records and note the position in one transaction, then screen. Adds to `report`.
-
-        Only what was written or edited after `news_since` may raise an alert.
-        """
-        self.merge(records, position, news_since)
-        self.parts.safety.screen_arrivals()
-
-    def merge(self, records: Iterable[Record], position: object, news_since: float) -> None:
-        """`store`, for a caller with more to do in the transaction, who must then screen."""
-        records = list(records)  # before the write lock is taken
-        with self.database.writing():
-            saved.save_position(self.database, msgspec.json.encode(position).decode())
-            if not records:
-                return
-            before = current_revision(self.database).latest
-            add_up(self.report, merge_records(self.database, records, live=True))
-            saved.mark_live(self.database, before, news_since, news_since)
 
 
 def add_up(total: ImportReport, more: ImportReport) -> None:

@@ -113,6 +113,7 @@ class Sync:
                 minutes = connection.usual_minutes
             if minutes is not None:
                 save_settings(self._database, {"sync_minutes": minutes})
+            save_settings(self._database, checked.settings)
             if boards is not None:
                 wanted = set(boards)
                 if not (wanted or self.kind) and any(not it.locked for it in checked.boards):

@@ -182,6 +182,15 @@ def test_a_change_that_is_undone_before_the_sweep_comes_by(community, forum, mon
     assert texts(community) == before
 
 
+def test_the_forums_web_address_can_be_mended(community, mariadb):
+    follow(community, PhpBB(mariadb.schema()).with_sample(), site="froum.example.org/index.php")
+    community.sync.connect("phpbb", {"site": "forum.example.org"})
+    assert community.settings.forum_url == "https://forum.example.org"
+    community.configure(forum_url="https://talk.example.org")
+    community.sync.connect("phpbb", {})
+    assert community.settings.forum_url == "https://talk.example.org"
+
+
 def test_members_are_followed(community, mariadb):
     forum = PhpBB(mariadb.schema(), prefix="talk_").with_sample()
     follow(community, forum, prefix="talk_")

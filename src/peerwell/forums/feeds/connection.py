@@ -8,13 +8,16 @@ from urllib.parse import urlsplit
 import msgspec
 
 from peerwell.errors import InputError
-from peerwell.forums.connection import Board, Checked, Connection, Field
+from peerwell.forums import saved
+from peerwell.forums.connection import Board, Checked, Connection, Field, add_up
 from peerwell.forums.feeds import placing, reading
 from peerwell.forums.feeds.items import Item, digest, read_item
 from peerwell.records import ImportReport, Progress, Record
 from peerwell.sources import limits
 from peerwell.sources.fetching import HaltError, Version, typed_address
 from peerwell.store.database import DAY, as_time
+from peerwell.store.merging.merge import merge_records
+from peerwell.store.revisions import current_revision
 from peerwell.text.plurals import counted
 
 _NO_BOARD = "Other posts"
@@ -78,7 +81,7 @@ class Feed(Connection):
 
     def check(self) -> Checked:
         feed = reading.find(reading.feed_address(self.values["address"]))
-        items, known = _items(feed), self.position(Position)
+        items, known = _items(feed), self._position()
         boards = (known.boards if known else {}) | {it.board: it.board_name for it in items}
         notes = [f"The feed shows {counted(len(items), 'post')} now."]
         if items and not _shows_replies(items):
@@ -100,7 +103,7 @@ class Feed(Connection):
 
     def catch_up(self, progress: Progress, full: bool) -> ImportReport:
         address, now = self.values["address"], time.time()
-        before = self.position(Position) or Position(now)
+        before = self._position() or Position(now)
         source = digest(address, self.options())
         known = before.version if source == before.source and not full else Version()
         if now < before.resting_until:
@@ -109,7 +112,7 @@ class Feed(Connection):
             feed = reading.fetch(address, known, lambda: progress("Reading the feed", 0, None))
         except HaltError as halt:
             before.resting_until = now + min(halt.rest, _LONGEST_REST_SECONDS)
-            self.merge([], before, now)
+            self._merge([], before, now)
             raise
         if feed:
             items = _items(feed)
@@ -123,7 +126,7 @@ class Feed(Connection):
         return self.report
 
     def faults(self) -> list[str]:
-        position, since, found = self.position(Position), time.time() - _WARNING_SECONDS, []
+        position, since, found = self._position(), time.time() - _WARNING_SECONDS, []
         if position and position.gap and position.gap[2] > since:
             start, end = (f"{as_time(it):%d %b %H:%M}" for it in position.gap[:2])
             found.append(
@@ -136,6 +139,19 @@ class Feed(Connection):
                 "the Connect page."
             )
         return found
+
+    def _position(self) -> Position | None:
+        written = saved.load_position(self.database)
+        return None if written is None else msgspec.json.decode(written, type=Position)
+
+    def _merge(self, records: list[Record], position: Position, news_since: float) -> None:
+        """Only what was written or edited after `news_since` may raise an alert."""
+        with self.database.writing():
+            saved.save_position(self.database, msgspec.json.encode(position).decode())
+            if records:
+                before = current_revision(self.database).latest
+                add_up(self.report, merge_records(self.database, records, live=True))
+                saved.mark_live(self.database, before, news_since, news_since)
 
     def _take_in(self, items: list[Item], before: Position, after: Position) -> None:
         database, now, first = self.database, time.time(), not before.source
@@ -164,7 +180,7 @@ class Feed(Connection):
         elif missed := _has_gap(before, after, items):
             after.gap = (before.newest, min(it.at or now for it in items), now)
         blind = not (after.shows_replies or any(it.bumps for it in items))
-        self.merge(records, after, now if first else after.started_at - DAY)
+        self._merge(records, after, now if first else after.started_at - DAY)
         certain = {it for it, replies in counts.items() if not replies}
         certain |= opened if after.shows_replies else set()
         doubted = placing.recent_unanswered(database) if missed or (blind and items) else counts

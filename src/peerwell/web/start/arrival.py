@@ -17,10 +17,11 @@ class Arrival(NamedTuple):
         return bool(self.job and self.job.state in ("failed", "stopped"))
 
     @property
-    def is_recent_upload(self) -> bool:
-        """Once there are posts, a failed upload is news for a day. Sync reports its own faults."""
-        day_ago = datetime.now(UTC) - timedelta(days=1)
-        return bool(self.job and self.job.kind == "import" and self.job.created_at > day_ago)
+    def is_news(self) -> bool:
+        """Once there are posts, a failed upload is news for a day, and a sync until one works."""
+        if self.job and self.job.kind == "sync":
+            return self.job.state == "failed"
+        return bool(self.job and self.job.created_at > datetime.now(UTC) - timedelta(days=1))
 
 
 def arrival_of(community: Community, worker: Worker) -> Arrival:

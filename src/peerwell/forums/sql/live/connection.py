@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
 from peerwell.errors import InputError
+from peerwell.forums import saved
 from peerwell.forums.connection import Board, Checked, Connection, Field
 from peerwell.forums.sql.boards import Boards
 from peerwell.forums.sql.live import guards, state
@@ -16,7 +17,6 @@ from peerwell.forums.sql.program import Audience, Program
 from peerwell.records import ImportReport, Progress
 from peerwell.sources.exclusions import Exclusions
 from peerwell.store.merging.import_choices import forget_choices, load_choices
-from peerwell.store.preferences import load_settings, save_settings
 
 _NAMED = "include_groups"  # the import choice by which a dump brings in a private board
 _WIDER = "This account can read more than Peerwell needs. One made by the GRANT would be safer."
@@ -70,7 +70,7 @@ class ForumDatabase(Connection):
         )
 
     def check(self) -> Checked:
-        self._site()
+        site, before = self._site(), saved.load(self.database)
         account = Account.of(self.values)
         if not account.password:
             raise InputError(
@@ -94,11 +94,10 @@ class ForumDatabase(Connection):
             for it in boards.every.values()
             if it.holds_threads
         ]
-        return Checked(listed, notes)
+        is_new = site and not (before and before.fields.get("site") == self.values["site"])
+        return Checked(listed, notes, settings={"forum_url": site} if is_new else {})
 
     def catch_up(self, progress: Progress, full: bool) -> ImportReport:
-        if (site := self._site()) and not load_settings(self.database).forum_url:
-            save_settings(self.database, {"forum_url": site})
         with connected(self.program, Account.of(self.values)) as client:
             screen = self.parts.safety.screen_arrivals
             return Visit(self.database, client, self.options, screen, progress).run(full)

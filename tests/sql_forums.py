@@ -8,6 +8,8 @@ import html
 import time
 from pathlib import Path
 
+from builders import stored_bytes
+
 MARKER = "zqprivate"
 PASSWORD = f"{MARKER} pässword"
 LONG_AGO = 1_700_000_000
@@ -16,7 +18,7 @@ SCHEMAS = Path(__file__).parent / "sql_schemas"
 
 def files_with_markers(folder):
     files = (it for it in folder.rglob("*") if it.is_file())
-    return [it.name for it in files if MARKER.encode() in it.read_bytes().lower()]
+    return [it.name for it in files if MARKER.encode() in stored_bytes(it).lower()]
 
 
 class SqlForum:

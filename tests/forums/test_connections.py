@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 import sql_forums
+from builders import stored_bytes
 from fake_feed import TOKEN, running_feed
 from fake_forum import FORBIDDEN, KEY, now, running_forum, texts
 from killing import kill_during
@@ -206,7 +207,7 @@ def test_a_rejected_credential_removes_nothing_and_is_written_nowhere(
     community.rights.backup(backup := tmp_path / "backup")
     with zipfile.ZipFile(backup) as archive:
         contents = [archive.read(name) for name in archive.namelist()]
-    contents += [path.read_bytes() for path in community.folder.rglob("*") if path.is_file()]
+    contents.append(stored_bytes(community.folder))
     assert not any(secret.encode() in content for content in contents)
 
 

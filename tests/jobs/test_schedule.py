@@ -5,7 +5,7 @@ import threading
 import time
 
 import pytest
-from builders import day_post
+from builders import day_post, stored_bytes
 from polling import wait_until
 
 from peerwell.arrays import SavedModel
@@ -126,8 +126,7 @@ def test_the_tidy_clears_removed_words_and_a_refit_follows(community, worker, cl
     worker.start()
     clock.ahead = LONGEST_PAUSE + 1
     wait_until(lambda: state(worker, "tidy") == "done", seconds=60)
-    files = [path for path in community.folder.rglob("*") if path.is_file()]
-    assert not [path for path in files if b"zopiclon" in path.read_bytes()]
+    assert b"zopiclon" not in stored_bytes(community.folder)
     assert state(worker, "fit") is None
     clock.ahead = DAY + 1
     wait_until(lambda: state(worker, "fit") == "done", seconds=60)

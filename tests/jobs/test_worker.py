@@ -5,6 +5,7 @@ import threading
 import time
 
 import pytest
+from builders import stored_bytes
 from polling import wait_until
 
 from peerwell.errors import InputError, WorkspaceError
@@ -74,7 +75,7 @@ def settle(worker):
 
 
 def workspace_bytes(community):
-    return b"".join(path.read_bytes() for path in community.folder.rglob("*") if path.is_file())
+    return stored_bytes(community.folder)
 
 
 def test_an_upload_is_staged_privately_and_leaves_nothing_behind(new_worker, community, staging):

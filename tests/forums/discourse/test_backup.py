@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from builders import stored_bytes
 from discourse_dumps import OPEN, ROOM, backup, day, forum, post, sql
 from typer.testing import CliRunner
 
@@ -29,8 +30,7 @@ def stored(community):
 
 
 def on_disk(community, word):
-    files = (path for path in community.folder.rglob("*") if path.is_file())
-    return any(word.encode() in path.read_bytes() for path in files)
+    return word.encode() in stored_bytes(community.folder)
 
 
 def found(community, word, viewer=None, **options):

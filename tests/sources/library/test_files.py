@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from builders import write_jsonl
+from builders import stored_bytes, write_jsonl
 
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import Collection
@@ -117,8 +117,7 @@ def test_removal_leaves_no_trace(community, tmp_path):
     assert community.remove_documents("ours", ["a"]) == 1
     assert [hit.id for hit in community.search("pumps")] == ["b"]
     assert database.value("SELECT count(*) FROM vectors") == 1
-    files = [file for file in community.folder.rglob("*") if file.is_file()]
-    assert not [file for file in files if b"zyxwvut" in file.read_bytes()]
+    assert b"zyxwvut" not in stored_bytes(community.folder)
 
 
 def test_a_line_break_in_a_pdf_joins_words_and_not_numbers(tmp_path):

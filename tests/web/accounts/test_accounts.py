@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 from argon2 import PasswordHasher, profiles
+from builders import stored_bytes
 
 from peerwell.accounts import passwords
 from peerwell.accounts import staff as staff_store
@@ -162,7 +163,7 @@ def test_no_secret_is_stored_as_it_is(community, staff, client_as):
         sign_in_link(staff, staff.owner(), "").partition("=")[2],
         Keys(community.database).add("forum", ["search"]),
     ]
-    stored = b"".join(path.read_bytes() for path in community.folder.glob("peerwell.db*"))
+    stored = stored_bytes(community.folder)
     assert b"$argon2id$" in stored
     assert [secret for secret in secrets if secret.encode() in stored] == []
 

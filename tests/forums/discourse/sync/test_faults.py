@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from builders import stored_bytes
 from fake_forum import FORBIDDEN, KEY, NOT_FOUND, running_forum, suggestible, texts
 
 import peerwell
@@ -85,8 +86,7 @@ def test_the_key_goes_nowhere_else(synced, forum, monkeypatch, tmp_path):
         assert other.requests == []
     with pytest.raises(InputError, match="plain http"):
         client.request_headers("http://forum.invalid")  # which sends nothing
-    files = [path for path in synced.folder.rglob("*") if path.is_file()]
-    assert not any(KEY.encode() in path.read_bytes() for path in files)
+    assert KEY.encode() not in stored_bytes(synced.folder)
     monkeypatch.delenv("PEERWELL_DISCOURSE_KEY")
     monkeypatch.setenv("PEERWELL_DISCOURSE_KEY_FILE", str(tmp_path / "key"))
     for key, address in (("canary\n", None), ("canary\nx", None), ("", f"{forum.url}?k=canary")):

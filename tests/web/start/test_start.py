@@ -20,7 +20,7 @@ def test_an_empty_site_asks_its_admin_and_each_answer_leads_on(client_as):
     assert len(links) == len(HOMES)
     pages = {link.partition("=")[2]: admin.get(link).text for link in links}
     assert all('href="/import"' in page for page in pages.values())
-    live = {home for home, page in pages.items() if 'href="/connect' in page}
+    live = {home for home, page in pages.items() if 'href="/connect?kind=' in page}
     assert live == {"discourse", "xenforo", "phpbb", "other"}
     assert "Ask an admin" in client_as("moderator").get("/").text
 

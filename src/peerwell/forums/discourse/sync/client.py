@@ -267,7 +267,7 @@ class Client:
 
     def _rest(self, seconds: float) -> None:
         for second in range(math.ceil(seconds)):  # in steps, so that a job can be stopped
-            self._progress("Waiting for the forum", second, math.ceil(seconds))
+            self._progress("Waiting for the forum", second, None)
             time.sleep(min(1, seconds - second))
 
     def _request(self, path: str) -> tuple[int, Mapping[str, str], bytes]:

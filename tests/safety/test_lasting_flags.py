@@ -39,9 +39,9 @@ def test_a_confirmed_post_stays_withheld_and_is_queued_when_its_hashtags_go(comm
     write(community, PROMOTION)
     community.safety.decide(the_flag(community).id, "confirm", "Sam")
     community.add_posts([day_post("later", "bo", 100, text="Hello")])
-    write(community, "Skip dinner.")
+    write(community, "Nice weather.")
     flag = the_flag(community)
-    assert (flag.decision, flag.post.text) == ("", "Pump. Skip dinner.")
+    assert (flag.decision, flag.post.text) == ("", "Pump. Nice weather.")
     assert [(it.decision, it.on_earlier_words) for it in flag.decisions] == [("confirm", True)]
     community.screens.remove("eating_disorder")
     assert community.safety.release_lapsed("eating_disorder", "Sam") == 0
@@ -58,9 +58,9 @@ def test_flags_follow_the_edited_rows_of_a_sheet_without_ids(community, tmp_path
 
     upload(CRISIS, PROMOTION, "Hello")
     community.safety.decide(community.safety.flags().items[1].id, "confirm", "Sam")
-    upload("Never mind.", "Skip dinner.", "Hello")
+    upload("Never mind.", "Nice weather.", "Hello")
     texts = [flag.post.text for flag in community.safety.flags().items]
-    assert texts == ["Pump. Never mind.", "Pump. Skip dinner."]
+    assert texts == ["Pump. Never mind.", "Pump. Nice weather."]
     assert [hit.author for hit in community.search("pump")] == ["m2"]
 
 
@@ -145,7 +145,7 @@ def test_a_crisis_that_an_import_withdraws_is_kept_until_its_member_is_erased(co
     assert not workspace_holds(community, "wrenfield")
 
 
-@pytest.mark.parametrize(("text", "shelf"), [(PROMOTION, "decided"), ("Skip dinner.", "queue")])
+@pytest.mark.parametrize(("text", "shelf"), [(PROMOTION, "decided"), ("Nice weather.", "queue")])
 def test_a_confirmed_post_that_goes_and_returns_is_still_withheld(community, text, shelf):
     write(community, PROMOTION)
     community.safety.decide(the_flag(community).id, "confirm", "Sam")

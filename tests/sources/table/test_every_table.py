@@ -36,7 +36,8 @@ def qrels(path, options):
     write_jsonl(path.with_name("queries.jsonl"), [{"_id": "007", "text": "gout"}])
     path.with_name("corpus.jsonl").touch()
     path.replace(path.with_name("qrels.tsv"))
-    return read_judged(path.parent, **vars(options)).gains
+    given = {name: value for name, value in vars(options).items() if name != "id_key"}
+    return read_judged(path.parent, **given).gains
 
 
 TABLES = {  # the first column is one that the reader needs

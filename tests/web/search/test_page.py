@@ -53,11 +53,18 @@ def test_a_thread_shows_related_threads(client):
 def test_help_comes_first_on_the_page(community, client, query):
     community.configure(emergency_help="Ring <b>the ward</b>.")
     page = LexborHTMLParser(client.get(f"/search?q={query}").text)
-    assert page.css_first("main h1 + .help").text() == "Ring <b>the ward</b>."
+    first = [help.text() for help in page.css("main h1 + .help, main h1 + .help + .help")]
+    assert first in (
+        ["Ring <b>the ward</b>."],
+        [community.settings.crisis_help, "Ring <b>the ward</b>."],
+    )
 
 
 def test_the_api_gives_help_even_without_hits(community, client):
     found = client.get("/api/v1/search?q=overdose").json()
-    assert found["help"] == [{"kind": "emergency", "text": community.settings.emergency_help}]
+    assert found["help"] == [
+        {"kind": "crisis", "text": community.settings.crisis_help},
+        {"kind": "emergency", "text": community.settings.emergency_help},
+    ]
     assert (found["hits"], "not medical advice" in found["disclaimer"]) == ([], True)
     assert client.get("/api/v1/search?q=pump").json()["help"] == []

@@ -66,7 +66,7 @@ def test_a_fitted_model_is_shown_with_its_notes(forum, get, monkeypatch):
 
 
 def test_an_empty_workspace_has_a_page_and_a_report(get, client_as):
-    assert "export" in texts(get("/vitality"), ".empty p")[0]
+    assert "bring in your community" in texts(get("/vitality"), ".empty p")[0]
     assert "No group is large enough" in get("/vitality/report.html").text()
     assert client_as("admin").get("/vitality/table.csv?name=members").status_code == 404
 

@@ -13,11 +13,12 @@ from peerwell.community import LONGEST_LIST
 from peerwell.safety import screen_files
 from peerwell.search.engine import LONGEST_QUERY
 from peerwell.settings import Settings
-from peerwell.sources import limits
+from peerwell.sources import fetching, limits
 from peerwell.web import guard
 from peerwell.web.api.routes import MAX_POSTS_BYTES, MOST_RESULTS
 from peerwell.web.data import routes as data
 from peerwell.web.forums import discourse as webhook
+from peerwell.websites import crawl
 
 
 def test_the_manual_agrees_with_the_code():
@@ -31,6 +32,8 @@ def test_the_manual_agrees_with_the_code():
         f"{limits.NAME_CHARACTERS:,} characters",
         f"{limits.LINE_CHARACTERS:,} characters",
         megabytes(limits.JSON_BYTES),
+        megabytes(limits.DOCUMENT_MARKUP_BYTES),
+        f"Its first {megabytes(limits.MAIL_BYTES)} are read",
         f"{limits.SHEET_CELLS:,} cells",
         f"the first {limits.HEADER_ROWS} rows",
         f"{limits.UNSETTLED_DATE_ROWS:,}",
@@ -50,6 +53,18 @@ def test_the_manual_agrees_with_the_code():
         guard.as_size(guard.MAX_FORM_BYTES),
         f"{Settings().key_requests_per_minute:,} a minute",
         f"{Settings().person_requests_per_minute:,} a minute",
+        "Limit",
+        f"{limits.SITE_PAGES:,}",
+        f"{limits.SITEMAPS}, with {limits.SITEMAP_ENTRIES:,} entries in all",
+        f"{megabytes(limits.FETCHED_BYTES)}, as sent and once unpacked; "
+        f"HTML {megabytes(limits.DOCUMENT_MARKUP_BYTES)}",
+        megabytes(limits.ROBOTS_BYTES),
+        f"{limits.REQUEST_SECONDS} seconds to connect, {limits.REQUEST_SECONDS} to answer in full, "
+        f"and {fetching._REDIRECTS} redirects",
+        f"{limits.VISIT_BYTES // 10**9} GB unpacked, {limits.VISIT_SECONDS // 60} minutes, "
+        f"and {crawl._FAILURES_IN_A_ROW} server failures in a row",
+        f"{fetching._LONGEST_WAIT_SECONDS // 60} minutes; a longer one ends the refresh, "
+        "and the site is left alone until then",
     ]
 
 

@@ -113,6 +113,7 @@ def test_damaged_caches_are_ignored(folder, damage):
 
 @pytest.mark.parametrize("kind", ["topics", "mentions"])
 def test_a_damaged_cache_is_due_to_be_made_again(folder, kind):
-    (folder / "models" / f"{kind}.npz").write_bytes(b"PK")
     with peerwell.Community(folder) as community:
+        community.fit()  # the released ranker is outmoded, and would come first
+        (folder / "models" / f"{kind}.npz").write_bytes(b"PK")
         assert Schedule(community).next_due() == kind

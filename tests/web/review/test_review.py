@@ -19,6 +19,8 @@ TITLE = "Pump alarm and the marmalade"
 WITHOUT_POSTS = {
     "/suggestions/groups",
     "/suggestions/people",
+    "/help-requests/outcomes",
+    "/ready-answers",  # it needs the embedding model, so test_ready_answers.py tries its gate
     "/restrictions",
     "/jobs",
     "/openapi.json",
@@ -74,6 +76,7 @@ def lists_that_show_it(forum, client):
         "/waiting": holds(api("waiting")["threads"]),
         "/suggestions/threads": holds(api("suggestions/threads", member="bo")),
         "/suggestions/answerers": bool(api("suggestions/answerers", thread="x")),
+        "/suggestions/helpers": "x" in [item["thread"] for item in api("suggestions/helpers")],
         "/suggestions/related-groups": bool(api("suggestions/related-groups", thread="x")),
         "waiting count": bool(api("waiting")["total"]),
         "search": "x" in ids(forum.search("marmalade", ranker="bm25", viewer="bo")),

@@ -26,6 +26,7 @@ def build(data: Path) -> None:
     texts += sample(real.passages, 7000, random) + sample(real.tweets, 2500, random)
     texts += real.lookalikes(1000) + sample(examples.read_members(data, True), 2000, random)
     texts += sample(examples.read_members(data, False), 500, random)
+    texts += _fragments(texts, 9000, random)
     targets = logistic(careful_judge().read(texts) / TEMPERATURE)
     rows = CuratedTerms().describe(texts)
     fitted = [fit_classifier(rows, column, penalty=PENALTY).weights for column in targets.T]
@@ -35,3 +36,12 @@ def build(data: Path) -> None:
     with WORD_WEIGHTS.open("wb") as file:
         about, arrays = {"outputs": [*OUTPUTS, "wording"]}, {"weights": weights.astype(np.float16)}
         SavedModel(about, arrays).write(file, compressed=True)
+
+
+def _fragments(texts: list[str], count: int, random: np.random.Generator) -> list[str]:
+    """A few words each. Without them, a telling word that stands alone would be taken as proof."""
+    found = []
+    for words in map(str.split, sample(texts, count, random)):
+        start = random.integers(max(len(words), 1))
+        found.append(" ".join(words[start : start + random.integers(1, 5)]))
+    return found

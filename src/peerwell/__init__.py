@@ -7,16 +7,25 @@ from peerwell.errors import PeerwellError
 
 if TYPE_CHECKING:
     from peerwell.community import Community
+    from peerwell.concepts import find_concepts
     from peerwell.mentions.detection import detect_mentions
     from peerwell.safety.screens import screen
     from peerwell.text.technicality import technicality
 
-__all__ = ["Community", "PeerwellError", "detect_mentions", "screen", "technicality"]
+__all__ = [
+    "Community",
+    "PeerwellError",
+    "detect_mentions",
+    "find_concepts",
+    "screen",
+    "technicality",
+]
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
 _HOMES = {
     "Community": "peerwell.community",
     "detect_mentions": "peerwell.mentions.detection",
+    "find_concepts": "peerwell.concepts",
     "screen": "peerwell.safety.screens",
     "technicality": "peerwell.text.technicality",
 }

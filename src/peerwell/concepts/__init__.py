@@ -1,0 +1,5 @@
+"""Conditions, symptoms and drugs: their names, and where a text uses them."""
+
+from peerwell.concepts.vocabulary import KINDS, Concept, Entry, Vocabulary, find_concepts
+
+__all__ = ["KINDS", "Concept", "Entry", "Vocabulary", "find_concepts"]

@@ -1,0 +1,169 @@
+"""The concepts that can be found, and finding them in a text."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import accumulate
+
+from msgspec.structs import replace
+
+from peerwell.concepts import context
+from peerwell.concepts.phrases import TOKEN, candidates, fold, key, openings
+from peerwell.concepts.tables import NOTHING, Tables, shipped_tables
+from peerwell.errors import InputError
+
+KINDS = ("condition", "symptom", "drug")
+LONGEST_WORDING = 200  # characters
+
+# May stand inside a wording: "pain in knee" finds "pain in my left knee".
+_FILLER_WORDS = """a an the my his her their our your both left right very really so too extremely
+quite pretty bit little all always still just even ever constantly completely totally much any some
+more of"""
+_FILLERS = frozenset(_FILLER_WORDS.split())
+
+
+@dataclass(frozen=True, slots=True)
+class Concept:
+    """`text[start:end]` names a condition, symptom or drug."""
+
+    id: str
+    name: str
+    kind: str
+    start: int
+    end: int
+    negated: bool = False
+    use: str | None = None  # of a drug: "taking", "stopped" or "considering", where it is said
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    id: str
+    name: str  # in plain words
+    technical: str  # as a clinician would write it; often the same
+    kind: str
+    wordings: tuple[str, ...]  # in lower case, without apostrophes or hyphens
+
+
+class Vocabulary:
+    def __init__(self, tables: Tables) -> None:
+        self._tables = tables
+        self._known = openings(tables.wordings)
+
+    @staticmethod
+    @cache
+    def shipped() -> "Vocabulary":
+        return Vocabulary(shipped_tables())
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever what is found could. For the keys of caches."""
+        return self._tables.fingerprint
+
+    def extended(self, own_words: Iterable[tuple[str, str, str]]) -> "Vocabulary":
+        """A copy that knows each (wording, concept's id or name, kind). Own wordings win.
+
+        A name that no concept of that kind has makes a new concept, which its name finds too.
+        """
+        if not (own_words := [(wording, concept, kind) for wording, concept, kind in own_words]):
+            return self
+        old = self._tables
+        concepts, wordings, cased = dict(old.concepts), dict(old.wordings), dict(old.cased)
+        for wording, concept, kind in own_words:
+            phrase = _checked(wording)
+            if concept not in concepts:
+                if kind not in KINDS:
+                    raise InputError(f"The kind must be one of {', '.join(KINDS)}, not {kind!r}.")
+                name, called = " ".join(concept.split()), _checked(concept)
+                concept = wordings.get(called, NOTHING)
+                if concept == NOTHING or concepts[concept][2] != kind:
+                    concept = f"own:{kind}:{called.replace(' ', '-')}"
+                    concepts.setdefault(concept, (name, name, kind))
+                    wordings.setdefault(called, concept)
+            wordings[phrase] = concept
+            cased.pop(phrase, None)
+        own = {word for phrase in wordings.keys() - old.wordings.keys() for word in phrase.split()}
+        slips = {slip: word for slip, word in old.slips.items() if slip not in own}
+        tables = replace(old, concepts=concepts, wordings=wordings, cased=cased, slips=slips)
+        return Vocabulary(tables.stamped(own_words))
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._tables.concepts
+
+    def entry(self, id: str) -> Entry:
+        if id not in self:
+            raise InputError(f"There is no concept with the id {id!r}.")
+        return Entry(id, *self._tables.concepts[id], tuple(self._wordings_of.get(id, ())))
+
+    def lookup(self, typed: str, limit: int = 10) -> list[Entry]:
+        """Concepts with a wording that is `typed`, then that starts with it, then that holds it."""
+        if not (wanted := " ".join(self._corrected(key(typed).split()))):
+            return []
+        inside, wordings = " " + wanted, self._tables.wordings
+        near = [phrase for phrase in wordings if phrase.startswith(wanted) or inside in phrase]
+        near.sort(key=lambda phrase: (not phrase.startswith(wanted), len(phrase)))
+        ids = [id for id in dict.fromkeys(map(wordings.__getitem__, near)) if id != NOTHING]
+        return [self.entry(id) for id in ids[:limit]]
+
+    def find(self, text: str) -> list[Concept]:
+        """From left to right. They never overlap: the longest at a word wins."""
+        parts = TOKEN.split(fold(text))  # gap, token, gap, ...
+        words = self._corrected([word.replace("'", "") for word in parts[1::2]])
+        offsets = list(accumulate(map(len, parts)))
+        found = list(self._matches(text, words, offsets))
+        named = [self._tables.concepts[id] for id, _, _ in found]
+        spans = [(first, last, n[2]) for (_, first, last), n in zip(found, named, strict=True)]
+        return [
+            Concept(id, name, kind, offsets[2 * first], offsets[2 * last + 1], *said)
+            for (id, first, last), (name, _, kind), said in zip(
+                found, named, context.read(words, spans), strict=True
+            )
+        ]
+
+    def _matches(
+        self, text: str, words: list[str], offsets: list[int]
+    ) -> Iterator[tuple[str, int, int]]:
+        wordings, cased, reached = self._tables.wordings, self._tables.cased, -1
+        for first, phrases in candidates(words, self._known, _FILLERS):
+            if first <= reached:
+                continue
+            for phrase, last in reversed(phrases):
+                if (id := wordings.get(phrase)) is None:
+                    continue
+                start, end = offsets[2 * first], offsets[2 * last + 1]
+                if phrase in cased and cased[phrase] not in text[start:end]:
+                    continue
+                reached = last
+                if id != NOTHING:
+                    yield id, first, last
+                break
+
+    def _corrected(self, words: list[str]) -> list[str]:
+        return list(map(self._tables.slips.get, words, words))
+
+    @cached_property
+    def _wordings_of(self) -> dict[str, list[str]]:
+        grouped: dict[str, list[str]] = {}
+        for phrase, id in self._tables.wordings.items():
+            grouped.setdefault(id, []).append(phrase)
+        return grouped
+
+
+def find_concepts(texts: Iterable[str]) -> list[list[Concept]]:
+    """For each text, the conditions, symptoms and drugs that it names."""
+    if isinstance(texts, str):
+        raise InputError("Pass a list of texts, not one text.")
+    find, found = Vocabulary.shipped().find, []
+    for text in texts:
+        if not isinstance(text, str):
+            raise InputError(f"Each text must be a string, not {type(text).__name__}.")
+        found.append(find(text))
+    return found
+
+
+def _checked(wording: str) -> str:
+    if len(wording) > LONGEST_WORDING:
+        raise InputError(f"A wording can have at most {LONGEST_WORDING} characters.")
+    if not re.match(r"\w", phrase := key(wording)):
+        raise InputError(f"The wording {wording!r} must start with a letter or digit.")
+    return phrase

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from peerwell.community import LONGEST_LIST
+from peerwell.errors import LONGEST_LIST
 from peerwell.safety import screen_files
 from peerwell.search.engine import LONGEST_QUERY
 from peerwell.settings import Settings

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from peerwell.browse import Browse
-from peerwell.errors import InputError
+from peerwell.errors import list_length
 from peerwell.files import Location
 from peerwell.forums.discourse.acting.facade import Acting
 from peerwell.imports import Imports
@@ -45,10 +45,10 @@ if TYPE_CHECKING:
     from peerwell.research.dialects.descriptions import Topic
     from peerwell.research.dialects.volume import TopicVolume
     from peerwell.safety.editing import Screens
+    from peerwell.themes.facade import Subjects
+    from peerwell.themes.saved import Theme
     from peerwell.vitality.facade import Vitality
     from peerwell.websites.facade import Websites
-
-LONGEST_LIST = 1000
 
 
 class Community:
@@ -138,6 +138,13 @@ class Community:
         from peerwell.vitality.facade import Vitality
 
         return Vitality(self.database)
+
+    @cached_property
+    def subjects(self) -> "Subjects":
+        """What is rising, what is most asked, and staff's choices about the themes."""
+        from peerwell.themes.facade import Subjects
+
+        return Subjects(self.database, self._answers.pages_for)
 
     def configure(self, **settings: object) -> None:
         """Save settings in the workspace."""
@@ -271,7 +278,7 @@ class Community:
         """
         filters = Filters(collection, group, since, until)
         return self._search.search(
-            query, _length(k), ranker, filters, viewer, prefer, as_typed, staff
+            query, list_length(k), ranker, filters, viewer, prefer, as_typed, staff
         )
 
     def search_help(self, query: str) -> list[Help]:
@@ -282,22 +289,27 @@ class Community:
 
     def related(self, thread: str, k: int = 5, viewer: str | None = None) -> list[Hit]:
         """Up to k threads on the same matter as a thread, then up to k library documents."""
-        return self._search.related(str(thread), _length(k), viewer)
+        return self._search.related(str(thread), list_length(k), viewer)
 
     def ready_answers(
         self, thread: str, k: int = 3, viewer: str | None = None, *, staff: bool = False
     ) -> list[Hit]:
         """Up to k hits: earlier replies to the same question, then documents. Often none."""
-        return self._answers.for_thread(str(thread), _length(k), viewer, staff)
+        return self._answers.for_thread(str(thread), list_length(k), viewer, staff)
 
     def search_answers(self, query: str, k: int = 3, viewer: str | None = None) -> list[Hit]:
         """The ready answers to a typed question. None where `search_help` has something to say."""
-        answers = self._answers.for_query(query, _length(k), viewer)
+        answers = self._answers.for_query(query, list_length(k), viewer)
         return [] if answers and self.search_help(query) else answers
 
     def search_status(self) -> SearchStatus:
         """How far search by meaning has got."""
         return self._search.status()
+
+    def themes(self, progress: Progress = no_progress) -> "list[Theme]":
+        """What the threads with vectors are about: the fastest rising first, then the largest."""
+        self.subjects.refresh(progress)
+        return self.subjects.themes()
 
     def fit_topics(
         self, progress: Progress = no_progress, topics: int | None = None, vocabulary: str = "turns"
@@ -353,19 +365,19 @@ class Community:
         self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """Threads that the member has not posted in. An unknown member counts as a newcomer."""
-        return self._recommender.suggest("threads", str(member), _length(k), now, method)
+        return self._recommender.suggest("threads", str(member), list_length(k), now, method)
 
     def recommend_groups(
         self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """Groups that the member has not posted in."""
-        return self._recommender.suggest("groups", str(member), _length(k), now, method)
+        return self._recommender.suggest("groups", str(member), list_length(k), now, method)
 
     def recommend_people(
         self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
     ) -> list[Suggestion]:
         """Members with whom this one has no tie yet."""
-        return self._recommender.suggest("people", str(member), _length(k), now, method)
+        return self._recommender.suggest("people", str(member), list_length(k), now, method)
 
     def recommend_answerers(
         self,
@@ -377,7 +389,9 @@ class Community:
         staff: bool = False,
     ) -> list[Suggestion]:
         """Members who could answer a thread. Raises NotFoundError if there is no such thread."""
-        return self._recommender.suggest("answerers", str(thread), _length(k), now, method, staff)
+        return self._recommender.suggest(
+            "answerers", str(thread), list_length(k), now, method, staff
+        )
 
     def propose_helpers(
         self, threads: Iterable[str] | None = None, now: datetime | None = None, staff: bool = False
@@ -389,11 +403,11 @@ class Community:
         self, member: str, k: int = 10, now: datetime | None = None
     ) -> list[Suggestion]:
         """Unanswered threads that the member could answer, and may be asked to."""
-        return self._recommender.questions(str(member), _length(k), now)
+        return self._recommender.questions(str(member), list_length(k), now)
 
     def related_groups(self, thread: str, k: int = 3) -> list[Suggestion]:
         """Other groups in which a thread also belongs."""
-        return self._recommender.related_groups(str(thread), _length(k))
+        return self._recommender.related_groups(str(thread), list_length(k))
 
     def evaluate_recommenders(
         self, progress: Progress = no_progress, methods: Sequence[str] = ()
@@ -408,9 +422,3 @@ def _conditions_in(text: str) -> set[str]:
     from peerwell.mentions.lexicon import Lexicon
 
     return {match.issue for match in Lexicon.shipped().find(text)}
-
-
-def _length(k: int) -> int:
-    if not 1 <= k <= LONGEST_LIST:
-        raise InputError(f"k must be from 1 to {LONGEST_LIST:,}, not {k}.")
-    return k

@@ -23,3 +23,13 @@ class WorkspaceError(PeerwellError):
 
 class ModelUnavailableError(PeerwellError):
     """A model is neither on this machine nor within reach."""
+
+
+LONGEST_LIST = 1000
+
+
+def list_length(k: int) -> int:
+    """How many results a caller asked for, if that is a number that may be asked for."""
+    if not 1 <= k <= LONGEST_LIST:
+        raise InputError(f"k must be from 1 to {LONGEST_LIST:,}, not {k}.")
+    return k

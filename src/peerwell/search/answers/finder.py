@@ -72,13 +72,20 @@ class AnswerFinder:
         return self._answers(_Question(self._wording(post), vector, gate, *about), k)
 
     def for_query(self, query: str, k: int, viewer: str | None) -> list[Hit]:
+        question = self._typed(query, viewer)
+        return self._answers(question, k) if question else []
+
+    def pages_for(self, query: str) -> list[Hit]:
+        """The library's answers alone."""
+        question = self._typed(query, None)
+        return self._passages(question) if question else []
+
+    def _typed(self, query: str, viewer: str | None) -> _Question | None:
         check_query(query)
-        if len(content_terms(query)) < _FEWEST_TERMS:
-            return []
-        if (vector := self._vector_of(query)) is None:
-            return []
+        if len(content_terms(query)) < _FEWEST_TERMS or (vector := self._vector_of(query)) is None:
+            return None
         wording = Wording("", query, self._find_conditions)
-        return self._answers(_Question(wording, vector, Gate(self._database, viewer)), k)
+        return _Question(wording, vector, Gate(self._database, viewer))
 
     def _answers(self, question: _Question, k: int) -> list[Hit]:
         """Where there is room for two, the library keeps a place."""

@@ -1,0 +1,1 @@
+"""What members talk about: themes, the subjects that are rising, and the questions most asked."""

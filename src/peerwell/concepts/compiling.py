@@ -28,9 +28,9 @@ _SHORTEST_CORRECTED = 7  # letters
 def compile_tables() -> Tables:
     tables, rules = Tables({}, {}, {}, {}), _read("rules")
     frequency, dictionary = get_frequency_dict("en"), sources.drug_dictionary()
-    borrowed = [*sources.phenotypes(), *sources.drugs(dictionary)]
-    by_name = {key(name): each.id for each in borrowed for name in each.synonyms}
-    by_name |= {key(each.name): each.id for each in borrowed}
+    borrowed = [*sources.phenotypes(), *sources.rare_diseases(), *sources.drugs(dictionary)]
+    by_name = {key(name): each.id for each in borrowed[::-1] for name in each.synonyms}
+    by_name |= {key(each.name): each.id for each in borrowed[::-1]}
     _claim(tables, NOTHING, expand(rules["ignore"]["phrases"], rules["words"]))
     for kind in ("drug", "condition", "symptom"):
         for name, listed in _read(kind + "s")[kind].items():
@@ -39,12 +39,15 @@ def compile_tables() -> Tables:
     for each in borrowed:
         names = [each.name, *each.synonyms]
         if kept := [name for name in names if _distinctive(name, each, frequency)]:
-            # A drug that we list under another name keeps its brands.
-            id = (each.kind == "drug" and tables.wordings.get(key(each.name))) or each.id
+            # What is already known under this name gains the synonyms.
+            known = each.id if each.id in tables.concepts else tables.wordings.get(key(each.name))
+            id = known or each.id
             tables.concepts.setdefault(id, (each.name, each.name, each.kind))
             _claim(tables, id, map(str.lower, kept))
     _add_lexicon(tables)
     _add_plurals(tables, frequency)
+    for id in tables.concepts.keys() - tables.wordings.values():
+        del tables.concepts[id]
     tables.slips.update(
         _slips(own_words, set(dictionary["drug_variant_to_canonical"]), tables, frequency)
     )
@@ -103,7 +106,9 @@ def _distinctive(name: str, of: sources.Named, frequency: dict[str, float]) -> b
 def _add_lexicon(tables: Tables) -> None:
     issues = tomllib.loads((DATA.parent.parent / "mentions/data/lexicon.toml").read_text("utf-8"))
     for issue, entry in issues.items():
-        if not (id := tables.wordings.get(key(issue))):
+        if (id := tables.wordings.get(key(issue))) == NOTHING:
+            continue  # "thyroid" is an organ, and its diseases are listed apart
+        if id is None:
             id = f"condition:{key(issue).replace(' ', '-')}"
             tables.concepts[id] = issue.capitalize(), issue.capitalize(), "condition"
         _claim(tables, id, [*entry.get("terms", ()), *entry.get("exact", ())])
@@ -115,7 +120,7 @@ def _add_plurals(tables: Tables, frequency: dict[str, float]) -> None:
     for phrase, id in list(tables.wordings.items()):
         plural = re.sub(r"(?<=[^aeou])y$", "ie", phrase) + "s"
         last = plural.rpartition(" ")[2]
-        if len(last) > 3 and last in frequency and plural not in tables.wordings:
+        if last in frequency and not last.endswith("ss") and plural not in tables.wordings:
             if phrase in tables.cased:
                 tables.cased[plural] = tables.cased[phrase]
             tables.wordings[plural] = id

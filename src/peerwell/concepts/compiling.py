@@ -8,15 +8,12 @@ import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from wordfreq import get_frequency_dict
 
 from peerwell.concepts import sources
 from peerwell.concepts.phrases import key
-from peerwell.concepts.tables import NOTHING, Tables
-
-DATA = Path(__file__).parent / "data"
+from peerwell.concepts.tables import DATA, LEXICON, NOTHING, Tables
 
 # Shares of English words. A borrowed name that is commoner than this has an everyday sense.
 _EVERYDAY = {"condition": 4e-6, "symptom": 1.5e-6, "drug": 1.5e-6, "brand": 1e-7}
@@ -42,7 +39,9 @@ def compile_tables() -> Tables:
             # What is already known under this name gains the synonyms.
             known = each.id if each.id in tables.concepts else tables.wordings.get(key(each.name))
             id = known or each.id
-            tables.concepts.setdefault(id, (each.name, each.name, each.kind))
+            free = [name for name in kept if key(name) not in tables.wordings]
+            plain = each.name if each.kind == "drug" else _plainest(free or kept, frequency)
+            tables.concepts.setdefault(id, (plain, each.name, each.kind))
             _claim(tables, id, map(str.lower, kept))
     _add_lexicon(tables)
     _add_plurals(tables, frequency)
@@ -103,8 +102,20 @@ def _distinctive(name: str, of: sources.Named, frequency: dict[str, float]) -> b
     return min(frequency.get(word, 0) for word in words) < _EVERYDAY["brand" if brand else of.kind]
 
 
+def _plainest(names: list[str], frequency: dict[str, float]) -> str:
+    """The name that people are likeliest to use: short, and with no rare word."""
+
+    def likelihood(name: str) -> float:
+        words = key(name).split()
+        return min(frequency.get(word, 1e-9) for word in words) * 0.01 ** len(words)
+
+    # The ontology's own name stands unless another is far likelier.
+    best = max(names, key=likelihood)
+    return best if likelihood(best) > 5 * likelihood(names[0]) else names[0]
+
+
 def _add_lexicon(tables: Tables) -> None:
-    issues = tomllib.loads((DATA.parent.parent / "mentions/data/lexicon.toml").read_text("utf-8"))
+    issues = tomllib.loads(LEXICON.read_text("utf-8"))
     for issue, entry in issues.items():
         if (id := tables.wordings.get(key(issue))) == NOTHING:
             continue  # "thyroid" is an organ, and its diseases are listed apart
@@ -116,11 +127,12 @@ def _add_lexicon(tables: Tables) -> None:
 
 
 def _add_plurals(tables: Tables, frequency: dict[str, float]) -> None:
-    """Only of what is counted, which shows in the plural being a word."""
+    """Of drugs, and of whatever else has a plural that is a word."""
     for phrase, id in list(tables.wordings.items()):
         plural = re.sub(r"(?<=[^aeou])y$", "ie", phrase) + "s"
         last = plural.rpartition(" ")[2]
-        if last in frequency and not last.endswith("ss") and plural not in tables.wordings:
+        used = last in frequency or id.startswith("drug:")  # "Ozempic's"
+        if used and not last.endswith("ss") and plural not in tables.wordings:
             if phrase in tables.cased:
                 tables.cased[plural] = tables.cased[phrase]
             tables.wordings[plural] = id

@@ -32,7 +32,7 @@ _ABSENT_AFTER = re.compile(
 )
 _UNMATCHED = re.compile(r"(?:like (?:this|that|it)|(?:this|that|so|as) (?:bad|much)|until|till)\b")
 _JOINS = _set(", / & + and or nor plus")
-_CLAUSE_ENDS = _set(". ! ? ; but because although though however") | {"\n\n", "\n\r\n"}
+_CLAUSE_ENDS = _set(". ! ? ; but because although though however") | {"\n", "\n\n", "\n\r\n"}
 
 _DOSE = r"(?:\d\w*|mg|mcg|ml|iu|units?|doses?|tablets?|pills?|daily|er|xr|xl|sr|[.,](?= \d))"
 _PADDING = (
@@ -52,11 +52,11 @@ _END = (
 )
 _INTENT = (
     r"(?:(?:think\w*|thought|talk\w*) (?:of|about)|consider\w*|plan\w* (?:to|on)|should (?:i|we)"
-    r"|(?:want\w*|like|hop\w+|about|going|due|need\w*|trying|scared|afraid|supposed)"
+    r"|(?:want\w*|like|hop\w+|about|going|due|trying|scared|afraid|supposed)"
     r"(?: me| him| her)? to|might|may|will|ill|suggest\w*(?: i| that i)?|recommend\w*(?: i)?"
-    r"|before(?: i)?|whether to|(?:nervous|worried) about)(?: maybe| possibly| be)?"
+    r"|whether to|(?:nervous|worried) about)(?: maybe| possibly| be)?"
 )
-_NOT = r"(?:not|never|dont|doesnt|didnt|havent|hasnt|wont|cant|cannot|couldnt)"
+_NOT = r"(?:not|without|never|dont|doesnt|didnt|havent|hasnt|wont|cant|cannot|couldnt)"
 # The first rule that fits the words before a drug gives its use.
 _USES = [
     (use, re.compile(rf"\b(?:{rule}){_PADDING}"))
@@ -66,7 +66,10 @@ _USES = [
             r"(?:if|when|do|did|are|have|can) you(?: \w+){0,2}|(?:anyone"
             r"|anybody)(?: \w+){1,3}",
         ),
-        ("taking", rf"{_NOT}(?: \w+){{0,2}} (?:{_END}|stopped)|{_INTENT} {_END}"),
+        (
+            "taking",
+            rf"{_NOT}(?: \w+){{0,2}} (?:{_END}|stopped(?: taking| using)?)|(?:{_INTENT}|if i|me to) {_END}",
+        ),
         ("stopped", r"no longer (?:on|tak\w+|us\w+|need)|used to (?:take|use|be on)"),
         (
             None,
@@ -82,7 +85,7 @@ _USES = [
             "stopped",
             rf"{_END}|(?:stopped|discontinued|dropped|ditched|gave up|finished)(?: taking| using"
             r"| on)?|off|(?:switch|chang|mov|swapp|withdraw)\w*(?: \w+)? from|(?:was|were"
-            r"|had been) (?:previously |once )(?:on|taking)|previously (?:on|took|used)",
+            r"|had been) (?:previously |once )?(?:on|taking)|previously (?:on|took|used)",
         ),
         (
             "taking",

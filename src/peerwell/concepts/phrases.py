@@ -1,53 +1,57 @@
 """The matcher: which phrases of a table start at which words of a text."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import compress, count
+from typing import Generic, TypeVar
 
-_APOSTROPHES = re.compile("[\u2018\u2019\u02bc\u00b4`]")
-# A word, or a mark that parts words. Hyphens and single line breaks are as good as spaces.
-TOKEN = re.compile(r"(\w+(?:'\w+)*|[^\w\s\-\u2010-\u2013'\"*\u201c\u201d]|\n\r?\n)")
+Value = TypeVar("Value")
+
+_APOSTROPHES = "\u2018\u2019\u02bc\u00b4`"
+# A number, a word, or a mark that parts them. Hyphens and quotation marks are as good as spaces.
+TOKEN = re.compile(r"([0-9]+|\w+(?:'\w+)*|[^\w\s\-\u2010-\u2013'\"*\u201c\u201d]|\n\r?\n|\n)")
 _MOST_SKIPPED = 3
 
 
 def fold(text: str) -> str:
     """Lower case with straight apostrophes, as long as the original."""
+    for apostrophe in _APOSTROPHES:
+        text = text.replace(apostrophe, "'")
     # The dotted capital I is the one letter that lower() lengthens.
-    return _APOSTROPHES.sub("'", text).replace("\u0130", "i").lower()
+    return text.replace("\u0130", "i").lower()
 
 
 def key(wording: str) -> str:
     """A wording as it is looked up: its tokens in lower case, without apostrophes."""
-    return " ".join(TOKEN.findall(fold(wording))).replace("'", "")
+    return " ".join(TOKEN.findall(fold(" ".join(wording.split())))).replace("'", "")
 
 
-def openings(phrases: Iterable[str]) -> set[str]:
-    """Each phrase's first word, first two words, and so on to the whole."""
-    found = set()
-    for phrase in phrases:
-        while phrase and phrase not in found:
-            found.add(phrase)
-            phrase = phrase.rpartition(" ")[0]
-    return found
+class Matcher(Generic[Value]):
+    """Phrases are words with one space between. The work at a word is bounded by the longest."""
 
+    def __init__(self, table: Mapping[str, Value], skippable: Container[str] = ()) -> None:
+        self._table, self._skippable = table, skippable
+        self._openings: set[str] = set()  # each phrase's first word, first two words, and so on
+        for phrase in table:
+            while phrase and phrase not in self._openings:
+                self._openings.add(phrase)
+                phrase = phrase.rpartition(" ")[0]
 
-def candidates(
-    words: Sequence[str], known: set[str], skippable: Container[str] = ()
-) -> Iterator[tuple[int, list[tuple[str, int]]]]:
-    """For each word that starts one of the `known` openings: those there, and their last words.
-
-    They come shortest first. The work at a word is bounded by the longest phrase.
-    """
-    total = len(words)
-    for first in compress(count(), map(known.__contains__, words)):
-        phrase, skipped = words[first], 0
-        found = [(phrase, first)]
-        for last in range(first + 1, total):
-            if (longer := f"{phrase} {words[last]}") in known:
-                phrase, skipped = longer, 0
-                found.append((phrase, last))
-            elif words[last] in skippable and skipped < _MOST_SKIPPED:
-                skipped += 1
-            else:
-                break
-        yield first, found
+    def candidates(self, words: Sequence[str]) -> Iterator[tuple[int, int, str, Value]]:
+        """(First word, last word, phrase, value), from left to right and then longest first."""
+        table, openings, skippable, total = self._table, self._openings, self._skippable, len(words)
+        for first in compress(count(), map(openings.__contains__, words)):
+            found, paths = [], [(words[first], first)]
+            for phrase, last in paths:  # which grow as they are followed
+                if phrase in table:
+                    found.append((first, last, phrase, table[phrase]))
+                at = last + 1
+                while at < total:
+                    if (longer := f"{phrase} {words[at]}") in openings:
+                        paths.append((longer, at))
+                    if words[at] not in skippable or at - last > _MOST_SKIPPED:
+                        break
+                    at += 1
+            if len(found) > 1:
+                found.sort(key=lambda match: (-match[1], -len(match[2])))
+            yield from found

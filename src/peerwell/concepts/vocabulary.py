@@ -9,7 +9,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from peerwell.concepts import context
-from peerwell.concepts.phrases import TOKEN, candidates, fold, key, openings
+from peerwell.concepts.phrases import TOKEN, Matcher, fold, key
 from peerwell.concepts.tables import NOTHING, Tables, shipped_tables
 from peerwell.errors import InputError
 
@@ -19,8 +19,8 @@ LONGEST_WORDING = 200  # characters
 # May stand inside a wording: "pain in knee" finds "pain in my left knee".
 _FILLER_WORDS = """a an the my his her their our your both left right very really so too extremely
 quite pretty bit little all always still just even ever constantly completely totally much any some
-more of"""
-_FILLERS = frozenset(_FILLER_WORDS.split())
+more of about over almost nearly been has would now also physically basically lot"""
+_FILLERS = frozenset([*_FILLER_WORDS.split(), "\n", *map(str, range(300))])
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Entry:
 class Vocabulary:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
-        self._known = openings(tables.wordings)
+        self._matcher = Matcher(tables.wordings, _FILLERS)
 
     @staticmethod
     @cache
@@ -108,7 +108,7 @@ class Vocabulary:
     def find(self, text: str) -> list[Concept]:
         """From left to right. They never overlap: the longest at a word wins."""
         parts = TOKEN.split(fold(text))  # gap, token, gap, ...
-        words = self._corrected([word.replace("'", "") for word in parts[1::2]])
+        words = self._corrected(" ".join(parts[1::2]).replace("'", "").split(" "))
         offsets = list(accumulate(map(len, parts)))
         found = list(self._matches(text, words, offsets))
         named = [self._tables.concepts[id] for id, _, _ in found]
@@ -123,20 +123,21 @@ class Vocabulary:
     def _matches(
         self, text: str, words: list[str], offsets: list[int]
     ) -> Iterator[tuple[str, int, int]]:
-        wordings, cased, reached = self._tables.wordings, self._tables.cased, -1
-        for first, phrases in candidates(words, self._known, _FILLERS):
+        cased, reached = self._tables.cased, -1
+        for first, last, phrase, id in self._matcher.candidates(words):
             if first <= reached:
                 continue
-            for phrase, last in reversed(phrases):
-                if (id := wordings.get(phrase)) is None:
+            if capitals := cased.get(phrase):
+                if capitals not in text[offsets[2 * first] : offsets[2 * last + 1]]:
                     continue
-                start, end = offsets[2 * first], offsets[2 * last + 1]
-                if phrase in cased and cased[phrase] not in text[start:end]:
+                if id != NOTHING and capitals.lower() in words[first : last + 1]:
+                    # In "has MS", the other words only show which MS is meant.
+                    reached, at = last, words.index(capitals.lower(), first)
+                    yield id, at, at
                     continue
-                reached = last
-                if id != NOTHING:
-                    yield id, first, last
-                break
+            reached = last
+            if id != NOTHING:
+                yield id, first, last
 
     def _corrected(self, words: list[str]) -> list[str]:
         return list(map(self._tables.slips.get, words, words))

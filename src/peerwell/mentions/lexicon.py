@@ -1,4 +1,4 @@
-"""The names of health issues, and where a text uses them."""
+"""The health issues that a scan counts: broad groups of the vocabulary's wordings, or a user's."""
 
 import hashlib
 import json
@@ -8,17 +8,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from functools import cache, cached_property
+from itertools import accumulate
 from pathlib import Path
 
 import msgspec
 
+from peerwell.concepts.phrases import Matcher, fold
+from peerwell.concepts.tables import LEXICON
 from peerwell.errors import InputError
 
-SHIPPED = Path(__file__).parent / "data" / "lexicon.toml"
+SHIPPED = LEXICON
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"(\w+)")
 _GAP = r"[\s\-\u2010-\u2013]+"
-_APOSTROPHES = re.compile("[\u2018\u2019\u02bc\u00b4`]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,11 +82,14 @@ class Lexicon:
 
     def find(self, text: str) -> list[Match]:
         """Matches from left to right. They never overlap: the longest at a word wins."""
-        folded, found, reached = fold(text), [], 0
-        for word in _WORD.finditer(folded):
-            if word[0] not in self._by_first_word or (start := word.start()) < reached:
+        parts = _WORD.split(folded := fold(text))  # gap, word, gap, ...
+        if not (candidates := list(self._matcher.candidates(parts[1::2]))):
+            return []
+        offsets, found, reached = list(accumulate(map(len, parts))), [], 0
+        for first, _, _, spellings in candidates:
+            if (start := offsets[2 * first]) < reached:
                 continue
-            for term, pattern in self._by_first_word[word[0]]:
+            for term, pattern in spellings:
                 if hit := pattern.match(text if term.exact_case else folded, start):
                     reached = hit.end()
                     if term.issue:
@@ -93,25 +98,20 @@ class Lexicon:
         return found
 
     @cached_property
-    def _by_first_word(self) -> dict[str, list[tuple[Term, re.Pattern[str]]]]:
+    def _matcher(self) -> Matcher[list[tuple[Term, re.Pattern[str]]]]:
+        """Finds a term's words. Its pattern then checks their case and what stands between."""
         index = defaultdict(list)
         for term in sorted(self.terms, key=lambda term: -len(term.text)):
             folded = fold(term.text)
             parts = re.split(_GAP, term.text if term.exact_case else folded)
             pattern = re.compile(_GAP.join(map(re.escape, parts)) + r"(?!\w)")
-            index[_WORD.findall(folded)[0]].append((term, pattern))
-        return dict(index)
+            index[" ".join(_WORD.findall(folded))].append((term, pattern))
+        return Matcher(dict(index))
 
 
 @cache
 def _received(terms: tuple[Term, ...]) -> Lexicon:
     return Lexicon(terms)
-
-
-def fold(text: str) -> str:
-    """Lower case with straight apostrophes, as long as the original."""
-    # The dotted capital I is the one letter that lower() lengthens.
-    return _APOSTROPHES.sub("'", text).replace("\u0130", "i").lower()
 
 
 def _terms(entries: dict[str, _Entry]) -> list[Term]:

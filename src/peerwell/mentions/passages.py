@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from peerwell.mentions.lexicon import Lexicon, fold
+from peerwell.concepts.phrases import fold
+from peerwell.mentions.lexicon import Lexicon
 
 TERM = "<term>"
 LINK = "<link>"

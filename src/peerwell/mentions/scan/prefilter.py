@@ -10,7 +10,8 @@ from functools import lru_cache
 import hyperscan
 import numpy as np
 
-from peerwell.mentions.lexicon import Term, fold
+from peerwell.concepts.phrases import fold
+from peerwell.mentions.lexicon import Term
 
 _MOST_WORDS = 4  # of a term; each one doubles its spellings
 _ESCAPED_SPACES = (r"\\n", r"\\r", r"\\t", r"\\f", r"\\u", r"\xc2", r"\xe1", r"\xe2", r"\xe3")

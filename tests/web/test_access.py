@@ -60,6 +60,8 @@ ADMITTED = {
     "GET /vitality/risks": READERS,
     "GET /vitality/table.csv": READERS,
     "GET /vitality/report.html": READERS,
+    "GET /report": READERS,
+    "GET /report.html": READERS,
     "GET /mentions": READERS,
     "GET /mentions/rates.csv": READERS,
     "POST /mentions/count": ADMINS,

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from peerwell.cli import evaluate, labelling
+from peerwell.cli import evaluate, labelling, report
 from peerwell.cli.mentions import commands as mentions
 from peerwell.cli.recommend import commands as recommend
 from peerwell.cli.research import camps, topics
@@ -17,7 +17,7 @@ from peerwell.cli.vitality import commands as vitality
 
 _SECTIONS = {
     "Start": ("demo", "serve", "import", "choices", "sync", "grant", "library"),
-    "Help members": ("search", "recommend", "vitality"),
+    "Help members": ("search", "recommend", "vitality", "report"),
     "Keep members safe": ("review", "screens", "members", "erase"),
     "Research": ("mentions", "labels", "topics", "camps", "export", "evaluate"),
     "Look after the site": (
@@ -95,6 +95,7 @@ app.command()(workspace.embed)
 app.command()(search.search)
 app.command()(recommend.recommend)
 app.command()(vitality.vitality)
+app.command()(report.report)
 app.command()(camps.camps)
 app.command()(workspace.settings)
 app.command()(rights.erase)

@@ -64,7 +64,7 @@ class Overview:
 
 
 @dataclass(frozen=True)
-class _Waits:
+class Waits:
     """Waits that began at a time and ended after `length` seconds: NaN if they go on."""
 
     began: NDArray[np.float64]
@@ -72,13 +72,13 @@ class _Waits:
     now: float
 
     @classmethod
-    def between(cls, times: Sequence[tuple[float, float | None]], now: datetime) -> "_Waits":
+    def between(cls, times: Sequence[tuple[float, float | None]], now: datetime) -> "Waits":
         began, ended = np.array(times, dtype=np.float64).reshape(-1, 2).T
         return cls(began, ended - began, now.timestamp())
 
-    def during(self, period: Period) -> "_Waits":
+    def during(self, period: Period) -> "Waits":
         inside = (self.began >= period.start.timestamp()) & (self.began < period.end.timestamp())
-        return _Waits(self.began[inside], self.length[inside], self.now)
+        return Waits(self.began[inside], self.length[inside], self.now)
 
     def ended_within(self, limit: timedelta) -> Share:
         known = self.began + limit.total_seconds() <= self.now
@@ -123,8 +123,8 @@ def overview(database: Database, now: datetime, unit: Unit, newcomer_days: int) 
         if not periods:
             return None
         since = periods[0].start.timestamp()
-        replies = _Waits.between(counts.first_replies(database, since), now)
-        returns = _Waits.between(counts.first_returns(database, since, DAY), now)
+        replies = Waits.between(counts.first_replies(database, since), now)
+        returns = Waits.between(counts.first_returns(database, since, DAY), now)
         figures = [
             PeriodFigures(
                 period,

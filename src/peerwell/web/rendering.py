@@ -1,7 +1,6 @@
 """Turns a template and its values into a page, inside the frame that every page shares."""
 
 import re
-from datetime import date, timedelta
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
@@ -16,6 +15,7 @@ from peerwell.records import Hit
 from peerwell.text.excerpts import around, headline
 from peerwell.text.links import full_link
 from peerwell.text.plurals import counted
+from peerwell.text.times import day, duration
 from peerwell.web.access import READING_ROLES
 
 
@@ -39,13 +39,13 @@ _READING = (
         "Insight",
         (
             Link("Overview", "/overview"),
-            Link("Vitality", "/vitality"),
+            Link("Report", "/report"),
             Link("Topics", "/topics"),
             Link("Library", "/library"),
             Link("Proof", "/proof"),
         ),
     ),
-    Menu("Research", (Link("Mentions", "/mentions"), _LABELLING, Link("API", "/api"))),
+    Menu("Research", (Link("Vitality", "/vitality"), Link("Mentions", "/mentions"), _LABELLING, Link("API", "/api"))),
 )
 _ADMIN = Menu(
     "Admin",
@@ -62,13 +62,6 @@ _ADMIN = Menu(
 )
 _HINT = re.compile(r" \(--[^()]*\)")
 _NAVIGATION = {"admin": (*_READING, _ADMIN), "moderator": _READING, "labeller": (_LABELLING,)}
-# Each unit's length in seconds, and how many seconds make it the one to use.
-_UNITS = (
-    ("year", 365 * 86400, 730 * 86400),
-    ("day", 86400, 2 * 86400),
-    ("hour", 3600, 2 * 3600),
-    ("minute", 60, 60),
-)
 
 
 def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
@@ -95,19 +88,6 @@ def address(path: str, **query: str | int) -> str:
 def without_hints(message: str) -> str:
     """A message's hints for the command line stand in parentheses that begin with an option."""
     return _HINT.sub("", message)
-
-
-def duration(span: timedelta) -> str:
-    """A length of time in whole units of the size that people would use."""
-    seconds = span.total_seconds()
-    for unit, length, least in _UNITS:
-        if seconds >= least:
-            return counted(int(seconds // length), unit)
-    return "under a minute"
-
-
-def day(moment: date) -> str:
-    return f"{moment.day} {moment:%b %Y}"
 
 
 def marked(hit: Hit) -> Markup:

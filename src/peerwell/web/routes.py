@@ -20,6 +20,7 @@ from peerwell.web.members import page as member_page
 from peerwell.web.members import sign_in as member_sign_in
 from peerwell.web.members import staff as member_setup
 from peerwell.web.mentions import routes as mentions
+from peerwell.web.reporting import routes as reporting
 from peerwell.web.research import topics
 from peerwell.web.review import routes as review
 from peerwell.web.rights import downloads
@@ -34,7 +35,7 @@ from peerwell.web.vitality import groups, overview
 from peerwell.web.vitality import routes as vitality
 
 _DAILY = (today, start, review, overview, search, threads, answers, members, groups)
-_UPKEEP = (connect, settings, downloads)
+_UPKEEP = (reporting, connect, settings, downloads)
 _INSIGHT = (vitality, library, feedback, proof, labelling, topics, mentions)
 _SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, api, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup, opt_out)

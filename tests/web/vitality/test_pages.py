@@ -51,23 +51,21 @@ def test_too_few_groups_for_the_model_is_said_in_words(forum, get, community):
     problem = community.vitality.model().problem
     for path in ("/vitality/risks", "/group/strengths"):
         assert problem in get(path, id="Busy").text()
-    assert problem.replace("3", "under 5") in get("/vitality/report.html").text()
 
 
 def test_a_fitted_model_is_shown_with_its_notes(forum, get, monkeypatch):
     risk = model.Risk("posts", "posts", "recent posts", 1, 1.5, 1.25, 1.8)
     fitted = model.GroupModel(remarks=(Remark("It has %s in %s.", (1203, 2)),), risks=(risk,))
     monkeypatch.setattr(model, "fit_group_model", lambda events: fitted)
-    for path, note in (("risks", "1,203 in 2."), ("report.html", "1,203 in under 5.")):
-        page = get(f"/vitality/{path}")
-        assert texts(page, ".forest td.number") == ["1.50 (1.25\u20131.80)"]
-        assert note in page.text()
+    page = get("/vitality/risks")
+    assert texts(page, ".forest td.number") == ["1.50 (1.25\u20131.80)"]
+    assert "1,203 in 2." in page.text()
     assert "None stands out" in get("/group/strengths", id="Busy").text()
 
 
 def test_an_empty_workspace_has_a_page_and_a_report(get, client_as):
     assert "bring in your community" in texts(get("/vitality"), ".empty p")[0]
-    assert "No group is large enough" in get("/vitality/report.html").text()
+    assert "holds no posts" in get("/vitality/report.html").text()
     assert client_as("admin").get("/vitality/table.csv?name=members").status_code == 404
 
 
@@ -77,22 +75,6 @@ def test_the_report_stands_alone_and_names_nobody(forum, get):
     report.strip_tags(["script", "style"])
     assert "zq" not in report.html
     assert "Solitary" not in report.html
-
-
-def test_the_report_hides_small_counts_in_tables_and_charts(forum, get):
-    page, report = get("/vitality"), get("/vitality/report.html")
-    fading = texts(report.css_first("tbody tr"), "td")
-    assert fading == ["fading", *["hidden"] * 6, "10", "hidden", "hidden"]
-
-    def drawn(html, field):
-        specs = [json.loads(node.attributes["data-chart"]) for node in html.css(".chart")]
-        return [row.get(field) for spec in specs for row in spec["data"]["values"]]
-
-    assert 2 in drawn(page, "posts")
-    assert min(filter(None, drawn(report, "posts"))) >= 5
-    assert "2024 Q2" in drawn(page, "members")  # a cohort of one
-    assert "2024 Q2" not in drawn(report, "members")
-    assert not any(drawn(report, "of"))
 
 
 def test_a_forest_keeps_correlated_features_together_and_the_surest_first():

@@ -22,7 +22,7 @@ def vitality(
         Path | None, typer.Option(metavar="DIR", help="Write the community's tables here.")
     ] = None,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write a report that names no member.")
+        Path | None, typer.Option(metavar="FILE", help="Write the report on the last 30 days.")
     ] = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
@@ -55,9 +55,9 @@ def _export(community: "Community", csv: Path | None, html: Path | None, overwri
         write_text(path, community.vitality.table(name).csv())
         say(f"Wrote {path}.")
     if html:
-        from peerwell.web.vitality.report import vitality_report
+        from peerwell.web.reporting.file import report_file
 
-        write_text(html, vitality_report(community))
+        write_text(html, report_file(community.report(), community.settings))
         say(f"Wrote {html}.")
 
 

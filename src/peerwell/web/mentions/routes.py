@@ -7,7 +7,8 @@ from peerwell.errors import NotFoundError
 from peerwell.mentions.report.export import rates_csv
 from peerwell.web.access import Admins, JobWorker, OpenCommunity, Readers
 from peerwell.web.charts import rates_over_time
-from peerwell.web.rendering import day, render
+from peerwell.text.times import day
+from peerwell.web.rendering import render
 
 router = APIRouter(prefix="/mentions", include_in_schema=False)
 

@@ -7,7 +7,6 @@ from peerwell.vitality.tables import TABLE_NAMES, risks_table
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.rendering import render
 from peerwell.web.vitality.charts import community_charts, forest
-from peerwell.web.vitality.report import vitality_report
 
 router = APIRouter(prefix="/vitality", dependencies=[Readers], include_in_schema=False)
 
@@ -27,14 +26,5 @@ def risks(request: Request, community: OpenCommunity) -> HTMLResponse:
 @router.get("/table.csv")
 def table(community: OpenCommunity, name: str) -> Response:
     found = community.vitality.table(name)
-    return _download(found.csv(), "text/csv", f"vitality-{name}.csv")
-
-
-@router.get("/report.html")
-def report(community: OpenCommunity) -> Response:
-    return _download(vitality_report(community), "text/html", "vitality-report.html")
-
-
-def _download(text: str, media_type: str, name: str) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(text, media_type=media_type, headers=headers)
+    headers = {"Content-Disposition": f'attachment; filename="vitality-{name}.csv"'}
+    return Response(found.csv(), media_type="text/csv", headers=headers)

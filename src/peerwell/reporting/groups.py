@@ -1,0 +1,91 @@
+"""The groups of a report: those that are fading, and the busiest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from peerwell.reporting import chance
+from peerwell.reporting.values import is_small
+from peerwell.stats.small_counts import FEWEST
+
+_BUSIEST = 20
+_FADED = 2 / 3
+
+
+class Activity(NamedTuple):
+    members: int
+    posts: int
+
+
+@dataclass(frozen=True)
+class GroupRow:
+    name: str
+    fading: bool
+    now: Activity | None  # None: hidden
+    before: Activity | None  # None: hidden, or the posts do not cover that period
+
+
+class GroupPosts:
+    """One period's posts, by group."""
+
+    def __init__(self, posts: pl.DataFrame, groups: pl.DataFrame) -> None:
+        self._none = posts.clear()
+        parts = posts.join(groups, on="key").partition_by("group", as_dict=True, include_key=False)
+        self._rows = {str(group): rows for (group,), rows in parts.items()}
+        self._sizes = {group: _activity(rows) for group, rows in self._rows.items()}
+        self._total = _activity(posts)
+
+    def rows(self, group: str) -> pl.DataFrame:
+        return self._rows.get(group, self._none)
+
+    def size(self, group: str) -> Activity:
+        return self._sizes.get(group, Activity(0, 0))
+
+    def shown(self, groups: list[str]) -> dict[str, Activity]:
+        """Without small ones, and without the next smallest while the totals would reveal them."""
+        sizes = {group: self.size(group) for group in groups}
+        large = sorted((it for it in groups if sizes[it].members >= FEWEST), key=sizes.__getitem__)
+        while large and any(
+            is_small(total - sum(sizes[group][column] for group in large))
+            for column, total in enumerate(self._total)
+        ):
+            del large[0]
+        return {group: size for group, size in sizes.items() if group in large or not size.posts}
+
+
+def group_rows(
+    names: Mapping[str, str], now: GroupPosts, before: GroupPosts | None, ratio: float
+) -> list[GroupRow]:
+    """Every fading group, then the busiest. None in which under five posted in both periods."""
+    earlier = before or now
+    large = [it for it in names if max(now.size(it).members, earlier.size(it).members) >= FEWEST]
+    large.sort(key=lambda it: (-now.size(it).posts, -earlier.size(it).posts, names[it]))
+    fading = _fading(large, now, before, ratio) if before else []
+    listed = [*fading, *[group for group in large if group not in fading][:_BUSIEST]]
+    shown_now, shown_before = now.shown(listed), before.shown(listed) if before else {}
+    return [
+        GroupRow(names[group], group in fading, shown_now.get(group), shown_before.get(group))
+        for group in listed
+    ]
+
+
+def _fading(groups: list[str], now: GroupPosts, before: GroupPosts, ratio: float) -> list[str]:
+    """The greatest loss first. Among hundreds of groups, some would fall by chance alone."""
+    from scipy.stats import false_discovery_control
+
+    tested = [group for group in groups if before.size(group).members >= FEWEST]
+    luck = [
+        chance.of_counts(now.rows(group), before.rows(group), ratio) / 2  # only a fall counts
+        if now.size(group).posts <= _FADED * ratio * before.size(group).posts
+        else 1.0
+        for group in tested
+    ]
+    rates = zip(tested, false_discovery_control(luck), strict=True)
+    fading = [group for group, rate in rates if rate < chance.FALSE_CLAIMS]
+    return sorted(fading, key=lambda group: now.size(group).posts - before.size(group).posts)
+
+
+def _activity(posts: pl.DataFrame) -> Activity:
+    return Activity(posts["member"].drop_nulls().n_unique(), posts.height)

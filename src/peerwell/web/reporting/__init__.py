@@ -1,0 +1,1 @@
+"""The report for trustees and funders, as a page and as a file."""

@@ -8,7 +8,15 @@ import polars as pl
 
 from peerwell.reporting import chance
 from peerwell.reporting.queries import Happenings
-from peerwell.reporting.values import FEWEST_TO_SPLIT, Value, count_value, share_value, wait_value
+from peerwell.reporting.values import (
+    FEWEST_TO_SPLIT,
+    NOT_KNOWN,
+    NOT_TIMED,
+    Value,
+    count_value,
+    share_value,
+    wait_value,
+)
 from peerwell.store.database import DAY
 from peerwell.vitality.overview import Waits
 from peerwell.vitality.shares import Share
@@ -88,11 +96,11 @@ def measure(happened: Happenings, span: Span, newcomer_days: int) -> dict[str, M
     helped = threads.filter(pl.col("ended").is_between(span.start, span.end, closed="left"))
     seen_first = happened.newcomers()
     newcomers = seen_first.filter(known=1)
-    none_new = "not known" if seen_first.height else "no newcomers"
+    none_new = NOT_KNOWN if seen_first.height else "no newcomers"
     answered = _share(opened, DAY, span.present, "no threads")
     returned = _share(newcomers, (1 + newcomer_days) * DAY, span.present, none_new)
     decided = urgent.with_columns(met=pl.col("ended").is_not_null())
-    untimed = "not timed" if urgent.height else "no flags"
+    untimed = NOT_TIMED if urgent.height else "no flags"
     return {
         "helped": _count(_people(helped)),
         "wait": _wait(opened, span.present, "no threads", "over half have had no reply"),
@@ -108,7 +116,7 @@ def measure(happened: Happenings, span: Span, newcomer_days: int) -> dict[str, M
 
 
 def unknown(why: str) -> Measure:
-    return Measure("unknown", Value("not known", detail=why), pl.DataFrame())
+    return Measure("unknown", Value(NOT_KNOWN, detail=why), pl.DataFrame())
 
 
 def change(now: Measure, before: Measure, ratio: float) -> Change:

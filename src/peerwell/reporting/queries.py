@@ -35,6 +35,10 @@ def group_ids(database: Database) -> list[str]:
     return database.column("SELECT id FROM groups")
 
 
+def holds_words(database: Database) -> bool:
+    return database.value("SELECT 1 FROM posts WHERE title != '' OR text != ''") is not None
+
+
 def holds_replies(database: Database) -> bool:
     return database.value("SELECT 1 FROM threads WHERE posts > 1") is not None
 
@@ -116,10 +120,11 @@ class Happenings:
             ended=pl.Float64,
         )
 
-    def fully_screened(self) -> bool:
-        sql = f"""SELECT 1 FROM posts WHERE {_during("created_at")} AND (
-            key > (SELECT screened FROM screening) OR key IN (SELECT key FROM skimmed_posts))"""
-        return self._database.execute(sql, self._given).fetchone() is None
+    def lightly_screened(self) -> float:
+        """The share of posts that the careful screens have yet to read."""
+        sql = f"""SELECT avg(key > (SELECT screened FROM screening)
+            OR key IN (SELECT key FROM skimmed_posts)) FROM posts WHERE {_during("created_at")}"""
+        return float(self._database.execute(sql, self._given).fetchone()[0] or 0)
 
     def _frame(self, sql: str, **more: type[pl.DataType]) -> pl.DataFrame:
         rows = self._database.execute(sql, self._given)

@@ -2,17 +2,28 @@
 
 import time
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import date
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 from peerwell.reporting import queries
-from peerwell.reporting.figures import DEFINITIONS, Change, Figure, Measure, Span, change, measure, unknown
+from peerwell.reporting.concerns import Concern, rising_concerns
+from peerwell.reporting.figures import (
+    DEFINITIONS,
+    Change,
+    Figure,
+    Measure,
+    Span,
+    change,
+    measure,
+    unknown,
+)
 from peerwell.reporting.groups import GroupPosts, GroupRow, group_rows
 from peerwell.reporting.periods import Period, chosen_period
 from peerwell.reporting.summary import summarise
 from peerwell.settings import Settings
 from peerwell.store.activity import newest_post_time
-from peerwell.store.database import Database
+from peerwell.store.database import Database, as_time
 from peerwell.store.gate import Gate
 from peerwell.store.preferences import load_settings
 from peerwell.store.sensitive import sensitive_ids
@@ -20,7 +31,14 @@ from peerwell.text.plurals import counted
 from peerwell.text.times import day
 from peerwell.vitality import counts
 
-_NEED_REPLIES = ("helped", "wait", "answered")
+if TYPE_CHECKING:
+    from peerwell.themes.facade import Subjects
+
+_UNEVEN = 0.1
+_BOTS = "An account that mostly replies within a minute is taken for a bot, and left out."
+_OLD_HANDS = "Members who may have posted before the export begins are not counted as newcomers."
+_LIGHTLY_SCREENED = "Some posts have had only a quick screening, so the urgent flags may change."
+_UNWATCHED = "Flags on posts written before Peerwell came in use here are counted, but not timed."
 
 
 @dataclass(frozen=True)
@@ -33,6 +51,8 @@ class Report:
     figures: dict[str, Figure] = field(default_factory=dict)
     compared: bool = False  # the posts cover the whole of the period before
     groups: list[GroupRow] = field(default_factory=list)
+    rising: list[Concern] = field(default_factory=list)
+    rising_unknown: str = ""  # why, if they could not be looked for
 
     @property
     def fading(self) -> list[str]:
@@ -40,69 +60,71 @@ class Report:
 
 
 def make_report(
-    database: Database, since: date | str | None, until: date | str | None, last: str | None
+    database: Database,
+    subjects: "Subjects",
+    since: date | str | None,
+    until: date | str | None,
+    last: str | None,
 ) -> Report:
+    settings = load_settings(database)
+    zone, newest = ZoneInfo(settings.digest_timezone), newest_post_time(database)
+    present = max(newest, counts.last_sync(database) or newest).astimezone(zone)
+    asked = chosen_period(since, until, last, present.date())
+    if (began := counts.first_post_time(database)) is None:
+        return Report(asked, asked.preceding(), zone.key, ["Peerwell holds no posts yet."])
+    held = Period(as_time(began).astimezone(zone).date(), present.date())
+    period = Period(max(asked.since, held.since), min(asked.until, held.until))
+    if period.days < 1:
+        nothing = f"Peerwell holds no posts for these dates, only for {held}."
+        return Report(asked, asked.preceding(), zone.key, [nothing])
+    before = period.preceding()
+    compared = before.since >= held.since
+    spans = [
+        Span(max(start, began), end, present.timestamp(), time.time())
+        for start, end in (it.seconds(zone) for it in (period, before)[: 1 + compared])
+    ]
     with database.reading():
-        settings = load_settings(database)
-        zone, newest = ZoneInfo(settings.digest_timezone), newest_post_time(database)
-        present = max(newest, counts.last_sync(database) or newest).astimezone(zone)
-        asked = chosen_period(since, until, last, present.date())
-        began = counts.first_post_time(database)
-        first_day = None if began is None else datetime.fromtimestamp(began, zone).date()
-        if not first_day or asked.until < first_day or asked.since > present.date():
-            held = f"run from {Period(first_day, present.date())}" if first_day else "are yet to come"
-            nothing = f"Peerwell holds no posts for these dates. Its posts {held}."
-            return Report(asked, asked.preceding(), zone.key, [nothing])
-        period = Period(max(asked.since, first_day), min(asked.until, present.date()))
-        notes = _cuts(asked, period, first_day)
-        return _report(database, settings, period, first_day, present, notes)
+        figures, groups, doubts = _count(database, settings, spans)
+    rising, obstacle = rising_concerns(subjects, spans[0], compared)
+    fading = [group.name for group in groups if group.fading]
+    summary = summarise(figures, [concern.name for concern in rising], fading)
+    notes = [*_cuts(asked, held), *doubts]
+    return Report(
+        period, before, zone.key, summary, notes, figures, compared, groups, rising, obstacle
+    )
 
 
-def _cuts(asked: Period, period: Period, first_day: date) -> list[str]:
-    notes = []
-    if period.until < asked.until:
-        notes.append(f"The posts end on {day(period.until)}, so the report stops there.")
-    if period.since > asked.since:
-        notes.append(f"The posts begin on {day(first_day)}, so the report starts there.")
-    elif period.preceding().since < first_day:
-        notes.append(f"The posts begin on {day(first_day)}, too late to cover the period before.")
+def _cuts(asked: Period, held: Period) -> list[str]:
+    notes, days = [], (min(asked.until, held.until) - asked.since).days + 1
+    if held.until < asked.until:
+        notes.append(f"The posts end on {day(held.until)}, so the report stops there.")
+    if held.since > asked.since:
+        notes.append(f"The posts begin on {day(held.since)}, so the report starts there.")
+    elif (asked.since - held.since).days < days:
+        notes.append(f"The posts begin on {day(held.since)}, too late to cover the period before.")
     return notes
 
 
-def _report(
-    database: Database,
-    settings: Settings,
-    period: Period,
-    first_day: date,
-    present: datetime,
-    notes: list[str],
-) -> Report:
-    zone, before = ZoneInfo(settings.digest_timezone), period.preceding()
-    compared, bots = before.since >= first_day, queries.unmarked_bots(database)
-    spans = [
-        Span(*it.seconds(zone), present.timestamp(), time.time())
-        for it in (period, before)[: 1 + compared]
-    ]
+def _count(
+    database: Database, settings: Settings, spans: list[Span]
+) -> tuple[dict[str, Figure], list[GroupRow], list[str]]:
+    """`spans` holds the report's period and, if the posts cover it, the one before."""
+    bots, unknowns = queries.unmarked_bots(database), _unknowns(database)
     happened = [queries.Happenings(database, span.start, span.end, bots) for span in spans]
-    unknowns = _unknowns(database)
-    measures = [
-        measure(it, span, settings.newcomer_days) | unknowns
-        for it, span in zip(happened, spans, strict=True)
-    ]
+    measures, by_group = [], []
+    for it, span in zip(happened, spans, strict=True):
+        measures.append(measure(it, span, settings.newcomer_days) | unknowns)
+        by_group.append(GroupPosts(measures[-1]["posts"].rows, it.groups()))
     ratio = spans[0].covered / spans[-1].covered
-    screened = all(it.fully_screened() for it in happened)
-    # Earlier flags have had longer to be handled, and the screens read the newest posts first.
-    unfair = {"handled"} if screened else {"handled", "urgent"}
-    figures = _figures(measures, ratio, unfair, settings)
-    by_group = [
-        GroupPosts(measured["posts"].rows, it.groups())
-        for it, measured in zip(happened, measures, strict=True)
-    ]
+    light = [0 if "urgent" in unknowns else it.lightly_screened() for it in happened]
+    # Earlier flags have had longer to be handled, and the screens work through posts in turn.
+    unfair = {"handled", "urgent"} if max(light) - min(light) > _UNEVEN else {"handled"}
     names = _nameable_groups(database, settings)
-    groups = group_rows(names, by_group[0], by_group[1] if compared else None, ratio)
-    notes = [*notes, *_doubts(happened, measures, bool(bots), screened)]
-    summary = summarise(figures, [], [group.name for group in groups if group.fading])
-    return Report(period, before, zone.key, summary, notes, figures, compared, groups)
+    return (
+        _figures(measures, ratio, unfair, settings),
+        group_rows(names, by_group[0], by_group[1] if spans[1:] else None, ratio),
+        _doubts(happened, bool(bots), any(light)),
+    )
 
 
 def _figures(
@@ -120,11 +142,14 @@ def _figures(
 
 
 def _unknowns(database: Database) -> dict[str, Measure]:
+    found = {}
     if not queries.holds_replies(database):
-        return dict.fromkeys(_NEED_REPLIES, unknown("the export shows no replies"))
-    if not queries.holds_times_of_day(database):
-        return {"wait": unknown("the export gives no times of day")}
-    return {}
+        found = dict.fromkeys(("helped", "wait", "answered"), unknown("the export has no replies"))
+    elif not queries.holds_times_of_day(database):
+        found = dict.fromkeys(("wait", "answered"), unknown("the export has no times of day"))
+    if not queries.holds_words(database):
+        found["urgent"] = unknown("the export has no words to screen")
+    return found
 
 
 def _nameable_groups(database: Database, settings: Settings) -> dict[str, str]:
@@ -132,23 +157,11 @@ def _nameable_groups(database: Database, settings: Settings) -> dict[str, str]:
     return {id_: label.name for id_, label in Gate(database).groups(ids).items()}
 
 
-def _doubts(
-    happened: list[queries.Happenings],
-    measures: list[dict[str, Measure]],
-    bots: bool,
-    screened: bool,
-) -> list[str]:
-    doubts = {
-        "An account that nearly always replies within a minute is taken for a bot, and left "
-        "out.": bots,
-        "Members who may have posted before the export begins are not counted as newcomers.": any(
-            not it.newcomers()["known"].cast(bool).all() for it in happened
-        ),
-        "Some posts have had only a first, quick screening, so the number of urgent flags may "
-        "change.": not screened,
-        "Some flagged posts were written before Peerwell came in use here. Nobody could have seen "
-        "those flags at the time, so they are not timed.": any(
-            not it["urgent"].rows["watched"].cast(bool).all() for it in measures
-        ),
+def _doubts(happened: list[queries.Happenings], bots: bool, lightly_screened: bool) -> list[str]:
+    applies = {
+        _BOTS: bots,
+        _OLD_HANDS: any(0 in it.newcomers()["known"] for it in happened),
+        _LIGHTLY_SCREENED: lightly_screened,
+        _UNWATCHED: any(0 in it.urgent_posts()["watched"] for it in happened),
     }
-    return [doubt for doubt, applies in doubts.items() if applies]
+    return [doubt for doubt in applies if applies[doubt]]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from peerwell.reporting.figures import Figure
-from peerwell.reporting.values import FEWEST_TO_SPLIT, Value
+from peerwell.reporting.values import NOT_KNOWN, NOT_TIMED, TOO_FEW, Value
 
 _NAMED = 3
 _CHANGES = {  # each figure as a sentence's subject
@@ -52,10 +52,13 @@ def _help(now: Mapping[str, Value]) -> list[str]:
 
 def _safety(now: Mapping[str, Value]) -> list[str]:
     urgent, handling = now["urgent"], now["handling"]
+    if urgent.text == NOT_KNOWN:
+        return []
     if urgent.number == 0:
         return ["No post was flagged as a possible crisis or emergency."]
     return [
         f"{urgent.text.capitalize()} posts were flagged as a possible crisis or emergency.",
+        "All were written before Peerwell came in use here." * (handling.text == NOT_TIMED),
         _of(now["handled"], "flags", "have been handled by a moderator"),
         f"Half of those that could be timed were handled {_within(handling)}."
         if handling.number is not None
@@ -68,8 +71,7 @@ def _changes(figures: Mapping[str, Figure]) -> list[str]:
     if set(verdicts.values()) == {"not compared"}:
         return ["These figures cannot be compared with the period before."]
     sentences = [
-        f"{_CHANGES[name]} {'rose' if verdict == 'higher' else 'fell'}"
-        f"{_from_to(figures[name])}."
+        f"{_CHANGES[name]} {'rose' if verdict == 'higher' else 'fell'}{_from_to(figures[name])}."
         for name, verdict in verdicts.items()
         if verdict in ("higher", "lower")
     ]
@@ -87,7 +89,7 @@ def _from_to(figure: Figure) -> str:
 
 
 def _of(share: Value, whole: str, did: str) -> str:
-    if share.of is None or share.of < FEWEST_TO_SPLIT:
+    if not share.of or share.text == TOO_FEW:
         return ""
     judged = "" if share.too_recent == 0 else " old enough to judge"
     part = "none" if share.count == 0 else "all" if share.count == share.of else share.text

@@ -8,6 +8,9 @@ from peerwell.text.times import duration
 from peerwell.vitality.shares import Share
 
 FEWEST_TO_SPLIT = 2 * FEWEST  # with fewer, to say which side is small would all but give its size
+NOT_KNOWN = "not known"
+NOT_TIMED = "not timed"
+TOO_FEW = "too few to tell"
 _FEW = f"under {FEWEST}"
 
 
@@ -44,8 +47,8 @@ def share_value(share: Share, nothing: str) -> Value:
     if not of:
         return Value("too soon to tell" if recent else nothing, None, late, None, 0, shown_recent)
     number, shown_count, whole = None, None, f"of {written_count(of)}"
-    if of < FEWEST_TO_SPLIT:
-        text, whole = "too few to tell", f"{written_count(of)} in all"
+    if of < FEWEST or (of < FEWEST_TO_SPLIT and 0 < count < of):
+        text, whole = TOO_FEW, f"{written_count(of)} in all"
     elif is_small(count):
         text = _FEW
     elif is_small(of - count):
@@ -59,9 +62,9 @@ def share_value(share: Share, nothing: str) -> Value:
 
 def wait_value(median: timedelta | None, waits: int, nothing: str, unended: str) -> Value:
     if waits < FEWEST:
-        return Value("too few to tell" if waits else nothing)
+        return Value(TOO_FEW if waits else nothing)
     if median is None:
-        return Value("not known", detail=unended)
+        return Value(NOT_KNOWN, detail=unended)
     return Value(duration(median), 60 * (median.total_seconds() // 60))
 
 

@@ -45,7 +45,15 @@ _READING = (
             Link("Proof", "/proof"),
         ),
     ),
-    Menu("Research", (Link("Vitality", "/vitality"), Link("Mentions", "/mentions"), _LABELLING, Link("API", "/api"))),
+    Menu(
+        "Research",
+        (
+            Link("Vitality", "/vitality"),
+            Link("Mentions", "/mentions"),
+            _LABELLING,
+            Link("API", "/api"),
+        ),
+    ),
 )
 _ADMIN = Menu(
     "Admin",

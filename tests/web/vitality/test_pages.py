@@ -1,4 +1,3 @@
-import json
 
 import pytest
 from builders import day_post

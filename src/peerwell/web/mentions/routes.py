@@ -5,9 +5,9 @@ from fastapi.responses import RedirectResponse
 
 from peerwell.errors import NotFoundError
 from peerwell.mentions.report.export import rates_csv
+from peerwell.text.times import day
 from peerwell.web.access import Admins, JobWorker, OpenCommunity, Readers
 from peerwell.web.charts import rates_over_time
-from peerwell.text.times import day
 from peerwell.web.rendering import render
 
 router = APIRouter(prefix="/mentions", include_in_schema=False)

@@ -13,7 +13,7 @@ FALSE_CLAIMS = 0.05
 
 def of_counts(now: pl.DataFrame, before: pl.DataFrame, ratio: float) -> float:
     """`ratio` is the length of the later period over that of the earlier."""
-    rows = pl.concat([now.with_columns(pull=1.0), before.with_columns(pull=-ratio)])
+    rows = pl.concat([now.with_columns(pull=1.0), before.with_columns(pull=-float(ratio))])
     return max(_summed_by(rows, unit) for unit in ("member", "thread") if unit in rows.columns)
 
 

@@ -10,7 +10,8 @@ def test_the_page_and_its_file_hold_the_same_report(community, client_as):
     download = client.get(page.css_first("form a.button").attributes["href"])
     assert "report-2024-03-01-to-2024-03-31.html" in download.headers["content-disposition"]
     file = LexborHTMLParser(download.text)
-    assert file.css_first("article").text().split() == page.css_first("article").text().split()
+    in_file, on_page = (it.css_first("article").text(strip=True) for it in (file, page))
+    assert in_file == on_page
     assert "20 members wrote 31 posts" in file.text()
     assert "<b id=planted>" in file.text()
     assert not file.css("[src], [href], script, #planted")

@@ -119,7 +119,7 @@ def test_days_are_those_of_the_sites_time_zone(community):
     assert community.report(*MAY).figures["posts"].now.number == 6
 
 
-def test_flags_are_timed_only_since_peerwell_came_in_use(community):
+def test_flags_are_timed_only_since_peerwell_came_into_use(community):
     community.add_posts([*ENDS, *threads("old", 5, 122), *threads("t", 6, 130)])
     for name, count, day in ("old", 5, 129), ("t", 6, 130):
         for n in range(count):

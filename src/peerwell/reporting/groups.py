@@ -43,16 +43,19 @@ class GroupPosts:
     def size(self, group: str) -> Activity:
         return self._sizes.get(group, Activity(0, 0))
 
-    def shown(self, groups: list[str]) -> dict[str, Activity]:
+    def shown(self, groups: list[str], fading: list[str]) -> dict[str, Activity]:
         """Without small ones, and without the next smallest while the totals would reveal them."""
         sizes = {group: self.size(group) for group in groups}
-        large = sorted((it for it in groups if sizes[it].members >= FEWEST), key=sizes.__getitem__)
-        while large and any(
-            is_small(total - sum(sizes[group][column] for group in large))
-            for column, total in enumerate(self._total)
-        ):
+        large = [group for group in groups if sizes[group].members >= FEWEST]
+        large.sort(key=lambda group: (group in fading, sizes[group]))
+        while large and self._leave_few([sizes[group] for group in large]):
             del large[0]
         return {group: size for group, size in sizes.items() if group in large or not size.posts}
+
+    def _leave_few(self, sizes: list[Activity]) -> bool:
+        posts = self._total.posts - sum(size.posts for size in sizes)
+        members = self._total.members - sum(size.members for size in sizes)
+        return posts > 0 and (is_small(posts) or is_small(members))
 
 
 def group_rows(
@@ -64,7 +67,8 @@ def group_rows(
     large.sort(key=lambda it: (-now.size(it).posts, -earlier.size(it).posts, names[it]))
     fading = _fading(large, now, before, ratio) if before else []
     listed = [*fading, *[group for group in large if group not in fading][:_BUSIEST]]
-    shown_now, shown_before = now.shown(listed), before.shown(listed) if before else {}
+    shown_now = now.shown(listed, fading)
+    shown_before = before.shown(listed, fading) if before else {}
     return [
         GroupRow(names[group], group in fading, shown_now.get(group), shown_before.get(group))
         for group in listed

@@ -38,7 +38,7 @@ _UNEVEN = 0.1
 _BOTS = "An account that mostly replies within a minute is taken for a bot, and left out."
 _OLD_HANDS = "Members who may have posted before the export begins are not counted as newcomers."
 _LIGHTLY_SCREENED = "Some posts have had only a quick screening, so the urgent flags may change."
-_UNWATCHED = "Flags on posts written before Peerwell came in use here are counted, but not timed."
+_UNWATCHED = "Flags on posts written before Peerwell came into use here are counted, but not timed."
 
 
 @dataclass(frozen=True)

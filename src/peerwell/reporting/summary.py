@@ -25,7 +25,7 @@ def summarise(
     """Paragraphs: the help given, safety, what changed, and where to look."""
     now = {name: figure.now for name, figure in figures.items()}
     watch = [
-        f"Members raised these subjects more than before: {_listed(rising)}." if rising else "",
+        f"More members than usual wrote about {_listed(rising)}." if rising else "",
         f"Posting has fallen clearly in {_listed(fading)}." if fading else "",
     ]
     paragraphs = _help(now), _safety(now), _changes(figures), watch
@@ -58,7 +58,7 @@ def _safety(now: Mapping[str, Value]) -> list[str]:
         return ["No post was flagged as a possible crisis or emergency."]
     return [
         f"{urgent.text.capitalize()} posts were flagged as a possible crisis or emergency.",
-        "All were written before Peerwell came in use here." * (handling.text == NOT_TIMED),
+        "All were written before Peerwell came into use here." * (handling.text == NOT_TIMED),
         _of(now["handled"], "flags", "have been handled by a moderator"),
         f"Half of those that could be timed were handled {_within(handling)}."
         if handling.number is not None

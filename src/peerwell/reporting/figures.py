@@ -44,7 +44,7 @@ DEFINITIONS = {
     "handled": ("Urgent flags handled", "Those on which a moderator has decided by now."),
     "handling": (
         "Time to handle them",
-        "The time from the post by which half were decided, for posts since Peerwell came into use.",
+        "The time after the post by which half were decided, since Peerwell came into use.",
     ),
     "requests": (
         "Requests that led to a reply",

@@ -18,8 +18,9 @@ from peerwell.concepts.tables import DATA, LEXICON, NOTHING, Tables
 # Shares of English words. A borrowed name that is commoner than this has an everyday sense.
 _EVERYDAY = {"condition": 4e-6, "symptom": 1.5e-6, "drug": 1.5e-6, "brand": 1e-7}
 _REAL_WORD = 3e-8  # and so no slip
+_COMMON = 3e-5
 _MOST_WORDS = 5  # of a borrowed name; nobody writes the longer ones
-_SHORTEST_CORRECTED = 7  # letters
+_SHORTEST_CORRECTED = 6  # letters; one more for a drug, as short brands are much alike
 
 
 def compile_tables() -> Tables:
@@ -143,19 +144,19 @@ def _slips(
 ) -> dict[str, str]:
     """Near spellings of our own words that are no word, no drug, and near to no other name."""
     every = {word for phrase in tables.wordings for word in phrase.split()}
+    # A slip in a common word, such as "walking", is as likely to be meant for some other.
+    words = {w for w in words if tables.wordings.get(w) or frequency.get(w, 0) < _COMMON}
     drugs = {p for p, id in tables.wordings.items() if id.startswith("drug:") and " " not in p}
     taken, meant = every | substances, defaultdict(list)
-    # A slip in a word such as "walking" is as likely to be meant for some other word.
-    words = {word for word in words if tables.wordings.get(word)}
     for word in sorted(words | drugs):
-        if len(word) >= _SHORTEST_CORRECTED and word.isalpha():
+        if len(word) >= _SHORTEST_CORRECTED + (word in drugs) and word.isalpha():
             for slip in set(_misspellings(word)) - taken:
                 if frequency.get(slip, 0) < _REAL_WORD:
                     meant[slip].append(word)
     return {
         slip: near[0]
         for slip, near in sorted(meant.items())
-        if near[0] in words and len({tables.wordings[word] for word in near}) == 1
+        if near[0] in words and len({tables.wordings.get(word, word) for word in near}) == 1
     }
 
 

@@ -68,7 +68,8 @@ _USES = [
         ),
         (
             "taking",
-            rf"{_NOT}(?: \w+){{0,2}} (?:{_END}|stopped(?: taking| using)?)|(?:{_INTENT}|if i|me to) {_END}",
+            rf"{_NOT}(?: \w+){{0,2}} (?:{_END}|stopped(?: taking| using)?)"
+            rf"|(?:{_INTENT}|if i|me to) {_END}",
         ),
         ("stopped", r"no longer (?:on|tak\w+|us\w+|need)|used to (?:take|use|be on)"),
         (

@@ -13,11 +13,12 @@ from peerwell.cli.research import camps, topics
 from peerwell.cli.safety import members, review, screens
 from peerwell.cli.search import commands as search
 from peerwell.cli.site import library, rights, serve, staff, sync, workspace
+from peerwell.cli.themes import commands as themes
 from peerwell.cli.vitality import commands as vitality
 
 _SECTIONS = {
     "Start": ("demo", "serve", "import", "choices", "sync", "grant", "library"),
-    "Help members": ("search", "recommend", "vitality", "report"),
+    "Help members": ("search", "recommend", "themes", "vitality", "report"),
     "Keep members safe": ("review", "screens", "members", "erase"),
     "Research": ("mentions", "labels", "topics", "camps", "export", "evaluate"),
     "Look after the site": (
@@ -96,6 +97,7 @@ app.command()(search.search)
 app.command()(recommend.recommend)
 app.command()(vitality.vitality)
 app.command()(report.report)
+app.command()(themes.themes)
 app.command()(camps.camps)
 app.command()(workspace.settings)
 app.command()(rights.erase)

@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import asdict
 
 from peerwell.community import Community
@@ -28,11 +29,12 @@ def _fit_topics(community: Community, progress: Progress) -> None:
     community.fit_topics(progress, **(earlier.options if earlier else {}))
 
 
-_TASKS = {
+_TASKS: dict[str, Callable[[Community, Progress], None]] = {
     "fit": Community.fit,
     "tidy": Community.tidy,
     "mentions": Community.count_mentions,
     "topics": _fit_topics,
+    "themes": lambda community, progress: community.subjects.fit(progress),
     "proof": _replay,
 }
 

@@ -11,6 +11,7 @@ from peerwell.store.revisions import current_revision
 
 FIRST_RETRY_SECONDS = 5 * 60
 LONGEST_RETRY_SECONDS = 6 * 3600
+_THEMES_CHECK_SECONDS = 30  # the check reads every thread
 _SYNC_RETRY_SECONDS = (60, 5 * 60)  # first and longest: while sync rests, a crisis goes unseen
 
 
@@ -25,6 +26,7 @@ class Schedule:
         self._ended: dict[Kind, float] = {}
         self._failures: dict[Kind, int] = {}  # in a row
         self._tidy_began, self._tidy_pause = self._started, pause_after(0)
+        self._themes_checked = float("-inf")
 
     def record(self, kind: Kind, failed: bool) -> None:
         """Note the end of a run."""
@@ -46,7 +48,8 @@ class Schedule:
         """The first of the tidy and the refits that is due."""
         if self._tidy_due():
             return "tidy"
-        return next(filter(self._refit_due, MODELS), None)
+        refit = next(filter(self._refit_due, MODELS), None)
+        return refit or ("themes" if self._themes_due() else None)
 
     def sync_due(self) -> bool:
         minutes = self._community.settings.sync_minutes
@@ -66,6 +69,15 @@ class Schedule:
             return False
         self._tidy_began = self._clock()
         return self._community.needs_tidying() or self._community.rights.owes_clean_up()
+
+    def _themes_due(self) -> bool:
+        waited = self._clock() - self._themes_checked
+        if self.is_resting("themes") or waited < _THEMES_CHECK_SECONDS:
+            return False
+        # Once due, it stays due until it has run: embedding asks too, to know when to give way.
+        if not (due := self._community.subjects.is_due()):
+            self._themes_checked = self._clock()
+        return due
 
     def _refit_due(self, kind: Kind) -> bool:
         if self.is_resting(kind):

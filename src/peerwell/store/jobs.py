@@ -17,6 +17,7 @@ Kind = Literal[
     "embed",
     "proof",
     "topics",
+    "themes",
     "mentions",
     "sync",
     "tidy",

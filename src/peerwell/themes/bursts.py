@@ -150,4 +150,7 @@ class _Scan:
             ball = near[: np.argmax(np.where(hits > expected, ratios, 0)) + 1]
             if not self.recent[ball].any():
                 ball = core
+        # The likeliest ball is only the subject's heart. It reaches as far as its rim still grows.
+        rim = LEAST_GROWTH * self.share / (1 + (LEAST_GROWTH - 1) * self.share)
+        ball = near[: max(len(ball), int(np.argmax(hits - rim * trials)) + 1)]
         return ball, unit(total), float(cosines[ball].min())

@@ -85,7 +85,7 @@ class Subjects:
 
     def is_due(self) -> bool:
         """Whether a server should fit: at once after a great change, and otherwise hourly."""
-        if self.status().state != "ready":
+        if not self._model or self.status().state != "ready":
             return False
         saved, (_, embedded, stamp) = self._saved(), count_threads(self._database, self._model)
         if saved is None or abs(embedded - saved.embedded) > _MUCH_CHANGE * saved.embedded:

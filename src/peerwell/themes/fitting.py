@@ -26,7 +26,7 @@ from peerwell.themes.threads import (
 )
 
 _STEP = "Finding the themes"
-_WIDE, _PART_OF_WIDE = 100, 10  # the fewest threads
+_WIDE, _PART_OF_WIDE = 80, 10  # the fewest recent threads
 _BACKGROUND = 1000  # threads from anywhere, to say how common a phrase is
 
 log = logging.getLogger(__name__)
@@ -85,12 +85,15 @@ def _sort_threads(
 ) -> tuple[list[Ints], list[float]]:
     """Each theme's rows and lift. A burst is a theme of its own, unless it is as wide as many,
     as when a board opens: then the themes that lie in it rise."""
-    widest = max(_WIDE, 3 * len(threads.keys) / themes_wanted(len(threads.keys)))
-    groups = [burst.rows for burst in bursts if len(burst.rows) <= widest]
-    lift, wide = bursts[0].lift if bursts else 0.0, np.zeros(len(threads.keys), bool)
-    lifts = [lift] * len(groups)
+    widest = max(_WIDE, len(threads.keys) / themes_wanted(len(threads.keys)))
+    groups, wide = [], np.zeros(len(threads.keys), bool)
     for burst in bursts:
-        wide[burst.rows] = len(burst.rows) > widest
+        if np.sum(threads.times[burst.rows] >= since) > widest:
+            wide[burst.rows] = True
+        else:
+            groups.append(burst.rows)
+    lift = bursts[0].lift if bursts else 0.0
+    lifts = [lift] * len(groups)
     for rows in _steady_themes(database, threads, groups):
         recent = rows[threads.times[rows] >= since]
         groups.append(rows)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from peerwell.arrays import Floats, Ints
+from peerwell.concepts import Vocabulary
 from peerwell.text.names import folded
 from peerwell.text.words import STOP_WORDS, term_of
 from peerwell.themes.threads import Threads, unit
@@ -22,19 +23,22 @@ Place = tuple[int, int, int]  # a post's key, and a start and end in its wording
 Name = list[list[Place]]  # one or two phrases, each with its places
 
 FEWEST_USERS = 3
+_LEAST_USE = 0.08  # the share of a theme's members who use a phrase
 READ_THREADS = 150  # of each theme
-_LONGEST_PHRASE, _CANDIDATES, _PAIRED, _NAMES_KEPT, _PLACES_KEPT = 5, 30, 8, 6, 8
+_LONGEST_PHRASE, _CANDIDATES, _PAIRED, _NAMES_KEPT, _PLACES_KEPT = 5, 40, 8, 6, 8
 _WORD = re.compile(r"(?<![\w@/])\w+(?:[-'’.]\w+)*")
+_BEFORE, _AFTER = re.compile(r"\b(\w+) \Z"), re.compile(r" (\w+)")
+_LONE_VERB = re.compile(r"\w{3,}[^e]ed")
 _LINKS = frozenset("a after and at for in of on the to with without".split())  # noqa: SIM905
 _EMPTY = STOP_WORDS | frozenset(
-    """advice ago all almost already always another anything around back bit came come currently
-    day days dr else even ever every everyone everything experience experiences feel feeling felt
-    few go going gone good guys help hey idea im ive keep know last let like little long look
-    looking lot make many maybe month months more most mr mrs ms much need never now often one only
-    other others out over people post pretty question questions really recently said say see seems
-    similar since someone something still sure take tell thing things think though thought thoughts
-    time tips today told took tried try trying two until up us use used want wanted way week weeks
-    well went wondering year years yesterday yet""".split()  # noqa: SIM905
+    """across advice ago all almost already always another anything around back bit came come
+    currently day days dr else even ever every everyone everything experience experiences feel
+    feeling felt few go going gone good guys help hey idea im ive keep know last let like little
+    long look looking lot make many maybe month months more most mr mrs ms much need never now
+    often one only other others out over people post pretty question questions really recently
+    said say see seems similar since someone something still sure take tell thing things think
+    though thought thoughts time tips today told took tried try trying two until up us use used
+    want wanted way week weeks well went wondering year years yesterday yet""".split()  # noqa: SIM905
 )
 
 
@@ -43,6 +47,7 @@ class _Phrase(NamedTuple):
     text: str
     places: list[Place]  # one for each member
     weight: float
+    polish: float  # how well it would stand as a heading
 
 
 class Handles:
@@ -117,13 +122,14 @@ class Namer:
                 here[terms] += 1
         weights = {}
         for terms, places in uses.items():
-            if len(places) >= FEWEST_USERS:
+            if len(places) >= max(FEWEST_USERS, _LEAST_USE * len(set(members))):
                 titled = sum(self._wordings[key].find("\n") > at for key, at, _ in places.values())
                 lift = here[terms] / len(keys) / (self._everywhere[terms] / len(self._found))
                 length = 1 if len(terms) == 1 else 2
                 weights[terms] = length * (len(places) + titled) * math.log(max(lift, 1.01))
         likely = sorted(weights, key=lambda terms: -weights[terms])[:_CANDIDATES]
         phrases = [self._phrase(terms, uses[terms].values(), weights[terms]) for terms in likely]
+        phrases = [phrase for phrase in phrases if not _LONE_VERB.fullmatch(phrase.text)]
         return [phrase for phrase in phrases if not self._handles.are_in(phrase.text)]
 
     def _phrase(self, terms: tuple[str, ...], places: Iterable[Place], weight: float) -> _Phrase:
@@ -133,18 +139,32 @@ class Namer:
         ordered = sorted(
             written, key=lambda it: -votes[written[it]] * (4 if written[it].islower() else 1)
         )
-        return _Phrase(terms, written[ordered[0]], ordered[:_PLACES_KEPT], weight)
+        text = written[ordered[0]]
+        return _Phrase(terms, text, ordered[:_PLACES_KEPT], weight, self._polish(text, ordered))
+
+    def _polish(self, text: str, places: list[Place]) -> float:
+        """A heading is a whole phrase, as titles have it, and often names something medical."""
+        titled = cut = 0
+        for key, start, end in places:
+            wording = self._wordings[key]
+            titled += wording.find("\n") > start
+            beside = (_BEFORE.search(wording[:start]), _AFTER.match(wording, end))
+            cut += any(word and word[1].lower() not in _EMPTY for word in beside)
+        is_medical = bool(Vocabulary.shipped().find(text))
+        return 0.06 * (titled >= FEWEST_USERS) + 0.03 * is_medical - 0.1 * cut / len(places)
 
 
 def _plainness(name: tuple[_Phrase, ...], top: float) -> float:
     """Common phrases are better than rare ones, and one phrase is better than a word or a pair."""
     usage = sum(math.sqrt(phrase.weight / top) for phrase in name) / len(name)
-    return 0.2 * usage - (0.06 if len(name) > 1 else 0.04 * (len(name[0].terms) == 1))
+    awkward = 0.07 if len(name) > 1 else 0.05 * (len(name[0].terms) == 1)
+    length = sum(len(phrase.terms) for phrase in name)
+    return 0.2 * usage + min(it.polish for it in name) - awkward - 0.02 * max(0, length - 4)
 
 
 def _can_pair(first: _Phrase, second: _Phrase) -> bool:
     terms = [*first.terms, *second.terms]
-    return len({term[:5] for term in terms}) == len(terms) <= 6 and "and" not in terms
+    return len({term[:5] for term in terms}) == len(terms) <= 5 and _LINKS.isdisjoint(terms)
 
 
 def _phrases_in(wording: str) -> Iterator[tuple[tuple[str, ...], tuple[int, int]]]:

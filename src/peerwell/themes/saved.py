@@ -19,7 +19,7 @@ from peerwell.themes.threads import Opening, member_names, shown, wordings
 FEWEST_THREADS = 30
 RECENT_DAYS = 28
 SPANS = 13  # of that length, in a theme's history
-UNNAMED = "Threads with no phrase in common"
+UNNAMED = "Assorted threads"
 
 
 @dataclass(frozen=True)

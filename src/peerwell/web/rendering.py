@@ -40,7 +40,7 @@ _READING = (
         (
             Link("Overview", "/overview"),
             Link("Report", "/report"),
-            Link("Topics", "/topics"),
+            Link("Themes", "/themes"),
             Link("Library", "/library"),
             Link("Proof", "/proof"),
         ),
@@ -50,6 +50,7 @@ _READING = (
         (
             Link("Vitality", "/vitality"),
             Link("Mentions", "/mentions"),
+            Link("Dialects", "/topics"),
             _LABELLING,
             Link("API", "/api"),
         ),

@@ -30,13 +30,14 @@ from peerwell.web.search import routes as search
 from peerwell.web.settings import routes as settings
 from peerwell.web.start import routes as start
 from peerwell.web.suggestions import feedback, proof
+from peerwell.web.themes import routes as themes
 from peerwell.web.today import routes as today
 from peerwell.web.vitality import groups, overview
 from peerwell.web.vitality import routes as vitality
 
 _DAILY = (today, start, review, overview, search, threads, answers, members, groups)
 _UPKEEP = (reporting, connect, settings, downloads)
-_INSIGHT = (vitality, library, feedback, proof, labelling, topics, mentions)
+_INSIGHT = (themes, vitality, library, feedback, proof, labelling, topics, mentions)
 _SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, api, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup, opt_out)
 _IMPORTS = (importing,)

@@ -19,6 +19,12 @@ def is_due(settings: Settings, last_at: float, now: float) -> bool:
     return is_new_day and start <= here < start + _LATEST
 
 
+def rising_in_words(count: int, site: str) -> str:
+    """A theme's name is made of members' words, so only the count and a link are sent."""
+    subjects = counted(count, "subject is", "subjects are")
+    return f"\n{subjects} rising: {site}/themes" if count else ""
+
+
 def counts_in_words(
     waiting: int, from_newcomers: int, flags: Mapping[str, int], urgent: Mapping[str, int]
 ) -> str:

@@ -126,6 +126,7 @@ class Alerts:
             return
         readers = [contact for contact in self.contacts.all() if contact.digest]
         if channels := [channel.id for contact in readers for channel in contact.channels]:
+            from peerwell.themes.saved import count_rising
             from peerwell.vitality.facade import Vitality
 
             has_posts = database.value("SELECT 1 FROM threads")
@@ -136,5 +137,6 @@ class Alerts:
                 flags.count_shelves(database, 0, None, None),
                 flags.count_shelves(database, 0, None, True),
             )
+            counts += digest.rising_in_words(count_rising(database), self.site_address)
             with database.writing():
                 queue.raise_digest(database, counts, channels, now)

@@ -18,6 +18,7 @@ from peerwell.records import Group, Member, Post
 from peerwell.sources.demo.camps import GROUP, Camps
 from peerwell.sources.demo.catalogue import GroupPlan, load_conditions, load_groups, read_table
 from peerwell.sources.demo.people import Crowd, Person, invent_people
+from peerwell.sources.demo.shortage import Shortage
 from peerwell.sources.demo.writer import Conversation, Writer
 
 DAYS = 730
@@ -79,6 +80,7 @@ class Simulation:
         self._post_numbers = count(1)
         self.now = 0.0
         self.camps = Camps(Random(f"camps {seed}"), self)
+        self._shortage = Shortage(Random(f"shortage {seed}"), self, self._people)
 
     def records(self) -> Iterator[Group | Member | Post]:
         """Run to the end."""
@@ -86,6 +88,7 @@ class Simulation:
         yield GROUP
         yield from (Member(person.id, person.handle) for person in self._people)
         self._plan_arrivals()
+        self._shortage.plan(DAYS, self._scale)
         for number, row in enumerate(chain(*read_table("worrying").values()), 1):
             self.after(DAYS - row.pop("days_ago"), partial(self._worry, number, **row))
         for group in self._groups:

@@ -96,6 +96,8 @@ _SENTENCES = {
     "Removed a website from the library": ("library remove-site", "/library/remove-site"),
     "Removed a library collection": ("/library/remove-collection",),
     "Removed a library document": ("/library/remove-document",),
+    "Added a wording to the vocabulary": ("/glossary/add",),
+    "Removed a wording from the vocabulary": ("/glossary/remove",),
     "Labelled an item": ("/labelling/answer",),
     "Took back a label": ("/labelling/undo",),
     "Brought back skipped items to label": ("/labelling/restore",),

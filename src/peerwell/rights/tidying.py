@@ -6,6 +6,7 @@ import time
 from filelock import FileLock, Timeout
 
 from peerwell.background import Runner
+from peerwell.glossary.uses import forget_removed
 from peerwell.records import Progress, no_progress
 from peerwell.research.topic_models import Topics
 from peerwell.safety.moderation import Safety
@@ -40,6 +41,7 @@ class Tidier:
         self._search.forget_erased()
         self._topics.drop_if_closed()
         clear_model_drafts(self._database.folder)
+        forget_removed(self._database)
         self._search.lexical.update(progress)
         self._database.flush_log()
 

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -13,7 +13,7 @@ from peerwell.arrays import Floats
 from peerwell.browse import Browse
 from peerwell.classify.encoder import Embedder
 from peerwell.errors import InputError, ModelUnavailableError
-from peerwell.records import FORUM, LIBRARY, Hit, Progress
+from peerwell.records import FORUM, LIBRARY, Correction, Hit, Progress
 from peerwell.search.filters import Filters, Scope, scope_of
 from peerwell.search.fusion import fuse, fuse_with_feedback
 from peerwell.search.hits import Found, by_preference, make_hit, visible_results
@@ -22,12 +22,14 @@ from peerwell.search.literacy import default_preference
 from peerwell.search.queries import term_weights
 from peerwell.search.semantic import Similarities, embed_missing, text_vectors, whole_vector
 from peerwell.search.spelling import corrected, find_corrections
+from peerwell.search.synonyms import Synonyms, find_synonyms, keeps_meaning, terms_used
 from peerwell.search.texts import Text, count_texts, count_vectors, vectors_of
 from peerwell.search.vector_index import Estimates, VectorIndex
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
 from peerwell.store.erasure.erasures import last_erasure
 from peerwell.store.gate import Gate, SuggestionGate
+from peerwell.store.own_words import own_words, vocabulary_of
 from peerwell.store.preferences import load_settings
 from peerwell.text.words import terms
 
@@ -70,6 +72,7 @@ class _Question:
     weights: dict[str, float]
     scope: Scope
     meaning: Similarities | Estimates | None
+    synonyms: Sequence[Synonyms] = ()
 
 
 class SearchEngine:
@@ -105,12 +108,13 @@ class SearchEngine:
         self.forget_erased()
         gate = Gate(self._database, viewer, staff)
         scope = scope_of(self._database, gate, filters)
-        corrections = () if as_typed else find_corrections(query, self.lexical, gate)
+        corrections = () if as_typed else self._corrections(query, gate)
         text = corrected(query, corrections)
         if not (weights := term_weights(query) | term_weights(text)):
             return []
         vector = self._embed_query(text) if ranker == "hybrid" else None
-        question = _Question(text, ranker, weights, scope, self._compare(vector, scope))
+        synonyms = [] if as_typed or ranker in TOPIC_RANKERS else self._synonyms(text, weights)
+        question = _Question(text, ranker, weights, scope, self._compare(vector, scope), synonyms)
         found = self._best(question, gate, k + _SPARE_RESULTS)
         if prefer is None and viewer:
             prefer = default_preference(self._database, viewer)
@@ -176,6 +180,14 @@ class SearchEngine:
             count_texts(self._database), count_vectors(self._database, model), problem
         )
 
+    def _corrections(self, query: str, gate: Gate) -> tuple[Correction, ...]:
+        found, vocabulary = find_corrections(query, self.lexical, gate), vocabulary_of(self._database)
+        return tuple(correction for correction in found if keeps_meaning(correction, vocabulary))
+
+    def _synonyms(self, query: str, weights: dict[str, float]) -> list[Synonyms]:
+        own = [word.wording for word in own_words(self._database)]
+        return find_synonyms(query, weights, vocabulary_of(self._database), own)
+
     def _best(self, question: _Question, gate: Gate, count: int) -> list[Found]:
         depth = max(_FIRST_DEPTH, 2 * count)
         while True:  # one long thread, or many hidden posts, can fill the first candidates
@@ -190,9 +202,8 @@ class SearchEngine:
         scope = question.scope
         if question.ranker in TOPIC_RANKERS:
             return self._topic_scores(question, depth)
-        bm25 = scope.leading(
-            partial(self.lexical.search, question.weights, scope.collections), depth
-        )
+        search = partial(self.lexical.search, synonyms=question.synonyms)
+        bm25 = scope.leading(partial(search, question.weights, scope.collections), depth)
         if question.meaning is None:
             return bm25, len(bm25) < depth
         meaning = question.meaning.covering(list(bm25), depth)
@@ -213,7 +224,8 @@ class SearchEngine:
         keys = [item.row["key"] for item in found]
         passages = question.meaning.covering(keys).best_passages(keys) if question.meaning else {}
         for key, item in zip(keys, found, strict=True):
-            yield make_hit(item, question.weights, passages.get(key), forum_url)
+            wanted = {*question.weights, *terms_used(item.text, question.synonyms)}
+            yield make_hit(item, wanted, passages.get(key), forum_url)
 
     def _compare(self, vector: Floats | None, scope: Scope) -> Similarities | Estimates | None:
         if vector is None:

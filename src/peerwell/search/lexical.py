@@ -20,6 +20,7 @@ from peerwell.files import clear_drafts
 from peerwell.records import Progress, no_progress
 from peerwell.search.index_files import IndexFiles, State
 from peerwell.search.passages import sections
+from peerwell.search.synonyms import Synonyms
 from peerwell.search.texts import Text, texts_after
 from peerwell.store.database import Database
 from peerwell.store.jobs import last_removal
@@ -29,6 +30,7 @@ from peerwell.text.words import spellable_words, terms
 ANALYSER = 2  # goes up whenever texts get other terms, so that older indexes are built again
 _WRITER_BYTES = 64_000_000
 _TITLE_WEIGHT = 0.3  # on top of the title's words as part of the whole text
+_SYNONYM_WEIGHT = 0.6  # of the words that were typed
 _SEARCH_WAIT_SECONDS = 1.0
 _REBUILD_RETRY_SECONDS = 60
 _LEAST_ROOM = 1_000_000  # bytes
@@ -99,13 +101,12 @@ class LexicalIndex:
         collections: Sequence[str] | None,
         limit: int,
         keys: Sequence[int] | None = None,
+        synonyms: Sequence[Synonyms] = (),
     ) -> dict[int, float]:
         """The keys that best match weighted terms, with their BM25 scores."""
-        clauses = [
-            (Occur.Should, Query.boost_query(Query.term_query(_SCHEMA, field, term, "freq"), boost))
-            for term, weight in weights.items()
-            for field, boost in (("text", weight), ("title", weight * _TITLE_WEIGHT))
-        ]
+        grouped = {term for each in synonyms for term in each.typed}
+        clauses = _clauses({term: weights[term] for term in weights if term not in grouped})
+        clauses += [(Occur.Should, _best_wording(each, weights)) for each in synonyms]
         query = Query.boolean_query(clauses)
         for field, allowed in (("collection", collections), ("key", keys)):
             if allowed is not None:
@@ -263,6 +264,24 @@ class LexicalIndex:
 
     def _has_more_room(self) -> bool:
         return self._room() > 2 * self._room_at_failure + _LEAST_ROOM
+
+
+def _clauses(weights: Mapping[str, float], occur: Occur = Occur.Should) -> list[tuple[Occur, Query]]:
+    return [
+        (need, Query.boost_query(Query.term_query(_SCHEMA, field, term, "freq"), weight * share))
+        for term, weight in weights.items()
+        for field, share, need in (("text", 1, occur), ("title", _TITLE_WEIGHT, Occur.Should))
+    ]
+
+
+def _best_wording(synonyms: Synonyms, weights: Mapping[str, float]) -> Query:
+    """A text gains nothing by naming one thing in several ways."""
+    typed = {term: weights[term] for term in sorted(synonyms.typed)}
+    weight = _SYNONYM_WEIGHT * sum(typed.values())
+    others = [
+        _clauses(dict.fromkeys(terms, weight / len(terms)), Occur.Must) for terms in synonyms.others
+    ]
+    return Query.disjunction_max_query(list(map(Query.boolean_query, [_clauses(typed), *others])))
 
 
 def _best(searcher: tantivy.Searcher, query: Query, limit: int) -> dict[int, float]:

@@ -103,6 +103,16 @@ class Gate:
         )
         return {row["key"]: row for row in rows}
 
+    def shown_keys(self, keys: Iterable[int]) -> list[int]:
+        """Those that `posts` would give, without their rows: for counting many."""
+        rows = self._select(
+            f"""SELECT p.key FROM posts p JOIN threads t ON t.id = p.thread_id
+                WHERE p.key {_LISTED} AND p.recipient = ''
+                    AND (:staff OR ({_withheld("p.key")} IS NULL AND {_POST_ALLOWED}))""",
+            keys,
+        )
+        return [key for (key,) in rows]
+
     def documents(self, keys: Iterable[int]) -> dict[int, sqlite3.Row]:
         rows = self._select(f"SELECT * FROM documents WHERE key {_LISTED}", keys)
         return {row["key"]: row for row in rows}

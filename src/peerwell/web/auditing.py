@@ -28,6 +28,7 @@ _TARGETS = (
     "project",
     "screen",
     "name",
+    "wording",
 )
 _UNDOING = ("true", "1", "on", "yes")
 _LOGS_ITSELF = "/member/erase"  # in the erasure's own transaction, and only the first time

@@ -10,6 +10,8 @@ from peerwell.browse import Browse
 from peerwell.errors import list_length
 from peerwell.files import Location
 from peerwell.forums.discourse.acting.facade import Acting
+from peerwell.glossary.facade import Words
+from peerwell.glossary.pairs import Pair
 from peerwell.imports import Imports
 from peerwell.library import Library, collections, merge_documents, remove_documents
 from peerwell.recommend import Feedback, Recommender
@@ -58,10 +60,10 @@ class Community:
         self.folder = Path(folder).expanduser().absolute()
         self.database = Database(self.folder)
         self.browse, self.library = Browse(self.database), Library(self.database)
-        self.feedback = Feedback(self.database)
+        self.feedback, self.words = Feedback(self.database), Words(self.database)
         self._topics, self._published = Topics(self.database), PublishedScorers()
         self._search = SearchEngine(self.database, self._topics)
-        self._answers = AnswerFinder(self.database, self._search, _conditions_in)
+        self._answers = AnswerFinder(self.database, self._search)
         self._recommender = Recommender(self.database, self._published)
         self.safety = Safety(self.database)
         self.alerts = self.safety.alerts
@@ -311,6 +313,10 @@ class Community:
         self.subjects.refresh(progress)
         return self.subjects.themes()
 
+    def glossary(self) -> list[Pair]:
+        """What members say beside what the library says. None without a library."""
+        return self.words.glossary()[0]
+
     def fit_topics(
         self, progress: Progress = no_progress, topics: int | None = None, vocabulary: str = "turns"
     ) -> None:
@@ -416,9 +422,3 @@ class Community:
         from peerwell.recommend.ranking.evaluation import evaluate_recommenders
 
         return evaluate_recommenders(self.database, self._published, methods, progress)
-
-
-def _conditions_in(text: str) -> set[str]:
-    from peerwell.mentions.lexicon import Lexicon
-
-    return {match.issue for match in Lexicon.shipped().find(text)}

@@ -130,6 +130,17 @@ def test_a_tiny_library_leaves_posts_lay_and_pairs_only_what_it_covers(community
     assert ["tingling" in topic.lay_words for topic in paired] == [True]
 
 
+def test_a_word_in_passing_is_no_evidence_for_a_pair(community, tmp_path):
+    documents = fill(community, tmp_path, library=False)
+    for document in documents:
+        document["text"] = document["text"].replace("migraine", "").replace("asthma", "")
+    documents[2]["text"] += " throbbing temples dizzy pounding wheezing puffer coughing"
+    community.add_documents(write_jsonl(tmp_path / "papers.jsonl", documents), "papers")
+    community.fit_topics(topics=3)
+    paired = [topic for topic in community.topics() if topic.technical_words]
+    assert ["tingling" in topic.lay_words for topic in paired] == [True]
+
+
 def test_small_talk_comes_last_however_much_there_is(community, tmp_path):
     fill(community, tmp_path)
     chat = "good luck, take care, hope all goes well today"

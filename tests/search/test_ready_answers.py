@@ -3,7 +3,7 @@
 import pytest
 from builders import ids, post, write_jsonl
 
-from peerwell.community import _conditions_in
+from peerwell.concepts import Vocabulary
 from peerwell.errors import NotFoundError
 from peerwell.search import vector_index
 from peerwell.search.answers.finder import _against_the_rest
@@ -144,11 +144,15 @@ def test_with_no_encoder_nothing_is_offered(forum, monkeypatch):
         ("Dizzy with low blood pressure", "Dizzy with high blood pressure", True),
         ("Salt and hypertension", "Salt and high blood pressure", False),
         ("Is sertraline safe?", "Is sertralene safe?", False),
+        ("Is Ozempic safe?", "Is semaglutide safe?", False),
+        ("Tylenol with warfarin?", "Paracetamol with Coumadin?", False),
+        ("Is Ozempic safe?", "Is Glucophage safe?", True),
+        ("Is hydroxyzine safe?", "Is hydralazine safe?", True),
         ("How much clobetasol?", "How much clobe?", False),
     ],
 )
 def test_another_drug_or_condition_is_another_question(first, second, differ):
-    one, other = (Wording("", text, _conditions_in) for text in (first, second))
+    one, other = (Wording("", text, Vocabulary.shipped()) for text in (first, second))
     assert one.differs_from(other) == other.differs_from(one) == differ
 
 

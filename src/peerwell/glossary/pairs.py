@@ -83,7 +83,7 @@ def _contrast(said: Counter[str], written: Counter[str]) -> tuple[float, str, st
 def differ(one: str, other: str) -> bool:
     """Whether each has a word that the other lacks, in any order, spelling or ending."""
     first, second = _telling(one), _telling(other)
-    if "".join(first) == "".join(second):
+    if _share_a_root("".join(first), "".join(second)):
         return False
     return not (_all_among(first, second) or _all_among(second, first))
 

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from peerwell.arrays import SavedModel
 from peerwell.mentions.detection import load_detector
-from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.lexicon import Lexicon, Term
 from peerwell.mentions.public_posts import public_posts
 from peerwell.mentions.report.disclosure import Report, disclosure_report, random_labels
 from peerwell.records import Progress
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile
+from peerwell.store.own_words import own_words
 from peerwell.store.preferences import load_settings
 from peerwell.store.revisions import current_revision
 
@@ -51,7 +52,7 @@ def count_mentions(
     model = "accurate" if load_settings(database).embedding_model else "fast"
     detector, lexicon, revision = (
         load_detector(model),
-        Lexicon.shipped(),
+        _lexicon_of(database),
         current_revision(database).latest,
     )
     rows, read = [], 0
@@ -59,14 +60,25 @@ def count_mentions(
         progress(f"Reading posts: {read:,} so far", read, None)
         text = f"{post.title}\n{post.text}".strip()
         issues = sorted({match.issue for match in lexicon.find(text)})
-        for issue, mention in zip(
-            issues, detector.detect([text] * len(issues), issues), strict=True
-        ):
+        mentions = detector.detect([text] * len(issues), issues, lexicon=lexicon)
+        for issue, mention in zip(issues, mentions, strict=True):
             rows.append((post.id, post.author, post.created_at, issue, mention.subject))
     labels = random_labels(pl.concat(labelled)) if labelled else None
     report = disclosure_report(pl.DataFrame(rows, _COLUMNS, orient="row"), model, labels)
     counted = Counted(datetime.now(UTC), revision, read, report, conflicts)
     _file(database).save(SavedModel(msgspec.to_builtins(counted), {}))
+
+
+def _lexicon_of(database: Database) -> Lexicon:
+    """With the community's own words for health issues, and its own conditions."""
+    shipped, terms = Lexicon.shipped(), []
+    for word in own_words(database):
+        issues = [match.issue for match in shipped.find(word.name)]
+        if word.kind == "drug" or not (issues or word.kind == "condition"):
+            continue
+        issue = issues[0] if issues else word.name.lower()
+        terms += [Term(issue, word.wording), *([] if issues else [Term(issue, word.name)])]
+    return Lexicon([*dict.fromkeys(terms), *shipped.terms]) if terms else shipped
 
 
 def last_count(database: Database) -> Counted | None:

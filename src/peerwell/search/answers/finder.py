@@ -10,7 +10,7 @@ from peerwell.arrays import Floats
 from peerwell.records import FORUM, LIBRARY, Hit
 from peerwell.search.answers import queries
 from peerwell.search.answers.replies import is_an_answer, is_by_bot
-from peerwell.search.answers.sameness import FindConditions, Wording
+from peerwell.search.answers.sameness import Wording
 from peerwell.search.engine import SearchEngine, check_query
 from peerwell.search.filters import Filters, scope_of
 from peerwell.search.hits import Found, by_preference, make_hit
@@ -19,6 +19,7 @@ from peerwell.search.semantic import Similarities
 from peerwell.search.texts import Text
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate
+from peerwell.store.own_words import vocabulary_of
 from peerwell.store.preferences import load_settings
 from peerwell.store.sensitive import sensitive_ids
 from peerwell.text.excerpts import opening
@@ -52,10 +53,8 @@ class _Question:
 
 
 class AnswerFinder:
-    def __init__(
-        self, database: Database, engine: SearchEngine, find_conditions: FindConditions
-    ) -> None:
-        self._database, self._engine, self._find_conditions = database, engine, find_conditions
+    def __init__(self, database: Database, engine: SearchEngine) -> None:
+        self._database, self._engine = database, engine
 
     def for_thread(self, thread: str, k: int, viewer: str | None, staff: bool) -> list[Hit]:
         """`staff` may ask about a restricted thread. The answers are still what members see."""
@@ -84,7 +83,7 @@ class AnswerFinder:
         check_query(query)
         if len(content_terms(query)) < _FEWEST_TERMS or (vector := self._vector_of(query)) is None:
             return None
-        wording = Wording("", query, self._find_conditions)
+        wording = Wording("", query, vocabulary_of(self._database))
         return _Question(wording, vector, Gate(self._database, viewer))
 
     def _answers(self, question: _Question, k: int) -> list[Hit]:
@@ -190,7 +189,7 @@ class AnswerFinder:
         found = []
         for key, row in question.gate.documents(keys).items():
             start, end = passage_span(row["text"], numbers[key])
-            passage = Wording(row["title"], row["text"][start:end], self._find_conditions)
+            passage = Wording(row["title"], row["text"][start:end], vocabulary_of(self._database))
             asked = question.wording
             if not (asked.differs_from(passage) or asked.is_ignored_by(passage)):
                 found.append(Found(row, False, cosines[key]))
@@ -198,7 +197,7 @@ class AnswerFinder:
         return [make_hit(it, question.wording.weights, numbers[it.row["key"]], "") for it in found]
 
     def _wording(self, post: sqlite3.Row) -> Wording:
-        return Wording(post["title"], post["text"], self._find_conditions)
+        return Wording(post["title"], post["text"], vocabulary_of(self._database))
 
 
 def _against_the_rest(cosines: list[float]) -> list[float]:

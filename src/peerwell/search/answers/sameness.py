@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from rapidfuzz.distance import OSA
 
@@ -12,8 +12,8 @@ from peerwell.search.queries import term_weights
 from peerwell.text.excerpts import opening
 from peerwell.text.words import per_million, term_of, terms, words
 
-FindConditions = Callable[[str], set[str]]
-"""The conditions that a text names, each under one name however it was worded."""
+if TYPE_CHECKING:
+    from peerwell.concepts import Vocabulary
 
 _READ_CHARACTERS = 3000
 _GIST_CHARACTERS = 400
@@ -51,13 +51,18 @@ _MISHAP = re.compile(
 _SAME_KIND = {"one": "1", "i": "1", "two": "2", "ii": "2"}
 
 
+class _Subject(NamedTuple):
+    concept: str  # its id, or '' for a rare word that the vocabulary lacks
+    terms: frozenset[str]
+
+
 @dataclass(frozen=True)
 class Wording:
     """A question or a passage. Its gist is its title, or else its first sentences."""
 
     title: str
     text: str
-    find_conditions: FindConditions
+    vocabulary: "Vocabulary"
 
     @cached_property
     def whole(self) -> str:
@@ -70,7 +75,7 @@ class Wording:
     @cached_property
     def _gist(self) -> str:
         """A title such as "Side effects?" leaves the subject to the text."""
-        named = _names(self.title) or self.find_conditions(self.title)
+        named = _subjects_of(self.title, self.vocabulary)
         return self.title if named else f"{self.title}\n{opening(self.text, _GIST_CHARACTERS)}"
 
     @cached_property
@@ -78,12 +83,12 @@ class Wording:
         return set(terms(self.whole))
 
     @cached_property
-    def _conditions(self) -> set[str]:
-        return self.find_conditions(self.whole)
+    def _concepts(self) -> set[str]:
+        return {concept.id for concept in self.vocabulary.find(self.whole)}
 
     @cached_property
-    def _subjects(self) -> tuple[set[str], set[str]]:
-        return _names(self._gist), self.find_conditions(self._gist)
+    def _subjects(self) -> set[_Subject]:
+        return _subjects_of(self._gist, self.vocabulary)
 
     def tells_of_mishap(self) -> bool:
         """Whether it is about a dose taken in error."""
@@ -105,30 +110,47 @@ class Wording:
 
     def is_ignored_by(self, other: "Wording") -> bool:
         """Whether this is about drugs or conditions, and the other names none of them."""
-        return 0 < self._missing_from(other) == sum(map(len, self._subjects))
+        return 0 < self._missing_from(other) == len(self._subjects)
 
     def _missing_from(self, other: "Wording") -> int:
-        names, conditions = self._subjects
-        unmatched = [
-            name
-            for name in names - other._terms
-            if not (other._shortens(name) or other._misspells(name))
-        ]
-        return len(unmatched) + len(conditions - other._conditions)
+        return sum(not other._covers(subject) for subject in self._subjects)
 
-    def _shortens(self, name: str) -> bool:
+    def _covers(self, subject: _Subject) -> bool:
+        """By any of its names, or by its words, as "type 2 diabetes" holds "diabetes"."""
+        if subject.concept in self._concepts:
+            return True
+        # Two names that the vocabulary tells apart are no slips for each other.
+        known = {t for it in self._subjects if it.concept and subject.concept for t in it.terms}
+        return all(
+            self._shortens(name, known) or self._misspells(name, known)
+            for name in subject.terms - self._terms
+        )
+
+    def _shortens(self, name: str, known: set[str]) -> bool:
         """As "clobe" stands for clobetasol, whichever of the two this has."""
-        pairs = (sorted((name, own), key=len) for own in self._subjects[0])
+        names = {term for subject in self._subjects for term in subject.terms} - known
+        pairs = (sorted((name, own), key=len) for own in names)
         return any(len(short) >= _SHORTEST_NAME and long.startswith(short) for short, long in pairs)
 
-    def _misspells(self, name: str) -> bool:
+    def _misspells(self, name: str, known: set[str]) -> bool:
         """Two real names can be a slip apart, so one of the two must be no known word."""
         slips = min(2, len(name) // _LETTERS_PER_SLIP)
         return any(
             OSA.distance(name, term, score_cutoff=slips) <= slips
             and not (_frequency(name) and _frequency(term))
-            for term in self._terms
+            for term in self._terms - known
         )
+
+
+def _subjects_of(text: str, vocabulary: "Vocabulary") -> set[_Subject]:
+    """Its drugs and conditions, and any symptom or other thing that it names by a rare word."""
+    subjects = set()
+    for concept in vocabulary.find(text):
+        said = text[concept.start : concept.end]
+        if concept.kind != "symptom" or _names(said):
+            subjects.add(_Subject(concept.id, frozenset(map(term_of, words(said)))))
+    unknown = _names(text).difference(*(subject.terms for subject in subjects))
+    return subjects | {_Subject("", frozenset([name])) for name in unknown}
 
 
 def _frequency(term: str) -> float:

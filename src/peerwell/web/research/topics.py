@@ -1,4 +1,4 @@
-"""Topics: what members write about, in their words and in the library's."""
+"""The dialect models' topics, where lay and technical words are shown to belong together."""
 
 from datetime import datetime
 from functools import lru_cache
@@ -18,13 +18,15 @@ router = APIRouter(prefix="/topics", include_in_schema=False)
 def topics(request: Request, community: OpenCommunity, worker: JobWorker) -> Response:
     fitting = worker.is_due("topics")
     found = community.topics()
-    volume = _volume(community, repr(found), community.now()) if found else None
+    paired = [topic for topic in found if topic.technical_words]
+    volume = _volume(community, repr(found), community.now()) if paired else None
     return render(
         request,
         "research/topics.html",
         fitting=fitting,
         job=worker.latest("topics"),
         topics=found,
+        paired=paired,
         volume=volume,
     )
 

@@ -43,6 +43,7 @@ def test_a_pair_needs_both_sides(forum):
     ("one", "other", "expected"),
     [
         ("dizzy", "dizziness", False),
+        ("swelling", "swollen", False),
         ("anaemia", "anemia", False),
         ("knee pain", "pain in my knees", False),
         ("diabetes", "diabetes mellitus", False),
@@ -105,7 +106,8 @@ def test_own_words_count_until_they_are_removed(forum):
 
 
 def test_a_new_condition_is_searched_and_counted(forum):
-    forum.add_posts(post(f"w{n}", f"w{n}", 9, text="I have the wibbles") for n in range(30))
+    texts = ["I was diagnosed with wibbles", "My mum has wibbles", "New wibbles study published"]
+    forum.add_posts(post(f"w{n}", f"w{n}", 9, text=texts[n % 3]) for n in range(60))
     forum.words.add("wibbles", "Quorn syndrome", "condition")
     assert forum.search("Quorn syndrome")
     forum.count_mentions()

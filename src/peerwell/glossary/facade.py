@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from peerwell.errors import InputError
 from peerwell.glossary.pairs import Pair, find_pairs
-from peerwell.glossary.uses import catch_up, document_keys
+from peerwell.glossary.uses import as_counted, catch_up, document_keys
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate
 from peerwell.store.own_words import OwnWord, own_words, vocabulary_of
@@ -28,7 +28,8 @@ class Words:
             return [], 0
         vocabulary = vocabulary_of(database)
         uses, unread = catch_up(database, vocabulary, seconds)
-        return find_pairs(uses, documents, Gate(database).shown_keys, vocabulary), unread
+        own = {as_counted(word.wording) for word in self.own()}
+        return find_pairs(uses, documents, Gate(database).shown_keys, vocabulary, own), unread
 
     def own(self) -> list[OwnWord]:
         return own_words(self._database)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from os.path import commonprefix
 from typing import TYPE_CHECKING
@@ -15,15 +15,15 @@ from peerwell.glossary.uses import Uses
 from peerwell.text.words import STOP_WORDS, words
 
 if TYPE_CHECKING:
-    from peerwell.concepts import Vocabulary
+    from peerwell.concepts import Entry, Vocabulary
 
 _FEWEST_POSTS = 3
-_LEAST_LEAN = 0.1  # how much more of its concept's uses a wording has on its own side
-_SHORTEST_ROOT, _LONGEST_ENDING = 3, 5
+_LONGEST_ABBREVIATION = 5
+_SHORTEST_ROOT, _LONGEST_CHANGE, _LONGEST_ENDING = 3, 3, 5  # letters
 _BRITISH = re.compile(r"[ao](?=e)|(?<=o)u(?=r)")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Pair:
     concept: str  # its id
     kind: str
@@ -31,6 +31,7 @@ class Pair:
     posts: int
     library_says: str
     documents: int
+    exact: bool  # or else only close in meaning
 
 
 def find_pairs(
@@ -38,22 +39,22 @@ def find_pairs(
     documents: list[int],
     shown: Callable[[list[int]], list[int]],
     vocabulary: "Vocabulary",
+    own: Container[str],
 ) -> list[Pair]:
-    """The best attested first. `shown` is the gate, which the keys of posts must pass."""
+    """The exact and best attested first.
+
+    `shown` is the gate, which the keys of posts must pass. `own` has the community's wordings.
+    """
     in_library = np.isin(uses.keys, documents)
     library = _by_concept(uses, uses.numbers[in_library])
     covered = np.array([concept in library for concept, _ in uses.wordings], bool)
     hopeful = np.unique(uses.keys[~in_library & covered[uses.numbers]])
     members = _by_concept(uses, uses.numbers[np.isin(uses.keys, shown(hopeful.tolist()))])
-    pairs = []
-    for concept in members.keys() & library.keys():
-        said, written = members[concept], library[concept]
-        if best := _contrast(said, written):
-            lean, lay, formal = best
-            kind = vocabulary.entry(concept).kind
-            pair = Pair(concept, kind, lay, said[lay], formal, written[formal])
-            pairs.append((-lean * math.log1p(pair.posts) * math.log1p(pair.documents), pair))
-    return [pair for _, pair in sorted(pairs, key=lambda it: (it[0], it[1].concept))]
+    best = (
+        max(_candidates(vocabulary.entry(it), members[it], library[it], own), default=None)
+        for it in members.keys() & library.keys()
+    )
+    return [pair for _, pair in sorted(filter(None, best), reverse=True)]
 
 
 def _by_concept(uses: Uses, numbers: Ints) -> dict[str, Counter[str]]:
@@ -64,20 +65,43 @@ def _by_concept(uses: Uses, numbers: Ints) -> dict[str, Counter[str]]:
     return counts
 
 
-def _contrast(said: Counter[str], written: Counter[str]) -> tuple[float, str, str] | None:
+def _candidates(
+    entry: "Entry", said: Counter[str], written: Counter[str], own: Container[str]
+) -> Iterator[tuple[tuple[bool, float], Pair]]:
+    """With their rank. Each wording must make up more of the concept's uses on its own side."""
     posts, documents = said.total(), written.total()
     lean = {it: said[it] / posts - written[it] / documents for it in said.keys() | written.keys()}
-    return max(
-        (
-            (min(lean[lay], -lean[formal]), lay, formal)
-            for lay in said
-            if said[lay] >= _FEWEST_POSTS and lean[lay] >= _LEAST_LEAN
-            for formal in written
-            if -lean[formal] >= _LEAST_LEAN and differ(lay, formal)
-        ),
-        key=lambda it: (lean[it[1]] - lean[it[2]], it),
-        default=None,
-    )
+    for lay in (it for it in said if said[it] >= _FEWEST_POSTS and lean[it] > 0):
+        for formal in (it for it in written if lean[it] < 0 and differ(lay, it)):
+            names = [it for it in (lay, formal) if _is_name(it, entry)]
+            exact = bool(names) and (
+                entry.kind == "drug"
+                or all(it in names or it in own or _shortens(it, names[0]) for it in (lay, formal))
+            )
+            # A concept's other wordings may be narrower. With conditions, that would mislead.
+            if exact or (names and entry.kind == "symptom"):
+                counts = said[lay], written[formal]
+                support = (lean[lay] - lean[formal]) * math.prod(map(math.log1p, counts))
+                shown = [it.upper() if _is_initials(it, names[-1]) else it for it in (lay, formal)]
+                pair = Pair(entry.id, entry.kind, shown[0], counts[0], shown[1], counts[1], exact)
+                yield (exact, support), pair
+
+
+def _is_name(wording: str, entry: "Entry") -> bool:
+    """Whether it is the concept's plain or technical name, but for endings and order."""
+    own = _telling(wording)
+    names = map(_telling, (entry.name, entry.technical))
+    return any(_all_among(own, name) and _all_among(name, own) for name in names)
+
+
+def _is_initials(wording: str, name: str) -> bool:
+    return len(wording) > 1 and wording == "".join(word[0] for word in words(name))
+
+
+def _shortens(wording: str, name: str) -> bool:
+    """As "afib" does atrial fibrillation: it has each word's initial, and no other's letter."""
+    parts = (word[0] + "".join(f"{letter}?" for letter in word[1:]) for word in words(name))
+    return len(wording) <= _LONGEST_ABBREVIATION and bool(re.fullmatch("".join(parts), wording))
 
 
 def differ(one: str, other: str) -> bool:
@@ -99,5 +123,11 @@ def _all_among(some: Iterable[str], others: list[str]) -> bool:
 def _share_a_root(word: str, other: str) -> bool:
     root = len(commonprefix([word, other]))
     shorter, longer = sorted((len(word), len(other)))
-    is_root = root >= max(_SHORTEST_ROOT, shorter - 3) and longer - root <= _LONGEST_ENDING
-    return word == other or is_root
+    is_root = root >= max(_SHORTEST_ROOT, shorter - _LONGEST_CHANGE) and longer - root <= _LONGEST_ENDING
+    return word == other or is_root or _same_consonants(word, other)
+
+
+def _same_consonants(word: str, other: str) -> bool:
+    """An ending can change a vowel, as from "swelling" to "swollen"."""
+    shorter, longer = sorted((re.sub("[aeiou]", "", it) for it in (word, other)), key=len)
+    return len(shorter) > _SHORTEST_ROOT and shorter in (longer, longer[:-1])

@@ -1,5 +1,6 @@
 """Which wordings each text uses: a cache that holds keys and loose wordings, and no author."""
 
+import re
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ Wording = tuple[str, str]
 
 _CHARACTERS_READ = 20_000
 _BATCH = 100
+_LEAD_IN = re.compile("^(?:(?:my|a|have|has|had|with) )+")
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,11 @@ def forget_removed(database: Database) -> None:
             _save(database.folder, replace(uses.without(retired), revision=latest))
 
 
+def as_counted(wording: str) -> str:
+    """Without its case, or the words that only show what an abbreviation is, as in "my MS"."""
+    return _LEAD_IN.sub("", " ".join(wording.lower().replace("’", "'").split()))
+
+
 def document_keys(database: Database) -> list[int]:
     return database.column(f"SELECT key FROM documents WHERE {HAS_WORDS}")
 
@@ -111,10 +118,7 @@ def _extended(
 
 
 def _wordings_in(text: str, vocabulary: "Vocabulary") -> set[Wording]:
-    return {
-        (concept.id, " ".join(text[concept.start : concept.end].lower().replace("’", "'").split()))
-        for concept in vocabulary.find(text)
-    }
+    return {(it.id, as_counted(text[it.start : it.end])) for it in vocabulary.find(text)}
 
 
 def _save(folder: Path, uses: Uses) -> None:

@@ -29,7 +29,8 @@ def find_synonyms(
         typed.setdefault(concept.id, set()).update(weights.keys() & terms)
     found = []
     for concept_id, own_terms in list(typed.items())[:_MOST_CONCEPTS]:
-        others = [it for it in _wordings(vocabulary.entry(concept_id), trusted) if own_terms - set(it)]
+        wordings = _wordings(vocabulary.entry(concept_id), own_terms, trusted)
+        others = [terms for terms in wordings if own_terms.difference(terms)]
         # A text with "diabetes" alone must not count as having all of "type 2 diabetes".
         if others := [terms for terms in others if not own_terms.issuperset(terms)]:
             found.append(Synonyms(frozenset(own_terms), others[:_MOST_WORDINGS]))
@@ -50,12 +51,14 @@ def keeps_meaning(correction: Correction, vocabulary: "Vocabulary") -> bool:
     return not typed or typed == [concept.id for concept in vocabulary.find(correction.corrected)]
 
 
-def _wordings(entry: "Entry", own: Collection[tuple[str, ...]]) -> list[tuple[str, ...]]:
+def _wordings(entry: "Entry", typed: set[str], own: Collection[tuple[str, ...]]) -> list[tuple[str, ...]]:
     """The index knows no order of words, so most phrases would match texts on other things."""
     names = [entry.name, entry.technical]
     chosen = [wording for wording in entry.wordings if own and _terms(wording) in own]
     chosen += [name for name in names if entry.kind != "drug" or any(map(_is_rare, words(name)))]
-    chosen += [wording for wording in entry.wordings if wording.isalnum() and _is_rare(wording)]
+    # A condition's other wordings include its kinds, and one kind must not find another.
+    if entry.kind != "condition" or any(typed.issubset(_terms(name)) for name in names):
+        chosen += [wording for wording in entry.wordings if wording.isalnum() and _is_rare(wording)]
     chosen += [name for name in names if name.isalpha()]
     return list(dict.fromkeys(filter(None, map(_terms, chosen))))
 

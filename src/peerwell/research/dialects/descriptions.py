@@ -64,11 +64,11 @@ def _borne_out(models: "Models", interest: Floats) -> Mask:
     """
     rates = models.taulda.beta[:, 0]
     lay = (rates * np.log(rates / models.rates[:, None])).clip(min=0) * interest[:, None]
-    library = models.library * interest[:, None]
+    library = models.library * (interest / models.titled)[:, None]  # documents hold no small talk
     lay, library = (side / np.linalg.norm(side, axis=0).clip(min=1e-12) for side in (lay, library))
     cosines = lay.T @ library
     wrong = cosines[~np.eye(len(cosines), dtype=bool) & library.any(axis=0)]
-    chance = np.quantile(wrong, _CHANCE_QUANTILE) if len(wrong) else 0
+    chance = np.quantile(wrong, _CHANCE_QUANTILE, method="lower") if len(wrong) else 0
     least = np.maximum(cosines.max(axis=1), max(_TIMES_CHANCE * chance, _LEAST_COSINE))
     return cosines.diagonal() >= least
 

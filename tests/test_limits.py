@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from peerwell.errors import LONGEST_LIST
+from peerwell.glossary.facade import LONGEST_WORDING, MOST_OWN_WORDS
 from peerwell.safety import screen_files
 from peerwell.search.engine import LONGEST_QUERY
 from peerwell.settings import Settings
@@ -45,6 +46,7 @@ def test_the_manual_agrees_with_the_code():
         megabytes(limits.DOCUMENT_MARKUP_BYTES),
         f"{megabytes(limits.PDF_BYTES)} and {limits.PDF_PAGES:,} pages",
         f"{screen_files.MOST_TERMS:,}, of {screen_files.LONGEST_TERM} characters each",
+        f"{MOST_OWN_WORDS:,}, of {LONGEST_WORDING} characters each",
         f"{LONGEST_QUERY:,} characters",
         f"{LONGEST_LIST:,}, or {MOST_RESULTS} in the HTTP API",
         guard.as_size(data.MAX_UPLOAD_BYTES),

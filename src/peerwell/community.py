@@ -314,7 +314,7 @@ class Community:
         return self.subjects.themes()
 
     def glossary(self) -> list[Pair]:
-        """What members say beside what the library says. None without a library."""
+        """What members say beside what the library says. Empty without a library."""
         return self.words.glossary()[0]
 
     def fit_topics(

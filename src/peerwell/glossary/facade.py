@@ -59,7 +59,9 @@ def _tidied(typed: str) -> str:
     if len(typed) > LONGEST_WORDING:
         raise InputError(f"A wording or a name can have up to {LONGEST_WORDING} characters.")
     if not content_terms(typed):
-        raise InputError("Give a wording and what it means, each with a word more telling than “it”.")
+        raise InputError(
+            "Give a wording and what it means, each with a word more telling than “it”."
+        )
     return " ".join(typed.split())
 
 

@@ -123,7 +123,9 @@ def _all_among(some: Iterable[str], others: list[str]) -> bool:
 def _share_a_root(word: str, other: str) -> bool:
     root = len(commonprefix([word, other]))
     shorter, longer = sorted((len(word), len(other)))
-    is_root = root >= max(_SHORTEST_ROOT, shorter - _LONGEST_CHANGE) and longer - root <= _LONGEST_ENDING
+    is_root = (
+        root >= max(_SHORTEST_ROOT, shorter - _LONGEST_CHANGE) and longer - root <= _LONGEST_ENDING
+    )
     return word == other or is_root or _same_consonants(word, other)
 
 

@@ -88,11 +88,7 @@ def _keys(database: Database) -> list[int]:
 
 
 def _extended(
-    database: Database,
-    uses: Uses,
-    unread: Ints,
-    vocabulary: "Vocabulary",
-    deadline: float
+    database: Database, uses: Uses, unread: Ints, vocabulary: "Vocabulary", deadline: float
 ) -> Uses:
     places = {wording: place for place, wording in enumerate(uses.wordings)}
     keys, numbers, done = [], [], 0

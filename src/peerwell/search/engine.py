@@ -181,7 +181,10 @@ class SearchEngine:
         )
 
     def _corrections(self, query: str, gate: Gate) -> tuple[Correction, ...]:
-        found, vocabulary = find_corrections(query, self.lexical, gate), vocabulary_of(self._database)
+        found, vocabulary = (
+            find_corrections(query, self.lexical, gate),
+            vocabulary_of(self._database),
+        )
         return tuple(correction for correction in found if keeps_meaning(correction, vocabulary))
 
     def _synonyms(self, query: str, weights: dict[str, float]) -> list[Synonyms]:

@@ -266,7 +266,9 @@ class LexicalIndex:
         return self._room() > 2 * self._room_at_failure + _LEAST_ROOM
 
 
-def _clauses(weights: Mapping[str, float], occur: Occur = Occur.Should) -> list[tuple[Occur, Query]]:
+def _clauses(
+    weights: Mapping[str, float], occur: Occur = Occur.Should
+) -> list[tuple[Occur, Query]]:
     return [
         (need, Query.boost_query(Query.term_query(_SCHEMA, field, term, "freq"), weight * share))
         for term, weight in weights.items()
@@ -275,13 +277,16 @@ def _clauses(weights: Mapping[str, float], occur: Occur = Occur.Should) -> list[
 
 
 def _best_wording(synonyms: Synonyms, weights: Mapping[str, float]) -> Query:
-    """A text gains nothing by naming one thing in several ways."""
+    """A text gains nothing by naming one thing in several ways.
+
+    Part of what was typed counts for less than another wording: "needles" alone is no symptom.
+    """
     typed = {term: weights[term] for term in sorted(synonyms.typed)}
     weight = _SYNONYM_WEIGHT * sum(typed.values())
-    others = [
-        _clauses(dict.fromkeys(terms, weight / len(terms)), Occur.Must) for terms in synonyms.others
-    ]
-    return Query.disjunction_max_query(list(map(Query.boolean_query, [_clauses(typed), *others])))
+    wordings = [typed, *(dict.fromkeys(terms, weight / len(terms)) for terms in synonyms.others)]
+    whole = [Query.boolean_query(_clauses(wording, Occur.Must)) for wording in wordings]
+    part = Query.boost_query(Query.boolean_query(_clauses(typed)), _SYNONYM_WEIGHT)
+    return Query.disjunction_max_query([*whole, part])
 
 
 def _best(searcher: tantivy.Searcher, query: Query, limit: int) -> dict[int, float]:

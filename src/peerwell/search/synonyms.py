@@ -51,7 +51,9 @@ def keeps_meaning(correction: Correction, vocabulary: "Vocabulary") -> bool:
     return not typed or typed == [concept.id for concept in vocabulary.find(correction.corrected)]
 
 
-def _wordings(entry: "Entry", typed: set[str], own: Collection[tuple[str, ...]]) -> list[tuple[str, ...]]:
+def _wordings(
+    entry: "Entry", typed: set[str], own: Collection[tuple[str, ...]]
+) -> list[tuple[str, ...]]:
     """The index knows no order of words, so most phrases would match texts on other things."""
     names = [entry.name, entry.technical]
     chosen = [wording for wording in entry.wordings if own and _terms(wording) in own]

@@ -20,7 +20,7 @@ _GIST_CHARACTERS = 400
 _RARE_PER_MILLION = 0.7
 _SHORTEST_NAME = 5
 _LETTERS_PER_SLIP = 5
-# Most names of drugs are rare in English. These are not.
+# Substances that the vocabulary may lack, and whose names are not rare in English.
 _FAMILIAR_DRUGS = frozenset(
     """adderall alcohol aspirin botox caffeine cannabis cocaine codeine dopamine estrogen fentanyl
     heroin ibuprofen insulin lithium magnesium marijuana methadone morphine nicotine paracetamol

@@ -5,10 +5,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 import numpy as np
+from rapidfuzz.distance import Prefix
 
 from peerwell.arrays import Ints
 from peerwell.glossary.uses import Uses
@@ -121,7 +121,7 @@ def _all_among(some: Iterable[str], others: list[str]) -> bool:
 
 
 def _share_a_root(word: str, other: str) -> bool:
-    root = len(commonprefix([word, other]))
+    root = Prefix.similarity(word, other)
     shorter, longer = sorted((len(word), len(other)))
     is_root = (
         root >= max(_SHORTEST_ROOT, shorter - _LONGEST_CHANGE) and longer - root <= _LONGEST_ENDING

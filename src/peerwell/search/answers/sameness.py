@@ -20,12 +20,10 @@ _GIST_CHARACTERS = 400
 _RARE_PER_MILLION = 0.7
 _SHORTEST_NAME = 5
 _LETTERS_PER_SLIP = 5
-# Substances that the vocabulary may lack, and whose names are not rare in English.
+# Substances that the vocabulary lacks, and whose names are not rare in English.
 _FAMILIAR_DRUGS = frozenset(
-    """adderall alcohol aspirin botox caffeine cannabis cocaine codeine dopamine estrogen fentanyl
-    heroin ibuprofen insulin lithium magnesium marijuana methadone morphine nicotine paracetamol
-    penicillin potassium progesterone prozac statin statins testosterone tylenol valium viagra
-    xanax zinc""".split()  # noqa: SIM905
+    """alcohol caffeine cannabis cocaine dopamine estrogen heroin magnesium marijuana nicotine
+    penicillin potassium testosterone zinc""".split()  # noqa: SIM905
 )
 # Each pattern gives a family and one of its kinds. Two kinds of one family are two subjects.
 _KINDS = tuple(

@@ -27,7 +27,7 @@ def forum(community, tmp_path):
 
 
 def test_each_thread_gives_one_hit_with_its_matches_marked(forum):
-    [hit] = forum.search("tingling", collection="forum")
+    [hit] = forum.search("tingling", collection="forum", as_typed=True)
     assert (hit.id, hit.kind, hit.title) == ("2", "post", "Pins and needles")
     assert [hit.snippet[a:b] for a, b in hit.marks] == ["Tingling", "Tingling"]
 

@@ -125,7 +125,9 @@ def _save(folder: Path, uses: Uses) -> None:
 
 def _build(saved: SavedModel) -> Uses:
     wordings = [(concept, words) for concept, words in saved.manifest["wordings"]]
-    return Uses(**saved.manifest | {"wordings": wordings}, **saved.arrays)
+    read, keys, numbers = (saved.arrays[name] for name in ("read", "keys", "numbers"))
+    vocabulary, revision = saved.manifest["vocabulary"], saved.manifest["revision"]
+    return Uses(vocabulary, revision, read, keys, numbers, wordings)
 
 
 def _file(folder: Path) -> ModelFile[Uses]:

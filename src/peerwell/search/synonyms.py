@@ -46,8 +46,8 @@ def terms_used(text: str, synonyms: Sequence[Synonyms]) -> set[str]:
 
 
 def keeps_meaning(correction: Correction, vocabulary: "Vocabulary") -> bool:
-    """The name of one drug or condition is no slip for another, or for an everyday word."""
-    typed = [concept.id for concept in vocabulary.find(correction.typed)]
+    """The name of one drug is no slip for another, or for an everyday word."""
+    typed = [concept.id for concept in vocabulary.find(correction.typed) if concept.kind == "drug"]
     return not typed or typed == [concept.id for concept in vocabulary.find(correction.corrected)]
 
 

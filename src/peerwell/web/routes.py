@@ -13,6 +13,7 @@ from peerwell.web.browse import members, threads
 from peerwell.web.connect import routes as connect
 from peerwell.web.data import routes as data
 from peerwell.web.forums import discourse
+from peerwell.web.glossary import routes as glossary
 from peerwell.web.importing import routes as importing
 from peerwell.web.labelling import routes as labelling
 from peerwell.web.library import routes as library
@@ -37,7 +38,7 @@ from peerwell.web.vitality import routes as vitality
 
 _DAILY = (today, start, review, overview, search, threads, answers, members, groups)
 _UPKEEP = (reporting, connect, settings, downloads)
-_INSIGHT = (themes, vitality, library, feedback, proof, labelling, topics, mentions)
+_INSIGHT = (themes, vitality, library, glossary, feedback, proof, labelling, topics, mentions)
 _SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, api, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup, opt_out)
 _IMPORTS = (importing,)

@@ -70,7 +70,8 @@ def _borne_out(models: "Models", interest: Floats) -> Mask:
     wrong = cosines[~np.eye(len(cosines), dtype=bool) & library.any(axis=0)]
     chance = np.quantile(wrong, _CHANCE_QUANTILE, method="lower") if len(wrong) else 0
     least = np.maximum(cosines.max(axis=1), max(_TIMES_CHANCE * chance, _LEAST_COSINE))
-    return cosines.diagonal() >= least
+    paired: Mask = cosines.diagonal() >= least
+    return paired
 
 
 def _best(weights: Floats) -> Ints:

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from peerwell.mentions.report.workspace import Counted
     from peerwell.mentions.scan import ScanOptions
     from peerwell.recommend.ranking.evaluation import TaskResult
+    from peerwell.reporting.report import Report
     from peerwell.research.camps import CampReport
     from peerwell.research.dialects.descriptions import Topic
     from peerwell.research.dialects.volume import TopicVolume
@@ -316,6 +317,14 @@ class Community:
     def glossary(self) -> list[Pair]:
         """What members say beside what the library says. Empty without a library."""
         return self.words.glossary()[0]
+
+    def report(
+        self, since: Day | None = None, until: Day | None = None, last: str = ""
+    ) -> "Report":
+        """For trustees. Both days count. `last` is "month", "quarter" or "year" instead."""
+        from peerwell.reporting.report import make_report
+
+        return make_report(self.database, self.subjects, since, until, last)
 
     def fit_topics(
         self, progress: Progress = no_progress, topics: int | None = None, vocabulary: str = "turns"

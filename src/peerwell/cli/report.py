@@ -32,12 +32,10 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Report on any dates for trustees and funders, naming nobody."""
-    from peerwell.reporting.report import make_report
-
     community = open_community(ctx)
     if html:
         check_destination(html, overwrite)
-    made = make_report(community.database, community.subjects, since, until, last)
+    made = community.report(since, until, last=last)
     if html:
         from peerwell.web.reporting.file import report_file
 

@@ -55,11 +55,9 @@ def _export(community: "Community", csv: Path | None, html: Path | None, overwri
         write_text(path, community.vitality.table(name).csv())
         say(f"Wrote {path}.")
     if html:
-        from peerwell.reporting.report import make_report
         from peerwell.web.reporting.file import report_file
 
-        made = make_report(community.database, community.subjects, None, None, None)
-        write_text(html, report_file(made, community.settings))
+        write_text(html, report_file(community.report(), community.settings))
         say(f"Wrote {html}.")
 
 

@@ -5,7 +5,6 @@ from fastapi.responses import HTMLResponse
 
 from peerwell.errors import InputError
 from peerwell.reporting.periods import CHOICES
-from peerwell.reporting.report import make_report
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.rendering import render
 from peerwell.web.reporting.file import report_file
@@ -20,7 +19,7 @@ def show_report(
     chosen = last or ("" if since or until else next(iter(CHOICES)))
     form = {"choices": CHOICES, "chosen": chosen, "since": since, "until": until}
     try:
-        report = make_report(community.database, community.subjects, since, until, last)
+        report = community.report(since, until, last=last)
     except InputError as error:
         return render(request, "reporting/report.html", 400, problem=str(error), **form)
     form |= {"since": str(report.period.since), "until": str(report.period.until)}
@@ -32,7 +31,7 @@ def show_report(
 def download_report(
     community: OpenCommunity, since: str = "", until: str = "", last: str = ""
 ) -> HTMLResponse:
-    report = make_report(community.database, community.subjects, since, until, last)
+    report = community.report(since, until, last=last)
     name = f"report-{report.period.since}-to-{report.period.until}.html"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return HTMLResponse(report_file(report, community.settings), headers=headers)

@@ -35,7 +35,7 @@ def report(
     community = open_community(ctx)
     if html:
         check_destination(html, overwrite)
-    made = community.report(since, until, last=last)
+    made = community.report(since, until, last=last or "")
     if html:
         from peerwell.web.reporting.file import report_file
 

@@ -32,6 +32,7 @@ def forum(community, monkeypatch):
 
     def add(subject, days_ago, author=None, group="open", vectors=True):
         ids = [f"t{next(numbers)}" for _ in days_ago]
+        subjects = np.resize(subject, len(ids))
         community.add_posts(
             {
                 "post_id": id_,
@@ -42,17 +43,17 @@ def forum(community, monkeypatch):
                 "title": f"What about {subject} ({id_})?",
                 "text": f"I am wondering about {subject}.",
             }
-            for id_, days in zip(ids, days_ago, strict=True)
+            for id_, days, subject in zip(ids, days_ago, subjects, strict=True)
         )
         if vectors:
             keys = texts.keys_without_vectors(community.database, "stand-in")
-            rows = embed([subject]) + rng.normal(0, 0.03, (len(keys), 1, 64))
+            titles = {it.key: it.title for it in texts.texts_by_key(community.database, keys)}
+            rows = embed(map(titles.get, keys))[:, None] + rng.normal(0, 0.03, (len(keys), 1, 64))
             texts.save_vectors(community.database, "stand-in", dict(zip(keys, rows, strict=True)))
         return ids
 
     def fill():
-        for subject in STEADY:
-            add(subject, np.linspace(0, 360, 25))
+        add(STEADY, np.linspace(0, 360, 150))  # in one call, which is screened quickly
 
     return SimpleNamespace(add=add, fill=fill, end=END, new=NEW, steady=STEADY)
 

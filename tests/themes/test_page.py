@@ -28,5 +28,5 @@ def test_an_admin_reads_renames_and_hides(community, forum):
     assert "No subject has grown" in client.post("/themes/hide", data={"theme": theme}).text
     assert "Rising</span>" in client.post("/themes/hide", data={"theme": theme, "undo": 1}).text
     log = client.get("/audit").text
-    assert "themes/rename" in log
-    assert "themes/hide" in log
+    assert "Renamed a theme" in log
+    assert "Hid a theme" in log

@@ -103,6 +103,8 @@ _SENTENCES = {
     "Brought back skipped items to label": ("/labelling/restore",),
     "Started a replay of the history": ("/proof/run",),
     "Started a count of health mentions": ("/mentions/count",),
+    "Renamed a theme": ("/themes/rename",),
+    "Hid a theme": ("/themes/hide",),
     "Started a fit of the topics": ("/topics/fit",),
 }
 _BY_ACTION = {action: words for words, actions in _SENTENCES.items() for action in actions}

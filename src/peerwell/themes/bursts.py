@@ -21,6 +21,7 @@ _BALLS = np.array([8, 12, 18, 27, 40, 60, 90, 135, 200, 300])
 _SMOOTHING = 5  # a ball's centre is the mean of so many threads, whatever their dates
 _MOST_SEEDS, _MOST_THREADS, _MOST_BURSTS = 3000, 30_000, 8
 _THREADS_A_MEMBER = 5  # in one span, that count towards the forum's own growth
+_REACH = 1 / 3  # of its core's usual cosine: a thread beyond is on another subject, however recent
 _SAME_SUBJECT = 0.7  # the cosine of two bursts' centres
 
 
@@ -142,6 +143,7 @@ class _Scan:
             # Or each would be drawn in by its own part in the centre.
             cosines[core] = np.sum(self.vectors[core] * unit(total - self.vectors[core]), axis=1)
             near = _nearest(np.where(free, cosines, -2), min(2 * _BALLS[-1], int(free.sum())))
+            near = near[: max(1, np.sum(cosines[near] >= _REACH * np.median(cosines[core])))]
             first = _first_of_each(self.voices[near])
             hits, trials = np.cumsum(first & self.recent[near]), np.cumsum(first)
             misses: Ints = trials - hits

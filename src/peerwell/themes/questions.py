@@ -12,10 +12,10 @@ from peerwell.themes.threads import Threads
 
 FEWEST_ASKERS = 3
 READ_THREADS = 10_000  # the newest
-_MOST_TITLES, _MOST_QUESTIONS, _MOST_SEEDS = 2500, 20, 1000
+_MOST_TITLES, _MOST_QUESTIONS, _MOST_SEEDS = 2500, 12, 1000
 _SAME_POST, _SAME_TITLE = 0.55, 0.65  # cosines: long posts tell one story and ask different things
 _ASKS = re.compile(
-    r"(?i)\?|^(how|what|why|when|where|which|who|is|are|does|do|can|should|has|any(one|body))\b"
+    r"(?i)\?|^(how|which|any(one|body))\b|^(wh(at|y|en|ere|o) )?(is|are|does|do|can|should|has)\b"
 )
 
 

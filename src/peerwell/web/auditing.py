@@ -27,6 +27,7 @@ _TARGETS = (
     "collection",
     "project",
     "screen",
+    "theme",
     "name",
     "wording",
 )

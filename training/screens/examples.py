@@ -66,6 +66,11 @@ def read_general(validation: bool = False) -> pl.DataFrame:
     return pl.concat(tables)
 
 
+def read_asides() -> list[str]:
+    """Talk that is not about health. Without it, all that names no illness sounds like despair."""
+    return _lines(WRITTEN.glob("asides-*.txt"), "0", False)["0"]
+
+
 def read_patients(data: Path, validation: bool = False) -> list[str]:
     """Real posts. Nobody has checked them, and a few are harmful."""
     posts = pl.read_csv(data / "communities/rare-disease.csv.gz", infer_schema=False).fill_null("")

@@ -20,6 +20,7 @@ from training.screens.examples import sample, table_of
 
 GRADED_WEIGHT, GRADED_WORDS_WEIGHT = 3.0, 5.0  # of a graded post against any other
 WORDS_PENALTY = 0.1
+ASIDE_COPIES = 3
 
 
 def build(data: Path) -> None:
@@ -65,6 +66,7 @@ def _passages(data: Path) -> tuple[Cut, Rows, Floats]:
         examples.read_general(),
         examples.read_written(),
         table_of(examples.read_patients(data)[:12_000], {"crisis": 0.0}),
+        table_of(examples.read_asides() * ASIDE_COPIES, {"crisis": 0.0}),
     ]
     table = pl.concat(parts).drop_nulls("crisis")
     cut = Cut.of(list(map(passages, table["text"])))
@@ -82,6 +84,7 @@ def _examples(data: Path) -> tuple[Floats, Floats]:
         table_of(examples.read_graded(data)["text"], {"crisis": 1.0}),
         examples.read_written().drop_nulls("crisis").sample(3000, seed=0),
         real.harmless(ordinary).drop_nulls("crisis"),
+        table_of(examples.read_asides() * ASIDE_COPIES, {"crisis": 0.0}),
     ]
     table = pl.concat(parts)
     return mean_vectors(table["text"].to_list()), table["crisis"].to_numpy()

@@ -37,7 +37,9 @@ def shown(community, words):
 
 
 def flags_of(community):
+    """A screen that the release lacked may add flags of its own."""
     flags = community.safety.flags().items + community.safety.flags("decided").items
+    flags = [flag for flag in flags if flag.kind not in ("emergency", "dangerous_advice")]
     return {str(flag.id): [flag.post.id, flag.kind, flag.decision] for flag in flags}
 
 

@@ -1,3 +1,4 @@
+import os
 import pickle
 import subprocess
 import sys
@@ -37,6 +38,9 @@ def only(text):
         ("long covid", "long covid", "Long COVID", "condition"),
         ("Wilson's disease", "Wilson's disease", "Wilson disease", "condition"),
         ("Ozempic's price", "Ozempic's", "Semaglutide", "drug"),
+        ("Sjo\u0308gren's too", "Sjo\u0308gren's", "Sjögren's syndrome", "condition"),
+        ("on \uff2detfor\u00admin", "\uff2detfor\u00admin", "Metformin", "drug"),
+        ("Novolin 70-30", "Novolin 70-30", "Mixed human insulin", "drug"),
         ("amlodapine", "amlodapine", "Amlodipine", "drug"),
         ("Tylenol 3 times a day", "Tylenol", "Paracetamol", "drug"),
     ],
@@ -64,6 +68,18 @@ def test_a_brand_is_its_generic_and_no_other_drug():
     Entresto Toprol Lopressor codeine co-codamol Celebrex"""
     names = [*apart.split(), "Humalog Mix 25", "Diovan HCT", "covid", "long covid"]
     assert len({only(name).id for name in names}) == len(names)
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["heart failure, HFpEF, HFrEF", "anaemia, iron deficiency", "hepatitis, hep B, hep C",
+     "cancer, myeloma, lymphoma, Hodgkin's, non-Hodgkin's", "RRMS, PPMS, SPMS", "STEMI, NSTEMI",
+     "HIV, AIDS", "PMS, PMDD", "mania, hypomania", "schizophrenia, schizoaffective",
+     "brain fog, cognitive impairment", "sore throat, tonsillitis", "Bell's palsy, facial palsy",
+     "trastuzumab, trastuzumab deruxtecan", "Aleve, Aleve PM"],
+)  # fmt: skip
+def test_related_things_are_not_one_thing(names):
+    assert len({concept.id for concept in find(names)}) == len(names.split(","))
 
 
 def test_no_substance_is_taken_for_a_slip():
@@ -106,6 +122,7 @@ def test_negation(text, negated):
         ("thinking of switching from Lantus to Tresiba", ["taking", "considering"]),
         ("I want to stop taking warfarin", ["taking"]),
         ("I never stopped taking warfarin", ["taking"]),
+        ("Stopped metformin and Ozempic is working", ["stopped", None]),
         ("I have never taken Ozempic", [None]),
         ("Has anyone tried Ozempic for nausea?", [None, None]),
     ],
@@ -147,7 +164,7 @@ def test_bad_own_words_are_refused(word):
         Vocabulary.shipped().extended([word])
 
 
-@pytest.mark.parametrize("texts", ["one text", [None]])
+@pytest.mark.parametrize("texts", ["one text", [None], None])
 def test_bad_texts_are_refused(texts):
     with pytest.raises(InputError):
         peerwell.find_concepts(texts)
@@ -176,7 +193,11 @@ def test_the_cache_is_rebuilt_when_damaged_and_optional(tmp_path, monkeypatch):
     small, compiled = tables.Tables({"x": ("X", "X", "drug")}, {"x": "x"}, {}, {}), []
     monkeypatch.setattr(compiling, "compile_tables", lambda: compiled.append(1) or small)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (old := tmp_path / "peerwell/concepts-old.json").parent.mkdir()
+    old.touch()
+    os.utime(old, (0, 0))
     first = tables.shipped_tables()
+    assert not old.exists()
     assert tables.shipped_tables() == first and len(compiled) == 1
     (file,) = tmp_path.glob("peerwell/*")
     file.write_bytes(file.read_bytes().replace(b'"X"', b'"Y"'))

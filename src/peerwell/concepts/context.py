@@ -32,6 +32,7 @@ _ABSENT_AFTER = re.compile(
 )
 _UNMATCHED = re.compile(r"(?:like (?:this|that|it)|(?:this|that|so|as) (?:bad|much)|until|till)\b")
 _JOINS = _set(", / & + and or nor plus")
+_VERBS = _set("is isnt was has works seems helps")
 _CLAUSE_ENDS = _set(". ! ? ; but because although though however") | {"\n", "\n\n", "\n\r\n"}
 
 _DOSE = r"(?:\d\w*|mg|mcg|ml|iu|units?|doses?|tablets?|pills?|daily|er|xr|xl|sr|[.,](?= \d))"
@@ -123,7 +124,7 @@ def read(
             gap, follows = " ".join(before), adjoins and last_kind == "drug"
             if follows and _ONWARD.fullmatch(gap) and " from" in lead and use:
                 use = "considering" if _SWITCH_IN_MIND.search(lead) else "taking"
-            elif not (follows and _BETWEEN_DRUGS.fullmatch(gap)):
+            elif not (follows and _BETWEEN_DRUGS.fullmatch(gap)) or _starts_clause(gap, after):
                 lead = _clause(words[max(0, first - _REACH) : first])
                 use = _use(lead, " ".join(after), negated)
         yield negated, use if kind == "drug" else None
@@ -149,6 +150,11 @@ def _continues_denial(gap: Sequence[str], after: Sequence[str]) -> bool:
     if not gap or gap[0] not in _JOINS or not all(w in _JOINS or w == "any" for w in gap):
         return False
     return gap[-1] in ("or", "nor", "/", "any") or (gap[-1] == "," and _list_goes_on(after))
+
+
+def _starts_clause(gap: str, after: Sequence[str]) -> bool:
+    """As the second drug does in "stopped metformin and Ozempic is working"."""
+    return gap.endswith(("and", ",")) and bool(after) and after[0] in _VERBS
 
 
 def _list_goes_on(after: Sequence[str]) -> bool:

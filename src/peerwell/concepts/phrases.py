@@ -1,6 +1,7 @@
 """The matcher: which phrases of a table start at which words of a text."""
 
 import re
+import unicodedata
 from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import compress, count
 from typing import Generic, TypeVar
@@ -9,7 +10,11 @@ Value = TypeVar("Value")
 
 _APOSTROPHES = "\u2018\u2019\u02bc\u00b4`"
 # A number, a word, or a mark that parts them. Hyphens and quotation marks are as good as spaces.
-TOKEN = re.compile(r"([0-9]+|\w+(?:'\w+)*|[^\w\s\-\u2010-\u2013'\"*\u201c\u201d]|\n\r?\n|\n)")
+# A word may hold soft hyphens, and accents that are written after their letter.
+TOKEN = re.compile(
+    r"([0-9]+|\w[\w\u00ad\u0300-\u036f]*(?:'\w+)*"
+    r"|[^\w\s\-\u2010-\u2013'\"*\u201c\u201d]|\n\r?\n|\n)"
+)
 _MOST_SKIPPED = 3
 
 
@@ -23,7 +28,18 @@ def fold(text: str) -> str:
 
 def key(wording: str) -> str:
     """A wording as it is looked up: its tokens in lower case, without apostrophes."""
-    return " ".join(TOKEN.findall(fold(" ".join(wording.split())))).replace("'", "")
+    return " ".join(plain(TOKEN.findall(fold(" ".join(wording.split())))))
+
+
+def plain(tokens: Sequence[str]) -> list[str]:
+    """A word for each token, with no apostrophe, and ordinary letters for wide or styled ones."""
+    joined = " ".join(tokens).replace("'", "")
+    words = joined.split(" ")
+    return words if joined.isascii() else [w if w.isascii() else _ordinary(w) for w in words]
+
+
+def _ordinary(word: str) -> str:
+    return unicodedata.normalize("NFKC", word.replace("\u00ad", "")).replace(" ", "").lower()
 
 
 class Matcher(Generic[Value]):

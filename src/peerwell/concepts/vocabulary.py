@@ -9,7 +9,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from peerwell.concepts import context
-from peerwell.concepts.phrases import TOKEN, Matcher, fold, key
+from peerwell.concepts.phrases import TOKEN, Matcher, fold, key, plain
 from peerwell.concepts.tables import NOTHING, Tables, shipped_tables
 from peerwell.errors import InputError
 
@@ -108,7 +108,7 @@ class Vocabulary:
     def find(self, text: str) -> list[Concept]:
         """From left to right. They never overlap: the longest at a word wins."""
         parts = TOKEN.split(fold(text))  # gap, token, gap, ...
-        words = self._corrected(" ".join(parts[1::2]).replace("'", "").split(" "))
+        words = self._corrected(plain(parts[1::2]))
         offsets = list(accumulate(map(len, parts)))
         found = list(self._matches(text, words, offsets))
         named = [self._tables.concepts[id] for id, _, _ in found]
@@ -154,6 +154,8 @@ def find_concepts(texts: Iterable[str]) -> list[list[Concept]]:
     """For each text, the conditions, symptoms and drugs that it names."""
     if isinstance(texts, str):
         raise InputError("Pass a list of texts, not one text.")
+    if not isinstance(texts, Iterable):
+        raise InputError(f"Pass a list of texts, not {type(texts).__name__}.")
     find, found = Vocabulary.shipped().find, []
     for text in texts:
         if not isinstance(text, str):

@@ -16,6 +16,7 @@ def test_an_admin_adds_a_wording_and_the_glossary_shows_it(community, client_as,
     admin.post("/glossary/add", data={"wording": "Sunday jab", "means": "Ozempic"})
     page = client_as("moderator").get("/glossary").text
     assert "3 posts" in page
+    assert "Human Phenotype Ontology (20" in page and "Orphanet" in page
     assert "Add wording" not in page
     assert "3 posts" not in admin.post("/glossary/remove", data={"wording": "Sunday jab"}).text
     log = admin.get("/audit").text

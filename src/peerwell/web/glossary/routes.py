@@ -43,6 +43,8 @@ def remove(community: OpenCommunity, wording: Typed) -> Response:
 
 
 def _page(request: Request, problem: str = "", typed: dict[str, str] | None = None) -> Response:
+    from peerwell.concepts import credit
+
     community = request.app.state.community
     pairs, unread = community.words.glossary(_READING_SECONDS)
     return render(
@@ -54,6 +56,7 @@ def _page(request: Request, problem: str = "", typed: dict[str, str] | None = No
         unread=unread,
         no_library=community.library.is_empty(),
         own=community.words.own(),
+        credit=credit(),
         problem=problem,
         values=typed or {},
     )

@@ -137,3 +137,10 @@ def test_own_words_are_limited(community, monkeypatch):
     monkeypatch.setattr(facade, "MOST_OWN_WORDS", 0)
     with pytest.raises(InputError, match="Remove one"):
         community.words.add("Sunday jab", "Ozempic")
+
+
+def test_a_wording_that_holds_one_drug_cannot_mean_another(community):
+    with pytest.raises(InputError, match="names Metformin"):
+        community.words.add("metformin XR", "insulin")
+    community.words.add("night insulin", "Lantus")
+    assert [word.name for word in community.words.own()] == ["Insulin glargine"]

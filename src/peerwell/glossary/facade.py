@@ -47,6 +47,7 @@ class Words:
                 # One drug must never be found in place of another.
                 if known.id == word.concept or known.kind == "drug" or is_own:
                     raise InputError(f"“{wording}” already means {known.name}.")
+            _refuse_other_drug(word, vocabulary)
             vocabulary.extended([(wording, word.concept or word.name, word.kind)])  # or refuses
             self._database.execute("INSERT OR REPLACE INTO own_words VALUES (?, ?, ?, ?)", word)
 
@@ -75,6 +76,16 @@ def _word_for(wording: str, means: str, kind: str | None, vocabulary: "Vocabular
         f"Peerwell does not know “{means}”. Try another name{near and f' ({near})'}, or say "
         "that it is a new condition, symptom or drug."
     )
+
+
+def _refuse_other_drug(word: OwnWord, vocabulary: "Vocabulary") -> None:
+    """No "metformin XR" is insulin, though "night insulin" may be insulin glargine."""
+    if word.concept and word.kind == "drug":
+        for held in vocabulary.find(word.wording):
+            if held.kind == "drug" and not {*words(held.name.lower())} <= {
+                *words(word.name.lower())
+            }:
+                raise InputError(f"“{word.wording}” names {held.name}, which is not {word.name}.")
 
 
 def _named(text: str, vocabulary: "Vocabulary") -> "Concept | None":

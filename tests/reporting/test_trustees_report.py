@@ -65,6 +65,13 @@ def test_the_totals_do_not_give_away_a_tiny_group(forum):
     assert shown == {"Fading": (0, 0), "Growing": (49, 74), "Next smallest": None}
 
 
+def test_a_post_in_no_group_hides_no_group(community):
+    community.add_posts(
+        [*ENDS, *threads("a", 12, 125, group="Big"), *threads("b", 1, 126, group="")]
+    )
+    assert [group.now for group in community.report(*MAY).groups] == [(12, 12)]
+
+
 def test_dates_are_cut_to_the_posts(forum):
     late = forum.report("2024-07-01", "2024-12-31")
     assert (late.period.until, late.before.days) == (date(2024, 7, 19), 19)

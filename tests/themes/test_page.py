@@ -23,6 +23,7 @@ def test_an_admin_reads_renames_and_hides(community, forum):
     theme = community.themes()[0].id
     page = client.get("/themes").text
     assert page.index("Insulin shortage") < page.index("Most asked") < page.index("Foot care")
+    assert "Human Phenotype Ontology" in page
     page = client.post("/themes/rename", data={"theme": theme, "name": "<b>Stock</b>"}).text
     assert "&lt;b&gt;Stock" in page
     assert "No subject has grown" in client.post("/themes/hide", data={"theme": theme}).text

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from peerwell.errors import InputError, NotFoundError
 from peerwell.jobs.schedule import Schedule
 from peerwell.safety.alerts.digest import rising_in_words
 from peerwell.themes.bursts import find_bursts
+from peerwell.themes.facade import Subjects
 from peerwell.themes.naming import Handles
 from peerwell.themes.saved import count_rising
 from peerwell.themes.threads import Threads, unit
@@ -82,6 +84,22 @@ def test_threads_that_go_after_a_fit_give_no_count_title_or_name(community, wave
     assert "foot care" in shown
     assert "insulin" not in shown
     assert b"shortage" not in (community.folder / "models" / "themes.npz").read_bytes()
+
+
+def test_a_page_on_the_subject_is_not_said_to_answer_a_question(community, wave):
+    hit = SimpleNamespace(score=0.5)
+
+    def pages(title, loosely):
+        return [hit] if "foot" in title or (loosely and "insulin" in title) else []
+
+    community.themes()
+    asked = Subjects(community.database, pages).most_asked()
+    found = {it.title.split()[2]: (it.page, it.related) for it in asked}
+    assert [found[it] for it in ("foot", "insulin", "soup")] == [
+        (hit, None),
+        (None, hit),
+        (None, None),
+    ]
 
 
 def test_no_theme_is_named_after_a_member(community, forum, wave):

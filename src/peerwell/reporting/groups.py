@@ -36,6 +36,7 @@ class GroupPosts:
         self._rows = {str(group): rows for (group,), rows in parts.items()}
         self._sizes = {group: _activity(rows) for group, rows in self._rows.items()}
         self._total = _activity(posts)
+        self._ungrouped = posts.join(groups, on="key", how="anti").height
 
     def rows(self, group: str) -> pl.DataFrame:
         return self._rows.get(group, self._none)
@@ -53,9 +54,10 @@ class GroupPosts:
         return {group: size for group, size in sizes.items() if group in large or not size.posts}
 
     def _leave_few(self, sizes: list[Activity]) -> bool:
+        """A remainder that is all in no group tells of no group, however small it is."""
         posts = self._total.posts - sum(size.posts for size in sizes)
         members = self._total.members - sum(size.members for size in sizes)
-        return posts > 0 and (is_small(posts) or is_small(members))
+        return posts > self._ungrouped and (is_small(posts) or is_small(members))
 
 
 def group_rows(

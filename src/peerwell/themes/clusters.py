@@ -24,7 +24,8 @@ def cluster(vectors: Floats, earlier: list[Ints]) -> list[Ints]:
     those are too few or too many, it starts from Ward's clusters.
     """
     # What all of a forum's threads have in common tells none apart.
-    vectors = unit(vectors - vectors.mean(axis=0))
+    vectors = vectors - vectors.mean(axis=0)
+    unit(vectors, out=vectors)
     wanted = themes_wanted(len(vectors))
     if not 0.7 * wanted <= len(earlier) <= 1.3 * wanted:
         sample = np.random.default_rng(0).permutation(len(vectors))[:_WARD_THREADS]

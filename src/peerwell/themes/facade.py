@@ -56,10 +56,11 @@ class Question:
     members: int
     answered: int
     page: Hit | None  # the library's page on it
+    related: Hit | None  # failing that, one on the same subject, which may or may not answer it
 
 
 class Subjects:
-    def __init__(self, database: Database, find_pages: Callable[[str], list[Hit]]) -> None:
+    def __init__(self, database: Database, find_pages: Callable[[str, bool], list[Hit]]) -> None:
         self._database, self._find_pages = database, find_pages
         self._file = themes_file(database)
 
@@ -108,10 +109,12 @@ class Subjects:
             members = len({opening.member for opening in own})
             asking = examples(opening for opening in own if is_question(opening.title))
             if members >= FEWEST_ASKERS and asking:
-                page = next((hit for it in asking for hit in self._find_pages(it.title)), None)
+                related = self._page(asking, loosely=True)
+                page = self._page(asking, loosely=False) if related else None
+                pages = (page, None if page else related)
                 threads, answered = [it.thread for it in own], sum(it.answered for it in own)
                 questions.append(
-                    Question(asking[0].title, threads, examples(own), members, answered, page)
+                    Question(asking[0].title, threads, examples(own), members, answered, *pages)
                 )
         return sorted(questions, key=lambda question: -question.members)
 
@@ -147,6 +150,10 @@ class Subjects:
 
     def hide(self, theme: int, hidden: bool = True) -> None:
         identity.hide(self._database, theme, hidden)
+
+    def _page(self, asking: list[Example], loosely: bool) -> Hit | None:
+        hits = (hit for it in asking for hit in self._find_pages(it.title, loosely)[:1])
+        return max(hits, key=lambda hit: hit.score, default=None)
 
     @property
     def _model(self) -> str:

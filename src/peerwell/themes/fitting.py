@@ -22,6 +22,7 @@ from peerwell.themes.threads import (
     member_names,
     read_threads,
     shown,
+    spread,
     wordings,
 )
 
@@ -65,8 +66,8 @@ def fit_themes(database: Database, model: str, progress: Progress) -> Saved:
 def name_groups(
     database: Database, threads: Threads, groups: Sequence[Ints], embed: Embed | None
 ) -> list[list[Name]]:
-    samples = [_spread(rows, naming.READ_THREADS) for rows in groups]
-    read = np.concatenate([*samples, _spread(np.arange(len(threads.keys)), _BACKGROUND)])
+    samples = [spread(rows, naming.READ_THREADS) for rows in groups]
+    read = np.concatenate([*samples, spread(np.arange(len(threads.keys)), _BACKGROUND)])
     texts = wordings(database, threads.keys[read].tolist())
     namer = Namer(threads, texts, Handles(member_names(database)), embed)
     return [namer.names(rows) for rows in samples]
@@ -112,7 +113,3 @@ def _steady_themes(database: Database, threads: Threads, rising: list[Ints]) -> 
     earlier: list[Ints] = [rows for rows, theme in kept if 2 * len(rows) > len(theme.anchors)]
     groups = [rest[rows] for rows in cluster(threads.vectors[rest], earlier)]
     return [rows for rows in groups if len(set(threads.members[rows])) >= naming.FEWEST_USERS]
-
-
-def _spread(rows: Ints, most: int) -> Ints:
-    return rows[:: -(-len(rows) // most) or 1]

@@ -16,7 +16,7 @@ from peerwell.arrays import Floats, Ints
 from peerwell.concepts import Vocabulary
 from peerwell.text.names import folded
 from peerwell.text.words import STOP_WORDS, term_of
-from peerwell.themes.threads import Threads, unit
+from peerwell.themes.threads import Threads, spread, unit
 
 Embed = Callable[[list[str]], Floats]
 Place = tuple[int, int, int]  # a post's key, and a start and end in its wording
@@ -26,6 +26,7 @@ FEWEST_USERS = 3
 _LEAST_USE = 0.08  # the share of a theme's members who use a phrase
 READ_THREADS = 150  # of each theme
 _LONGEST_PHRASE, _CANDIDATES, _PAIRED, _NAMES_KEPT, _PLACES_KEPT = 5, 40, 8, 6, 8
+_TITLES_READ = 30  # of each theme
 _WORD = re.compile(r"(?<![\w@/])\w+(?:[-'’.]\w+)*")
 _BEFORE, _AFTER = re.compile(r"\b(\w+) \Z"), re.compile(r" (\w+)")
 _LONE_VERB = re.compile(r"\w{3,}[^e]ed")
@@ -48,6 +49,7 @@ class _Phrase(NamedTuple):
     places: list[Place]  # one for each member
     weight: float
     polish: float  # how well it would stand as a heading
+    users: frozenset[int]  # the keys of the posts that use it, one for each member
 
 
 class Handles:
@@ -88,15 +90,14 @@ class Namer:
         """The best first, so that another can stand in for one that the gate refuses."""
         if not (phrases := self._candidates(rows)):
             return []
-        # Leaning away from the forum's mean, so that not every theme is called "Diabetes".
-        centre = unit(self._threads.vectors[rows].mean(axis=0) - 0.5 * self._mean)
-        top = phrases[0].weight
+        centre, top = self._centre(rows), phrases[0].weight
+        members = len(set(self._threads.members[rows].tolist()))
 
         def merits(names: list[tuple[_Phrase, ...]]) -> dict[int, float]:
             texts = [spoken([phrase.text for phrase in name]) for name in names]
             cosines = self._embed(texts) @ centre if self._embed and texts else np.zeros(len(texts))
             return {
-                number: float(cosine) + _plainness(name, top)
+                number: float(cosine) + _plainness(name, top) + self._breadth(name, members)
                 for number, (cosine, name) in enumerate(zip(cosines, names, strict=True))
             }
 
@@ -110,6 +111,22 @@ class Namer:
         names += pairs
         kept = sorted(scores, key=lambda number: -scores[number])[:_NAMES_KEPT]
         return [[phrase.places for phrase in names[number]] for number in kept]
+
+    def _centre(self, rows: Ints) -> Floats:
+        """Half from the posts, and half from their titles, which leave out the story."""
+        # Leaning away from the forum's mean, so that not every theme is called "Diabetes".
+        centre = unit(self._threads.vectors[rows].mean(axis=0) - 0.5 * self._mean)
+        keys = self._threads.keys[spread(rows, _TITLES_READ)].tolist()
+        titles = list(filter(None, (self._wordings.get(key, "").split("\n")[0] for key in keys)))
+        if not (self._embed and titles):
+            return centre
+        return unit(centre + unit(self._embed(titles).mean(axis=0) - 0.5 * self._mean))
+
+    def _breadth(self, name: tuple[_Phrase, ...], members: int) -> float:
+        """A name that few here use tells of one corner, and one that all use tells nothing."""
+        here = len({key for phrase in name for key in phrase.users}) / members
+        anywhere = sum(self._everywhere[phrase.terms] for phrase in name) / len(self._found)
+        return 0.2 * (here - 2 * anywhere)
 
     def _candidates(self, rows: Ints) -> list[_Phrase]:
         """Phrases that many of these members use, and few others. A title counts double."""
@@ -139,8 +156,9 @@ class Namer:
         ordered = sorted(
             written, key=lambda it: -votes[written[it]] * (4 if written[it].islower() else 1)
         )
-        text = written[ordered[0]]
-        return _Phrase(terms, text, ordered[:_PLACES_KEPT], weight, self._polish(text, ordered))
+        text, users = written[ordered[0]], frozenset(key for key, _, _ in written)
+        polish = self._polish(text, ordered)
+        return _Phrase(terms, text, ordered[:_PLACES_KEPT], weight, polish, users)
 
     def _polish(self, text: str, places: list[Place]) -> float:
         """A heading is a whole phrase, as titles have it, and often names something medical."""
@@ -157,7 +175,7 @@ class Namer:
 def _plainness(name: tuple[_Phrase, ...], top: float) -> float:
     """Common phrases are better than rare ones, and one phrase is better than a word or a pair."""
     usage = sum(math.sqrt(phrase.weight / top) for phrase in name) / len(name)
-    awkward = 0.07 if len(name) > 1 else 0.05 * (len(name[0].terms) == 1)
+    awkward = 0.12 if len(name) > 1 else 0.05 * (len(name[0].terms) == 1)
     length = sum(len(phrase.terms) for phrase in name)
     return 0.2 * usage + min(it.polish for it in name) - awkward - 0.02 * max(0, length - 4)
 

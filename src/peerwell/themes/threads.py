@@ -36,10 +36,15 @@ class Threads:
     vectors: Floats  # of unit length
 
 
-def unit(vectors: Floats) -> Floats:
+def unit(vectors: Floats, out: Floats | None = None) -> Floats:
     lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
-    scaled: Floats = vectors / np.maximum(lengths, 1e-9)
+    scaled: Floats = np.divide(vectors, np.maximum(lengths, 1e-9), out=out)
     return scaled
+
+
+def spread(rows: Ints, most: int) -> Ints:
+    """An even sample."""
+    return rows[:: -(-len(rows) // most) or 1]
 
 
 def shown(database: Database, keys: Iterable[int]) -> dict[int, Opening]:
@@ -76,7 +81,8 @@ def read_threads(database: Database, model: str, start: float, end: float) -> Th
             positions[rows[key]] = position
     members = np.unique([opening.member for opening in openings], return_inverse=True)[1]
     times = np.array([opening.at for opening in openings])
-    return Threads(np.array(list(rows), np.int64), positions, members, times, unit(vectors))
+    vectors = unit(vectors, out=vectors)
+    return Threads(np.array(list(rows), np.int64), positions, members, times, vectors)
 
 
 def count_threads(database: Database, model: str) -> tuple[int, int, int]:

@@ -47,5 +47,6 @@ def themes(
 
 
 def _question_row(question: "Question") -> tuple[object, ...]:
-    page = question.page.title if question.page else "no page found"
+    otherwise = f"perhaps: {question.related.title}" if question.related else "no page found"
+    page = question.page.title if question.page else otherwise
     return question.title, question.members, f"{question.answered} of {len(question.threads)}", page

@@ -32,7 +32,7 @@ _LEAD_WEIGHT, _GREATEST_LEAD = 0.5, 0.15
 _TITLE_WEIGHT, _AGREEING_TITLES = 0.5, 0.5
 _CROWD_RANK, _CROWD_WEIGHT = 10, 0.6
 _SPARSE, _USUAL, _DENSE = 0.35, 0.45, 0.70  # a denser crowd is one question, asked many times
-_CLOSE_PASSAGE = 0.6
+_CLOSE_PASSAGE, _RELATED_PASSAGE = 0.6, 0.35
 _ACCEPTED_BONUS, _LIKED_BONUS = 0.05, 0.02
 
 _NEAREST_POSTS, _NEAREST_DOCUMENTS = 300, 10
@@ -74,10 +74,11 @@ class AnswerFinder:
         question = self._typed(query, viewer)
         return self._answers(question, k) if question else []
 
-    def pages_for(self, query: str) -> list[Hit]:
-        """The library's answers alone."""
+    def pages_for(self, query: str, loosely: bool) -> list[Hit]:
+        """The library's answers alone, or `loosely` its pages on the same subject."""
         question = self._typed(query, None)
-        return self._passages(question) if question else []
+        least = _RELATED_PASSAGE if loosely else _CLOSE_PASSAGE
+        return self._passages(question, least) if question else []
 
     def _typed(self, query: str, viewer: str | None) -> _Question | None:
         check_query(query)
@@ -180,10 +181,10 @@ class AnswerFinder:
 
         return max(replies, key=merit, default=None)
 
-    def _passages(self, question: _Question) -> list[Hit]:
+    def _passages(self, question: _Question, least: float = _CLOSE_PASSAGE) -> list[Hit]:
         if not (near := self._nearest(question, LIBRARY, _NEAREST_DOCUMENTS)):
             return []
-        near = near.where(near.cosines >= _CLOSE_PASSAGE)
+        near = near.where(near.cosines >= least)
         keys = near.keys.tolist()
         cosines, numbers = near.of(keys), near.best_passages(keys)
         found = []

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
+from peerwell.concepts import credit
 from peerwell.themes.identity import LONGEST_NAME
 from peerwell.themes.saved import FEWEST_THREADS
 from peerwell.web.access import Admins, JobWorker, OpenCommunity, Readers
@@ -32,6 +33,7 @@ def themes(request: Request, community: OpenCommunity, worker: JobWorker) -> Res
         hidden=[theme for theme in found if theme.hidden],
         questions=subjects.most_asked(),
         has_library=bool(community.library.names()),
+        credit=credit(),
         fewest_threads=FEWEST_THREADS,
         longest_name=LONGEST_NAME,
     )

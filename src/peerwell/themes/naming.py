@@ -16,7 +16,7 @@ from peerwell.arrays import Floats, Ints
 from peerwell.concepts import Vocabulary
 from peerwell.text.names import folded
 from peerwell.text.words import STOP_WORDS, term_of
-from peerwell.themes.threads import Threads, spread, unit
+from peerwell.themes.threads import Threads, unit
 
 Embed = Callable[[list[str]], Floats]
 Place = tuple[int, int, int]  # a post's key, and a start and end in its wording
@@ -26,7 +26,6 @@ FEWEST_USERS = 3
 _LEAST_USE = 0.08  # the share of a theme's members who use a phrase
 READ_THREADS = 150  # of each theme
 _LONGEST_PHRASE, _CANDIDATES, _PAIRED, _NAMES_KEPT, _PLACES_KEPT = 5, 40, 8, 6, 8
-_TITLES_READ = 30  # of each theme
 _WORD = re.compile(r"(?<![\w@/])\w+(?:[-'’.]\w+)*")
 _BEFORE, _AFTER = re.compile(r"\b(\w+) \Z"), re.compile(r" (\w+)")
 _LONE_VERB = re.compile(r"\w{3,}[^e]ed")
@@ -90,7 +89,9 @@ class Namer:
         """The best first, so that another can stand in for one that the gate refuses."""
         if not (phrases := self._candidates(rows)):
             return []
-        centre, top = self._centre(rows), phrases[0].weight
+        # Leaning away from the forum's mean, so that not every theme is called "Diabetes".
+        centre = unit(self._threads.vectors[rows].mean(axis=0) - 0.5 * self._mean)
+        top = phrases[0].weight
         members = len(set(self._threads.members[rows].tolist()))
 
         def merits(names: list[tuple[_Phrase, ...]]) -> dict[int, float]:
@@ -111,16 +112,6 @@ class Namer:
         names += pairs
         kept = sorted(scores, key=lambda number: -scores[number])[:_NAMES_KEPT]
         return [[phrase.places for phrase in names[number]] for number in kept]
-
-    def _centre(self, rows: Ints) -> Floats:
-        """Half from the posts, and half from their titles, which leave out the story."""
-        # Leaning away from the forum's mean, so that not every theme is called "Diabetes".
-        centre = unit(self._threads.vectors[rows].mean(axis=0) - 0.5 * self._mean)
-        keys = self._threads.keys[spread(rows, _TITLES_READ)].tolist()
-        titles = list(filter(None, (self._wordings.get(key, "").split("\n")[0] for key in keys)))
-        if not (self._embed and titles):
-            return centre
-        return unit(centre + unit(self._embed(titles).mean(axis=0) - 0.5 * self._mean))
 
     def _breadth(self, name: tuple[_Phrase, ...], members: int) -> float:
         """A name that few here use tells of one corner, and one that all use tells nothing."""
@@ -175,7 +166,7 @@ class Namer:
 def _plainness(name: tuple[_Phrase, ...], top: float) -> float:
     """Common phrases are better than rare ones, and one phrase is better than a word or a pair."""
     usage = sum(math.sqrt(phrase.weight / top) for phrase in name) / len(name)
-    awkward = 0.12 if len(name) > 1 else 0.05 * (len(name[0].terms) == 1)
+    awkward = 0.07 if len(name) > 1 else 0.05 * (len(name[0].terms) == 1)
     length = sum(len(phrase.terms) for phrase in name)
     return 0.2 * usage + min(it.polish for it in name) - awkward - 0.02 * max(0, length - 4)
 
@@ -192,6 +183,7 @@ def _phrases_in(wording: str) -> Iterator[tuple[tuple[str, ...], tuple[int, int]
         lower, (start, end) = word[0].lower(), word.span()
         is_link = lower in _LINKS
         is_empty = re.split("['’]", lower)[0] in _EMPTY or "_" in lower or "." in lower
+        is_empty = is_empty or lower.endswith(("n't", "n’t"))
         if run and wording[end : run[0][1]] != " ":
             run = []
         if is_empty and not is_link:

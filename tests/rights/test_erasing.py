@@ -28,6 +28,7 @@ NOT_MEMBERS = """
     username value asked_by author_name checksum
     alias stored_id row_key earlier later
     about connection label problem service subject taken_by failures
+    anchors concept wording
 """
 FILLERS = {"TEXT": "x", "BLOB": b"x"}
 

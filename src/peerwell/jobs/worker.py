@@ -126,7 +126,8 @@ class Worker:
     def busy(self) -> bool:
         """Whether any job is running or waiting."""
         waiting = self._uploads.waiting or self._requested
-        return bool(waiting or self._progress or self._embedding_due())
+        # In this order, since a job stops being due only while it is in progress.
+        return bool(waiting or self._embedding_due() or self._progress)
 
     def is_due(self, kind: Kind) -> bool:
         """Whether a requested job is running or waiting."""

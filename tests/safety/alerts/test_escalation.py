@@ -243,3 +243,14 @@ def test_erasing_the_author_takes_the_alert(community, mailbox):
     settle(community)
     community.erase("annabel")
     assert community.database.column("SELECT id FROM alerts") == []
+
+
+def test_closing_does_not_wait_for_an_escalation_that_is_not_due(tmp_path, mailbox, monkeypatch):
+    with peerwell.Community(tmp_path) as community:
+        mailbox.give_to(community, "sam", "kit")
+        crisis(community, "a")
+        settle(community)
+        turns = []
+        escalation = queue.next_escalation
+        monkeypatch.setattr(queue, "next_escalation", lambda db: turns.append(1) or escalation(db))
+    assert 0 < len(turns) < 10

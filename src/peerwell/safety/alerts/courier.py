@@ -37,13 +37,8 @@ class Courier:
 
     def wake(self) -> None:
         """Start sending whatever is owed, and return at once."""
-        if self._closed:
-            return
-        for channel in queue.owed_channels(self._database):
-            lane = Runner("Alerting", partial(self._turn, channel), _PATIENCE)
-            self._lanes.setdefault(channel, lane).wake()
-        if (at := queue.next_escalation(self._database)) is not None:
-            self._clock.wake(at - time.time())
+        if (pause := self._start_lanes()) is not None:
+            self._clock.wake(pause)
 
     def close(self) -> None:
         """Lets what is owed be tried, bundles too, so that a short script still sends its own."""
@@ -65,10 +60,20 @@ class Courier:
         message = messages.compose(alerts, site) if alerts else messages.trial(site)
         return transport.deliver(channel.service, details, message)
 
-    def _escalate(self) -> None:
+    def _escalate(self) -> float | None:
         if (at := queue.next_escalation(self._database)) is not None and at <= time.time():
             queue.escalate(self._database, time.time())
-        self.wake()
+        return self._start_lanes()
+
+    def _start_lanes(self) -> float | None:
+        """Returns the seconds until the next escalation, if there is to be one."""
+        if self._closed:
+            return None
+        for channel in queue.owed_channels(self._database):
+            lane = Runner("Alerting", partial(self._turn, channel), _PATIENCE)
+            self._lanes.setdefault(channel, lane).wake()
+        at = queue.next_escalation(self._database)
+        return None if at is None else at - time.time()
 
     def _turn(self, channel: int) -> float | None:
         """One process at a time has a channel. A kill frees its lock, so the next need not wait."""

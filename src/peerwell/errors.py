@@ -25,6 +25,10 @@ class ModelUnavailableError(PeerwellError):
     """A model is neither on this machine nor within reach."""
 
 
+class MissingExtraError(PeerwellError, ImportError):
+    """A call needs a library that comes with one of Peerwell's extras."""
+
+
 LONGEST_LIST = 1000
 
 

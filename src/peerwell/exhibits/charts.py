@@ -40,7 +40,9 @@ def intervals(
         at = {"x": {"datum": reference, "type": "quantitative"}}
         layers.insert(0, {"data": {"values": [{}]}, "mark": mark, "encoding": at})
     data = _data(frame, label=label, value=value, low=low, high=high, by=by)
-    return Figure(title, {"data": data, "height": {"step": 12 if by else 22}, "layer": layers}, note)
+    return Figure(
+        title, {"data": data, "height": {"step": 12 if by else 22}, "layer": layers}, note
+    )
 
 
 def bars(

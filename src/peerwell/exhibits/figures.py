@@ -78,7 +78,9 @@ class Figure:
     def _repr_html_(self) -> str:
         """As an image, which runs nothing, and so shows in a notebook that is not trusted."""
         try:
-            source = "data:image/svg+xml;base64," + base64.b64encode(self.to_svg().encode()).decode()
+            source = (
+                "data:image/svg+xml;base64," + base64.b64encode(self.to_svg().encode()).decode()
+            )
             image = f'<img alt="{html.escape(self.title)}" src="{source}" style="max-width:100%">'
         except MissingExtraError as error:
             image = f"<p>{to_html(str(error))}</p>"

@@ -99,7 +99,9 @@ class Exhibits(Exhibited):
 
 def _named(kind: str, name: str, parts: Mapping[str, T]) -> T:
     if name not in parts:
-        raise NotFoundError(f"There is no {kind} {name!r}. There are: {', '.join(parts) or 'none'}.")
+        raise NotFoundError(
+            f"There is no {kind} {name!r}. There are: {', '.join(parts) or 'none'}."
+        )
     return parts[name]
 
 

@@ -1,4 +1,3 @@
-
 import pytest
 from builders import day_post
 from selectolax.lexbor import LexborHTMLParser

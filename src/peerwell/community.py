@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from peerwell.research.camps import CampReport
     from peerwell.research.dialects.descriptions import Topic
     from peerwell.research.dialects.volume import TopicVolume
+    from peerwell.research.diversity.study import DiversityStudy
     from peerwell.safety.editing import Screens
     from peerwell.themes.facade import Subjects
     from peerwell.themes.saved import Theme
@@ -371,6 +372,18 @@ class Community:
         from peerwell.research.camps.workspace import study_camps
 
         return study_camps(self.database, labels, project, camps, unit, ReadOptions.named(options))
+
+    def simulate_suggestions(
+        self,
+        policies: Sequence[str] = (),
+        seeds: int = 10,
+        progress: Progress = no_progress,
+        **assumptions: Any,
+    ) -> "DiversityStudy":
+        """What each way of suggesting groups would have done to them. It changes nothing."""
+        from peerwell.research.diversity.study import study_workspace
+
+        return study_workspace(self.database, policies, seeds, assumptions, progress)
 
     def literacy(self, member: str) -> LiteracyProfile:
         """How technically a member writes. It must never be shown to another member."""

@@ -4,6 +4,7 @@ import typer
 
 from peerwell.cli.mentions.evaluate import evaluate_mentions
 from peerwell.cli.recommend.evaluate import recommenders
+from peerwell.cli.research.evaluate_diversity import evaluate_diversity
 from peerwell.cli.research.evaluate_factors import evaluate_factors
 from peerwell.cli.research.evaluate_links import evaluate_links
 from peerwell.cli.research.evaluate_topics import evaluate_topics
@@ -18,3 +19,4 @@ evaluate_app.command("links")(evaluate_links)
 evaluate_app.command("factors")(evaluate_factors)
 evaluate_app.command("vitality")(evaluate_vitality)
 evaluate_app.command("mentions")(evaluate_mentions)
+evaluate_app.command("diversity")(evaluate_diversity)

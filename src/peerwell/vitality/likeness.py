@@ -29,13 +29,14 @@ def likeness(posts: pl.DataFrame) -> list[Likeness]:
         .sort("period", "group")
     )
     return [
-        _compare(str(period), rows)
+        compare_groups(str(period), rows)
         for (period,), rows in memberships.group_by("period", maintain_order=True)
         if rows["group"].n_unique() > 1
     ]
 
 
-def _compare(period: str, memberships: pl.DataFrame) -> Likeness:
+def compare_groups(period: str, memberships: pl.DataFrame) -> Likeness:
+    """`memberships` has one row for each `group` and `member`, and two groups or more."""
     everyone = memberships["member"].n_unique()
     lists = memberships.group_by("group", maintain_order=True).agg("member")["member"].to_list()
     popular = sorted(map(set, lists), key=len, reverse=True)[:POPULAR_GROUPS]

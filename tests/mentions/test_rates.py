@@ -34,25 +34,6 @@ def test_intervals_cover_only_when_they_allow_for_authors():
     assert covered(naive, 0.3) < 0.7
 
 
-@pytest.mark.parametrize(("labels", "missed"), [(100, 0.4), (15, 0.4), (15, 0.1)])
-def test_labels_correct_a_biased_detector(labels, missed):
-    rng = np.random.default_rng(1)
-    detected, corrected = [], []
-    for _ in range(TRIALS):
-        truth, authors = planted(rng)
-        strata = (authors >= 240).astype(int)  # one small, and sampled as much as the large one
-        wrong = rng.random(len(truth)) < np.where(truth, missed, 0.2 * missed * strata)
-        predicted, known = np.abs(truth - wrong), np.full(len(truth), np.nan)
-        for stratum in 0, 1:
-            drawn = rng.choice(np.flatnonzero(strata == stratum), labels, replace=False)
-            known[drawn] = truth[drawn]
-        detected.append(rates.clustered_rate(predicted, authors))
-        corrected.append(rates.corrected_rate(predicted, known, authors, strata))
-    assert covered(corrected, 0.3) > 0.93 > covered(detected, 0.3)
-    assert np.mean([each.value for each in corrected]) == pytest.approx(0.3, abs=0.012)
-    assert np.mean([each.high - each.low for each in corrected]) < 1.9 / labels**0.5
-
-
 def test_a_planted_trend_is_covered():
     rng = np.random.default_rng(2)
     found = []
@@ -62,18 +43,6 @@ def test_a_planted_trend_is_covered():
         chance = 0.1 + 0.03 * times + rng.choice([0, 0.5], 150)[authors]
         found.append(rates.slope((rng.random(len(authors)) < chance) * 1.0, times, authors))
     assert 0.92 < covered(found, 0.03) < 0.99
-
-
-def test_repeating_authors_do_not_make_equal_issues_differ():
-    rng = np.random.default_rng(3)
-    false_alarms = 0
-    for _ in range(TRIALS):
-        issues = [planted(rng, people=150) for _ in range(3)]
-        exact = [rates.correction(hits, hits, who, np.zeros_like(who)) for hits, who in issues]
-        false_alarms += rates.chi_square(exact).p < 0.05
-    assert false_alarms / TRIALS < 0.09
-    apart = [rates.Correction(0.2, 0.196), rates.Correction(0.6, 0.196)]  # errors of 0.1
-    assert rates.chi_square(apart).statistic == pytest.approx(0.4**2 / 0.02, rel=1e-3)
 
 
 def test_three_issues_in_order_are_no_evidence():

@@ -13,8 +13,12 @@ from peerwell.cli.app import app
 from peerwell.errors import InputError
 from peerwell.mentions.report.disclosure import disclosure_report
 from peerwell.mentions.report.export import rates_csv
-from peerwell.mentions.report.scans import scan_report
+from peerwell.mentions.report.scans import mention_report
 from peerwell.mentions.scan import ScanOptions, read_scan, scan_files
+
+
+def near(figure):
+    return pytest.approx(figure, abs=0.02)
 
 
 def mentions(*groups):
@@ -40,31 +44,16 @@ def test_rates_and_tests_by_issue():
     assert report.overall.detected.personal.value == 0.5
     assert (report.rates_differ, report.own_against_other) == (None, None)
     agreeing = mentions(*groups).select(
-        "id", "issue", positive=pl.col("subject").is_not_null(), whose="subject"
+        "id", "issue", positive=pl.col("subject").is_not_null(), whose="subject", at_random=True
     )
     report = disclosure_report(mentions(*groups), "fast", agreeing)
-    # By hand, with variances of p(1 - p) / 100 and t for 99 degrees of freedom.
-    assert report.rates_differ.statistic == pytest.approx(35.1, rel=0.02)
+    # Pearson's chi-square is 32, and t for 100 degrees of freedom takes a little from it.
+    assert report.rates_differ.statistic == pytest.approx(32 * (1.96 / 1.984) ** 2, rel=0.02)
+    first = report.differences[1]
+    assert (first.issue, first.other) == ("gout", "stroke")
+    assert first.gap == pytest.approx((0.4, 0.264, 0.515), abs=0.004)  # Newcombe's, by hand
+    assert first.adjusted_p == pytest.approx(3 * first.p)
     assert report.own_against_other.statistic == pytest.approx(-1)
-
-
-def test_unequal_detector_errors_do_not_make_equal_rates_differ():
-    random, rejections = np.random.default_rng(0), 0
-    for _ in range(100):
-        true = random.random(1800) < 0.4
-        found = true & (random.random(1800) < np.repeat([0.95, 0.7, 0.4], 600))
-        rows = pl.DataFrame(
-            {"issue": np.repeat(["flu", "gout", "acne"], 600), "positive": true, "found": found}
-        ).with_columns(
-            id=pl.int_range(pl.len()).cast(pl.String),
-            author=pl.lit(""),
-            created_at=START,
-            subject=pl.when("found").then(pl.lit("self")),
-        )
-        labels = rows.gather_every(10).select("id", "issue", "positive", whose=pl.lit("self"))
-        report = disclosure_report(rows.drop("positive"), "fast", labels)
-        rejections += report.rates_differ.p < 0.05
-    assert rejections <= 10
 
 
 def test_few_authors_are_hidden_and_cannot_be_found_by_subtraction():
@@ -135,13 +124,13 @@ def test_only_labels_drawn_at_random_correct_the_rate(scan):
         .with_columns(option=pl.Series(["author"] * 14 + [None] + ["worry"] * 45))
         .with_columns(positive=pl.col("option").ne_missing("worry"))
     )
-    [asthma] = scan_report(scan, labelled)[0].issues
-    assert (asthma.labels, asthma.corrected.personal.value) == (20, 0.75)
-    assert (asthma.corrected.own.value, asthma.corrected.other.value) == (0.75, 0)
+    [asthma] = mention_report(scan, labelled).issues
+    assert (asthma.labels, asthma.corrected.personal.value) == (20, near(0.75))
+    assert (asthma.corrected.own.value, asthma.corrected.other.value) == near((0.75, 0))
     with pytest.raises(InputError, match="no settled label yet"):
-        scan_report(scan, labelled.clear())
+        mention_report(scan, labelled.clear())
     with pytest.raises(InputError, match="drawn at random"):
-        scan_report(scan, labelled.tail(40))
+        mention_report(scan, labelled.tail(40))
 
 
 def label_a_sample(community, source):
@@ -159,7 +148,7 @@ def test_a_project_corrects_its_scan_and_trains_a_model(scan, community, tmp_pat
         command = ["-w", community.folder, "mentions", *arguments, "--project", "check", "--json"]
         return json.loads(CliRunner().invoke(app, list(map(str, command))).stdout)
 
-    assert run("report", scan)["overall"]["corrected"]["personal"][0] == 25 / 40
+    assert run("report", scan)["overall"]["corrected"]["personal"][0] == near(25 / 40)
     assert run("train", "--out", tmp_path / "model.npz")["personal"] == 25
 
 
@@ -170,15 +159,15 @@ def test_a_model_is_not_corrected_by_the_labels_that_trained_it(scan, community,
     assert CliRunner().invoke(app, list(map(str, command))).exit_code == 0
     options = ScanOptions(model=model, key_file=tmp_path / "scan.key")
     scan_files(tmp_path / "posts.jsonl", again, options, workers=1)
-    with pytest.raises(InputError, match="was trained on this project's labels"):
-        scan_report(again, community.labelling.labelled("check"))
+    with pytest.raises(InputError, match="was trained on these labels"):
+        mention_report(again, community.labelling.labelled("check"))
     rows = read_scan(scan)[0].collect()
     every = rows.select("issue", "text", source="id").with_columns(
         drawn=pl.lit("stratified"), option=pl.lit("author"), positive=True
     )
-    report, notices = scan_report(again, every)
+    report = mention_report(again, every)
     assert report.issues[0].labels == 60
-    assert "Labels left out because the model was trained on them: 40." in notices
+    assert "Labels set apart because the model was trained on them: 40." in report.notices
 
 
 def test_the_report_tells_of_open_conflicts(scan, community):
@@ -194,4 +183,4 @@ def test_a_project_corrects_the_count_of_its_workspace(scan, community):
     community.ingest(scan.parent / "posts.jsonl")
     label_a_sample(community, None)
     community.count_mentions()
-    assert community.mention_rates().report.overall.corrected.personal.value == 25 / 40
+    assert community.mention_rates().report.overall.corrected.personal.value == near(25 / 40)

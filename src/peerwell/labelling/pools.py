@@ -10,7 +10,6 @@ import polars as pl
 from peerwell.errors import InputError
 from peerwell.labelling.queries import Candidate, identity, post_candidates
 from peerwell.labelling.tables import read_candidates
-from peerwell.mentions.lexicon import Lexicon
 from peerwell.sources.options import ReadOptions
 from peerwell.stats.sampling import GIVEN, STRATIFIED, most_uncertain, stratified
 from peerwell.store.database import Database
@@ -55,7 +54,9 @@ def open_pool(
 
 def _posts(database: Database, mentions: bool) -> list[Candidate]:
     """For mentions, a post once for each issue that it names. Otherwise every post."""
-    find = Lexicon.shipped().find
+    from peerwell.mentions.report.workspace import lexicon_of  # slow to import
+
+    find = lexicon_of(database).find  # as the count does, so that any of its posts may be drawn
     return [
         post._replace(issue=issue)
         for post in post_candidates(database)

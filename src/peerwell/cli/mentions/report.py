@@ -9,9 +9,10 @@ from peerwell.cli.console import Json, open_community, say, show_json, show_tabl
 from peerwell.cli.files import check_destination, write_text
 from peerwell.cli.mentions.labels import project_labels
 from peerwell.cli.options import Overwrite, Project
+from peerwell.errors import InputError
 
 if TYPE_CHECKING:
-    from peerwell.mentions.report.disclosure import Rates, Report
+    from peerwell.mentions.report.results import Rates, Report
     from peerwell.stats.metrics import Estimate
 
 
@@ -19,30 +20,49 @@ def report(
     ctx: typer.Context,
     scan: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a scan.")],
     project: Project = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="A CSV file of labels, in place of --project.")
+    ] = None,
+    width: Annotated[
+        float, typer.Option(help="Say how many more labels an interval this wide needs.")
+    ] = 0.1,
     least_authors: Annotated[
         int, typer.Option(min=1, help="Hide figures that rest on fewer authors.")
     ] = 5,
     csv: Annotated[Path | None, typer.Option(help="Write every figure to this file too.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Save tables, figures and a manifest in this folder.")
+    ] = None,
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Disclosure rates by issue. With --project, its labels correct the detector's errors."""
     from peerwell.mentions.report.export import rates_csv
-    from peerwell.mentions.report.scans import scan_report
+    from peerwell.mentions.report.scans import mention_report
 
     if csv:
         check_destination(csv, overwrite)
-    labelled = project_labels(ctx, project, "tie-break") if project else None
+    if project and labels:
+        raise InputError("Give either --labels or --project.")
+    if out and not overwrite and out.is_dir() and any(out.iterdir()):
+        raise InputError(f"{out} holds files. Choose another folder, or add --overwrite.")
+    given = project_labels(ctx, project, "tie-break") if project else labels
     conflicts = open_community(ctx).labelling.status(project).conflicts if project else 0
-    found, notices = scan_report(scan, labelled, least_authors, conflicts)
-    for notice in notices:
+    found = mention_report(
+        scan, given, least_authors=least_authors, width=width, conflicts=conflicts
+    )
+    for notice in found.notices:
         say(notice)
     (show_json if as_json else _show)(found)
     if csv:
         write_text(csv, rates_csv(found))
+    if out:
+        found.save(out)
 
 
 def _show(found: "Report") -> None:
+    from peerwell.mentions.report.showing import conclusions, hidden_note
+
     kinds = ["personal (95%)", "their own", "someone else's"]
     print(f"Shares of the posts that name an issue, as the {found.model} model judges them.")
     show_table(
@@ -58,33 +78,50 @@ def _show(found: "Report") -> None:
             for row in found.rows
         ],
     )
-    corrected = [(r.issue, r.labels, *_cells(r.corrected)) for r in found.rows if r.corrected]
-    if corrected:
+    if corrected := [row for row in found.rows if row.corrected]:
         print("Corrected for the model's errors:")
-        show_table(["issue", "labels", *kinds], corrected)
-    else:
-        print(
-            "The model errs more on some issues than on others, and the intervals do not allow for "
-            "that. To compare issues, correct them with labels (--project)."
+        show_table(
+            ["issue", "labels", *kinds, f"change a {found.unit}"],
+            [
+                (row.issue, row.labels, *_cells(row.corrected), _change(row.corrected_trend))
+                for row in corrected
+                if row.corrected
+            ],
         )
-    if test := found.rates_differ:
-        print(
-            f"Corrected rate by issue: chi-square {test.statistic:.1f}, "
-            f"{test.degrees} degrees of freedom, p {test.p:.2g}."
-        )
-    if test := found.own_against_other:
-        print(f"Their own against someone else's: Spearman {test.statistic:z.2f}, p {test.p:.2g}.")
-    print(
-        f"Figures that rest on fewer than {found.least_authors} authors are hidden. "
-        f"Issues left out: {found.hidden_issues}."
+        _show_comparisons(found)
+    print(*conclusions(found), hidden_note(found), sep="\n")
+
+
+def _show_comparisons(found: "Report") -> None:
+    show_table(
+        ["issue", "precision", "recall", f"more labels for a width of {found.width}"],
+        [
+            (
+                row.issue,
+                _share(row.precision),
+                _share(row.recall),
+                "out of reach" if row.more_labels is None else f"{row.more_labels:,}",
+            )
+            for row in found.issues
+            if row.corrected
+        ],
     )
+    if found.differences:
+        show_table(
+            ["issue", "less", "difference", "p", "adjusted p"],
+            [
+                (it.issue, it.other, _change(it.gap), f"{it.p:.2g}", f"{it.adjusted_p:.2g}")
+                for it in found.differences
+            ],
+        )
 
 
 def _cells(rates: "Rates") -> list[str]:
-    return [
-        "{:.1%} ({:.1%} to {:.1%})".format(*rate) if rate else "hidden"
-        for rate in (rates.personal, rates.own, rates.other)
-    ]
+    return [_share(rate) for rate in (rates.personal, rates.own, rates.other)]
+
+
+def _share(rate: "Estimate | None") -> str:
+    return "{:.1%} ({:.1%} to {:.1%})".format(*rate) if rate else "hidden"
 
 
 def _change(trend: "Estimate | None") -> str:

@@ -4,28 +4,31 @@ A figure that rests on fewer than `least` authors is hidden, and so is what woul
 subtraction.
 """
 
-from collections.abc import Sequence
-from datetime import date, timedelta
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
+from itertools import combinations
 
-import msgspec
-import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
-from peerwell.arrays import Floats, Ints
-from peerwell.mentions.corpus import SUBJECTS
-from peerwell.mentions.report import rates
-from peerwell.mentions.report.rates import Significance
+from peerwell.arrays import Floats
+from peerwell.mentions.report import design, rates
+from peerwell.mentions.report.design import KINDS, LEAST_LABELS, column, sampled
+from peerwell.mentions.report.results import (
+    USUAL_WIDTH,
+    Difference,
+    IssueReport,
+    PeriodRate,
+    Rates,
+    Report,
+    Unit,
+)
+from peerwell.stats.comparing import Gap, Significance, Statistic, all_equal, holm, labels_for_width
 from peerwell.stats.metrics import Estimate
-from peerwell.stats.sampling import STRATIFIED
 from peerwell.stats.small_counts import FEWEST
 
-LEAST_LABELS = 10
 ISSUES_SHOWN = "issues shown"
 
-Unit = Literal["day", "week", "month", "year"]
-
-_KINDS = ("personal", "own", "other")
 _YEAR = timedelta(days=365.25)
 # The interval of each unit, and the longest history that it is used for.
 _UNITS: dict[Unit, tuple[str, timedelta]] = {
@@ -37,142 +40,126 @@ _UNITS: dict[Unit, tuple[str, timedelta]] = {
 _UNIT_DAYS = {"day": 1, "week": 7, "month": _YEAR.days / 12, "year": _YEAR.days}
 
 
-class Rates(msgspec.Struct, frozen=True):
-    """Shares of all posts that name the issue: `own` and `other` add up to `personal`."""
-
-    personal: Estimate
-    own: Estimate | None
-    other: Estimate | None
-
-
-class PeriodRate(msgspec.Struct, frozen=True):
-    start: date
-    posts: int | None  # None where hidden
-    personal: Estimate | None
-
-
-class IssueReport(msgspec.Struct, frozen=True):
-    issue: str
-    posts: int
-    authors: int
-    detected: Rates
-    labels: int
-    corrected: Rates | None
-    trend: Estimate | None  # the change in the detected rate from one period to the next
-    periods: list[PeriodRate]
-
-
-class Report(msgspec.Struct, frozen=True):
-    model: str
-    least_authors: int
-    unit: Unit
-    overall: IssueReport | None  # the shown issues; a post counts once for each that it names
-    issues: list[IssueReport]
-    hidden_issues: int
-    # Among the corrected issues only: a detector errs more on some issues than on others.
-    rates_differ: Significance | None  # chi-square
-    own_against_other: Significance | None  # Spearman
-
-    @property
-    def rows(self) -> list[IssueReport]:
-        return [self.overall, *self.issues] if self.overall else []
-
-
 def disclosure_report(
     mentions: pl.DataFrame,
     model: str,
     labels: pl.DataFrame | None = None,
     least: int = FEWEST,
+    width: float = USUAL_WIDTH,
 ) -> Report:
     """`mentions` has id, author, created_at, issue and subject, which is null unless a post is
-    personal. `labels` comes from `random_labels`.
+    personal. It may have probability and learnt. `labels` has the columns of `design.LABELS`.
     """
-    table = _prepared(mentions, labels)
-    groups = table.partition_by("issue")
+    groups = design.prepared(mentions, labels).partition_by("issue")
     shown = [rows for rows in groups if _writers(rows, "personal") >= least]
     shown.sort(key=lambda rows: (-len(rows), rows["issue"][0]))
     hidden = len(groups) - len(shown)
     if not shown:
-        return Report(model, least, "month", None, [], hidden, None, None)
+        return Report(model, least, "month", None, [], hidden, None, None, width=width)
+    shown, notices = _with_usable_labels(shown, least)
     together = pl.concat(shown)
     unit = _unit(together)
-    unsplit = [rows for rows in shown if not _splits(rows, least)]
-    issues = [_issue(rows["issue"][0], rows, unit, least, _splits(rows, least)) for rows in shown]
-    split = not unsplit or _splits(pl.concat(unsplit), least)
-    overall = _issue(ISSUES_SHOWN, together, unit, least, split)
-    return Report(model, least, unit, overall, issues, hidden, _differ(shown), _opposed(issues))
+    issues, corrected = [], {}
+    for rows in shown:
+        issue, rate = _issue(rows["issue"][0], [rows], unit, least)
+        if rate:
+            corrected[issue.issue] = rate
+            issue = _with_accuracy(issue, sampled(rows), least)
+            more = labels_for_width(rate, issue.labels, len(rows.filter(learnt=False)), width)
+            issue = replace(issue, more_labels=more)
+        issues.append(issue)
+    overall = _issue(ISSUES_SHOWN, shown, unit, least)[0]
+    tests = all_equal(list(corrected.values())), _opposed(issues), _differences(corrected)
+    return Report(model, least, unit, overall, issues, hidden, *tests, width, notices)
 
 
-def random_labels(labelled: pl.DataFrame) -> pl.DataFrame:
-    """Those of a project's labels that can correct a rate: posts picked for the detector's doubt
-    would overstate its errors. The subject is null where labellers differ on it.
-    """
-    whose = pl.col("option").replace_strict(SUBJECTS, default=None, return_dtype=pl.String)
-    drawn = labelled.filter(pl.col("drawn") == STRATIFIED)
-    return drawn.select("issue", "positive", id="source", whose=whose)
+def _with_usable_labels(
+    issues: Sequence[pl.DataFrame], least: int
+) -> tuple[list[pl.DataFrame], list[str]]:
+    """An issue loses its labels if they would mislead, or give away a small count."""
+    kept, notices = [], []
+    for rows in issues:
+        reason = ""
+        if len(sampled(rows)) >= LEAST_LABELS and not design.looks_random(rows):
+            reason = (
+                "its labelled posts are unlike the rest in date or in score, as when posts were "
+                "added after the draw. Label a new random sample in place of this one"
+            )
+        elif _mostly_labelled(rows) and _writers(rows, "true_personal") < least:
+            reason = f"its labels would give a count of under {least} authors"
+        if reason:
+            notices.append(f"Not corrected: {rows['issue'][0]}, since {reason}.")
+            rows = rows.with_columns(pl.lit(None, pl.Float64).alias(f"true_{k}") for k in KINDS)
+        kept.append(rows)
+    return kept, notices
 
 
-def _prepared(mentions: pl.DataFrame, labels: pl.DataFrame | None) -> pl.DataFrame:
-    """Posts with no known author count as written by different people."""
-    rows = mentions.with_columns(pl.col("issue", "subject").cast(pl.String))
-    if labels is None:
-        rows = rows.with_columns(positive=pl.lit(None, pl.Boolean), whose=pl.lit(None, pl.String))
-    else:
-        rows = rows.join(labels.unique(["id", "issue"], keep="first"), ["id", "issue"], "left")
-    nobody = pl.col("author").fill_null("") == ""
-    writer = pl.when(nobody).then("post " + pl.col("id")).otherwise("by " + pl.col("author"))
-    subject, positive = pl.col("subject"), pl.col("positive").cast(pl.Float64)
-    # Where labellers differ on whose it is, the detector decides; failing that, half goes to each.
-    own = (pl.coalesce("whose", subject) == "self").cast(pl.Float64).fill_null(0.5)
-    return rows.select(
-        "created_at",
-        "issue",
-        author=writer.rank("dense").cast(pl.Int64),
-        personal=subject.is_not_null(),
-        own=subject.eq_missing("self"),
-        other=subject.eq_missing("other"),
-        true_personal=positive,
-        true_own=positive * own,
-        true_other=positive * (1 - own),
-    ).with_columns(pl.col(_KINDS).cast(pl.Float64))
+def _mostly_labelled(rows: pl.DataFrame) -> bool:
+    """Then a corrected figure is close to a count of people, and is hidden as one."""
+    return rows["true_personal"].count() >= max(len(rows) / 2, LEAST_LABELS)
 
 
 def _writers(rows: pl.DataFrame, kind: str) -> int:
     return rows["author"].filter(rows[kind] > 0).n_unique()
 
 
-def _splits(rows: pl.DataFrame, least: int) -> bool:
-    return not any(0 < _writers(rows, kind) < least for kind in ("own", "other"))
+def _splits(issues: Sequence[pl.DataFrame], least: int, prefix: str = "") -> bool:
+    """Whether their own and someone else's may be shown for these issues together."""
+
+    def small(rows: pl.DataFrame) -> bool:
+        return any(0 < _writers(rows, prefix + kind) < least for kind in ("own", "other"))
+
+    unsplit = [rows for rows in issues if small(rows)]
+    return not unsplit or not small(pl.concat(unsplit))
 
 
-def _issue(name: str, rows: pl.DataFrame, unit: Unit, least: int, split: bool) -> IssueReport:
-    authors = _authors(rows)
-    personal, own, other = (rates.clustered_rate(_hits(rows, kind), authors) for kind in _KINDS)
+def _issue(
+    name: str, issues: Sequence[pl.DataFrame], unit: Unit, least: int
+) -> tuple[IssueReport, Statistic | None]:
+    """The figures of one issue, or of several together, and the corrected rate to compare."""
+    rows, split = pl.concat(issues), _splits(issues, least)
+    rate = corrected = trend = corrected_trend = None
+    if evidence := design.evidence(rows):
+        rate, counts = evidence["personal"].rate(), list(filter(_mostly_labelled, issues))
+        parts = [evidence[kind].rate().interval() for kind in KINDS[1:]]
+        known = all(map(design.tells_whose, issues)) and _splits(counts, least, "true_")
+        corrected = _rates([rate.interval(), *parts], split and known)
     dated = rows.drop_nulls("created_at")
-    periods = _periods(dated, unit, least)
-    return IssueReport(
+    periods = _periods(dated, unit, least, correct=bool(evidence))
+    if sum(bool(period.posts) for period in periods) > 1:
+        trend = rates.slope(column(dated, "personal"), _times(dated, unit), dated["author"].to_numpy())
+        if evidence := design.evidence(dated):
+            in_order = pl.concat(dated.partition_by("issue"))
+            corrected_trend = evidence["personal"].trend(_times(in_order, unit)).interval()
+    report = IssueReport(
         issue=name,
         posts=len(rows),
         authors=rows["author"].n_unique(),
-        detected=Rates(personal, own, other) if split else Rates(personal, None, None),
-        labels=rows["true_personal"].count(),
-        corrected=_corrected(rows, split),
-        trend=_trend(dated, unit) if sum(bool(period.posts) for period in periods) > 1 else None,
+        detected=_rates([_share(rows, kind) for kind in KINDS], split),
+        labels=len(sampled(rows)),
+        corrected=corrected,
+        trend=trend,
         periods=periods,
+        corrected_trend=corrected_trend,
     )
+    return report, rate
 
 
-def _corrected(rows: pl.DataFrame, split: bool) -> Rates | None:
-    counts = rows.group_by("issue").agg(pl.col("true_personal").count())["true_personal"]
-    if (counts < LEAST_LABELS).any():
-        return None
-    personal, own, other = (rates.corrected_rate(*_evidence(rows, kind)) for kind in _KINDS)
-    return Rates(personal, own, other) if split else Rates(personal, None, None)
+def _rates(shares: Sequence[Estimate], split: bool) -> Rates:
+    return Rates(*shares) if split else Rates(shares[0], None, None)
 
 
-def _evidence(rows: pl.DataFrame, kind: str) -> tuple[Floats, Floats, Ints, Ints]:
-    strata = rows["issue"].rank("dense").to_numpy()
-    return _hits(rows, kind), _hits(rows, f"true_{kind}"), _authors(rows), strata
+def _share(rows: pl.DataFrame, kind: str) -> Estimate:
+    return rates.clustered_rate(column(rows, kind), rows["author"].to_numpy())
+
+
+def _with_accuracy(issue: IssueReport, sample: pl.DataFrame, least: int) -> IssueReport:
+    def share(kind: str, among: str) -> Estimate | None:
+        enough = _writers(sample, among) >= least
+        return _share(sample.filter(pl.col(among) > 0), kind) if enough else None
+
+    precision, recall = share("true_personal", "personal"), share("personal", "true_personal")
+    return replace(issue, precision=precision, recall=recall)
 
 
 def _unit(rows: pl.DataFrame) -> Unit:
@@ -180,41 +167,53 @@ def _unit(rows: pl.DataFrame) -> Unit:
     return next(unit for unit, (_, most) in _UNITS.items() if (span or timedelta()) <= most)
 
 
-def _periods(rows: pl.DataFrame, unit: Unit, least: int) -> list[PeriodRate]:
+def _times(rows: pl.DataFrame, unit: Unit) -> Floats:
+    return rows["created_at"].dt.epoch("s").to_numpy() / (86_400 * _UNIT_DAYS[unit])
+
+
+def _periods(rows: pl.DataFrame, unit: Unit, least: int, correct: bool) -> list[PeriodRate]:
+    """A period is corrected by its own labels alone, so that no drift is carried into it."""
     if rows.is_empty():
         return []
     every = _UNITS[unit][0]
     starts = rows["created_at"].dt.truncate(every).dt.date()
     groups = rows.with_columns(start=starts).partition_by("start", as_dict=True)
+    parts = _showable([groups[key] for key in sorted(groups)], least, "personal")
+    correctable = parts if correct else []
+    if correctable and _mostly_labelled(rows):
+        correctable = _showable(parts, least, "true_personal")
+    corrected = {
+        part["start"][0]: evidence["personal"].rate().interval()
+        for part in correctable
+        if (evidence := design.evidence(part))
+    }
     shown = {
-        part["start"][0]: PeriodRate(
-            part["start"][0], len(part), rates.clustered_rate(_hits(part), _authors(part))
-        )
-        for part in _showable([groups[key] for key in sorted(groups)], least)
+        start: PeriodRate(start, len(part), _share(part, "personal"), corrected.get(start))
+        for part in parts
+        for start in [part["start"][0]]
     }
     calendar = pl.date_range(min(groups)[0], max(groups)[0], every, eager=True)
     return [shown.get(start, PeriodRate(start, None, None)) for start in calendar]
 
 
-def _showable(parts: Sequence[pl.DataFrame], least: int) -> list[pl.DataFrame]:
+def _showable(parts: Sequence[pl.DataFrame], least: int, kind: str) -> list[pl.DataFrame]:
     """The smallest parts go, until those left and the hidden ones together are large enough."""
-    shown = sorted(parts, key=lambda part: -_writers(part, "personal"))
+    shown = sorted(parts, key=lambda part: -_writers(part, kind))
     hidden = parts[0].clear()
-    while shown and (
-        _writers(shown[-1], "personal") < least or 0 < _writers(hidden, "personal") < least
-    ):
+    while shown and (_writers(shown[-1], kind) < least or 0 < _writers(hidden, kind) < least):
         hidden = pl.concat([hidden, shown.pop()])
     return shown
 
 
-def _trend(rows: pl.DataFrame, unit: Unit) -> Estimate:
-    times = rows["created_at"].dt.epoch("s").to_numpy() / (86_400 * _UNIT_DAYS[unit])
-    return rates.slope(_hits(rows), times, _authors(rows))
-
-
-def _differ(issues: Sequence[pl.DataFrame]) -> Significance | None:
-    labelled = [rows for rows in issues if rows["true_personal"].count() >= LEAST_LABELS]
-    return rates.chi_square([rates.correction(*_evidence(rows, "personal")) for rows in labelled])
+def _differences(corrected: Mapping[str, Statistic]) -> list[Difference]:
+    """Every pair, with the higher rate first."""
+    pairs = list(combinations(sorted(corrected, key=lambda name: -corrected[name].value), 2))
+    gaps = [Gap(corrected[one], corrected[other]) for one, other in pairs]
+    p_values = [gap.p() for gap in gaps]
+    return [
+        Difference(*pair, gap.interval(), p, adjusted)
+        for pair, gap, p, adjusted in zip(pairs, gaps, p_values, holm(p_values), strict=True)
+    ]
 
 
 def _opposed(issues: Sequence[IssueReport]) -> Significance | None:
@@ -223,11 +222,3 @@ def _opposed(issues: Sequence[IssueReport]) -> Significance | None:
         [each.own.value for each in corrected if each.own],
         [each.other.value for each in corrected if each.other],
     )
-
-
-def _hits(rows: pl.DataFrame, kind: str = "personal") -> Floats:
-    return np.asarray(rows[kind], np.float64)
-
-
-def _authors(rows: pl.DataFrame) -> Ints:
-    return np.asarray(rows["author"], np.int64)

@@ -1,4 +1,4 @@
-"""Rates, trends and tests for posts whose authors repeat.
+"""Uncorrected rates and trends, for posts whose authors repeat.
 
 One person's posts are alike, so every variance here sums residuals by author before squaring them
 (the sandwich estimator). `authors` holds a whole number for each row.
@@ -6,24 +6,13 @@ One person's posts are alike, so every variance here sums residuals by author be
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
 
 from peerwell.arrays import Floats, Ints
-from peerwell.stats.metrics import Z_95, Estimate, share_estimate
-
-
-class Significance(NamedTuple):
-    statistic: float
-    degrees: int
-    p: float
-
-
-class Correction(NamedTuple):
-    rate: float  # it may stray outside 0 to 1
-    margin: float  # half of its 95% interval
+from peerwell.stats.comparing import Significance
+from peerwell.stats.metrics import Estimate, share_estimate
 
 
 def clustered_rate(hits: Floats, authors: Ints) -> Estimate:
@@ -40,34 +29,6 @@ def effective_size(hits: Floats, authors: Ints) -> float:
     return min(float(len(hits)), rate * (1 - rate) / variance)
 
 
-def corrected_rate(predicted: Floats, truth: Floats, authors: Ints, strata: Ints) -> Estimate:
-    """`correction` as a share with its interval."""
-    rate, margin = correction(predicted, truth, authors, strata)
-    return _share(rate, rate - margin, rate + margin)
-
-
-def correction(predicted: Floats, truth: Floats, authors: Ints, strata: Ints) -> Correction:
-    """The prediction-powered estimate (Angelopoulos et al., 2023): the detector's rate on all rows,
-    plus its mean error on the labelled ones. `truth` is NaN for the rest. Every stratum needs
-    labels, drawn at random within it.
-
-    Half an error each way is added to a stratum's variance: a few labels that all agree with the
-    detector do not show it to be perfect.
-    """
-    rate, doubt = float(predicted.mean()), 0.0
-    influence = (predicted - rate) / len(predicted)
-    labelled = ~np.isnan(truth)
-    for stratum in np.unique(strata):
-        inside = strata == stratum
-        drawn = inside & labelled
-        errors, weight = (truth - predicted)[drawn], inside.mean()
-        rate += float(weight * errors.mean())
-        influence[drawn] += weight * (errors - errors.mean()) / len(errors)
-        doubt += (weight / len(errors)) ** 2
-    margin = _critical(authors[labelled]) * math.sqrt(_variance(influence, authors) + doubt)
-    return Correction(rate, margin)
-
-
 def slope(hits: Floats, times: Floats, authors: Ints) -> Estimate:
     """The least-squares change in the rate for each unit of `times`, which must vary."""
     centred = times - times.mean()
@@ -76,18 +37,6 @@ def slope(hits: Floats, times: Floats, authors: Ints) -> Estimate:
     residuals = hits - hits.mean() - change * centred
     margin = _critical(authors) * math.sqrt(_variance(weights * residuals, authors))
     return Estimate(change, change - margin, change + margin)
-
-
-def chi_square(corrections: Sequence[Correction]) -> Significance | None:
-    """Wald's test of whether the rates differ. Its errors come from the margins, which are wider
-    where there are few labels.
-    """
-    if len(corrections) < 2:
-        return None
-    rates, margins = np.transpose(corrections)
-    weights = (Z_95 / margins) ** 2
-    statistic = float(weights @ (rates - np.average(rates, weights=weights)) ** 2)
-    return Significance(statistic, len(rates) - 1, float(stats.chi2.sf(statistic, len(rates) - 1)))
 
 
 def spearman(first: Sequence[float], second: Sequence[float]) -> Significance | None:
@@ -108,7 +57,3 @@ def _critical(authors: Ints) -> float:
     """Student's t, with fewer degrees of freedom where a few authors wrote most of the posts."""
     posts = np.unique(authors, return_counts=True)[1].astype(float)
     return float(stats.t.ppf(0.975, max(posts.sum() ** 2 / (posts @ posts) - 1, 1)))
-
-
-def _share(*figures: float) -> Estimate:
-    return Estimate(*(min(1.0, max(0.0, figure)) for figure in figures))

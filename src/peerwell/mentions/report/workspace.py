@@ -11,7 +11,9 @@ from peerwell.arrays import SavedModel
 from peerwell.mentions.detection import load_detector
 from peerwell.mentions.lexicon import Lexicon, Term
 from peerwell.mentions.public_posts import public_posts
-from peerwell.mentions.report.disclosure import Report, disclosure_report, random_labels
+from peerwell.mentions.report.disclosure import disclosure_report
+from peerwell.mentions.report.results import Report
+from peerwell.mentions.report.samples import read_labels
 from peerwell.records import Progress
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile
@@ -26,6 +28,7 @@ _COLUMNS = pl.Schema(
         "created_at": pl.Datetime("us", "UTC"),
         "issue": pl.String(),
         "subject": pl.String(),
+        "probability": pl.Float64(),
     }
 )
 
@@ -52,7 +55,7 @@ def count_mentions(
     model = "accurate" if load_settings(database).embedding_model else "fast"
     detector, lexicon, revision = (
         load_detector(model),
-        _lexicon_of(database),
+        lexicon_of(database),
         current_revision(database).latest,
     )
     rows, read = [], 0
@@ -62,14 +65,15 @@ def count_mentions(
         issues = sorted({match.issue for match in lexicon.find(text)})
         mentions = detector.detect([text] * len(issues), issues, lexicon=lexicon)
         for issue, mention in zip(issues, mentions, strict=True):
-            rows.append((post.id, post.author, post.created_at, issue, mention.subject))
-    labels = random_labels(pl.concat(labelled)) if labelled else None
+            verdict = mention.subject, mention.probability
+            rows.append((post.id, post.author, post.created_at, issue, *verdict))
+    labels = pl.concat(map(read_labels, labelled)) if labelled else None
     report = disclosure_report(pl.DataFrame(rows, _COLUMNS, orient="row"), model, labels)
     counted = Counted(datetime.now(UTC), revision, read, report, conflicts)
     _file(database).save(SavedModel(msgspec.to_builtins(counted), {}))
 
 
-def _lexicon_of(database: Database) -> Lexicon:
+def lexicon_of(database: Database) -> Lexicon:
     """With the community's own words for health issues, and its own conditions."""
     shipped, terms = Lexicon.shipped(), []
     for word in own_words(database):

@@ -5,6 +5,7 @@ from fastapi.responses import RedirectResponse
 
 from peerwell.errors import NotFoundError
 from peerwell.mentions.report.export import rates_csv
+from peerwell.mentions.report.showing import conclusions, hidden_note
 from peerwell.text.times import day
 from peerwell.web.access import Admins, JobWorker, OpenCommunity, Readers
 from peerwell.web.charts import rates_over_time
@@ -31,6 +32,8 @@ def mentions(
         language_notice=community.safety.language_notice(),
         stale=counted and not counted.is_current(community.database),
         chosen=chosen,
+        conclusions=counted and list(conclusions(counted.report)),
+        hidden_note=counted and hidden_note(counted.report),
         chart=chosen and rates_over_time(f"Personal mentions: {chosen.issue}", rates),
     )
 

@@ -1,0 +1,108 @@
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from builders import START
+
+import peerwell
+from peerwell.errors import InputError
+
+POSTS = 4000
+
+
+@pytest.fixture(scope="module")
+def scan():
+    """Two issues whose true rate is always 40%. On gout, the detector misses more and more."""
+    random = np.random.default_rng(0)
+    days, truth = random.integers(360, size=POSTS), random.random(POSTS) < 0.4
+    issues = np.tile(["flu", "gout"], POSTS // 2)
+    found = truth & (random.random(POSTS) > (issues == "gout") * days / 400)
+    return pl.DataFrame(
+        {
+            "id": np.arange(POSTS),
+            "author": random.integers(1500, size=POSTS),
+            "created_at": [START + timedelta(int(day)) for day in days],
+            "issue": issues,
+            "subject": ["self" if hit else None for hit in found],
+            "text": np.where(truth, "I have it", "A leaflet"),
+        }
+    )
+
+
+def answered(sample):
+    return sample.with_columns(label=pl.col("text") == "I have it")
+
+
+@pytest.fixture(scope="module")
+def labels(scan):
+    return answered(peerwell.sample_mentions(scan, 300))
+
+
+def test_a_drifting_detector_makes_no_false_trend_or_difference(scan, labels):
+    report = peerwell.mention_report(scan, labels)
+    flu, gout = report.issues
+    assert gout.trend.high < 0
+    assert gout.corrected_trend.low < 0 < gout.corrected_trend.high
+    assert gout.periods[-2].personal.high < 0.4 < gout.periods[-2].corrected.high
+    assert gout.detected.personal.high < flu.detected.personal.low
+    assert min(report.rates_differ.p, report.differences[0].p) > 0.05
+    assert gout.recall.low < 0.55 < gout.recall.high
+    assert (gout.precision.value, flu.recall.value) == (1, 1)
+    assert gout.corrected.own is None  # these labels do not say whose
+
+
+def test_a_sample_is_blind_repeatable_and_can_grow(scan):
+    small, large = (peerwell.sample_mentions(scan, size, seed=3) for size in (20, 50))
+    assert small.columns == ["id", "issue", "text", "drawn", "label"]
+    assert small["issue"].value_counts()["count"].to_list() == [20, 20]
+    assert set(small["id"]) < set(large["id"])
+    assert set(peerwell.sample_mentions(scan, 9999, issues=["flu"])["issue"]) == {"flu"}
+
+
+def test_pandas_polars_and_a_file_give_one_report(scan, labels, tmp_path):
+    pytest.importorskip("pandas")
+    labels.write_csv(tmp_path / "labels.csv")
+    inputs = (scan, labels), (scan.to_pandas(), labels.to_pandas()), (scan, tmp_path / "labels.csv")
+    assert len({str(peerwell.mention_report(*it, issues=["gout"]).issues) for it in inputs}) == 1
+
+
+def test_the_report_saves_its_parts_and_no_text(scan, labels, tmp_path):
+    pytest.importorskip("vl_convert")
+    report = peerwell.mention_report(scan, labels)
+    saved = {path.name: path.read_bytes() for path in report.save(tmp_path).iterdir()}
+    assert {"rates.svg", "trends.pdf", "differences.tex", "accuracy.csv", "manifest.json"} < {*saved}
+    assert not any(b"leaflet" in content for content in saved.values())
+    assert report.table("rates").to_polars()["method"].to_list() == ["corrected", "detected"] * 3
+
+
+@pytest.mark.parametrize(
+    "kept", [pl.col("subject").is_not_null(), pl.col("created_at") < START + timedelta(270)]
+)
+def test_labels_of_only_some_kind_of_post_correct_nothing(scan, kept):
+    report = peerwell.mention_report(scan, answered(peerwell.sample_mentions(scan.filter(kept))))
+    assert [issue.corrected for issue in report.rows] == [None] * 3
+    assert "unlike the rest" in report.notices[-1]
+
+
+def test_labels_of_most_posts_give_away_no_small_count(scan):
+    few = scan.filter(issue="flu").head(40)
+    labels = peerwell.sample_mentions(few).with_columns(label=pl.int_range(40) < 2)
+    [flu] = peerwell.mention_report(few, labels).issues
+    assert (flu.corrected, flu.precision, flu.recall) == (None, None, None)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda it: it.drop("drawn"), "no column drawn"),
+        (lambda it: it.drop("label"), "no column label"),
+        (lambda it: it.with_columns(label=pl.lit("maybe")), "'maybe' is not understood"),
+        (lambda it: it.with_columns(label=None), "no settled label"),
+        (lambda it: pl.concat([it, it.with_columns(~pl.col("label"))]), "two labels that disagree"),
+        (lambda it: it.with_columns(id="x" + pl.col("id")), "drawn at random from this scan"),
+    ],
+)
+def test_bad_labels_are_refused_with_the_cause(scan, labels, spoil, message):
+    with pytest.raises(InputError, match=message):
+        peerwell.mention_report(scan, spoil(labels))

@@ -128,7 +128,9 @@ def widths_reached(rate, detector, trials, seed=0, people=AUTHORS):
         pilot = evidence(study, labelled(study, 100, number), rows).rate()
         wanted = 0.75 * (pilot.interval().high - pilot.interval().low)
         if more := labels_for_width(pilot, 100, rows.sum(), wanted):
-            _, low, high = evidence(study, labelled(study, 100 + more, number), rows).rate().interval()
+            _, low, high = (
+                evidence(study, labelled(study, 100 + more, number), rows).rate().interval()
+            )
             reached.append((high - low) / wanted)
     return reached
 

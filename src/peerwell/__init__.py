@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from peerwell.community import Community
     from peerwell.concepts import find_concepts
     from peerwell.mentions.detection import detect_mentions
+    from peerwell.mentions.report.samples import sample_mentions
+    from peerwell.mentions.report.scans import mention_report
     from peerwell.safety.screens import screen
     from peerwell.text.technicality import technicality
 
@@ -17,6 +19,8 @@ __all__ = [
     "PeerwellError",
     "detect_mentions",
     "find_concepts",
+    "mention_report",
+    "sample_mentions",
     "screen",
     "technicality",
 ]
@@ -26,6 +30,8 @@ _HOMES = {
     "Community": "peerwell.community",
     "detect_mentions": "peerwell.mentions.detection",
     "find_concepts": "peerwell.concepts",
+    "mention_report": "peerwell.mentions.report.scans",
+    "sample_mentions": "peerwell.mentions.report.samples",
     "screen": "peerwell.safety.screens",
     "technicality": "peerwell.text.technicality",
 }

@@ -3,7 +3,6 @@ import io
 import json
 from datetime import timedelta
 
-import numpy as np
 import polars as pl
 import pytest
 from builders import START, day_post, write_jsonl

@@ -71,7 +71,9 @@ def test_the_report_saves_its_parts_and_no_text(scan, labels, tmp_path):
     pytest.importorskip("vl_convert")
     report = peerwell.mention_report(scan, labels)
     saved = {path.name: path.read_bytes() for path in report.save(tmp_path).iterdir()}
-    assert {"rates.svg", "trends.pdf", "differences.tex", "accuracy.csv", "manifest.json"} < {*saved}
+    assert {"rates.svg", "trends.pdf", "differences.tex", "accuracy.csv", "manifest.json"} < {
+        *saved
+    }
     assert not any(b"leaflet" in content for content in saved.values())
     assert report.table("rates").to_polars()["method"].to_list() == ["corrected", "detected"] * 3
 

@@ -8,6 +8,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -102,7 +103,7 @@ def all_equal(rates: Sequence[Statistic]) -> Significance | None:
         variances = np.maximum(own + skews * steps - bends * steps**2, own / 4)
     errors = np.sqrt(variances) * stdtrit(degrees, 0.975) / Z_95
     correlations = np.eye(len(rates))
-    for one, other in zip(*np.triu_indices(len(rates), 1), strict=True):
+    for one, other in combinations(range(len(rates)), 2):
         correlations[one, other] = correlations[other, one] = rates[one].correlation(rates[other])
     contrasts = np.diff(np.eye(len(rates)), axis=0)
     gaps, spread = contrasts @ values, contrasts * errors @ correlations @ (contrasts * errors).T

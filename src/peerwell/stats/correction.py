@@ -85,7 +85,7 @@ class Evidence:
 
         authors, rows = np.unique(self.authors, return_inverse=True)
         plain = weights * (np.where(labelled, self.truth, self.expected) - fitted)
-        influence = np.bincount(rows, plain + others * errors)
+        influence = np.bincount(rows, plain + others * errors).astype(np.float64)
         shares = np.bincount(rows, np.abs(weights)) / np.abs(weights).sum()
         pulled = 1 / (1 - shares.clip(max=0.5))  # a prolific author draws the fit to themselves
         writing = max(

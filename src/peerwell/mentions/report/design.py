@@ -44,7 +44,12 @@ def prepared(mentions: pl.DataFrame, labels: pl.DataFrame | None) -> pl.DataFram
     rows = (
         mentions.with_columns(pl.col("issue", "subject").cast(pl.String))
         .with_columns(**{name: value for name, value in absent.items() if name not in mentions})
-        .join(given.unique(["id", "issue"], keep="first"), ["id", "issue"], "left", maintain_order="left")
+        .join(
+            given.unique(["id", "issue"], keep="first"),
+            ["id", "issue"],
+            "left",
+            maintain_order="left",
+        )
     )
     all_labelled = positive.is_not_null().all().over("issue", "learnt")
     truth = pl.when(pl.col("at_random") | (learnt & all_labelled)).then(positive).cast(pl.Float64)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from itertools import combinations
 
+import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
@@ -127,7 +128,9 @@ def _issue(
     dated = rows.drop_nulls("created_at")
     periods = _periods(dated, unit, least, correct=bool(evidence))
     if sum(bool(period.posts) for period in periods) > 1:
-        trend = rates.slope(column(dated, "personal"), _times(dated, unit), dated["author"].to_numpy())
+        trend = rates.slope(
+            column(dated, "personal"), _times(dated, unit), dated["author"].to_numpy()
+        )
         if evidence := design.evidence(dated):
             in_order = pl.concat(dated.partition_by("issue"))
             corrected_trend = evidence["personal"].trend(_times(in_order, unit)).interval()
@@ -168,7 +171,7 @@ def _unit(rows: pl.DataFrame) -> Unit:
 
 
 def _times(rows: pl.DataFrame, unit: Unit) -> Floats:
-    return rows["created_at"].dt.epoch("s").to_numpy() / (86_400 * _UNIT_DAYS[unit])
+    return np.asarray(rows["created_at"].dt.epoch("s"), np.float64) / (86_400 * _UNIT_DAYS[unit])
 
 
 def _periods(rows: pl.DataFrame, unit: Unit, least: int, correct: bool) -> list[PeriodRate]:

@@ -29,7 +29,7 @@ def sample_mentions(
     """Posts drawn at random from each issue: id, issue, text, drawn and an empty label.
 
     The detector's verdicts are left out, so that they sway nobody. The rows are shuffled, so the
-    first ones are a random sample too. A larger draw with the same seed and issues holds the smaller.
+    first ones are a random sample too. A larger draw with the same seed includes this one.
     """
     if not (isinstance(per_issue, int) and per_issue >= 1):
         raise InputError(f"per_issue must be a whole number from 1, not {per_issue!r}.")
@@ -84,15 +84,15 @@ def read_labels(labels: Location | Frame) -> pl.DataFrame:
     frame = as_frame(frame, ["id", "issue", "label"], "The table of labels")
     if "drawn" not in frame.columns:
         raise InputError(
-            "The table of labels has no column drawn, so it may not be a random sample. Keep that "
-            f'column of the sample, or set it to "{STRATIFIED}" if you drew at random in each issue.'
+            "The table of labels has no column drawn, so it may not be a random sample. Keep the "
+            f'column, or set it to "{STRATIFIED}" if you drew at random in each issue.'
         )
     absent = [name for name in ("option", "text") if name not in frame.columns]
     frame = frame.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
     frame = frame.with_columns(_word("label"), _word("option"), _word("drawn"))
     if unknown := set(frame["label"].drop_nulls()) - set(_MEANINGS):
         raise InputError(
-            f"The label {min(unknown)[:30]!r} is not understood. Use 1 for a personal mention and 0 "
+            f"The label {min(unknown)[:30]!r} is not understood. Use 1 for a personal mention, 0 "
             "for any other, or author, relative, someone-else, metaphor, viewpoint, worry or none."
         )
     whose = (pl.col(name).replace_strict(_WHOSE, default=None) for name in ("label", "option"))

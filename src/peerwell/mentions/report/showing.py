@@ -135,7 +135,10 @@ def _periods(report: Report) -> Table:
         if share or method == "detected"
     ]
     schema: _Schema = {"issue": pl.String, "start": pl.Date, "posts": pl.Int64, "method": pl.String}
-    frame, formats = _frame(rows, schema | _estimate("share")), dict.fromkeys(_estimate("share"), ".1%")
+    frame, formats = (
+        _frame(rows, schema | _estimate("share")),
+        dict.fromkeys(_estimate("share"), ".1%"),
+    )
     return Table(f"Personal mentions by {report.unit}", frame, _INTERVALS, formats, HIDDEN)
 
 
@@ -144,7 +147,14 @@ def _figures(report: Report, tables: dict[str, Table]) -> dict[str, Figure]:
     share, note = "share of posts", "Lines are 95% intervals."
     if rates := tables.get("rates"):
         figures["rates"] = intervals(
-            rates.title, rates.frame, "issue", "share", by="method", axis=share, format=".0%", note=note
+            rates.title,
+            rates.frame,
+            "issue",
+            "share",
+            by="method",
+            axis=share,
+            format=".0%",
+            note=note,
         )
     if gaps := tables.get("differences"):
         pairs = gaps.frame.with_columns(pair=pl.col("issue") + " − " + pl.col("less"))
@@ -156,7 +166,15 @@ def _figures(report: Report, tables: dict[str, Table]) -> dict[str, Figure]:
     if trends := tables.get("trends"):
         axis = f"change a {report.unit}"
         figures["trends"] = intervals(
-            trends.title, trends.frame, "issue", "change", by="method", axis=axis, format="+.2~%", reference=0, note=note
+            trends.title,
+            trends.frame,
+            "issue",
+            "change",
+            by="method",
+            axis=axis,
+            format="+.2~%",
+            reference=0,
+            note=note,
         )
         figures["periods"] = _over_time(report.issues, tables["periods"])
     return figures
@@ -167,13 +185,23 @@ def _over_time(issues: Sequence[IssueReport], periods: Table) -> Figure:
     names = [issue.issue for issue in issues if issue.trend][:_MOST_LINES]
     frame = periods.frame.filter(pl.col("issue").is_in(names) if names else pl.lit(True))
     detected, corrected = (frame.filter(method=method) for method in ("detected", "corrected"))
-    filled = detected.select("issue", "start").join(corrected, ["issue", "start"], "left", maintain_order="left")
+    filled = detected.select("issue", "start").join(
+        corrected, ["issue", "start"], "left", maintain_order="left"
+    )
     mostly = filled.group_by("issue").agg(pl.col("share").count() > pl.len() / 2)["share"].all()
     method, drawn = ("corrected", filled) if mostly else ("as detected", detected)
     note = "Bands are 95% intervals." + " They leave out the model's errors." * (not mostly)
     return lines(
-        f"{periods.title}, {method}", drawn.rename({"start": "date"}), "date", "share", "low", "high",
-        by="issue", axis=f"share of posts, {method}", format=".0%", note=note,
+        f"{periods.title}, {method}",
+        drawn.rename({"start": "date"}),
+        "date",
+        "share",
+        "low",
+        "high",
+        by="issue",
+        axis=f"share of posts, {method}",
+        format=".0%",
+        note=note,
     )
 
 

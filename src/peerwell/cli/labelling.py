@@ -110,11 +110,7 @@ def export(
 ) -> None:
     """Write the items that still want answers, for a crowd platform."""
     labelling = open_community(ctx).labelling
-    if resolved or resolution:
-        table = labelling.labelled(project, resolution or "tie-break")
-        table = table.rename({"positive": "label"}).cast({"label": int})
-    else:
-        table = labelling.unfinished(project)
+    table = labelling.exported(project, resolution or ("tie-break" if resolved else None))
     write_private_csv(table, out, overwrite)
     say(f"Wrote {len(table):,} rows to {out}. They hold people's words: share them with care.")
 

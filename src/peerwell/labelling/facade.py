@@ -57,6 +57,11 @@ class Status(NamedTuple):
     sets: dict[str, dict[str, int]]  # the items and positive items of each resolution
     agreement: list[Agreement]
 
+    @property
+    def of_posts(self) -> bool:
+        """Whether it was drawn from the workspace's posts alone."""
+        return all(sample.source == "posts" for sample in self.samples)
+
 
 class Labelling:
     def __init__(self, database: Database) -> None:
@@ -221,8 +226,7 @@ class Labelling:
         return [
             name
             for name in self.projects()
-            if self.scheme(name) == MENTIONS
-            and all(sample.source == "posts" for sample in self.status(name).samples)
+            if self.scheme(name) == MENTIONS and self.status(name).of_posts
         ]
 
     def unfinished(self, project: str) -> pl.DataFrame:
@@ -235,6 +239,12 @@ class Labelling:
         }
         rows = [(item.id, item.text, item.issue, wanted[item.id]) for item in stored.items(wanted)]
         return pl.DataFrame(rows, ["item", "text", "issue", "wanted"], orient="row")
+
+    def exported(self, project: str, resolution: str | None = None) -> pl.DataFrame:
+        """As a file holds them: a set with `label` as 0 or 1, or else the `unfinished` items."""
+        if resolution is None:
+            return self.unfinished(project)
+        return self.labelled(project, resolution).rename({"positive": "label"}).cast({"label": int})
 
     def import_answers(self, project: str, table: str | Path, **options: Any) -> ImportReport:
         """Take all of a table's answers, or none. Reading it again changes nothing."""

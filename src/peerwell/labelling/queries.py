@@ -41,7 +41,9 @@ def project_names(database: Database) -> list[str]:
 def add_project(database: Database, name: str, scheme: str) -> None:
     with database.writing():
         if name in project_names(database):
-            raise InputError(f"There is already a project {name!r}. Rename it, or add --extend.")
+            raise InputError(
+                f"There is already a project {name!r}. Choose another name (--extend adds to it)."
+            )
         database.execute("INSERT INTO label_projects (name, scheme) VALUES (?, ?)", [name, scheme])
 
 

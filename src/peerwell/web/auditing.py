@@ -69,6 +69,7 @@ class Auditor:
         if (action := request.scope["path"]) == _LOGS_ITSELF:
             return
         fields = _fields(request.headers.get("content-type", ""), body)
+        fields |= getattr(request.state, "audited", {})  # from a route whose form has a file
         if (decision := str(fields.get("decision"))) in DECISIONS:
             action += f" {decision}"
         if (step := str(fields.get("sensitivity"))) in SENSITIVITIES:

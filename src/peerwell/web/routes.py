@@ -15,6 +15,7 @@ from peerwell.web.data import routes as data
 from peerwell.web.forums import discourse
 from peerwell.web.glossary import routes as glossary
 from peerwell.web.importing import routes as importing
+from peerwell.web.labelling import managing
 from peerwell.web.labelling import routes as labelling
 from peerwell.web.library import routes as library
 from peerwell.web.members import page as member_page
@@ -38,7 +39,8 @@ from peerwell.web.vitality import routes as vitality
 
 _DAILY = (today, start, review, overview, search, threads, answers, members, groups)
 _UPKEEP = (reporting, connect, settings, downloads)
-_INSIGHT = (themes, vitality, library, glossary, feedback, proof, labelling, topics, mentions)
+_INSIGHT = (themes, vitality, library, glossary, feedback, proof)
+_RESEARCH = (labelling, managing, topics, mentions)
 _SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, api, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup, opt_out)
 _IMPORTS = (importing,)
@@ -46,5 +48,5 @@ _ALERTS = (alerts, urgent)
 
 routers = [
     module.router
-    for module in (*_DAILY, *_INSIGHT, *_SITE, *_IMPORTS, *_UPKEEP, *_ALERTS, *_MEMBERS)
+    for module in (*_DAILY, *_INSIGHT, *_RESEARCH, *_SITE, *_IMPORTS, *_UPKEEP, *_ALERTS, *_MEMBERS)
 ]

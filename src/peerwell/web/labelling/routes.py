@@ -5,19 +5,22 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from peerwell.labelling.facade import USUAL_SIZE
 from peerwell.stats.agreement import FEWEST_ITEMS
 from peerwell.web.access import Admins, AnyStaff, OpenCommunity
+from peerwell.web.guard import as_size
 from peerwell.web.rendering import address, render
 
 router = APIRouter(prefix="/labelling", include_in_schema=False)
 
 Text = Annotated[str, Form()]
+MAX_TABLE_BYTES = 128 * 1024**2  # a table is read whole, while its uploader waits
 _ANSWERS_A_PAGE = 50
 
 
 @router.get("", dependencies=[AnyStaff])
-def projects(request: Request, community: OpenCommunity) -> Response:
-    return render(request, "labelling/projects.html", projects=community.labelling.projects())
+def projects(request: Request) -> Response:
+    return projects_page(request)
 
 
 @router.get("/item", dependencies=[AnyStaff])
@@ -63,9 +66,35 @@ def restore(request: Request, community: OpenCommunity, project: Text) -> Respon
 
 
 @router.get("/status", dependencies=[Admins])
-def status(request: Request, community: OpenCommunity, project: str) -> Response:
-    found = community.labelling.status(project)
-    return render(request, "labelling/status.html", project=found, fewest=FEWEST_ITEMS)
+def status(request: Request, project: str, added: int | None = None, skipped: int = 0) -> Response:
+    return status_page(request, project, added=added, skipped=skipped)
+
+
+def projects_page(
+    request: Request, problem: str = "", typed: dict[str, str] | None = None
+) -> Response:
+    return render(
+        request,
+        "labelling/projects.html",
+        status=400 if problem else 200,
+        projects=request.app.state.community.labelling.projects(),
+        problem=problem,
+        values=typed or {},
+        usual_size=USUAL_SIZE,
+        upload_limit=as_size(MAX_TABLE_BYTES),
+    )
+
+
+def status_page(request: Request, project: str, problem: str = "", **told: object) -> Response:
+    return render(
+        request,
+        "labelling/status.html",
+        400 if problem else 200,
+        project=request.app.state.community.labelling.status(project),
+        fewest=FEWEST_ITEMS,
+        problem=problem,
+        **told,
+    )
 
 
 def _onward(project: str) -> Response:

@@ -172,7 +172,7 @@ def test_every_setting_is_documented():
 
 def test_every_public_call_is_documented():
     text = page("reference/python-api.md")
-    names = [name for name in [*vars(peerwell.Community), *peerwell.__all__] if name[0] != "_"]
+    names = [name for name in [*dir(peerwell.Community), *peerwell.__all__] if name[0] != "_"]
     assert [name for name in names if not re.search(rf"\b{name}\b", text)] == []
 
 

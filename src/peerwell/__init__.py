@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from peerwell.mentions.report.samples import sample_mentions
     from peerwell.mentions.report.scans import mention_report
     from peerwell.safety.screens import screen
+    from peerwell.studies.rerunning import rerun
     from peerwell.text.technicality import technicality
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "detect_mentions",
     "find_concepts",
     "mention_report",
+    "rerun",
     "sample_mentions",
     "screen",
     "technicality",
@@ -32,6 +34,7 @@ _HOMES = {
     "find_concepts": "peerwell.concepts",
     "mention_report": "peerwell.mentions.report.scans",
     "sample_mentions": "peerwell.mentions.report.samples",
+    "rerun": "peerwell.studies.rerunning",
     "screen": "peerwell.safety.screens",
     "technicality": "peerwell.text.technicality",
 }

@@ -10,12 +10,13 @@ from peerwell.browse import Browse
 from peerwell.errors import list_length
 from peerwell.files import Location
 from peerwell.forums.discourse.acting.facade import Acting
+from peerwell.frames import Frame, Rows
 from peerwell.glossary.facade import Words
 from peerwell.glossary.pairs import Pair
 from peerwell.imports import Imports
 from peerwell.library import Library, collections, merge_documents, remove_documents
 from peerwell.recommend import Feedback, Recommender
-from peerwell.records import Collection, Help, Hit, ImportReport, Progress, Suggestion, no_progress
+from peerwell.records import Collection, Help, Hit, ImportReport, Progress, no_progress
 from peerwell.research.scorers import PublishedScorers
 from peerwell.research.topic_models import Topics
 from peerwell.rights.erasing import Erasure
@@ -27,35 +28,39 @@ from peerwell.search.answers.finder import AnswerFinder
 from peerwell.search.literacy import LiteracyProfile, literacy_profile
 from peerwell.settings import Settings
 from peerwell.sources import ReadOptions, read_documents
+from peerwell.sources.files.archives import source_of
 from peerwell.sources.table.members import read_members
 from peerwell.sources.table.memberships import read_memberships
 from peerwell.store import activity
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.merging.merge import merge_joins
 from peerwell.store.preferences import load_settings, save_settings
+from peerwell.suggesting import Suggesting
 
 if TYPE_CHECKING:
     import polars as pl
 
     from peerwell.accounts.facade import Accounts
+    from peerwell.exhibits import Exhibits
     from peerwell.forums.following import Sync
     from peerwell.labelling import Labelling
     from peerwell.mentions.report.workspace import Counted
     from peerwell.mentions.scan import ScanOptions
-    from peerwell.recommend.ranking.evaluation import TaskResult
     from peerwell.reporting.report import Report
     from peerwell.research.camps import CampReport
     from peerwell.research.dialects.descriptions import Topic
     from peerwell.research.dialects.volume import TopicVolume
     from peerwell.research.diversity.study import DiversityStudy
     from peerwell.safety.editing import Screens
+    from peerwell.studies.evaluations import Evaluate
+    from peerwell.studies.results import Evaluations
     from peerwell.themes.facade import Subjects
     from peerwell.themes.saved import Theme
     from peerwell.vitality.facade import Vitality
     from peerwell.websites.facade import Websites
 
 
-class Community:
+class Community(Suggesting):
     """One community's workspace: a folder, made if it is missing. Threads may share it."""
 
     def __init__(self, folder: Location) -> None:
@@ -150,6 +155,13 @@ class Community:
 
         return Subjects(self.database, self._answers.pages_for)
 
+    @property
+    def evaluate(self) -> "Evaluate":
+        """Measures each method on this workspace, beside its baselines."""
+        from peerwell.studies.evaluations import Evaluate
+
+        return Evaluate(self.database, self._published, Community)
+
     def configure(self, **settings: object) -> None:
         """Save settings in the workspace."""
         save_settings(self.database, settings)
@@ -169,41 +181,42 @@ class Community:
         return activity.newest_post_time(self.database)
 
     def ingest(
-        self, export: Location, progress: Progress = no_progress, **options: Any
+        self, export: Location | Frame, progress: Progress = no_progress, **options: Any
     ) -> ImportReport:
         """Read an export. `options` are those of `sources.ReadOptions`, and are saved."""
-        return self.imports.read_export(Path(export).expanduser(), options, progress)
+        return self.imports.read_export(source_of(export), options, progress)
 
-    def add_posts(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
+    def add_posts(self, rows: Iterable[Mapping[str, Any]] | Frame) -> ImportReport:
         """Add or update posts, given in the posts table's columns. They count at once."""
         return self.imports.add_rows(rows)
 
-    def add_members(self, table: Location, **options: Any) -> ImportReport:
+    def add_members(self, table: Location | Frame, **options: Any) -> ImportReport:
         """Read when members signed up. `options` are those of `ingest`."""
-        return merge_joins(self.database, read_members(Path(table), ReadOptions.named(options)))
+        records = read_members(source_of(table), ReadOptions.named(options))
+        return merge_joins(self.database, records)
 
-    def add_memberships(self, table: Location, **options: Any) -> ImportReport:
+    def add_memberships(self, table: Location | Frame, **options: Any) -> ImportReport:
         """Read when members joined groups. Import the groups' posts first."""
-        return merge_joins(self.database, read_memberships(Path(table), ReadOptions.named(options)))
+        records = read_memberships(source_of(table), ReadOptions.named(options))
+        return merge_joins(self.database, records)
 
     def add_documents(
         self,
-        path: Location,
+        path: Location | Frame,
         collection: str | None = None,
         technicality: float | None = None,
         progress: Progress = no_progress,
         **options: Any,
     ) -> ImportReport:
-        """Add or update library documents from a file, folder or archive of any known format."""
-        tables = ReadOptions.named(options)
-        records = read_documents(Path(path).expanduser(), collection, progress, tables)
+        """Add or update library documents from a frame, file, folder or archive."""
+        records = read_documents(path, collection, progress, ReadOptions.named(options))
         report = merge_documents(self.database, records, technicality)
         self.tidy(progress)
         return report
 
-    def collections(self) -> list[Collection]:
+    def collections(self) -> Rows[Collection]:
         """The library's collections, by name."""
-        return collections(self.database)
+        return Rows(collections(self.database), Collection)
 
     def remove_documents(
         self, collection: str, ids: Iterable[str] | None = None, *, wait: bool = True
@@ -274,50 +287,49 @@ class Community:
         prefer: str | None = None,
         as_typed: bool = False,
         staff: bool = False,
-    ) -> list[Hit]:
+    ) -> Rows[Hit]:
         """The best threads and documents. `collection` is "forum", "library" or a name.
 
         Slips are corrected unless `as_typed`, and each hit lists the `corrections`.
         Only `staff` find the posts that a safety flag withholds.
         """
         filters = Filters(collection, group, since, until)
-        return self._search.search(
-            query, list_length(k), ranker, filters, viewer, prefer, as_typed, staff
-        )
+        how = ranker, filters, viewer, prefer, as_typed, staff
+        return Rows(self._search.search(query, list_length(k), *how), Hit)
 
-    def search_help(self, query: str) -> list[Help]:
+    def search_help(self, query: str) -> Rows[Help]:
         """The help texts to show before a query's results: none, unless it suggests danger."""
         from peerwell.safety.help import search_help
 
-        return search_help(self.database, query, self.safety.screening.judges.best())
+        return Rows(search_help(self.database, query, self.safety.screening.judges.best()), Help)
 
-    def related(self, thread: str, k: int = 5, viewer: str | None = None) -> list[Hit]:
+    def related(self, thread: str, k: int = 5, viewer: str | None = None) -> Rows[Hit]:
         """Up to k threads on the same matter as a thread, then up to k library documents."""
-        return self._search.related(str(thread), list_length(k), viewer)
+        return Rows(self._search.related(str(thread), list_length(k), viewer), Hit)
 
     def ready_answers(
         self, thread: str, k: int = 3, viewer: str | None = None, *, staff: bool = False
-    ) -> list[Hit]:
+    ) -> Rows[Hit]:
         """Up to k hits: earlier replies to the same question, then documents. Often none."""
-        return self._answers.for_thread(str(thread), list_length(k), viewer, staff)
+        return Rows(self._answers.for_thread(str(thread), list_length(k), viewer, staff), Hit)
 
-    def search_answers(self, query: str, k: int = 3, viewer: str | None = None) -> list[Hit]:
+    def search_answers(self, query: str, k: int = 3, viewer: str | None = None) -> Rows[Hit]:
         """The ready answers to a typed question. None where `search_help` has something to say."""
         answers = self._answers.for_query(query, list_length(k), viewer)
-        return [] if answers and self.search_help(query) else answers
+        return Rows([] if answers and self.search_help(query) else answers, Hit)
 
     def search_status(self) -> SearchStatus:
         """How far search by meaning has got."""
         return self._search.status()
 
-    def themes(self, progress: Progress = no_progress) -> "list[Theme]":
+    def themes(self, progress: Progress = no_progress) -> "Rows[Theme]":
         """What the threads with vectors are about: the fastest rising first, then the largest."""
         self.subjects.refresh(progress)
         return self.subjects.themes()
 
-    def glossary(self) -> list[Pair]:
+    def glossary(self) -> Rows[Pair]:
         """What members say beside what the library says. Empty without a library."""
-        return self.words.glossary()[0]
+        return Rows(self.words.glossary()[0], Pair)
 
     def report(
         self, since: Day | None = None, until: Day | None = None, last: str = ""
@@ -334,15 +346,21 @@ class Community:
         with self.rights.learning():
             self._topics.fit(progress, topics, vocabulary)
 
-    def topics(self) -> "list[Topic]":
+    def topics(self) -> "Rows[Topic]":
         """The topics that `fit_topics` found, or none if it has not run."""
-        return self._topics.describe() if self._topics.fitted() else []
+        return Rows(self._topics.describe() if self._topics.fitted() else [])
 
     def topic_volume(self) -> "TopicVolume | None":
         """The posts on each topic over time. None if no post has words."""
         from peerwell.research.dialects.volume import topic_volume
 
         return topic_volume(self.database, self._topics)
+
+    def topic_report(self) -> "Exhibits":
+        """The fitted topics and their volume, as tables and figures."""
+        from peerwell.research.dialects.report import topic_report
+
+        return topic_report(self.database, self._topics)
 
     def count_mentions(self, progress: Progress = no_progress) -> None:
         """Count the health mentions in the public posts, and keep only the totals."""
@@ -361,7 +379,7 @@ class Community:
 
     def camps(
         self,
-        labels: Location | Mapping[str, str] | None = None,
+        labels: Location | Frame | Mapping[str, str] | None = None,
         *,
         project: str | None = None,
         camps: Sequence[str] = (),
@@ -371,7 +389,7 @@ class Community:
         """Compare two camps, labelled in a table, a project, or a mapping from `unit` ids."""
         from peerwell.research.camps.workspace import study_camps
 
-        return study_camps(self.database, labels, project, camps, unit, ReadOptions.named(options))
+        return study_camps(self.database, labels, project, camps, unit, options)
 
     def simulate_suggestions(
         self,
@@ -389,58 +407,8 @@ class Community:
         """How technically a member writes. It must never be shown to another member."""
         return literacy_profile(self.database, str(member), self._topics.literacy(str(member)))
 
-    def recommend_threads(
-        self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
-    ) -> list[Suggestion]:
-        """Threads that the member has not posted in. An unknown member counts as a newcomer."""
-        return self._recommender.suggest("threads", str(member), list_length(k), now, method)
-
-    def recommend_groups(
-        self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
-    ) -> list[Suggestion]:
-        """Groups that the member has not posted in."""
-        return self._recommender.suggest("groups", str(member), list_length(k), now, method)
-
-    def recommend_people(
-        self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
-    ) -> list[Suggestion]:
-        """Members with whom this one has no tie yet."""
-        return self._recommender.suggest("people", str(member), list_length(k), now, method)
-
-    def recommend_answerers(
-        self,
-        thread: str,
-        k: int = 10,
-        now: datetime | None = None,
-        method: str | None = None,
-        *,
-        staff: bool = False,
-    ) -> list[Suggestion]:
-        """Members who could answer a thread. Raises NotFoundError if there is no such thread."""
-        return self._recommender.suggest(
-            "answerers", str(thread), list_length(k), now, method, staff
-        )
-
-    def propose_helpers(
-        self, threads: Iterable[str] | None = None, now: datetime | None = None, staff: bool = False
-    ) -> dict[str, list[Suggestion]]:
-        """Helpers for each waiting thread, or those named. Nobody has more than their cap."""
-        return self._recommender.proposals.propose(threads, now, staff)
-
-    def recommend_questions(
-        self, member: str, k: int = 10, now: datetime | None = None
-    ) -> list[Suggestion]:
-        """Unanswered threads that the member could answer, and may be asked to."""
-        return self._recommender.questions(str(member), list_length(k), now)
-
-    def related_groups(self, thread: str, k: int = 3) -> list[Suggestion]:
-        """Other groups in which a thread also belongs."""
-        return self._recommender.related_groups(str(thread), list_length(k))
-
     def evaluate_recommenders(
         self, progress: Progress = no_progress, methods: Sequence[str] = ()
-    ) -> "list[TaskResult]":
+    ) -> "Evaluations":
         """Replay the history: Peerwell, and any named methods, beside the forum's own lists."""
-        from peerwell.recommend.ranking.evaluation import evaluate_recommenders
-
-        return evaluate_recommenders(self.database, self._published, methods, progress)
+        return self.evaluate.recommenders(methods, progress)

@@ -139,18 +139,44 @@ def as_ids(column: "pl.Series") -> "pl.Series":
     return column.cast(pl.String)
 
 
+def filled_ids(column: "pl.Series") -> "pl.Series":
+    """As `as_ids`, where every row needs one."""
+    if column.dtype.is_nested() or column.has_nulls():
+        raise InputError(f"Every row needs one {column.name}. Fill in, split or remove the others.")
+    return as_ids(column)
+
+
 def as_texts(texts: Iterable[Any]) -> list[str]:
-    """Texts from a list, an array or a Series. A gap is an empty text, so rows still line up."""
+    """Texts from a list or a Series. A Series' gap is an empty text, as a file's empty cell is."""
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-        raise InputError("Give a list of texts, even for one: [text].")
+        raise InputError(f"Give a list of texts, not {type(texts).__name__}. For one, give [text].")
     if is_frame(texts):
         raise InputError('Give one column of texts, such as frame["text"], not a whole frame.')
-    cells = _cells(texts) if _is(texts, "pandas", "Series", "Index") else texts
-    found = ["" if cell is None or cell != cell else cell for cell in cells]
+    if _is(texts, "pandas", "Series", "Index"):
+        texts = ["" if cell is None else cell for cell in _cells(texts)]
+    elif _is(texts, "polars", "Series"):
+        texts = ["" if cell is None else cell for cell in texts]
+    found = list(texts)
     for number, text in enumerate(found):
         if not isinstance(text, str):
-            raise InputError(f"Text {number} is of type {type(text).__name__}. Give strings.")
+            raise InputError(
+                f"Each text must be a string, not {type(text).__name__}. "
+                f"Leave out or fill in missing values, as at position {number}."
+            )
     return found
+
+
+def as_numbers(table: Any, what: str) -> Any:
+    """A frame's numbers as an array, with NaN for a gap. Anything else is returned as it is."""
+    if not is_frame(table):
+        return table
+    import polars as pl
+
+    frame = as_frame(table.reset_index(drop=True) if hasattr(table, "reset_index") else table)
+    for name, kind in frame.schema.items():
+        if not (kind.is_numeric() or kind == pl.Boolean):
+            raise InputError(f"{what} must be numbers, and the column {name!r} is not. Drop it.")
+    return frame.cast(pl.Float64).to_numpy()
 
 
 class Tabular:
@@ -179,6 +205,10 @@ class Rows(list[T], Tabular):
         super().__init__(items)
         self.kind = kind
 
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Rows(found, self.kind) if isinstance(index, slice) else found
+
     def to_polars(self) -> "pl.DataFrame":
         return records_frame(self, self.kind)
 
@@ -199,12 +229,23 @@ class RowsByText(list[list[T]], Tabular):
 
 
 def records_frame(items: Sequence[Any], kind: type | None = None) -> "pl.DataFrame":
-    """A row for each dataclass or named tuple. Its `kind` gives an empty frame its columns."""
+    """A row for each dataclass or named tuple. Its `kind` gives an empty frame its columns.
+
+    A record or dict within one is spread out: an estimate `gain` is gain, gain_low and gain_high.
+    """
     import polars as pl
 
-    names = _field_names(type(items[0]) if items else kind)
-    columns = {name: [_field_value(getattr(item, name)) for item in items] for name in names}
-    return pl.DataFrame(columns, strict=False)
+    rows = [dict(_spread("", _field_value(item))) for item in items]
+    names = dict.fromkeys(name for row in rows for name in row) if rows else _field_names(kind)
+    return pl.DataFrame({name: [row.get(name) for row in rows] for name in names}, strict=False)
+
+
+def _spread(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if not isinstance(value, dict):
+        yield name, value
+        return
+    for key, part in value.items():
+        yield from _spread(name if name and key == "value" else f"{name}_{key}".lstrip("_"), part)
 
 
 def _field_names(kind: type | None) -> list[str]:
@@ -220,9 +261,11 @@ def _field_value(value: Any) -> Any:
     if names := _field_names(type(value)):
         return {name: _field_value(getattr(value, name)) for name in names}
     if isinstance(value, Mapping):
-        return {str(key): _field_value(item) for key, item in value.items()} or None
+        return {str(key): _field_value(item) for key, item in value.items()}
     if isinstance(value, set | frozenset):
         return sorted(value)
+    if isinstance(value, float) and value != value:
+        return None
     if isinstance(value, list | tuple):
         return [_field_value(item) for item in value]
     return _plain(value)

@@ -4,7 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
+
+from peerwell.frames import Tabular, records_frame
+
+if TYPE_CHECKING:
+    import polars as pl
 
 FORUM = "forum"
 """In search, the collection that holds the members' posts."""
@@ -359,12 +364,15 @@ class HelpRequest:
 
 
 @dataclass(frozen=True)
-class Page(Generic[Item]):
+class Page(Tabular, Generic[Item]):
     """Part of a long list. The first page is number 1."""
 
     items: list[Item]
     number: int
     has_next: bool
+
+    def to_polars(self) -> "pl.DataFrame":
+        return records_frame(self.items)
 
 
 def page_of(everything: Sequence[Item], number: int) -> Page[Item]:

@@ -12,6 +12,7 @@ from peerwell.concepts import context
 from peerwell.concepts.phrases import TOKEN, Matcher, fold, key, plain
 from peerwell.concepts.tables import NOTHING, Tables, shipped_tables
 from peerwell.errors import InputError
+from peerwell.frames import RowsByText, as_texts
 
 KINDS = ("condition", "symptom", "drug")
 LONGEST_WORDING = 200  # characters
@@ -150,18 +151,9 @@ class Vocabulary:
         return grouped
 
 
-def find_concepts(texts: Iterable[str]) -> list[list[Concept]]:
+def find_concepts(texts: Iterable[str]) -> RowsByText[Concept]:
     """For each text, the conditions, symptoms and drugs that it names."""
-    if isinstance(texts, str):
-        raise InputError("Pass a list of texts, not one text.")
-    if not isinstance(texts, Iterable):
-        raise InputError(f"Pass a list of texts, not {type(texts).__name__}.")
-    find, found = Vocabulary.shipped().find, []
-    for text in texts:
-        if not isinstance(text, str):
-            raise InputError(f"Each text must be a string, not {type(text).__name__}.")
-        found.append(find(text))
-    return found
+    return RowsByText(map(Vocabulary.shipped().find, as_texts(texts)), Concept)
 
 
 def _checked(wording: str) -> str:

@@ -23,7 +23,7 @@ Importing this package loads no heavy library.
 from peerwell.exhibits.charts import bars, intervals, lines
 from peerwell.exhibits.figures import Figure
 from peerwell.exhibits.manifests import Manifest, digest
-from peerwell.exhibits.reports import Exhibited, Exhibits
+from peerwell.exhibits.reports import Exhibited, Exhibits, Recorded
 from peerwell.exhibits.tables import Table
 from peerwell.frames import Frame, Rows, Tabular, as_frame, as_ids, as_texts, is_frame
 
@@ -33,6 +33,7 @@ __all__ = [
     "Figure",
     "Frame",
     "Manifest",
+    "Recorded",
     "Rows",
     "Table",
     "Tabular",

@@ -17,20 +17,28 @@ def intervals(
     frame: "pl.DataFrame",
     label: str,
     value: str,
-    low: str = "low",
-    high: str = "high",
+    low: str | None = None,
+    high: str | None = None,
     *,
     by: str | None = None,
     axis: str | None = None,
     format: str | None = None,
     reference: float | None = None,
     log: bool = False,
+    colours: dict[str, str] | None = None,
     note: str = "",
 ) -> Figure:
-    """A dot and its interval for each label, in the frame's order, and a line at `reference`."""
+    """A dot and its interval for each label, in the frame's order, and a line at `reference`.
+
+    The interval is by default in VALUE_low and VALUE_high, or else in low and high.
+    """
+    prefix = f"{value}_" if f"{value}_low" in frame.columns else ""
+    low, high = low or f"{prefix}low", high or f"{prefix}high"
     scale = {"type": "log", "nice": False, "padding": 10} if log else {"zero": False, "padding": 10}
     across = _measure(axis or value, format) | {"scale": scale}
     shared = _down(frame, by)
+    if colours:
+        shared["color"]["scale"] = {"domain": list(colours), "range": list(colours.values())}
     layers: list[dict[str, Any]] = [
         {"mark": "rule", "encoding": shared | {"x": across | _LOW, "x2": _HIGH}},
         {"mark": {"type": "circle", "opacity": 1}, "encoding": shared | {"x": across}},
@@ -111,7 +119,7 @@ def _data(frame: "pl.DataFrame", **columns: str | None) -> dict[str, Any]:
 
 def _measure(title: str, format: str | None) -> dict[str, Any]:
     axis = {"tickCount": 5, **({"format": format} if format else {})}
-    title = title[:1].upper() + title[1:].replace("_", " ")
+    title = title.replace("_", " ").capitalize() if title.islower() else title
     return {"field": "value", "type": "quantitative", "title": title, "axis": axis}
 
 

@@ -98,8 +98,14 @@ def _input(value: Any) -> dict[str, Any]:
         return {"sha256": digest(value)}
     paths = [Path(part).expanduser() for part in parts]
     if many:
-        return {"path": list(map(str, parts)), "sha256": digest(list(map(digest, paths)))}
-    return {"path": str(value), "sha256": digest(paths[0])}
+        return {"path": list(map(_nearby, paths)), "sha256": digest(list(map(digest, paths)))}
+    return {"path": _nearby(paths[0]), "sha256": digest(paths[0])}
+
+
+def _nearby(path: Path) -> str:
+    """Nothing above the working folder, which may name the person who made the report."""
+    path, here = path.resolve(), Path.cwd().resolve()
+    return path.relative_to(here).as_posix() if path.is_relative_to(here) else path.name
 
 
 def _json(value: Any) -> str:

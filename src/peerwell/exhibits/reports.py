@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 from peerwell.errors import InputError, NotFoundError
 from peerwell.exhibits.figures import Figure
@@ -53,6 +53,16 @@ class Exhibited:
 
     def _repr_html_(self) -> str:
         return self.exhibits().to_html()
+
+
+class Recorded(Exhibited):
+    """For a dataclass that is also printed as JSON, of which its manifest is no part."""
+
+    manifest: Manifest | None = None
+
+    def recorded(self, manifest: Manifest) -> Self:
+        object.__setattr__(self, "manifest", manifest)
+        return self
 
 
 @dataclass(frozen=True, eq=False, repr=False)

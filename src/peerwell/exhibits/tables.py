@@ -77,12 +77,32 @@ class Table(Tabular):
     def __repr__(self) -> str:
         return f"{self.title}\n{self.frame}"
 
+    def _shown(self) -> list[str]:
+        """An interval in NAME_low and NAME_high is written beside NAME."""
+        ends = {name + end for name in self.frame.columns for end in self._ends(name)}
+        return [name for name in self.frame.columns if name not in ends]
+
+    def _ends(self, name: str) -> tuple[str, ...]:
+        ends = "_low", "_high"
+        return ends if all(name + end in self.frame.columns for end in ends) else ()
+
     def _sides(self) -> list[str]:
-        return ["right" if kind.is_numeric() else "left" for kind in self.frame.dtypes]
+        return [
+            "right" if self.frame[name].dtype.is_numeric() else "left" for name in self._shown()
+        ]
 
     def _grid(self, frame: "pl.DataFrame") -> list[list[str]]:
-        rows = ([self._cell(*cell) for cell in row.items()] for row in frame.iter_rows(named=True))
-        return [[name.replace("_", " ") for name in frame.columns], *rows]
+        names = self._shown()
+        rows = (
+            [self._estimate(name, row) for name in names] for row in frame.iter_rows(named=True)
+        )
+        return [[name.replace("_", " ") for name in names], *rows]
+
+    def _estimate(self, name: str, row: dict[str, Any]) -> str:
+        ends = [_flat(row[name + end]) for end in self._ends(name)]
+        if not ends or None in ends:
+            return self._cell(name, row[name])
+        return "{} ({} to {})".format(*(self._cell(name, it) for it in (row[name], *ends)))
 
     def _cell(self, column: str, value: Any) -> str:
         if _flat(value) is None:

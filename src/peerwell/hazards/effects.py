@@ -8,6 +8,7 @@ from scipy.special import stdtr, stdtrit
 
 from peerwell.arrays import Floats, Ints
 from peerwell.errors import InputError
+from peerwell.frames import Rows
 from peerwell.hazards.panel import NotEstimable
 
 MIN_NEW_VARIANCE = 0.01  # selection skips a feature that the chosen ones predict better than this
@@ -50,9 +51,9 @@ class HazardFit:
             raise InputError(f"Give all {width} of the panel's features, dropped ones included.")
         return features[..., self.columns] @ self.coefficients
 
-    def relative_risks(self) -> list[Effect]:
+    def relative_risks(self) -> Rows[Effect]:
         """The rate ratio when a feature is one SD higher, and the others move along with it."""
-        return [self.conditional_risk(name, ()) for name in self.names]
+        return Rows(self.conditional_risk(name, ()) for name in self.names)
 
     def conditional_risk(self, name: str, given: Iterable[str]) -> Effect:
         """The rate ratio for one SD of the part of a feature that `given` does not predict."""
@@ -63,10 +64,10 @@ class HazardFit:
         residual = self._residual_covariance(held)[index]
         return self._effect(name, residual / np.sqrt(residual[index]))
 
-    def coefficient_effects(self) -> list[Effect]:
+    def coefficient_effects(self) -> Rows[Effect]:
         """exp(coefficient): the rate ratio for one more of a feature, with all others fixed."""
         contrasts = np.eye(len(self.names))
-        return [self._effect(name, contrasts[i]) for i, name in enumerate(self.names)]
+        return Rows(self._effect(name, contrasts[i]) for i, name in enumerate(self.names))
 
     def _index(self, name: str) -> int:
         if name in self.dropped:

@@ -11,6 +11,7 @@ from scipy.sparse import csc_array
 
 from peerwell.arrays import Floats, Ints
 from peerwell.errors import InputError
+from peerwell.frames import Frame, as_frame
 from peerwell.stats.small_counts import Remark
 
 ROUNDING = 1e-10  # differences below this share of a column's size are rounding error
@@ -56,9 +57,10 @@ class Panel:
 
     @classmethod
     def from_frame(
-        cls, frame: pl.DataFrame, *, count: str, unit: str, period: str, features: Sequence[str]
+        cls, frame: Frame, *, count: str, unit: str, period: str, features: Sequence[str]
     ) -> Self:
-        """The named columns of a table."""
+        """The named columns of a pandas or polars frame."""
+        frame = as_frame(frame)
         for name in count, unit, period, *features:
             if name not in frame.columns:
                 raise InputError(f"No column is called {name!r}. Try: {', '.join(frame.columns)}.")

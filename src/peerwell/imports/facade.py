@@ -1,11 +1,11 @@
 """`community.imports`: whatever comes in, its saved choices, and the posts an export lacks."""
 
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from peerwell.errors import InputError, WorkspaceError
 from peerwell.files import Location
+from peerwell.frames import Frame
 from peerwell.imports.doubts import Doubted, Doubts, leaving_out
 from peerwell.imports.formats import read_export
 from peerwell.imports.plans import WHOLE, Plan, chosen_options
@@ -18,6 +18,7 @@ from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
 from peerwell.safety.screening.progress import marking_live
 from peerwell.sources import read_rows
+from peerwell.sources.files.archives import Source, source_of
 from peerwell.sources.table.privacy_columns import PRIVACY_COLUMNS
 from peerwell.store.activity import holds_posts
 from peerwell.store.database import Database
@@ -60,19 +61,19 @@ class Imports:
         return count
 
     def preview(
-        self, export: Location, progress: Progress = no_progress, **options: Any
+        self, export: Location | Frame, progress: Progress = no_progress, **options: Any
     ) -> Preview:
         """What `ingest` would do, with guesses for what it would have to ask. Nothing is kept."""
-        return preview_export(self._database.folder, Path(export).expanduser(), options, progress)
+        return preview_export(self._database.folder, source_of(export), options, progress)
 
     def ingest_warily(
-        self, export: Location, progress: Progress = no_progress, **options: Any
+        self, export: Location | Frame, progress: Progress = no_progress, **options: Any
     ) -> ImportReport:
         """As `Community.ingest`, but without the boards that a preview would leave unticked."""
-        path = Path(export).expanduser()
+        path = source_of(export)
         table = glance(path, Plan(self._database, options).options)
         if table and "group" in table.guesses:  # only a preview would see these boards
-            left_out = self.preview(path, progress, **options).options.get("exclude_groups", ())
+            left_out = self.preview(export, progress, **options).options.get("exclude_groups", ())
             if not (
                 doubted := [it for it in left_out if it not in options.get("exclude_groups", ())]
             ):
@@ -113,7 +114,11 @@ class Imports:
         journal.expire(self._database)
 
     def read_export(
-        self, path: Path, given: Mapping[str, Any], progress: Progress, doubts: Doubts | None = None
+        self,
+        path: Source,
+        given: Mapping[str, Any],
+        progress: Progress,
+        doubts: Doubts | None = None,
     ) -> ImportReport:
         """For `Community.ingest`. What is given is saved only if the import is."""
         plan = Plan(self._database, given)
@@ -132,7 +137,7 @@ class Imports:
         report.notices += filter(None, [self._safety.language_notice()])
         return report
 
-    def add_rows(self, rows: Iterable[Mapping[str, Any]]) -> ImportReport:
+    def add_rows(self, rows: Iterable[Mapping[str, Any]] | Frame) -> ImportReport:
         """For `Community.add_posts`. Only the choices about what stays out apply."""
         saved = [it for it in self.choices() if _is_about_privacy(it)]
         records = list(read_rows(rows, chosen_options(saved, [])))  # before the write lock is taken

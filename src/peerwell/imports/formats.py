@@ -1,7 +1,6 @@
 """Which reader an export needs."""
 
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from peerwell.errors import InputError
@@ -12,7 +11,7 @@ from peerwell.forums.discourse.backup.reader import is_discourse_backup, read_di
 from peerwell.forums.discourse.saved_threads import is_discourse_json, read_discourse_json
 from peerwell.forums.sql.dumps import is_forum_dump, read_forum_dump
 from peerwell.records import Progress, Record, Remembered, no_progress
-from peerwell.sources.files.archives import Export, reading
+from peerwell.sources.files.archives import Export, Source, reading, source_of
 from peerwell.sources.mail.mbox import MBOX
 from peerwell.sources.mail.reader import read_mbox
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
@@ -33,6 +32,7 @@ class Format(NamedTuple):
 _SOCIAL = Format(
     "an archive from Reddit, Twitter, Bluesky, Mastodon or ConvoKit", is_social, read_social
 )
+_TABLE = Format("a table of posts (CSV, TSV, JSON, Parquet, xlsx)", has_table, read_posts_table)
 # The first that recognises an export reads it, so the least particular comes last.
 FORMATS = (
     # Its uploads can look like anything.
@@ -44,7 +44,7 @@ FORMATS = (
     Format("DiscordChatExporter's JSON", DISCORD.is_in, read_discord, True),
     Format("a mailing list's mbox", MBOX.is_in, read_mbox, True),
     _SOCIAL,
-    Format("a table of posts (CSV, TSV, JSON, Parquet, xlsx)", has_table, read_posts_table),
+    _TABLE,
 )
 
 
@@ -53,6 +53,8 @@ def _given(names: Iterable[str]) -> bool:
 
 
 def format_of(export: Export, options: ReadOptions) -> Format:
+    if export.frame is not None:
+        return _TABLE
     if export.path.suffix == ".zst_blocks":
         raise InputError("Peerwell cannot unpack .zst_blocks; give the .zst of the same dump")
     for candidate in FORMATS:
@@ -65,13 +67,13 @@ def format_of(export: Export, options: ReadOptions) -> Format:
 
 
 def read_export(
-    path: str | Path, options: ReadOptions = DEFAULT_OPTIONS, progress: Progress = no_progress
+    path: str | Source, options: ReadOptions = DEFAULT_OPTIONS, progress: Progress = no_progress
 ) -> Iterator[Record]:
     """Stream the records of a file, folder or archive.
 
     InputError may come after any number of records, so keep none until the last has been read.
     """
-    export = Export(Path(path), progress)
+    export = Export(source_of(path), progress)
     with reading(export.path.name or export.path):
         found = format_of(export, options)
         if _given(options.restricted_groups) and not found.says_who_may_read:

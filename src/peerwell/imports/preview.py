@@ -15,7 +15,7 @@ from peerwell.imports.formats import format_of, read_export
 from peerwell.imports.plans import Plan
 from peerwell.records import Board, ImportReport, Post, Progress, Record, Skipped, no_progress
 from peerwell.sources import ReadOptions
-from peerwell.sources.files.archives import Export, reading
+from peerwell.sources.files.archives import Export, Source, reading
 from peerwell.sources.table.posts import read_posts_table
 from peerwell.sources.table.survey import TableSurvey, survey_table
 from peerwell.store.database import Database, as_optional_time, as_time
@@ -53,7 +53,7 @@ class Preview:
 
 
 def preview_export(
-    folder: Path, path: Path, given: Mapping[str, Any], progress: Progress = no_progress
+    folder: Path, path: Source, given: Mapping[str, Any], progress: Progress = no_progress
 ) -> Preview:
     """The workspace need not exist, and is not written to."""
     preview, doubts = _attempt(folder, path, given, progress)
@@ -66,7 +66,7 @@ def preview_export(
     return preview
 
 
-def glance(path: Path, options: ReadOptions) -> TableSurvey | None:
+def glance(path: Source, options: ReadOptions) -> TableSurvey | None:
     """At a table's first rows. None if the export is no table."""
     export = Export(path, no_progress)
     with reading(path.name or path):
@@ -84,7 +84,7 @@ def with_known_boards(boards: list[Board], earlier: Iterable[Board]) -> list[Boa
 
 
 def _attempt(
-    folder: Path, path: Path, given: Mapping[str, Any], progress: Progress
+    folder: Path, path: Source, given: Mapping[str, Any], progress: Progress
 ) -> tuple[Preview, Doubts]:
     preview, export = Preview(dict(given)), Export(path, progress)
     progress("Getting ready", 0, None)
@@ -143,7 +143,7 @@ def _add_table_problems(preview: Preview, table: TableSurvey, whole: TableSurvey
     )
 
 
-def _rehearse(database: Database, path: Path, preview: Preview, progress: Progress) -> None:
+def _rehearse(database: Database, path: Source, preview: Preview, progress: Progress) -> None:
     plan, tally = Plan(database, preview.options), _Tally()
 
     def checking(_step: str, done: int, total: int | None) -> None:

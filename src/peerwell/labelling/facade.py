@@ -10,6 +10,7 @@ import msgspec
 import polars as pl
 
 from peerwell.errors import InputError
+from peerwell.frames import Frame
 from peerwell.labelling.labellers import Labellers
 from peerwell.labelling.pools import MOST_ITEMS, draw, open_pool, scored
 from peerwell.labelling.queries import Candidate, StoredProject, add_project, project_names
@@ -18,6 +19,7 @@ from peerwell.labelling.schemes import MENTIONS, Scheme, load_scheme
 from peerwell.labelling.tables import read_answers
 from peerwell.labelling.turns import OwnAnswer, Turn, marked_pieces
 from peerwell.records import ImportReport
+from peerwell.sources.files.archives import source_of
 from peerwell.sources.options import ReadOptions
 from peerwell.stats.agreement import Agreement, agreements
 from peerwell.stats.sampling import GIVEN, STRATIFIED, UNCERTAINTY
@@ -76,7 +78,7 @@ class Labelling:
     def create(
         self,
         project: str,
-        source: str | Path | Sequence[Candidate] | None = None,
+        source: str | Path | Frame | Sequence[Candidate] | None = None,
         scheme: str | Path | Scheme | None = None,
         *,
         sample: str | None = None,
@@ -246,11 +248,13 @@ class Labelling:
             return self.unfinished(project)
         return self.labelled(project, resolution).rename({"positive": "label"}).cast({"label": int})
 
-    def import_answers(self, project: str, table: str | Path, **options: Any) -> ImportReport:
+    def import_answers(
+        self, project: str, table: str | Path | Frame, **options: Any
+    ) -> ImportReport:
         """Take all of a table's answers, or none. Reading it again changes nothing."""
         stored, scheme = self._open(project)
         rows, blank = read_answers(
-            Path(table).expanduser(),
+            source_of(table),
             lambda answer: scheme.option(answer).name,
             ReadOptions.named(options),
         )

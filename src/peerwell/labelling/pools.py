@@ -1,6 +1,6 @@
 """Where a project's items come from, and how they are drawn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,8 +8,10 @@ import numpy as np
 import polars as pl
 
 from peerwell.errors import InputError
+from peerwell.frames import Frame, is_frame
 from peerwell.labelling.queries import Candidate, identity, post_candidates
 from peerwell.labelling.tables import read_candidates
+from peerwell.sources.files.archives import source_of
 from peerwell.sources.options import ReadOptions
 from peerwell.stats.sampling import GIVEN, STRATIFIED, most_uncertain, stratified
 from peerwell.store.database import Database
@@ -28,7 +30,7 @@ class Pool(NamedTuple):
 
 def open_pool(
     database: Database,
-    source: str | Path | Sequence[Candidate] | None,
+    source: str | Path | Frame | Sequence[Candidate] | None,
     mentions: bool,
     score: bool,
     options: ReadOptions,
@@ -36,9 +38,9 @@ def open_pool(
     left_out = 0
     if source is None:
         kind, listed = "posts", _posts(database, mentions)
-    elif not isinstance(source, str | Path):
+    elif isinstance(source, Iterable) and not (isinstance(source, str) or is_frame(source)):
         kind, listed = "list", list(source)
-    elif (path := Path(source).expanduser()).is_dir():
+    elif isinstance(path := source_of(source), Path) and path.is_dir():
         return _scan_pool(path, mentions)
     else:
         kind, (listed, left_out) = "table", read_candidates(path, options)

@@ -1,12 +1,11 @@
 """The tables of a labelling project: things to label, and answers from a crowd platform."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from peerwell.errors import InputError
 from peerwell.labelling.queries import Candidate
-from peerwell.sources.files.archives import Export, reading
+from peerwell.sources.files.archives import Export, Source, reading
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.table import cells
 from peerwell.sources.table.columns import Columns, Schema, converted
@@ -43,7 +42,7 @@ class Answer(NamedTuple):
     rejected: bool  # by whoever commissioned the work
 
 
-def read_candidates(path: Path, options: ReadOptions) -> tuple[list[Candidate], int]:
+def read_candidates(path: Source, options: ReadOptions) -> tuple[list[Candidate], int]:
     """The rows to label, and how many others have no text or are marked as not public."""
     with reading(path):
         rows, withheld = read_public_rows(path, _ITEMS, options, settled=True)
@@ -52,7 +51,7 @@ def read_candidates(path: Path, options: ReadOptions) -> tuple[list[Candidate], 
 
 
 def read_answers(
-    path: Path, option_named: Callable[[str], str], options: ReadOptions
+    path: Source, option_named: Callable[[str], str], options: ReadOptions
 ) -> tuple[list[Answer], int]:
     """The answers, and how many other rows have none."""
     with reading(path):

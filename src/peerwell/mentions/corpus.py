@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from hashlib import blake2b
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from peerwell.arrays import Mask
 from peerwell.errors import InputError
+from peerwell.files import Location
+from peerwell.frames import Frame
 from peerwell.mentions.lexicon import Lexicon
-from peerwell.sources.files.archives import reading
+from peerwell.sources.files.archives import reading, source_of
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.sources.table import cells
 from peerwell.sources.table.columns import Schema, converted
@@ -69,9 +70,9 @@ class Corpus:
         return np.array([example.personal for example in self.examples], bool)
 
 
-def read_corpus(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> Corpus:
+def read_corpus(table: Location | Frame, options: ReadOptions = DEFAULT_OPTIONS) -> Corpus:
     """A table with text and label, and perhaps issue, subject and drawn."""
-    with reading(path):
+    with reading(path := source_of(table)):
         rows, withheld = read_public_rows(path, _LABELS, options)
         examples = list(filter(None, converted(rows, _example)))
     return replace(_distinct(examples), unlabelled=len(rows) - len(examples), withheld=withheld)

@@ -6,8 +6,10 @@ from datetime import date
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
+from peerwell.exhibits import Exhibits, Recorded
 from peerwell.reporting import queries
 from peerwell.reporting.concerns import Concern, rising_concerns
+from peerwell.reporting.exhibits import report_exhibits
 from peerwell.reporting.figures import (
     DEFINITIONS,
     Change,
@@ -26,6 +28,7 @@ from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database, as_time
 from peerwell.store.gate import Gate
 from peerwell.store.preferences import load_settings
+from peerwell.store.provenance import workspace_manifest
 from peerwell.store.sensitive import sensitive_ids
 from peerwell.text.plurals import counted
 from peerwell.text.times import day
@@ -42,7 +45,7 @@ _UNWATCHED = "Flags on posts written before Peerwell came into use here are coun
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(Recorded):
     period: Period
     before: Period
     timezone: str
@@ -57,6 +60,9 @@ class Report:
     @property
     def fading(self) -> list[str]:
         return [group.name for group in self.groups if group.fading]
+
+    def exhibits(self) -> Exhibits:
+        return report_exhibits(self)
 
 
 def make_report(
@@ -89,9 +95,12 @@ def make_report(
     fading = [group.name for group in groups if group.fading]
     summary = summarise(figures, [concern.name for concern in rising], fading)
     notes = [*_cuts(asked, held), *doubts]
+    # The days themselves, since "the last month" would be another one later.
+    days, span = {"since": asked.since, "until": asked.until}, (spans[-1].start, spans[0].end)
+    used = {"digest_timezone": zone.key, "newcomer_days": settings.newcomer_days}
     return Report(
         period, before, zone.key, summary, notes, figures, compared, groups, rising, obstacle
-    )
+    ).recorded(workspace_manifest(database, "report", days, fingerprints=used, span=span))
 
 
 def _cuts(asked: Period, held: Period) -> list[str]:

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from peerwell.errors import InputError, ModelUnavailableError, WorkspaceError
 from peerwell.files import Location
 from peerwell.flag_kinds import flag_kind
+from peerwell.frames import Frame
 from peerwell.labelling.schemes import MENTIONS
 from peerwell.records import Progress, no_progress
 from peerwell.safety import own_screens
@@ -22,6 +22,7 @@ from peerwell.safety.screening.judges import Judges
 from peerwell.safety.screens import Screen, term_screen
 from peerwell.safety.taught import lessons
 from peerwell.safety.training import Labelled, Trial, refit, texts_learnt
+from peerwell.sources.files.archives import source_of
 from peerwell.sources.options import ReadOptions
 from peerwell.store.database import Database
 from peerwell.store.erasure import erasures
@@ -164,7 +165,7 @@ class Screens:
         self,
         name: str,
         terms: Iterable[str],
-        labels: Location | None = None,
+        labels: Location | Frame | None = None,
         project: str | None = None,
         progress: Progress = no_progress,
         **options: Any,
@@ -181,7 +182,7 @@ class Screens:
         if screen.words and known:
             words = (known.words or screen.words).with_terms(screen.words.own_terms)
             screen = replace(known, words=words)
-        if labels or project:
+        if labels is not None or project:
             screen, trial = self._refit(screen, labels, project, options)
         own_screens.switch(self._database, name, on=True)
         self._save(screen, progress)
@@ -190,7 +191,7 @@ class Screens:
     def train(
         self,
         name: str,
-        labels: Location | None = None,
+        labels: Location | Frame | None = None,
         project: str | None = None,
         progress: Progress = no_progress,
         **options: Any,
@@ -234,11 +235,15 @@ class Screens:
         return judge
 
     def _labels(
-        self, name: str, table: Location | None, project: str | None, options: dict[str, Any]
+        self,
+        name: str,
+        table: Location | Frame | None,
+        project: str | None,
+        options: dict[str, Any],
     ) -> list[Labelled]:
         labelled = [(text, label) for _, text, label in decided_texts(self._database, name)]
-        if table:
-            labelled += read_labels(Path(table).expanduser(), ReadOptions.named(options))
+        if table is not None:
+            labelled += read_labels(source_of(table), ReadOptions.named(options))
         if project:
             from peerwell.labelling import Labelling
 
@@ -252,7 +257,11 @@ class Screens:
         return labelled
 
     def _refit(
-        self, screen: Screen, table: Location | None, project: str | None, options: dict[str, Any]
+        self,
+        screen: Screen,
+        table: Location | Frame | None,
+        project: str | None,
+        options: dict[str, Any],
     ) -> tuple[Screen, Trial]:
         if screen.taught:
             self._careful_judge()

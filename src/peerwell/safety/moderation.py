@@ -54,6 +54,8 @@ class Flag:
     removed_at: datetime | None
     others: dict[int, str]  # the other flags that stand on the post: their kinds, by their ids
 
+    COLUMNS = ("id", "kind", "score", "decision", "passage", "reasons", "removed_at", "post")
+
 
 class Safety:
     def __init__(self, database: Database) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from peerwell.errors import InputError
-from peerwell.sources.files.archives import Export, reading
+from peerwell.sources.files.archives import Export, Source, reading
 from peerwell.sources.files.lines import read_lines
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.table import cells
@@ -41,7 +41,7 @@ def read_terms(path: Path, options: ReadOptions) -> list[str]:
     return terms
 
 
-def read_labels(path: Path, options: ReadOptions) -> list[tuple[str, bool]]:
+def read_labels(path: Source, options: ReadOptions) -> list[tuple[str, bool]]:
     """Each public, labelled row's text, and whether to flag it."""
     with reading(path):
         rows, _ = read_public_rows(path, _LABELS, options)

@@ -17,6 +17,7 @@ from peerwell.classify.classifiers import Classifier, fingerprint_of, logistic
 from peerwell.classify.encoder import MINILM
 from peerwell.classify.passages import passages
 from peerwell.errors import InputError, ModelUnavailableError
+from peerwell.frames import Rows, as_texts
 from peerwell.safety.choices import SENSITIVITIES, STANDARD
 from peerwell.safety.harms import (
     KINDS,
@@ -171,12 +172,12 @@ def score_all(screens: Sequence[Screen], texts: Iterable[str], judge: Judge) -> 
     return logistic(np.hstack(blocks))
 
 
-def screen(texts: Iterable[str], quick: bool = False) -> list[Screening]:
+def screen(texts: Iterable[str], quick: bool = False) -> Rows[Screening]:
     """Scores each text from 0 to 1 for the five shipped kinds, as a live post is scored.
 
     `quick` is for bulk: it takes a far faster model, which misses more and needs no download.
     """
-    screens, results = shipped_screens(), []
+    texts, screens, results = as_texts(texts), shipped_screens(), Rows[Screening](kind=Screening)
     judge = quick_judge() if quick else _best_judge()
     for row in score_all(list(screens.values()), texts, judge).T.tolist():
         scores = dict(zip(screens, row, strict=True))

@@ -2,11 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Literal
 
-from peerwell.errors import InputError
+from peerwell.frames import as_texts
 from peerwell.text.words import english, words
 
 ReadingLevel = Literal["plain", "moderate", "technical"]
@@ -28,9 +28,8 @@ _SHORTEST_JARGON, _SLIP_ZIPF = 10, 3.5
 
 def technicality(texts: Iterable[str]) -> list[float]:
     """For each text, from 0 (lay) to 1 (technical). It needs no fitting and no download."""
-    if isinstance(texts, str):
-        raise InputError("Give a list of texts, such as technicality([text]).")
-    return [_score(text or "") for text in texts]
+    listed = [text or "" for text in texts] if isinstance(texts, list | Iterator) else texts
+    return list(map(_score, as_texts(listed)))
 
 
 def reading_level(score: float) -> ReadingLevel:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from peerwell.errors import InputError
+from peerwell.frames import Rows
 from peerwell.records import Hit, Progress, no_progress
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings
@@ -94,13 +95,13 @@ class Subjects:
         age = time.time() - self._file.path.stat().st_mtime
         return saved.stamp != stamp and age >= _FRESH_SECONDS
 
-    def themes(self, hidden: bool = False) -> list[Theme]:
+    def themes(self, hidden: bool = False) -> Rows[Theme]:
         """Those of the last fit: the fastest rising first, then the largest."""
         saved = self._saved()
         themes = show_themes(self._database, saved.themes) if saved else []
-        return [theme for theme in themes if hidden or not theme.hidden]
+        return Rows((theme for theme in themes if hidden or not theme.hidden), Theme)
 
-    def most_asked(self) -> list[Question]:
+    def most_asked(self) -> Rows[Question]:
         """The last fit's questions that keep coming back, those with the most askers first."""
         saved, questions = self._saved(), []
         for keys in saved.questions if saved else []:
@@ -116,9 +117,9 @@ class Subjects:
                 questions.append(
                     Question(asking[0].title, threads, examples(own), members, answered, *pages)
                 )
-        return sorted(questions, key=lambda question: -question.members)
+        return Rows(sorted(questions, key=lambda question: -question.members), Question)
 
-    def rising(self, since: datetime, until: datetime) -> list[Concern]:
+    def rising(self, since: datetime, until: datetime) -> Rows[Concern]:
         """The subjects that rose between two times, the fastest first. It needs no fit."""
         start, end = (it.replace(tzinfo=it.tzinfo or UTC).timestamp() for it in (since, until))
         if start >= end:
@@ -126,7 +127,7 @@ class Subjects:
         database = self._database
         threads = read_threads(database, self._model, history_start(start, end), end)
         if not (bursts := find_bursts(threads, start, end)):
-            return []
+            return Rows(kind=Concern)
         news = [burst.rows[threads.times[burst.rows] >= start] for burst in bursts]
         keys = [threads.keys[burst.rows].tolist() for burst in bursts]
         openings = shown(database, (key for each in keys for key in each))
@@ -142,7 +143,7 @@ class Subjects:
                 before = sum(2 * start - end <= it.at < start for it in own)
                 called = choice.name if choice else name
                 concerns.append(Concern(called, len(recent), len(set(recent)), before, rate))
-        return sorted(concerns, key=lambda concern: -concern.growth)
+        return Rows(sorted(concerns, key=lambda concern: -concern.growth), Concern)
 
     def rename(self, theme: int, name: str) -> None:
         """An empty name brings back the one that was found."""

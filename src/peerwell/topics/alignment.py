@@ -15,6 +15,7 @@ from peerwell.arrays import Floats, Ints
 from peerwell.errors import InputError
 from peerwell.topics.features import bound_features
 from peerwell.topics.lda import Lda, LdaConfig, fit_lda
+from peerwell.topics.variational import as_counts
 
 MIXED = -1  # the dialect of a text that has several
 _SHARED_FROM = 0.15
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 def matched_start(counts: csr_array, dialects: Ints, config: LdaConfig) -> Floats:
     """(words, dialects, topics). `dialects` numbers each text's from 0, in order, or is MIXED."""
+    counts, dialects = as_counts(counts), np.asarray(dialects)
     known = np.unique(dialects[dialects != MIXED])
     if len(known) < 2 or known[-1] != len(known) - 1:
         raise InputError("Topics can be aligned only with texts in every dialect, two or more.")

@@ -60,6 +60,7 @@ def fit_diatm(
 ) -> DiaTm:
     """`dialects` and `collections` number each text's, and `start` is the first beta."""
     counts, beta = v.checked_counts(counts), start
+    dialects, collections = np.asarray(dialects), np.asarray(collections)
     uses, alpha = counts.sum(axis=0), np.full(beta.shape[2], float(config.prior))
     lam = np.full((collections.max() + 1, beta.shape[1]), _UNKNOWN_COLLECTION)
     features = _features(counts, dialects, collections, config)

@@ -14,6 +14,7 @@ from scipy.special import digamma, gammaln, polygamma
 
 from peerwell.arrays import Floats, Ints
 from peerwell.errors import InputError
+from peerwell.frames import Frame, as_numbers, is_frame
 
 STEPS_A_ROUND = 3
 SETTLING_ROUNDS = 10  # in which priors stay as given, and a small gain does not end the fit
@@ -36,8 +37,18 @@ class Posterior(NamedTuple):
         return self.topic_shares()[:, None] * normalised(self.eta, axis=1)
 
 
+def as_counts(counts: csr_array | Frame) -> csr_array:
+    """From a matrix, or from a frame with a column for each word, where a gap is 0."""
+    if is_frame(counts):
+        counts = np.nan_to_num(as_numbers(counts, "Word counts"))
+    try:
+        return csr_array(counts, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError("Give word counts: a row for each text, and a column a word.") from None
+
+
 def checked_counts(counts: csr_array) -> csr_array:
-    counts = csr_array(counts, dtype=float)
+    counts = as_counts(counts)
     if not counts.sum() > 0 or (counts.data < 0).any():
         raise InputError(
             "A topic model needs word counts, none below zero. Give it texts that have words."
@@ -103,10 +114,10 @@ def infer(
     counts: csr_array, table: Floats, alpha: Floats, lam: Floats, by_topic: bool = False
 ) -> Posterior:
     """Texts do not affect each other, and an empty one gets the prior."""
+    counts = as_counts(counts)
     if counts.shape[1] != len(table):
         raise InputError("These counts have other words than the model. Use its vocabulary.")
     posterior = even_posterior(counts.shape[0], table, by_topic)
-    counts = csr_array(counts, dtype=float)
     e_step(counts, table, alpha, lam, posterior, _INFERENCE_STEPS, learning=False)
     return posterior
 

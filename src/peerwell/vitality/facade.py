@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar, get_args
 import polars as pl
 
 from peerwell.errors import InputError, NotFoundError
+from peerwell.exhibits import Exhibits, Rows
 from peerwell.records import Suggestion
 from peerwell.stats.small_counts import FEWEST
 from peerwell.store.activity import newest_post_time
@@ -15,9 +16,11 @@ from peerwell.store.database import Database
 from peerwell.store.flags import withheld_keys
 from peerwell.store.gate import Gate
 from peerwell.store.preferences import load_settings
+from peerwell.store.provenance import workspace_manifest
 from peerwell.store.revisions import current_revision
 from peerwell.vitality import cohorts, queries, tables
 from peerwell.vitality.events import Events, build_events
+from peerwell.vitality.figures import vitality_exhibits
 from peerwell.vitality.group_profile import GroupProfile, group_profiles
 from peerwell.vitality.leaders import possible_leaders
 from peerwell.vitality.likeness import likeness
@@ -84,7 +87,7 @@ class Vitality:
         key = current_revision(self._database).latest, now, days, withheld_keys(self._database)
         return self._overviews[unit].get(key, lambda: overview(self._database, now, unit, days))
 
-    def groups(self) -> list[GroupVitals]:
+    def groups(self) -> Rows[GroupVitals]:
         """Every group with public posts: by the urgency of its status, then the busiest first."""
         events, settings = self._events.current(), load_settings(self._database)
 
@@ -96,11 +99,11 @@ class Vitality:
 
         assessed = self._groups.get((events, settings.living_posts_per_week), assess)
         labels = Gate(self._database).groups(events.groups)
-        return [
+        return Rows(
             GroupVitals(outlook.group, labels[outlook.group].name, outlook, profile)
             for outlook, profile in assessed
             if outlook.group in labels
-        ]
+        )
 
     def group(self, id_or_name: str) -> GroupVitals:
         groups, wanted = self.groups(), str(id_or_name)
@@ -114,16 +117,17 @@ class Vitality:
             raise InputError(f"Several groups are named {wanted!r}. Give one of their ids: {ids}.")
         return found[0]
 
-    def leaders(self, group: str) -> list[Suggestion]:
+    def leaders(self, group: str) -> Rows[Suggestion]:
         """Up to five members who could lead a group. Never one who opted out or is barred."""
         days = load_settings(self._database).newcomer_days
         found = possible_leaders(self._events.current(), self.group(group).id, days)
         labels = Gate(self._database).people(leader.id for leader in found)
-        return [
+        named = [
             replace(leader, name=labels[leader.id].name, url=labels[leader.id].url)
             for leader in found
             if leader.id in labels
-        ][:_LEADERS]
+        ]
+        return Rows(named[:_LEADERS], Suggestion)
 
     def model(self) -> "GroupModel":
         """Kept until a new week begins, joins or older posts are imported, or a post goes."""
@@ -153,6 +157,20 @@ class Vitality:
         if name in _MODEL_TABLES:
             return _MODEL_TABLES[name](self.model())
         return self.tables()[name]
+
+    def report(self, hide_small: bool = True) -> Exhibits:
+        """Every table, with its figure. It waits for the model."""
+        model, settings = self.model(), load_settings(self._database)
+        found = self.tables(hide_small) | {name: it(model) for name, it in _MODEL_TABLES.items()}
+        least = FEWEST if hide_small else 0
+        notes = [remark.written(least) for remark in (model.obstacle, *model.remarks)]
+        manifest = workspace_manifest(
+            self._database,
+            "vitality.report",
+            {"hide_small": hide_small},
+            fingerprints={"living_posts_per_week": settings.living_posts_per_week},
+        )
+        return vitality_exhibits(found, list(filter(None, notes)), manifest)
 
     def _describe(self, events: Events, least: int) -> dict[str, Table]:
         posts = self._each_post_once(events.end)

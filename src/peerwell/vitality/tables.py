@@ -8,6 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import polars as pl
+
+from peerwell import exhibits
+from peerwell.frames import Tabular
 from peerwell.stats.small_counts import HIDDEN
 from peerwell.text.spreadsheets import csv_text
 from peerwell.vitality.cohorts import BANDS, Curve
@@ -41,7 +45,7 @@ class Column(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Tabular):
     title: str
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
@@ -59,6 +63,22 @@ class Table:
 
     def csv(self) -> str:
         return csv_text([column.name for column in self.columns], self.rows)
+
+    def exhibit(self) -> exhibits.Table:
+        """A hidden figure is null here, so that a column holds numbers alone."""
+        figures = {
+            column.name: [None if n and row[n] == HIDDEN else row[n] for row in self.rows]
+            for n, column in enumerate(self.columns)
+        }
+        formats = {column.name: column.style for column in self.columns if column.style != ","}
+        missing = HIDDEN if any(HIDDEN in row for row in self.rows) else "–"
+        return exhibits.Table(self.title, pl.DataFrame(figures, strict=False), "", formats, missing)
+
+    def to_polars(self) -> pl.DataFrame:
+        return self.exhibit().frame
+
+    def _repr_html_(self) -> str:
+        return self.exhibit()._repr_html_()
 
 
 def groups_table(groups: Iterable[GroupVitals], least: int) -> Table:

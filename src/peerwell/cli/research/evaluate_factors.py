@@ -26,21 +26,9 @@ def evaluate_factors(
     as_json: Json = False,
 ) -> None:
     """Measure the factor models beside popularity. The measures are MR30 and RMSE."""
-    from peerwell.recommend.live import read_history
-    from peerwell.research.factors import evaluation
-    from peerwell.research.factors.config import ENCODINGS, FACTOR_METHODS
-    from peerwell.research.factors.splits import SPLITS
-
-    history = read_history(open_community(ctx).database)
+    chosen = _names(models.lower()), _names(encodings.upper()), _names(split.lower())
     with progress_bar() as progress:
-        reports = evaluation.evaluate_factors(
-            history,
-            _names(models.lower()) or FACTOR_METHODS,
-            _names(encodings.upper()) or ENCODINGS,
-            _names(split.lower()) or SPLITS,
-            rank,
-            progress,
-        )
+        reports = open_community(ctx).evaluate.factors(*chosen, rank, progress)
     if as_json:
         show_json(reports)
     else:

@@ -32,7 +32,6 @@ def evaluate_links(
     as_json: Json = False,
 ) -> None:
     """Predict each week's new ties between members. Each channel gives one network."""
-    from peerwell.research.links import evaluation
     from peerwell.research.links.study import LinkStudy
 
     study = LinkStudy(
@@ -44,7 +43,7 @@ def evaluate_links(
         until.date() if until else None,
     )
     with progress_bar() as progress:
-        report = evaluation.evaluate_workspace(open_community(ctx).database, study, progress)
+        report = open_community(ctx).evaluate.links(progress, **asdict(study)).result
     if as_json:
         show_json(asdict(report, dict_factory=_with_named_bounds))
     else:

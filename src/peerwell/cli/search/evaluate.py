@@ -1,6 +1,5 @@
 """The `evaluate search` command."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -25,27 +24,12 @@ def evaluate_search(
 ) -> None:
     """Score search on a judged collection. It uses a temporary workspace."""
     from peerwell.community import Community
-    from peerwell.search import evaluation
-    from peerwell.search.engine import TOPIC_RANKERS, check_ranker
-    from peerwell.search.judged import read_judged
+    from peerwell.studies import evaluations
 
-    rankers = rankers or ["hybrid"]
-    for ranker in rankers:
-        check_ranker(ranker)
     reading = options.read_options(ctx)
-    judged = read_judged(folder, **reading)
-    with (
-        tempfile.TemporaryDirectory() as workspace,
-        Community(workspace) as community,
-        progress_bar() as progress,
-    ):
-        community.add_documents(judged.corpus, "judged")
-        if "hybrid" in rankers:
-            community.embed(progress)
-        if set(TOPIC_RANKERS) & set(rankers):
-            community.fit_topics(progress)
-        results = evaluation.evaluate_search(
-            judged, lambda query, ranker: community.search(query, ranker=ranker), rankers, progress
+    with progress_bar() as progress:
+        results = evaluations.evaluate_search(
+            Community, folder, rankers or ["hybrid"], progress, reading
         )
     if as_json:
         show_json(results)

@@ -13,11 +13,7 @@ if TYPE_CHECKING:
 
 def evaluate_vitality(ctx: typer.Context, as_json: Json = False) -> None:
     """Backtest each group's four-week forecast. Two simple rules stand beside it."""
-    from peerwell.vitality.evaluation import backtest
-    from peerwell.vitality.events import load_events
-    from peerwell.vitality.status import forecast_inputs
-
-    result = backtest(*forecast_inputs(load_events(open_community(ctx).database)))
+    result = open_community(ctx).evaluate.vitality().result
     if as_json:
         show_json(result)
         return

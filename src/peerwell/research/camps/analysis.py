@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from peerwell.errors import InputError
+from peerwell.exhibits import Exhibits, Recorded
 from peerwell.research.camps.cessation import Cessation, cessation
 from peerwell.research.camps.engagement import Engagement, Volume, engagement, volume
 from peerwell.research.camps.labels import (
@@ -33,7 +34,7 @@ from peerwell.stats.small_counts import FEWEST
 
 
 @dataclass(frozen=True)
-class CampReport:
+class CampReport(Recorded):
     """Lists with an entry for each camp follow `camps`. It holds no member's id and no text."""
 
     camps: tuple[str, str]
@@ -52,6 +53,11 @@ class CampReport:
     tag_network: Network | Missing
     cessation: list[Cessation] | Missing
     hazards: list[PostingHazards | Missing]
+
+    def exhibits(self) -> Exhibits:
+        from peerwell.research.camps.figures import camp_exhibits  # which reads this class
+
+        return camp_exhibits(self)
 
 
 def analyse(activity: pl.DataFrame, labels: Labels, names: Collection[str] = ()) -> CampReport:

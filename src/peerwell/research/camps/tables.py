@@ -1,10 +1,9 @@
 """A table that puts members, or posts, in camps."""
 
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from peerwell.errors import InputError
-from peerwell.sources.files.archives import Export, reading
+from peerwell.sources.files.archives import Export, Source, reading
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.table import cells
 from peerwell.sources.table.columns import Columns, Schema, converted
@@ -27,7 +26,7 @@ class Rating(NamedTuple):
     label: str
 
 
-def read_ratings(path: Path, options: ReadOptions) -> tuple[str, list[Rating]]:
+def read_ratings(path: Source, options: ReadOptions) -> tuple[str, list[Rating]]:
     """What is labelled, "member" or "post", and the rows that have a label."""
     rows = []
     with reading(path):

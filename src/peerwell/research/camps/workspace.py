@@ -3,24 +3,28 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from peerwell.errors import InputError
+from peerwell.exhibits import digest
+from peerwell.frames import Frame
 from peerwell.labelling.queries import StoredProject
 from peerwell.labelling.schemes import Scheme
 from peerwell.research.camps.analysis import CampReport, analyse
 from peerwell.research.camps.labels import Labels, folded, gather, sides
 from peerwell.research.camps.queries import camp_activity, member_names
 from peerwell.research.camps.tables import Rating, read_ratings
+from peerwell.sources.files.archives import source_of
 from peerwell.sources.options import ReadOptions
 from peerwell.stats.sampling import UNCERTAINTY
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings
+from peerwell.store.provenance import workspace_manifest
 
-Source = str | PathLike[str] | Mapping[str, str] | None
+Source = str | PathLike[str] | Mapping[str, str] | Frame | None
 
 
 def study_camps(
@@ -29,8 +33,9 @@ def study_camps(
     project: str | None,
     camps: Sequence[str],
     unit: str,
-    options: ReadOptions,
+    reading: Mapping[str, Any],
 ) -> CampReport:
+    options, inputs = ReadOptions.named(reading), {"labels": source}
     settings = load_settings(database)
     if source is None and project is None and settings.invented:
         from peerwell.sources.demo import camp_labels
@@ -44,11 +49,14 @@ def study_camps(
         ratings = [Rating(str(item), "", str(label)) for item, label in source.items() if label]
         labels = gather(unit, ratings, camps)
     else:
-        labels = gather(*read_ratings(Path(source).expanduser(), options), camps)
+        labels = gather(*read_ratings(source_of(source), options), camps)
     with database.reading():
         until = newest_post_time(database).timestamp() + 1  # a datetime may round down
         activity, names = camp_activity(database, until), member_names(database)
-    return analyse(activity, labels, names)
+    report = analyse(activity, labels, names)
+    asked = {"project": project, "camps": camps, "unit": unit, **reading}
+    answers = {"labels": digest(labels.answers)}
+    return report.recorded(workspace_manifest(database, "camps", asked, inputs, answers))
 
 
 def _project_labels(project: StoredProject, camps: Sequence[str]) -> Labels:

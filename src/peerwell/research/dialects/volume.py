@@ -5,8 +5,10 @@ from datetime import datetime
 from itertools import pairwise
 
 import numpy as np
+import polars as pl
 
 from peerwell.arrays import Floats
+from peerwell.frames import Tabular
 from peerwell.research.topic_models import Topics
 from peerwell.store.database import WEEK, Database, as_time
 from peerwell.store.samples import public_span, sample_stretch
@@ -16,10 +18,15 @@ _POSTS_PER_STRETCH = 250
 
 
 @dataclass(frozen=True)
-class TopicVolume:
+class TopicVolume(Tabular):
     starts: list[datetime]
     weeks: int  # in each stretch
     posts: Floats  # stretches by topics; a post is shared out among its topics
+
+    def to_polars(self) -> pl.DataFrame:
+        """A row for each stretch, by its first day, and topic."""
+        rows = [(self.starts[n].date(), topic, it) for (n, topic), it in np.ndenumerate(self.posts)]
+        return pl.DataFrame(rows, ["date", "topic", "posts"], orient="row")
 
 
 def topic_volume(database: Database, topics: Topics) -> TopicVolume | None:

@@ -114,7 +114,7 @@ def study_diversity(
         [_comparison(policy, other, runs[policy] - runs[other]) for policy, other in pairs],
         dict(zip(Outcome._fields, map(float, simulation.real), strict=True)),
         _notes(simulation, chosen, seeds, assumed, settings.living_posts_per_week),
-        Manifest.of("Community.simulate_suggestions", {"posts": posts}, options, decided_by),
+        Manifest.of("community.simulate_suggestions", {"community": posts}, options, decided_by),
     )
 
 

@@ -28,6 +28,10 @@ class FactorConfig:
                 raise InputError(f"{name!r} is not one of {', '.join(known)}.")
         if not 1 <= self.rank <= MAX_RANK:
             raise InputError(f"The rank must be from 1 to {MAX_RANK}, not {self.rank}.")
+        if not (0 <= self.zero_weight <= 1 and self.penalty > 0):
+            raise InputError("The zero_weight must be from 0 to 1, and the penalty above 0.")
+        if min(self.sweeps, self.draws, self.link_steps) < 1 or self.seed < 0:
+            raise InputError("Sweeps, draws and link_steps start at 1, and the seed at 0.")
 
     @property
     def bayesian(self) -> bool:

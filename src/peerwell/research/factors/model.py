@@ -52,7 +52,7 @@ def mix(predictions: list[Floats], kind: str, links: Ints) -> Floats:
     """Join experts' tables. The more `links` a row has, the more the fully shared model counts."""
     if len(predictions) == 1:
         return predictions[0]
-    trust = (links / (links + _EVEN_AT[kind]))[:, None]
+    trust = (links / (links + _EVEN_AT.get(kind, _EVEN_AT["member"])))[:, None]
     mixed: Floats = trust * predictions[0] + (1 - trust) * predictions[1]
     return mixed
 

@@ -16,8 +16,8 @@ from peerwell.store.samples import PostText
 def activity_products(pairs: Pairs) -> Floats:
     """The simple baseline: how many replies and messages each sent or received, multiplied."""
     known = pairs.known
-    counts = np.bincount(np.append(known.author, known.partner))[pairs.members].astype(float)
-    return np.outer(counts, counts)[pairs.cells]
+    counts = np.bincount(np.append(known.author, known.partner), minlength=known.size).astype(float)
+    return np.outer(counts[pairs.members], counts[pairs.members])[pairs.cells]
 
 
 def community_features(pairs: Pairs, channel: int, seed: int) -> Floats:

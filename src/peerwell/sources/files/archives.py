@@ -5,11 +5,13 @@ Nothing is unpacked under its own name, so an archive's paths and links can reac
 
 import io
 import lzma
+import os
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, TypeAlias
@@ -17,6 +19,8 @@ from typing import IO, Any, TypeAlias
 from xopen import xopen
 
 from peerwell.errors import InputError
+from peerwell.files import Location
+from peerwell.frames import Frame, is_frame
 from peerwell.records import Progress, no_progress
 from peerwell.sources import limits
 
@@ -28,8 +32,33 @@ _COMPRESSIONS = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ": "xz", b"\x28\xb5
 _DAMAGE = (EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    """A frame, which stands where a table's path would. It is never written to disk."""
+
+    frame: Frame
+    name: str = "the frame"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Source = Path | InMemory
+
+
+def source_of(table: Location | Frame | InMemory) -> Source:
+    """What a public call was given to read."""
+    if isinstance(table, InMemory):
+        return table
+    if isinstance(table, str | os.PathLike):
+        return Path(table).expanduser()
+    if not is_frame(table):
+        raise InputError(f"Give a path, or a pandas or polars frame, not {type(table).__name__}.")
+    return InMemory(table)
+
+
 @contextmanager
-def reading(name: str | Path) -> Iterator[None]:
+def reading(name: str | Source) -> Iterator[None]:
     """Put a file's name before whatever goes wrong while it is read."""
     try:
         yield
@@ -55,8 +84,9 @@ def base_name(name: str) -> str:
 class Export:
     """Walks the files at a path as streams of unpacked bytes, as often as a reader needs."""
 
-    def __init__(self, path: Path, progress: Progress = no_progress) -> None:
-        self.path = path
+    def __init__(self, source: Source, progress: Progress = no_progress) -> None:
+        self.frame = source.frame if isinstance(source, InMemory) else None
+        self.path = Path(source.name) if isinstance(source, InMemory) else source
         self._progress = progress
 
     @cached_property
@@ -89,6 +119,8 @@ class Export:
     def _members(
         self, step: str, wanted: Callable[[str], bool] = bool
     ) -> Iterator[tuple[str, Opener]]:
+        if self.frame is not None:
+            return
         if self.path.is_dir():
             files = {name: file for name, file in self._on_disk.items() if wanted(name)}
             read = self._meter(step, sum(file.stat().st_size for file in files.values()))

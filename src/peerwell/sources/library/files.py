@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from peerwell.errors import InputError
+from peerwell.files import Location
+from peerwell.frames import Frame
 from peerwell.records import (
     FORUM,
     LIBRARY,
@@ -20,7 +22,7 @@ from peerwell.records import (
     Skipped,
     no_progress,
 )
-from peerwell.sources.files.archives import Export, Stream, base_name, reading
+from peerwell.sources.files.archives import Export, Stream, base_name, reading, source_of
 from peerwell.sources.library import jats, medlineplus, pages, pubmed
 from peerwell.sources.library.pdf import read_pdf
 from peerwell.sources.library.table import read_document_table
@@ -62,7 +64,7 @@ _BEGINNINGS = {
 
 
 def read_documents(
-    path: str | Path,
+    path: Location | Frame,
     collection: str | None = None,
     progress: Progress = no_progress,
     options: ReadOptions = DEFAULT_OPTIONS,
@@ -72,13 +74,18 @@ def read_documents(
     A lone file that cannot be read is an error. Among others, it is skipped and named.
     `options` apply to tables.
     """
-    path = Path(path)
-    chosen = cells.name(collection)
-    walk = _Walk(path, progress, options)
-    with reading(path.name):
-        for record in walk.records():
+    source, chosen = source_of(path), cells.name(collection)
+    records: Iterator[LibraryRecord]
+    if isinstance(source, Path):
+        walk = _Walk(source, progress, options)
+        records, default = walk.records(), walk.collection
+    else:
+        records = read_document_table(source.name, Export(source), options)
+        default = LOOSE_COLLECTION
+    with reading(source.name):
+        for record in records:
             if isinstance(record, Document | DeletedDocument):
-                record = replace(record, collection=chosen or record.collection or walk.collection)
+                record = replace(record, collection=chosen or record.collection or default)
             yield record
 
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from peerwell.records import Member, Record, Skipped
-from peerwell.sources.files.archives import Export, reading
+from peerwell.sources.files.archives import Export, Source, reading, source_of
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.sources.table import cells
 from peerwell.sources.table.columns import Columns, Schema, converted
@@ -28,19 +27,19 @@ MEMBERS = Schema(
 )
 
 
-def read_members(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> Iterator[Record]:
+def read_members(path: Source, options: ReadOptions = DEFAULT_OPTIONS) -> Iterator[Record]:
     return read_member_rows(path, MEMBERS, ("joined_at",), options, _member)
 
 
 def read_member_rows(
-    path: Path,
+    path: Source,
     schema: Schema,
     times: tuple[str, ...],
     options: ReadOptions,
     convert: Callable[[str, dict[str, Any]], Iterable[Record]],
 ) -> Iterator[Record]:
     """The records of a table in which each row is about one member."""
-    export, columns = Export(path.expanduser()), Columns(schema, options.columns)
+    export, columns = Export(source_of(path)), Columns(schema, options.columns)
 
     def records(row: dict[str, Any]) -> list[Record]:
         member = cells.identifier(row.get("member"))

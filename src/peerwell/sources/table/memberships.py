@@ -1,11 +1,11 @@
 """Joins from a table of memberships: each at a time, within an interval, or undated."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from peerwell.errors import InputError
 from peerwell.records import Membership, Record, Skipped
+from peerwell.sources.files.archives import Source
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.sources.table import cells
 from peerwell.sources.table.columns import Schema
@@ -28,7 +28,7 @@ MEMBERSHIPS = Schema(
 _TIMES = ("joined_at", "earliest", "latest")
 
 
-def read_memberships(path: Path, options: ReadOptions = DEFAULT_OPTIONS) -> Iterator[Record]:
+def read_memberships(path: Source, options: ReadOptions = DEFAULT_OPTIONS) -> Iterator[Record]:
     return read_member_rows(path, MEMBERSHIPS, _TIMES, options, _memberships)
 
 

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Any
 
 from peerwell.errors import InputError
+from peerwell.frames import Frame, frame_rows, is_frame
 from peerwell.records import (
     AccountWithdrawn,
     Notice,
@@ -138,7 +139,7 @@ def _has_threads(columns: Columns, top: list[Row]) -> bool:
 
 
 def read_rows(
-    rows: Iterable[Mapping[str, Any]], options: ReadOptions = DEFAULT_OPTIONS
+    rows: Iterable[Mapping[str, Any]] | Frame, options: ReadOptions = DEFAULT_OPTIONS
 ) -> Iterator[Record]:
     """Records from mappings with the posts table's columns, under the same rules as a file.
 
@@ -148,7 +149,8 @@ def read_rows(
     # That a file's "hidden" or "title" meant something else says nothing of these rows.
     ignored = [it for it in options.ignore_columns if not Columns(POSTS, {}).fit([it])[1]]
     columns = Columns(POSTS, options.columns, ignored)
-    named = (_checked(row, columns) for row in columns.from_objects(enumerate(rows, 1)))
+    objects: Any = frame_rows(rows) if is_frame(rows) else rows
+    named = (_checked(row, columns) for row in columns.from_objects(enumerate(objects, 1)))
     settled = with_columns_settled(in_our_terms(named, options.columns))
     return _records(_timed(settled, options), exclusions)
 

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from pathlib import Path
 
-from peerwell.sources.files.archives import Export
+from peerwell.sources.files.archives import Export, Source
 from peerwell.sources.options import ReadOptions
 from peerwell.sources.table import cells
 from peerwell.sources.table.columns import Columns, Row, Schema
@@ -29,7 +28,7 @@ AUDIENCE_COLUMNS = {
 
 
 def read_public_rows(
-    path: Path, schema: Schema, options: ReadOptions, settled: bool = False
+    path: Source, schema: Schema, options: ReadOptions, settled: bool = False
 ) -> tuple[list[Row], int]:
     """The public rows of a table whose schema has `AUDIENCE_COLUMNS`, and how many others it has.
 

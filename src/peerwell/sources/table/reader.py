@@ -9,6 +9,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from peerwell.errors import InputError
+from peerwell.frames import frame_rows
 from peerwell.sources import limits
 from peerwell.sources.files.archives import Export, Stream, base_name, damaged
 from peerwell.sources.files.lines import read_lines
@@ -39,6 +40,9 @@ def has_table(export: Export) -> bool:
 
 def read_table(export: Export, columns: Columns, options: ReadOptions) -> Iterator[Row]:
     """The rows of the one table in an export, under the names of a schema."""
+    if export.frame is not None:
+        yield from columns.from_objects(enumerate(frame_rows(export.frame), 1))
+        return
     names = _table_names(export)
     if len(names) != 1:
         listed = f" ({', '.join(names[:5])})" if names else ""

@@ -18,7 +18,7 @@ def ready_answers(
 ) -> HTMLResponse:
     """With `explain`, it also says if answers cannot be looked for. A page asks that once."""
     try:
-        answers = community.ready_answers(id_, staff=True)
+        answers = list(community.ready_answers(id_, staff=True))
     except NotFoundError:  # it has gone since the page was made
         answers = []
     return render(

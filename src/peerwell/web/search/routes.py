@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
 from peerwell.errors import InputError, NotFoundError
-from peerwell.records import FORUM, LIBRARY, NOT_ADVICE
+from peerwell.records import FORUM, LIBRARY, NOT_ADVICE, Hit
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.rendering import render
 
@@ -42,7 +42,7 @@ def search(
         as_typed=as_typed,
         staff=True,
     )
-    posts, documents, refusal, dates_hide_pages = [], [], "", False
+    posts, documents, refusal, dates_hide_pages = list[Hit](), list[Hit](), "", False
     try:
         if query and in_threads:
             posts = find(k=_RESULTS, collection=FORUM, group=group)

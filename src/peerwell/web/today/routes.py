@@ -37,7 +37,7 @@ def today(
     waiting = community.vitality.waiting(page, order == "newest", staff=True)
     listed = [item.thread.id for item in waiting.page.items]
     proposed = community.propose_helpers(listed, staff=True)
-    answerers = {thread: proposed.get(thread, []) for thread in listed}
+    answerers = {thread: list(proposed.get(thread, ())) for thread in listed}
     has_paths = any(item.thread.url.startswith("/") for item in waiting.page.items)
     return render(
         request,

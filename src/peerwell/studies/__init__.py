@@ -1,0 +1,1 @@
+"""Evaluations as reports, and running any report again from its manifest."""

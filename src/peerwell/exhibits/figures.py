@@ -29,7 +29,7 @@ _PRINT = {
         "gridColor": "#e8e8e8",
         "domainColor": "#444",
         "tickColor": "#444",
-        "labelLimit": 260,
+        "labelLimit": 420,
     },
     "legend": {"labelFontSize": 11, "titleFontWeight": "normal", "labelLimit": 260},
     "header": {"labelFontSize": 12},

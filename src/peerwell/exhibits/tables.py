@@ -41,14 +41,19 @@ class Table(Tabular):
         return csv_text(self.frame.columns, (map(_flat, row) for row in self.frame.iter_rows()))
 
     def to_latex(self) -> str:
-        """A `table` float. It needs the booktabs package."""
+        """A `table` float. It needs the packages booktabs and graphicx."""
         head, *body = (" & ".join(map(to_latex, row)) + r" \\" for row in self._grid(self.frame))
         sides = "".join(side[0] for side in self._sides())
         note = [rf"\par\smallskip{{\footnotesize {to_latex(self.note)}\par}}"] if self.note else []
         top = [r"\begin{table}", r"\centering", rf"\caption{{{to_latex(self.title)}}}"]
         grid = [r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
-        tabular = [rf"\begin{{tabular}}{{{sides}}}", *grid, r"\end{tabular}"]
-        return "\n".join([*top, *tabular, *note, r"\end{table}", ""])
+        tabular = [rf"\begin{{tabular}}{{{sides}}}", *grid, r"\end{tabular}%"]
+        fitted = [
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            *tabular,
+            "}",
+        ]
+        return "\n".join([*top, *fitted, *note, r"\end{table}", ""])
 
     def to_html(self, rows: int | None = None) -> str:
         shown = self.frame if rows is None else self.frame.head(rows)
@@ -100,7 +105,7 @@ class Table(Tabular):
 
     def _estimate(self, name: str, row: dict[str, Any]) -> str:
         ends = [_flat(row[name + end]) for end in self._ends(name)]
-        if not ends or None in ends:
+        if all(end is None for end in ends):
             return self._cell(name, row[name])
         return "{} ({} to {})".format(*(self._cell(name, it) for it in (row[name], *ends)))
 

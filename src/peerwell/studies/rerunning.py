@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from inspect import signature
 from operator import attrgetter
 from pathlib import Path
 from pkgutil import resolve_name
@@ -42,7 +43,12 @@ def rerun(manifest: Location | Manifest, **given: Any) -> Rerun:
         for name, noted in before.inputs.items()
         if name != "community" and name not in given
     }
-    report: Exhibited = call(**(before.options | found | given))
+    arguments = before.options | found | given
+    try:
+        signature(call).bind(**arguments)
+    except TypeError as error:
+        raise InputError(f"Cannot run {before.call} again: {error}.") from None
+    report = call(**arguments)
     after = report.exhibits().record()
     same = bool(before.results) and before.results == after.results
     return Rerun(report, list(_differences(before, after)), same)

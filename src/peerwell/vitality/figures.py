@@ -36,7 +36,7 @@ def vitality_exhibits(
 ) -> Exhibits:
     shown = {name: table.exhibit() for name, table in tables.items() if table.rows}
     figures = {name: Figure(tables[name].title, spec) for name, spec in drawings(tables).items()}
-    if "groups" in shown and len(known := shown["groups"].frame.drop_nulls("forecast")):
+    if "groups" in shown and len(known := shown["groups"].frame.drop_nulls("forecast_low")):
         busiest = known.sort("forecast", descending=True, maintain_order=True).head(
             _FORECASTS_DRAWN
         )

@@ -54,16 +54,17 @@ def _figures(report: CampReport) -> Iterator[tuple[str, Figure]]:
         if not isinstance(fit, Missing)
     ]
     if changes:
-        axis = "Change in the rate of posting for one SD more (95% interval)"
+        axis = "Ratio of the rates of posting, for one SD more (95% interval)"
+        ratios = pl.concat(changes, how="vertical_relaxed").with_columns(pl.col("^change.*$") + 1)
         figure = intervals(
             "What goes with posting more?",
-            pl.concat(changes),
+            ratios,
             "name",
             "change",
             by="camp",
             axis=axis,
-            format="+.0%",
-            reference=0,
+            log=True,
+            reference=1,
             colours=dict(zip(report.camps, _COLOURS, strict=True)),
         )
         yield "hazards", figure

@@ -17,8 +17,8 @@ def forum():
     posts = pd.DataFrame({"created_at": pd.date_range("2025-01-06", periods=size, freq="4h")})
     rare = posts.index >= size - 4
     return posts.assign(
-        post_id=posts.index,
-        parent_id=np.where(posts.index % 3, posts.index // 3 * 3, np.nan),
+        post_id=posts.index + 1,
+        parent_id=np.where(posts.index % 3, posts.index // 3 * 3 + 1, np.nan),
         author=[f"member-{n}" for n in random.integers(40, size=size)],
         group=np.where(rare, "Rare", [f"Group {n // 3 % 12}" for n in range(size)]),
         text="confided words",

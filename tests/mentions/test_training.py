@@ -12,7 +12,6 @@ from peerwell.mentions import measures
 from peerwell.mentions.corpus import Corpus, Example, read_corpus
 from peerwell.mentions.detection import detect_mentions
 from peerwell.mentions.training import Recipe, train
-from peerwell.research import mention_designs as designs
 
 ISSUES = ("asthma", "diabetes", "cancer")
 SAYINGS = {
@@ -107,8 +106,6 @@ def test_figures_come_from_unseen_posts_drawn_at_random():
 def test_too_few_labels_are_refused():
     with pytest.raises(InputError, match="at least 10 of each"):
         train(Corpus(noise(12)), Recipe("fast"))
-    with pytest.raises(InputError, match="two issues"):
-        designs.evaluate_designs(Corpus(noise(12)), Recipe("fast"))
 
 
 def test_measures_agree_with_scikit_learn():
@@ -117,31 +114,3 @@ def test_measures_agree_with_scikit_learn():
     assert measures.auprc(labels, scores) == pytest.approx(average_precision_score(labels, scores))
     ranked = np.array([True, False, True, False]), np.array([4.0, 3, 2, 1])
     assert measures.precisions(*ranked, np.array([0.5, 1])) == pytest.approx([1, 2 / 3])
-
-
-def test_a_cue_of_one_issue_helps_only_designs_that_have_seen_it():
-    examples = [
-        Example(f"{issue} w{issue}{n} c{issue}{n % 3 == 0}", n % 3 == 0, issue)
-        for issue, size in zip(ISSUES, (60, 90, 120), strict=True)
-        for n in range(size)
-    ]
-    found = designs.evaluate_designs(Corpus(examples), Recipe("fast"), splits=4)
-    assert found.training_size == 48
-    by_design = {name: [] for name in designs.DESIGNS}
-    for row in found.results:
-        by_design[row.design].append(row.auprc.value)
-    assert [len(areas) for areas in by_design.values()] == [3, 3, 3, 6, 3]
-    assert min(by_design["HOC-1"] + by_design["HOC-N+"]) > 0.95
-    assert np.mean(by_design["HEC-1"] + by_design["HEC-N"]) < 0.55
-
-
-def test_the_test_is_t_only_for_normal_figures():
-    normal = np.random.default_rng(0).normal(size=30)
-    assert designs.compare(normal, normal + 3) == ("t", pytest.approx(0, abs=1e-6))
-    assert designs.compare(normal, np.exp(3 * normal))[0] == "KS"
-
-
-def test_the_command_prints_and_draws_the_curves(table, tmp_path):
-    shown = run("evaluate", "mentions", table, "--splits", 3, "--charts", tmp_path / "c.html")
-    assert all(name in shown for name in designs.DESIGNS)
-    assert "Learning curve" in (tmp_path / "c.html").read_text("utf-8")

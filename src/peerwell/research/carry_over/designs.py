@@ -1,4 +1,4 @@
-"""Does a detector carry over from some issues to others? The four designs of Yin et al. (2015).
+"""The four designs of Yin et al. (2015): their Tables 4 and 5.
 
 Every split keeps a fifth of each issue's posts for testing, with its share of positives. Then, for
 each tested issue, models learn from the same number of the remaining posts:
@@ -9,7 +9,6 @@ each tested issue, models learn from the same number of the remaining posts:
 HOC-N+ learns from the posts of all the HOC-1 models together, so it alone has more.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -21,15 +20,13 @@ from scipy import stats
 
 from peerwell.arrays import Floats, Ints, Mask
 from peerwell.errors import InputError
-from peerwell.mentions.corpus import Corpus
 from peerwell.mentions.measures import RECALLS, auprc, precisions
-from peerwell.mentions.training import FEWEST_LABELS, Recipe
-from peerwell.records import Progress, no_progress
+from peerwell.mentions.training import FEWEST_LABELS
+from peerwell.records import Progress
+from peerwell.research.carry_over.pool import Pool, curve_sizes, draw, held_out, over_splits
 from peerwell.stats.metrics import Estimate
 
 DESIGNS = ("HOC-1", "HOC-N", "HOC-N+", "HEC-1", "HEC-N")
-_TEST_SHARE = 0.2
-_CURVE_POINTS = 5
 
 
 class Cell(NamedTuple):
@@ -64,89 +61,48 @@ class Evaluation:
 
 
 def evaluate_designs(
-    corpus: Corpus,
-    recipe: Recipe,
-    splits: int = 30,
-    per_issue: int = 1000,
-    seed: int = 0,
-    progress: Progress = no_progress,
+    pool: Pool, resolution: str, splits: int, rng: np.random.Generator, progress: Progress
 ) -> Evaluation:
-    rng = np.random.default_rng(seed)
-    sample, groups, left_out = _sample(corpus, per_issue, rng)
-    progress("Reading the posts", 0, None)
-    rows, labels = recipe.rows(sample), sample.labels
-    areas: dict[Cell, list[float]] = defaultdict(list)
-    curves: dict[str, list[Floats]] = defaultdict(list)
-    learning: dict[int, list[float]] = defaultdict(list)
-    size = min(len(places) - _test_size(places) for places in groups.values())
-
-    def scores(training: Ints) -> Floats:
-        return recipe.fit(rows[training], labels[training], calibrate=False).log_odds(rows)
-
-    for done in range(splits):
-        progress("Training and testing", done, splits)
-        tests = {name: _draw(each, _test_size(each), labels, rng) for name, each in groups.items()}
-        trains = {
-            name: _draw(np.setdiff1d(each, tests[name]), size, labels, rng)
-            for name, each in groups.items()
-        }
-        for training, cells in _trainings(trains, size, labels, rng):
-            scored = scores(training)
-            for cell in cells:
-                tested = tests[cell.tested_on]
-                areas[cell].append(auprc(labels[tested], scored[tested]))
-                curves[cell.design].append(precisions(labels[tested], scored[tested]))
-        pooled = np.concatenate(list(trains.values()))
-        for posts in {max(len(pooled) >> step, FEWEST_LABELS) for step in range(_CURVE_POINTS)}:
-            scored = scores(_draw(pooled, posts, labels, rng))
-            learning[posts].append(fmean(auprc(labels[t], scored[t]) for t in tests.values()))
-    ordered = sorted(areas, key=lambda cell: (cell.tested_on, DESIGNS.index(cell.design)))
-    return Evaluation(
-        recipe=recipe.name,
-        splits=splits,
-        training_size=size,
-        base_rates={name: float(labels[places].mean()) for name, places in groups.items()},
-        left_out=left_out,
-        results=[_result(cell, areas) for cell in ordered],
-        recalls=RECALLS.tolist(),
-        precisions={name: np.mean(curves[name], 0).tolist() for name in DESIGNS if name in curves},
-        learning_curve={posts: _over_splits(learning[posts]) for posts in sorted(learning)},
-    )
-
-
-def _sample(
-    corpus: Corpus, most: int, rng: np.random.Generator
-) -> tuple[Corpus, dict[str, Ints], list[str]]:
-    """Up to `most` posts of each issue; where each issue's lie among them; the issues left out."""
-    issues, labels = np.array([each.issue or "" for each in corpus.examples]), corpus.labels
-    chosen: list[int] = []
-    groups: dict[str, Ints] = {}
-    left_out = []
-    for issue in sorted(set(issues.tolist()) - {""}):
-        places = rng.permutation(np.flatnonzero(issues == issue))[:most]
-        if min(labels[places].sum(), (~labels[places]).sum()) < FEWEST_LABELS:
-            left_out.append(issue)
-        else:
-            groups[issue] = np.arange(len(places)) + len(chosen)
-            chosen += places.tolist()
+    groups, labels = pool.learnable(resolution), pool.labels[resolution]
     if len(groups) < 2:
         raise InputError(
             f"The designs need an issue column, and two issues that each have {FEWEST_LABELS} "
             f"personal mentions and {FEWEST_LABELS} other posts. These labels have {len(groups)}."
         )
-    return Corpus([corpus.examples[place] for place in chosen]), groups, left_out
+    areas: dict[Cell, list[float]] = defaultdict(list)
+    curves: dict[str, list[Floats]] = defaultdict(list)
+    learning: dict[int, list[float]] = defaultdict(list)
+    size = min(len(places) - held_out(places) for places in groups.values())
 
-
-def _test_size(places: Ints) -> int:
-    return round(len(places) * _TEST_SHARE)
-
-
-def _draw(places: Ints, size: int, labels: Mask, rng: np.random.Generator) -> Ints:
-    """A random `size` of them, with the same share of positives and at least one of each kind."""
-    positive, negative = places[labels[places]], places[~labels[places]]
-    wanted = min(max(round(size * len(positive) / len(places)), 1), size - 1)
-    parts = rng.permutation(positive)[:wanted], rng.permutation(negative)[: size - wanted]
-    return np.concatenate(parts)
+    for done in range(splits):
+        progress("Training and testing", done, splits)
+        tests = {name: draw(each, held_out(each), labels, rng) for name, each in groups.items()}
+        trains = {
+            name: draw(np.setdiff1d(each, tests[name]), size, labels, rng)
+            for name, each in groups.items()
+        }
+        for training, cells in _trainings(trains, size, labels, rng):
+            scored = pool.scores(training, resolution)
+            for cell in cells:
+                tested = tests[cell.tested_on]
+                areas[cell].append(auprc(labels[tested], scored[tested]))
+                curves[cell.design].append(precisions(labels[tested], scored[tested]))
+        pooled = np.concatenate(list(trains.values()))
+        for posts in curve_sizes(len(pooled)):
+            scored = pool.scores(draw(pooled, posts, labels, rng), resolution)
+            learning[posts].append(fmean(auprc(labels[t], scored[t]) for t in tests.values()))
+    ordered = sorted(areas, key=lambda cell: (cell.tested_on, DESIGNS.index(cell.design)))
+    return Evaluation(
+        recipe=pool.recipe.name,
+        splits=splits,
+        training_size=size,
+        base_rates={name: float(labels[places].mean()) for name, places in groups.items()},
+        left_out=[issue for issue in pool.places if issue not in groups],
+        results=[_result(cell, areas) for cell in ordered],
+        recalls=RECALLS.tolist(),
+        precisions={name: np.mean(curves[name], 0).tolist() for name in DESIGNS if name in curves},
+        learning_curve={posts: over_splits(learning[posts]) for posts in sorted(learning)},
+    )
 
 
 def _trainings(
@@ -154,22 +110,22 @@ def _trainings(
 ) -> Iterator[tuple[Ints, list[Cell]]]:
     """Each training set of one split, and the cells that its model fills."""
     pooled = np.concatenate(list(trains.values()))
-    yield _draw(pooled, size, labels, rng), [Cell("HOC-N", "all", issue) for issue in trains]
+    yield draw(pooled, size, labels, rng), [Cell("HOC-N", "all", issue) for issue in trains]
     yield pooled, [Cell("HOC-N+", "all", issue) for issue in trains]
     for issue, own in trains.items():
         yield own, [Cell("HOC-1" if to == issue else "HEC-1", issue, to) for to in trains]
         if len(trains) > 2:
-            others = _draw(np.setdiff1d(pooled, own), size, labels, rng)
+            others = draw(np.setdiff1d(pooled, own), size, labels, rng)
             yield others, [Cell("HEC-N", "the others", issue)]
 
 
 def _result(cell: Cell, areas: dict[Cell, list[float]]) -> Result:
     ours, own = areas[cell], areas[Cell("HOC-1", cell.tested_on, cell.tested_on)]
-    figures = _over_splits(ours), float(np.std(ours, ddof=1))
+    figures = over_splits(ours), float(np.std(ours, ddof=1))
     if cell.design == "HOC-1":
         return Result(*cell, *figures, None, None, None)
     return Result(
-        *cell, *figures, _over_splits(np.subtract(ours, own).tolist()), *compare(ours, own)
+        *cell, *figures, over_splits(np.subtract(ours, own).tolist()), *compare(ours, own)
     )
 
 
@@ -178,10 +134,3 @@ def compare(first: Sequence[float], second: Sequence[float]) -> tuple[str, float
     if all(np.ptp(each) > 1e-9 and stats.shapiro(each).pvalue > 0.05 for each in (first, second)):
         return "t", float(stats.ttest_ind(first, second, equal_var=False).pvalue)
     return "KS", float(stats.ks_2samp(first, second, method="asymp").pvalue)
-
-
-def _over_splits(values: Sequence[float]) -> Estimate:
-    """Splits share their posts, so the interval is widened as in Nadeau and Bengio (2003)."""
-    mean, factor = float(np.mean(values)), 1 / len(values) + _TEST_SHARE / (1 - _TEST_SHARE)
-    margin = float(stats.t.ppf(0.975, len(values) - 1)) * math.sqrt(factor * np.var(values, ddof=1))
-    return Estimate(mean, mean - margin, min(mean + margin, 1.0))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from peerwell.mentions.detection import detect_mentions
     from peerwell.mentions.report.samples import sample_mentions
     from peerwell.mentions.report.scans import mention_report
+    from peerwell.research.carry_over.study import evaluate_mentions
     from peerwell.safety.screens import screen
     from peerwell.studies.rerunning import rerun
     from peerwell.text.technicality import technicality
@@ -19,6 +20,7 @@ __all__ = [
     "Community",
     "PeerwellError",
     "detect_mentions",
+    "evaluate_mentions",
     "find_concepts",
     "mention_report",
     "rerun",
@@ -31,6 +33,7 @@ __all__ = [
 _HOMES = {
     "Community": "peerwell.community",
     "detect_mentions": "peerwell.mentions.detection",
+    "evaluate_mentions": "peerwell.research.carry_over.study",
     "find_concepts": "peerwell.concepts",
     "mention_report": "peerwell.mentions.report.scans",
     "sample_mentions": "peerwell.mentions.report.samples",

@@ -66,6 +66,18 @@ def test_similarity_is_the_mean_over_pairs():
     assert found.across.value == pytest.approx(cosines[:6, 6:].mean())
 
 
+def test_camps_that_favour_opposite_tags_correlate_inversely():
+    users = {"t0": (6, 2), "t1": (4, 4), "t2": (2, 6)}
+    rows = [
+        (f"m{camp}{m}", camp, tag, 1)
+        for tag, counts in users.items()
+        for camp, count in enumerate(counts)
+        for m in range(count)
+    ]
+    uses = pl.DataFrame(sorted(rows), ["author", "camp", "tag", "len"], orient="row")
+    assert tag_similarity(uses).correlation == pytest.approx(-1)
+
+
 def test_stopping_is_told_from_leaving_and_from_the_end_of_the_data():
     rows = []
     for n in range(5):

@@ -6,12 +6,12 @@ import pytest
 from typer.testing import CliRunner
 
 import peerwell
+from peerwell import evaluate_mentions
 from peerwell.cli.app import app
 from peerwell.errors import InputError
 from peerwell.labelling import Candidate
 from peerwell.research.carry_over import designs
 from peerwell.research.carry_over.pool import Pool
-from peerwell.research.carry_over.study import evaluate_mentions
 
 ISSUES = ("asthma", "diabetes", "cancer")
 ANSWERS = ["first", "second", "third"]
@@ -138,6 +138,10 @@ def test_the_result_has_a_table_and_a_figure_for_each_experiment(found):
     assert found.table("mixtures").frame["issues"].to_list() == [1, 1, 2, 1, 2]
     lines = {point["by"] for point in found.figure("conflicts").spec["data"]["values"]}
     assert lines == {"gold", "tie-break", "conflict-as-positive", "conflict-as-negative"}
+
+
+def test_it_runs_again_from_its_manifest(found, disputed):
+    assert peerwell.rerun(found.exhibits().record(), labels=disputed).same_results
 
 
 def test_the_test_is_t_only_for_normal_figures():

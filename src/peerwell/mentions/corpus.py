@@ -98,7 +98,7 @@ def _example(row: dict[str, Any]) -> Example | None:
         return None
     if not text:
         raise InputError("it has a label but no text; fill it in or remove the row")
-    issue = _issue(cells.name(row.get("issue")).rstrip("."))
+    issue = issue_named(cells.name(row.get("issue")).rstrip("."))
     at_random = _word(row.get("drawn")) != UNCERTAINTY
     if label in _PERSONAL or cells.is_yes(label):
         whose = _WHOSE.get(label) or _WHOSE.get(_word(row.get("subject")))
@@ -115,7 +115,7 @@ def _word(cell: object) -> str:
     return re.sub(r"[\s_]+", "-", cells.name(cell).casefold())
 
 
-def _issue(name: str) -> str | None:
+def issue_named(name: str) -> str | None:
     """The lexicon's name for it, if it has one, so that all its terms are masked."""
     whole = [m.issue for m in Lexicon.shipped().find(name) if m.end - m.start == len(name)]
     return whole[0] if whole else name.casefold() or None

@@ -19,7 +19,10 @@ _METHODS = "report", "camps", "topic_report", "vitality.report", "simulate_sugge
 _OF_COMMUNITY = {
     f"community.{name}" for name in (*_METHODS, *(f"evaluate.{e}" for e in _EVALUATIONS))
 }
-_FUNCTIONS = {"mention_report": "peerwell:mention_report"}
+_FUNCTIONS = {
+    "mention_report": "peerwell:mention_report",
+    "evaluate_mentions": "peerwell:evaluate_mentions",
+}
 
 
 @dataclass(frozen=True)

@@ -128,6 +128,11 @@ def test_a_study_sets_policies_beside_the_control_and_the_bare_ranker(community)
     assert study.figure("living").spec["data"]["values"][0]["label"] == "none"
 
 
+def test_a_study_runs_again_from_its_manifest(community):
+    study = community.simulate_suggestions(["popular"], seeds=2, pull=4)
+    assert peerwell.rerun(study.exhibits().record(), community=community).same_results
+
+
 def test_the_command_prints_what_happened_beside_the_simulations(community):
     words = "evaluate", "diversity", "--policy", "random", "--seeds", "2"
     shown = CliRunner().invoke(app, ["-w", str(community.folder), *words]).stdout

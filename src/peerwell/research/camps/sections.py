@@ -183,6 +183,8 @@ def _similarity(report: CampReport) -> Iterator[Block]:
     rows = [list(row) for row in zip(names, means, strict=True)]
     yield Table(["Pairs of members", "Mean cosine (95% interval)"], rows)
     yield f"Shuffling members' labels tests whether within exceeds across: p {_p(found.p_value)}."
+    if found.correlation is not None:
+        yield f"The camps' numbers of users of each tag correlate by {found.correlation:.2f}."
 
 
 def _ties(report: CampReport) -> Iterator[Block]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
-from scipy.stats import false_discovery_control, hypergeom
+from scipy.stats import false_discovery_control, hypergeom, spearmanr
 
 from peerwell.arrays import Floats, Mask
 from peerwell.hazards import NotEstimable
@@ -54,6 +54,7 @@ class Similarity:
     within: list[Estimate]
     across: Estimate
     p_value: float  # that within exceeds across, by shuffling members' labels
+    correlation: float | None  # Spearman's, of how many in each camp use each tag
 
 
 def tag_uses(posts: pl.DataFrame) -> pl.DataFrame:
@@ -169,10 +170,12 @@ def tag_similarity(uses: pl.DataFrame) -> Similarity:
     sums = [vectors @ (vectors.T @ camp.astype(float)) for camp in camps]
     within = [(sums[i][camp] - 1) / (camp.sum() - 1) for i, camp in enumerate(camps)]
     across = [sums[1 - i][camp] / (~camp).sum() for i, camp in enumerate(camps)]
+    users = np.array([(vectors > 0).T @ camp.astype(float) for camp in camps])
     return Similarity(
         within=[_mean_of_pairs(means, means, shared=True) for means in within],
         across=_mean_of_pairs(across[0], across[1], shared=False),
         p_value=shuffle_p(_similarity_gaps(vectors, first)),
+        correlation=float(spearmanr(*users).statistic) if np.ptp(users, axis=1).all() else None,
     )
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from peerwell.arrays import Ints
 from peerwell.errors import InputError
-from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.corpus import issue_named
 from peerwell.mentions.measures import auprc
 from peerwell.mentions.training import FEWEST_LABELS
 from peerwell.records import Progress
@@ -47,11 +47,12 @@ def choose_teachers(pool: Pool, named: Sequence[str]) -> dict[str, Ints]:
     """Each one's agreed posts. Unless named: the paper's four, or else those with most posts."""
     groups = pool.learnable(GOLD)
     if not named:
-        favoured = list(map(_issue, _PAPERS_ISSUES))
+        favoured = list(map(issue_named, _PAPERS_ISSUES))
         ranked = sorted(groups, key=lambda it: (it not in favoured, -pool.totals[it]))
         count = min(len(favoured), max(len(groups) - 1, 2))
         return {issue: groups[issue] for issue in sorted(ranked[:count])}
-    issues = sorted({_issue(name) for name in ([named] if isinstance(named, str) else named)})
+    names = [named] if isinstance(named, str) else named
+    issues = sorted({name if name in groups else issue_named(name) or name for name in names})
     if lacking := [issue for issue in issues if issue not in groups]:
         raise InputError(
             f"There are too few agreed labels to learn from {lacking[0]!r}. "
@@ -60,12 +61,6 @@ def choose_teachers(pool: Pool, named: Sequence[str]) -> dict[str, Ints]:
     if not 2 <= len(issues) <= MOST_TEACHERS:
         raise InputError(f"Name 2 to {MOST_TEACHERS} issues to learn from (--learn-from).")
     return {issue: groups[issue] for issue in issues}
-
-
-def _issue(name: str) -> str:
-    """As a table's issue is read."""
-    whole = [m.issue for m in Lexicon.shipped().find(name) if m.end - m.start == len(name)]
-    return whole[0] if whole else name.casefold()
 
 
 def evaluate_mixtures(

@@ -9,14 +9,14 @@ import polars as pl
 
 from peerwell.errors import InputError
 from peerwell.exhibits import Exhibited, Exhibits, Manifest, Table, intervals
-from peerwell.records import Progress, no_progress
+from peerwell.records import Progress
 from peerwell.research.diversity.outcomes import JUDGED_WEEKS, Outcome
 from peerwell.research.diversity.policies import NONE, POLICIES, RANKER, SAFEGUARDS
 from peerwell.research.diversity.simulation import Assumptions, Simulation
-from peerwell.settings import Settings
 from peerwell.stats.metrics import Estimate, mean_estimate
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings
+from peerwell.store.provenance import workspace_manifest
 from peerwell.vitality.events import load_events
 
 MEASURES = {
@@ -77,28 +77,18 @@ def study_workspace(
     assumptions: Mapping[str, Any],
     progress: Progress,
 ) -> DiversityStudy:
+    """With no `policies`, all of them. The control always runs."""
     known = asdict(Assumptions())
     if unknown := assumptions.keys() - known.keys():
         raise InputError(f"There is no assumption {min(unknown)!r}. Give: {', '.join(known)}.")
-    assumed = Assumptions(**assumptions)
-    posts, settings = load_events(database).posts, load_settings(database)
-    return study_diversity(posts, settings, policies, seeds, assumed, progress)
-
-
-def study_diversity(
-    posts: pl.DataFrame,
-    settings: Settings,
-    policies: Sequence[str],
-    seeds: int,
-    assumed: Assumptions,
-    progress: Progress = no_progress,
-) -> DiversityStudy:
-    """With no `policies`, all of them. The control always runs."""
+    assumed, settings = Assumptions(**assumptions), load_settings(database)
     chosen = _chosen([policies] if isinstance(policies, str) else policies)
     if not (isinstance(seeds, int) and 2 <= seeds <= MOST_SEEDS):
         raise InputError(f"seeds is a whole number from 2 to {MOST_SEEDS:,}, not {seeds}.")
-    posts = posts.select("group", "member", "at")
-    simulation = Simulation(posts, settings, progress)
+    options = {"policies": chosen, "seeds": seeds, **asdict(assumed)}
+    line = {"living_posts_per_week": settings.living_posts_per_week}
+    manifest = workspace_manifest(database, "simulate_suggestions", options, fingerprints=line)
+    simulation = Simulation(load_events(database).posts, settings, progress)
     runs = {policy: np.zeros((seeds, len(MEASURES))) for policy in chosen}
     for done, (seed, place) in enumerate(np.ndindex(seeds, len(chosen))):
         progress("Simulating", done, seeds * len(chosen))
@@ -107,14 +97,12 @@ def study_diversity(
     pairs = [(policy, NONE) for policy in chosen if policy != NONE]
     if RANKER in runs:
         pairs += [(policy, RANKER) for policy in chosen if SAFEGUARDS.get(policy)]
-    options = {"policies": chosen, "seeds": seeds, **asdict(assumed)}
-    decided_by = {"living_posts_per_week": settings.living_posts_per_week}
     return DiversityStudy(
         [_comparison(policy, None, runs[policy]) for policy in chosen],
         [_comparison(policy, other, runs[policy] - runs[other]) for policy, other in pairs],
         dict(zip(Outcome._fields, map(float, simulation.real), strict=True)),
         _notes(simulation, chosen, seeds, assumed, settings.living_posts_per_week),
-        Manifest.of("community.simulate_suggestions", {"community": posts}, options, decided_by),
+        manifest,
     )
 
 

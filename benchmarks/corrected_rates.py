@@ -180,7 +180,7 @@ def written(shares):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=2000)
     parser.add_argument("--table", help="a CSV with issue, text and a label of 0 or 1")
     arguments = parser.parse_args()
     if arguments.table:
@@ -188,7 +188,7 @@ def main():
         print(f"{issues} issues, 100 labels each: {written(shares)}")
         return
     for rate, detector in product((0.05, 0.4), DETECTORS):
-        for labels in 50, 100, 300:
+        for labels in 15, 50, 100, 300:
             shares = simulate(rate, detector, labels, arguments.trials)
             print(f"{rate:.0%}, {detector}, {labels} labels: {written(shares)}", flush=True)
         reached = widths_reached(rate, detector, arguments.trials // 4)

@@ -84,9 +84,19 @@ def test_extending_a_project_does_not_repeat_its_draw(community):
     labelling = community.labelling
     listed = [Candidate(str(n), f"text {n}") for n in range(200)]
     labelling.create("p", listed, "yes-no", size=10)
-    assert labelling.create("p", listed, size=10, extend=True).added >= 8
+    assert labelling.create("p", listed, size=10, extend=True).added == 10
     assert labelling.create("p", listed, size=10, seed=0, extend=True).added == 0
     assert [sample.seed for sample in labelling.status("p").samples] == [0, 1, 0]
+
+
+def test_a_draw_keeps_to_the_issues_named(community):
+    labelling = community.labelling
+    listed = [Candidate(str(n), f"text {n}", ["flu", "gout", "acne"][n % 3]) for n in range(60)]
+    labelling.create("p", listed, "yes-no", size=15, issues=["Gout"])
+    assert labelling.create("p", listed, size=9, issues=["gout"], extend=True).added == 5
+    assert set(labelling.unfinished("p")["issue"]) == {"gout"}
+    with pytest.raises(InputError, match="Its issues: acne, flu, gout"):
+        labelling.create("q", listed, issues=["cold"])
 
 
 @pytest.mark.parametrize(

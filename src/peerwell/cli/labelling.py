@@ -31,6 +31,9 @@ def create(
     size: Annotated[int | None, typer.Option(help="Default: 500, or the whole of a table.")] = None,
     seed: Annotated[int | None, typer.Option(help="The same seed draws the same sample.")] = None,
     extend: Annotated[bool, typer.Option("--extend", help="Add to an existing project.")] = False,
+    issue: Annotated[
+        list[str] | None, typer.Option(help="Draw from this issue only. May be repeated.")
+    ] = None,
     columns: options.Columns = None,
     ignore_columns: options.IgnoreColumns = None,
     encoding: options.Encoding = None,
@@ -41,7 +44,15 @@ def create(
     reading = options.read_options(ctx)
     labelling = open_community(ctx, must_exist=extend or source is None).labelling
     report = labelling.create(
-        project, source, scheme, sample=sample, size=size, seed=seed, extend=extend, **reading
+        project,
+        source,
+        scheme,
+        sample=sample,
+        size=size,
+        seed=seed,
+        extend=extend,
+        issues=issue or (),
+        **reading,
     )
     (show_json if as_json else show_report)(report)
 

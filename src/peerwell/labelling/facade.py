@@ -12,7 +12,7 @@ import polars as pl
 from peerwell.errors import InputError
 from peerwell.frames import Frame
 from peerwell.labelling.labellers import Labellers
-from peerwell.labelling.pools import MOST_ITEMS, draw, open_pool, scored
+from peerwell.labelling.pools import MOST_ITEMS, draw, only, open_pool, scored
 from peerwell.labelling.queries import Candidate, StoredProject, add_project, project_names
 from peerwell.labelling.resolution import RESOLUTIONS, answers_wanted, check_resolution, resolve
 from peerwell.labelling.schemes import MENTIONS, Scheme, load_scheme
@@ -85,13 +85,14 @@ class Labelling:
         size: int | None = None,
         seed: int | None = None,
         extend: bool = False,
+        issues: Sequence[str] = (),
         **options: Any,
     ) -> ImportReport:
         """Draw items from a scan's folder, a table, a list, or else the workspace's posts.
 
         A table or list is taken whole unless `sample` or `size` is given. `extend` adds to a
         project that exists. `seed` is by default the number of earlier draws, so that each differs.
-        `options` are those of `sources.ReadOptions`.
+        `issues` keeps to those. `options` are those of `sources.ReadOptions`.
         """
         _check_request(project, sample, size, seed)
         asked = load_scheme(scheme) if isinstance(scheme, str | Path) else scheme
@@ -100,12 +101,18 @@ class Labelling:
             raise InputError(f"{project} has another scheme. Leave the scheme out to extend it.")
         reading = ReadOptions.named(options)
         pool = open_pool(self._database, source, chosen == MENTIONS, sample == UNCERTAINTY, reading)
+        if issues:
+            pool = only(pool, [issues] if isinstance(issues, str) else issues)
         whole = pool.source in ("table", "list") and size is None
         method = sample or (GIVEN if whole else STRATIFIED)
         held = stored.held() if stored else {}
+        passed_over = held
+        if stored and method == STRATIFIED:
+            # Passing over any but earlier random items would skew it. A seed repeats its draw.
+            passed_over = stored.held(STRATIFIED) if seed is None else {}
         if seed is None:
             seed = len(msgspec.json.decode(stored.samples)) if stored else 0
-        drawn = draw(pool, method, size or USUAL_SIZE, seed, set(held))
+        drawn = draw(pool, method, size or USUAL_SIZE, seed, set(passed_over))
         if chosen == MENTIONS:
             drawn = scored(drawn)
         record = Sample(pool.source, method, len(drawn), seed, len(pool.frame))

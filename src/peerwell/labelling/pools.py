@@ -91,9 +91,23 @@ def _scan_pool(folder: Path, mentions: bool) -> Pool:
     return Pool("scan", scan.select("issue", "probability").collect(), fetch)
 
 
+def only(pool: Pool, issues: Sequence[str]) -> Pool:
+    """The candidates that name one of these issues, in any case."""
+    named = pool.frame["issue"].cast(pl.String).str.to_lowercase()
+    wanted, held = [issue.lower() for issue in issues], set(named.unique()) - {""}
+    if unknown := [issue for issue in wanted if issue not in held]:
+        others = f" Its issues: {', '.join(sorted(held)[:100])}." if held else ""
+        raise InputError(f"No item of the {pool.source} is on {unknown[0]!r}.{others}")
+    kept = named.is_in(wanted).arg_true()
+    return pool._replace(
+        frame=pool.frame[kept], fetch=lambda rows: pool.fetch(kept.gather(rows).to_list())
+    )
+
+
 def draw(
     pool: Pool, method: str, size: int, seed: int, held: set[tuple[str, str]]
 ) -> list[Candidate]:
+    """A sample passes over the identities in `held`."""
     if pool.frame.is_empty():
         raise InputError(
             f"There is nothing to label in the {pool.source}. Items need public text, and the "
@@ -105,7 +119,8 @@ def draw(
         return pool.fetch(np.random.default_rng(seed).permutation(len(pool.frame)).tolist())
     if method == STRATIFIED:
         strata = pool.frame["issue"].cast(pl.String).rank("dense").to_numpy()
-        return pool.fetch(stratified(strata, size, seed).tolist())
+        drawn = pool.fetch(stratified(strata, size + len(held), seed).tolist())
+        return [each for each in drawn if identity(each) not in held][:size]
     if pool.frame["probability"].has_nulls():
         raise InputError(
             "With this scheme, an uncertainty sample needs a table with a probability in each row."

@@ -74,12 +74,12 @@ class StoredProject:
         self._database.write("DELETE FROM label_projects WHERE id = ?", [self._id])
         self._database.flush_log()
 
-    def held(self) -> dict[tuple[str, str], str]:
-        """The items' ids, by their `identity`."""
+    def held(self, drawn: str | None = None) -> dict[tuple[str, str], str]:
+        """The items' ids, by their `identity`: all, or those that were drawn in one way."""
         rows = self._database.execute(
             """SELECT source || iif(post_key IS NULL, digest, ''), issue, id FROM label_items
-               WHERE project = ?""",
-            [self._id],
+               WHERE project = ? AND drawn = coalesce(?, drawn)""",
+            [self._id, drawn],
         )
         return {(what, issue): id_ for what, issue, id_ in rows}
 

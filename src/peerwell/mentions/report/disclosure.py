@@ -25,7 +25,7 @@ from peerwell.mentions.report.results import (
     Unit,
 )
 from peerwell.stats.comparing import Gap, Significance, Statistic, all_equal, holm, labels_for_width
-from peerwell.stats.metrics import Estimate
+from peerwell.stats.metrics import Estimate, share_estimate
 from peerwell.stats.small_counts import FEWEST
 
 ISSUES_SHOWN = "issues shown"
@@ -149,7 +149,12 @@ def _issue(
 
 
 def _rates(shares: Sequence[Estimate], split: bool) -> Rates:
-    return Rates(*shares) if split else Rates(shares[0], None, None)
+    """An estimate of a part can stray above its whole, where the other part is near 0."""
+    whole, *parts = shares
+    own, other = (
+        Estimate(min(value, whole.value), min(low, whole.value), high) for value, low, high in parts
+    )
+    return Rates(whole, own, other) if split else Rates(whole, None, None)
 
 
 def _share(rows: pl.DataFrame, kind: str) -> Estimate:
@@ -158,8 +163,11 @@ def _share(rows: pl.DataFrame, kind: str) -> Estimate:
 
 def _with_accuracy(issue: IssueReport, sample: pl.DataFrame, least: int) -> IssueReport:
     def share(kind: str, among: str) -> Estimate | None:
-        enough = _writers(sample, among) >= least
-        return _share(sample.filter(pl.col(among) > 0), kind) if enough else None
+        if _writers(sample, among) < least:
+            return None
+        rows = sample.filter(pl.col(among) > 0)
+        hits, authors = column(rows, kind), rows["author"].to_numpy()
+        return share_estimate(float(hits.mean()), rates.effective_size(hits, authors))
 
     precision, recall = share("true_personal", "personal"), share("personal", "true_personal")
     return replace(issue, precision=precision, recall=recall)

@@ -65,7 +65,7 @@ def _differences(report: Report) -> Table:
     schema: _Schema = {"issue": pl.String, "less": pl.String, **_estimate("difference")}
     rows = [(it.issue, it.other, *it.gap, it.p, it.adjusted_p) for it in report.differences]
     frame = _frame(rows, schema | {"p": pl.Float64, "adjusted_p": pl.Float64})
-    note = f"{_INTERVALS} Holm's method adjusts p for the number of pairs."
+    note = f"{_INTERVALS} Adjusted p allows for the number of pairs (Holm). No p is below 1e-12."
     formats = dict.fromkeys(_estimate("difference"), "+z.1%") | {"p": ".2g", "adjusted_p": ".2g"}
     return Table("Differences between corrected shares", frame, note, formats)
 
@@ -164,7 +164,7 @@ def _figures(report: Report, tables: dict[str, Table]) -> dict[str, Figure]:
             gaps.title, clearest, "pair", "difference", format="+.0%", reference=0, note=note + cut
         )
     if trends := tables.get("trends"):
-        axis = f"change a {report.unit}"
+        axis = f"change a {report.unit}, in percentage points"
         figures["trends"] = intervals(
             trends.title,
             trends.frame,

@@ -24,7 +24,7 @@ from peerwell.web.rendering import address, render
 router = APIRouter(prefix="/labelling", include_in_schema=False)
 
 _COLUMNS = "text", "issue", "private", "public", "visibility"
-_FIELDS = "project", "source", "scheme", "sample", "size", "ignore", *_COLUMNS
+_FIELDS = "project", "source", "scheme", "sample", "size", "issues", "ignore", *_COLUMNS
 
 
 @router.post("/create", dependencies=[allow(Role.ADMIN, max_body=MAX_TABLE_BYTES)])
@@ -46,13 +46,17 @@ async def create(request: Request, community: OpenCommunity) -> Response:
 
 
 @router.post("/extend", dependencies=[Admins])
-def extend(request: Request, community: OpenCommunity, project: Text, size: Text = "") -> Response:
+def extend(
+    request: Request, community: OpenCommunity, project: Text, size: Text = "", issues: Text = ""
+) -> Response:
     try:
         if not community.labelling.status(project).of_posts:
             raise InputError("This project was not drawn from the community’s posts.")
-        report = community.labelling.create(project, size=_size(size), extend=True)
+        report = community.labelling.create(
+            project, size=_size(size), extend=True, issues=_names(issues)
+        )
     except InputError as error:
-        return status_page(request, project, problem=str(error), size=size)
+        return status_page(request, project, problem=str(error), size=size, issues=issues)
     return RedirectResponse(address("/labelling/status", project=project, added=report.added), 303)
 
 
@@ -99,8 +103,9 @@ def _create(
             SHIPPED[typed["scheme"]],
             sample=None if whole else typed["sample"] or STRATIFIED,
             size=size,
+            issues=_names(typed["issues"]),
             columns={name: typed[name] for name in _COLUMNS if typed[name]},
-            ignore_columns=tuple(filter(None, map(str.strip, typed["ignore"].split(",")))),
+            ignore_columns=_names(typed["ignore"]),
         )
     except InputError as error:  # the uploader knows the file by its name alone
         raise InputError(str(error).replace(str(path), path.name)) if path else error from None
@@ -108,6 +113,10 @@ def _create(
         if path:
             shutil.rmtree(path.parent, ignore_errors=True)
     return {"added": report.added, "skipped": sum(report.skipped.values())}
+
+
+def _names(typed: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, typed.split(","))))
 
 
 def _size(typed: str) -> int:

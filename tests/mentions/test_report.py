@@ -55,6 +55,21 @@ def test_rates_and_tests_by_issue():
     assert report.own_against_other.statistic == pytest.approx(-1)
 
 
+def test_posts_that_trained_the_model_stand_only_for_themselves():
+    """It is right on the 400 that it learnt from, and on half of the other 600."""
+    rows = mentions(("flu", "self", 1000, 0)).with_columns(learnt=pl.int_range(1000) < 400)
+    labels = rows.head(440).select(
+        "id",
+        "issue",
+        positive=pl.col("learnt") | (pl.int_range(440) % 2 == 0),
+        whose=pl.lit("self"),
+        at_random=~pl.col("learnt"),
+    )
+    [flu] = disclosure_report(rows, "ours", labels).issues
+    assert flu.corrected.personal.value == pytest.approx(0.4 + 0.6 / 2)
+    assert (flu.labels, flu.precision.value) == (40, 0.5)
+
+
 def test_few_authors_are_hidden_and_cannot_be_found_by_subtraction():
     loud = mentions(("hiv", "self", 40, 0)).with_columns(id="x" + pl.col("id"), author=pl.lit("x"))
     rows = mentions(

@@ -16,6 +16,8 @@ EXPORT = "export"  # whatever only `read_export` can read, such as a table of po
 SNIFFED_BYTES = 1 << 20
 _BLOCK = 1 << 20  # small enough to stay in the processor's cache
 
+Files = str | Path | Iterable[str | Path]
+
 
 @dataclass(frozen=True)
 class Input:
@@ -35,13 +37,16 @@ class Input:
         }
 
 
-def find_inputs(paths: Iterable[str | Path]) -> list[Input]:
+def find_inputs(paths: Files) -> list[Input]:
     """Each file once. A folder of nothing but line archives stands for its files."""
     found: dict[Path, Input] = {}
-    for path in (Path(path).resolve() for path in paths):
+    given = [paths] if isinstance(paths, str | Path) else paths
+    for path in (Path(path).resolve() for path in given):
         with reading(path):
             inputs = _in_folder(path) if path.is_dir() else [_file(path)]
         found |= {each.path: each for each in inputs}
+    if not found:
+        raise InputError("There is nothing to scan. Name at least one file.")
     return list(found.values())
 
 

@@ -8,7 +8,7 @@ import io
 import json
 import shutil
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,26 +21,48 @@ from peerwell.files import clear_drafts, published
 MANIFEST = "manifest.json"
 PIECES = "unfinished"
 PART_ROWS = 500_000
+_LITTLE_WORK = 20_000  # posts of a table
 
+CONCEPTS = pl.List(
+    pl.Struct(
+        {
+            "id": pl.String,
+            "name": pl.String,
+            "kind": pl.String,
+            "negated": pl.Boolean,
+            "use": pl.String,
+        }
+    )
+)
 COLUMNS = pl.Schema(
     {
         "id": pl.String(),
         "author": pl.String(),
         "created_at": pl.Datetime("us", "UTC"),
         "source": pl.String(),
+        "group": pl.String(),
+        "thread": pl.String(),
         "language": pl.String(),
         "country": pl.String(),
         "issue": pl.String(),
         "term": pl.String(),
         "probability": pl.Float64(),
         "subject": pl.String(),
+        "concepts": CONCEPTS,
         "text": pl.String(),
     }
 )
-# A row with no issue withdraws the older versions of whatever refers to its `target`.
+# A row with no id either withdraws the older versions of whatever refers to its `target`, or
+# gives the group of a thread.
 _REFERENCES = ("post", "dated_post", "thread", "owner")
+_SETTLING = ("id", "issue", "group", "target", "version", *_REFERENCES)
 PIECE_COLUMNS = pl.Schema(
-    {**COLUMNS, **dict.fromkeys((*_REFERENCES, "target"), pl.String()), "version": pl.Float64()}
+    {
+        **COLUMNS,
+        **dict.fromkeys((*_REFERENCES, "target", "concepts"), pl.String()),
+        "version": pl.Float64(),
+        "words": pl.Int32(),
+    }
 )
 TOTALS = ("lines_read", "lines_not_parsed", "posts_read", "posts_matched", "posts_filters_missed")
 REASONS = ("broken", "skipped", "filtered")
@@ -53,14 +75,28 @@ def read_scan(folder: str | Path) -> tuple[pl.LazyFrame, Manifest]:
     """One row a post and issue, and the manifest. Of an unfinished scan, what it has so far."""
     folder = Path(folder)
     manifest = read_manifest(folder)
+    if "cohort" in manifest:
+        raise InputError(f"{folder} holds a cohort. Give the folder of its scan.")
     if not manifest["complete"]:
-        parts = [part.lazy() for part in _settled(folder, manifest)]
-        return pl.concat(parts), manifest | _counted(folder, manifest)
-    paths = [folder / name for name in manifest["parts"]]
+        parts = [part.lazy() for part in settled(folder, _columns(manifest))]
+        return pl.concat(parts), manifest | counted(folder, manifest)
+    rows = read_parts(folder, manifest["parts"])
+    stored = rows.collect_schema()  # an older scan has no group, thread or concepts
+    columns = _columns(manifest)
+    blank = {name: pl.lit(None, COLUMNS[name]) for name in columns if name not in stored}
+    return rows.with_columns(**blank).select(columns), manifest
+
+
+def read_parts(folder: Path, names: Iterable[str]) -> pl.LazyFrame:
+    paths = [folder / name for name in names]
     for path in paths:
         if not path.is_file():
             raise InputError(f"{path} is missing. Restore it, or scan again into a new folder.")
-    return pl.scan_parquet(paths, glob=False), manifest
+    return pl.scan_parquet(paths, glob=False)
+
+
+def _columns(manifest: Manifest) -> list[str]:
+    return [name for name in COLUMNS if name != "text" or manifest["with_text"]]
 
 
 def read_manifest(folder: Path) -> Manifest:
@@ -86,13 +122,14 @@ def writing(folder: Path) -> Iterator[None]:
 
 
 def begin(folder: Path, manifest: Manifest) -> None:
-    _write_manifest(folder, manifest | {"complete": False} | _counted(folder, manifest))
+    _write_manifest(folder, manifest | {"complete": False} | counted(folder, manifest))
     (folder / PIECES).mkdir(exist_ok=True)
 
 
-def abandon_if_empty(folder: Path) -> None:
-    """A scan that failed before it saved anything may start again with other options."""
-    if not _pieces(folder):
+def abandon_if_little(folder: Path, manifest: Manifest) -> None:
+    """A scan that failed near its start may start again with other options."""
+    counts = counted(folder, manifest)
+    if not counts["lines_read"] and counts["posts_read"] < _LITTLE_WORK:
         tidy(folder)
         (folder / MANIFEST).unlink()
 
@@ -106,28 +143,40 @@ def notice_key(source: int, text: str) -> str:
 
 
 def write_piece(
-    path: Path, rows: list[dict[str, Any]], withdrawals: list[tuple[str, float]], counts: Counts
+    path: Path,
+    rows: list[dict[str, Any]],
+    withdrawals: list[tuple[str, float]],
+    homes: dict[str, str],
+    counts: Counts,
 ) -> None:
     targets = pl.DataFrame(withdrawals, {"target": pl.String, "version": pl.Float64}, orient="row")
-    frame = pl.concat([pl.DataFrame(rows, PIECE_COLUMNS), targets], how="diagonal")
+    threads = pl.DataFrame(
+        [*homes.items()], {"thread": pl.String, "group": pl.String}, orient="row"
+    )
+    frame = pl.concat([pl.DataFrame(rows, PIECE_COLUMNS), targets, threads], how="diagonal")
     with writing(path.parent.parent):
-        _write_parquet(path, frame, {"counts": json.dumps(counts)})
+        write_parquet(path, frame, {"counts": json.dumps(counts)})
 
 
 def finish(folder: Path, manifest: Manifest) -> Manifest:
+    manifest = manifest | write_parts(folder, settled(folder, _columns(manifest)))
+    manifest |= counted(folder, manifest)
+    manifest["posts_repeated_or_withdrawn"] = manifest["posts_matched"] - manifest["posts_written"]
+    return complete(folder, manifest)
+
+
+def write_parts(folder: Path, parts: Iterable[pl.DataFrame]) -> Manifest:
+    """Returns what the manifest says of them."""
     names, rows, posts = [], 0, 0
-    for number, part in enumerate(_settled(folder, manifest)):
+    for number, part in enumerate(parts):
         names.append(f"part-{number:05}.parquet")
-        _write_parquet(folder / names[-1], part)
+        write_parquet(folder / names[-1], part)
         rows, posts = rows + len(part), posts + part["id"].n_unique()
-    manifest = manifest | _counted(folder, manifest)
-    manifest |= {
-        "complete": True,
-        "posts_repeated_or_withdrawn": manifest["posts_matched"] - posts,
-        "posts_written": posts,
-        "rows": rows,
-        "parts": names,
-    }
+    return {"posts_written": posts, "rows": rows, "parts": names}
+
+
+def complete(folder: Path, manifest: Manifest) -> Manifest:
+    manifest = manifest | {"complete": True}
     _write_manifest(folder, manifest)
     tidy(folder)
     return manifest
@@ -144,34 +193,33 @@ def _pieces(folder: Path) -> list[Path]:
     return sorted((folder / PIECES).glob("*.parquet"))
 
 
-def _counted(folder: Path, manifest: Manifest) -> Manifest:
+def counted(folder: Path, manifest: Manifest) -> Manifest:
     counts: Counts = Counter()
     for piece in _pieces(folder):
         counts.update(json.loads(pl.read_parquet_metadata(piece)["counts"]))
-    counted: Manifest = {name: counts.pop(name, 0) for name in TOTALS}
-    counted |= {kind: {} for kind in REASONS}
+    found: Manifest = {name: counts.pop(name, 0) for name in TOTALS}
+    found |= {kind: {} for kind in REASONS}
     noticed_in = defaultdict(list)
     for name, count in sorted(counts.items()):
         kind, _, detail = name.partition(":")
         if kind in REASONS:
-            counted[kind][detail] = count
+            found[kind][detail] = count
         else:
             noticed_in[detail].append(manifest["inputs"][int(kind)]["name"])
-    counted["notices"] = [
+    found["notices"] = [
         f"{first} and {len(others):,} more: {text}" if others else f"{first}: {text}"
         for text, (first, *others) in noticed_in.items()
     ]
-    return counted
+    return found
 
 
-def _settled(folder: Path, manifest: Manifest) -> Iterator[pl.DataFrame]:
+def settled(folder: Path, columns: list[str]) -> Iterator[pl.DataFrame]:
     """The last version of each post that still stands, one range of ids at a time."""
-    columns = [name for name in COLUMNS if name != "text" or manifest["with_text"]]
-    paths = _pieces(folder)
-    rows = pl.scan_parquet(paths, glob=False) if paths else pl.LazyFrame(schema=PIECE_COLUMNS)
-    ranges = (
-        1 + rows.select(pl.col("issue").count()).collect(engine="streaming").item() // PART_ROWS
-    )
+    rows = pl.LazyFrame(schema=PIECE_COLUMNS)
+    if paths := _pieces(folder):
+        rows = pl.scan_parquet(paths, glob=False, schema=PIECE_COLUMNS, missing_columns="insert")
+    rows = rows.select(*dict.fromkeys([*columns, *_SETTLING]))
+    ranges = 1 + rows.select(pl.col("id").count()).collect(engine="streaming").item() // PART_ROWS
     place = pl.col("id").str.head(6).str.to_integer(base=16, strict=False) * ranges // 16**6
     for number in range(ranges):
         part = rows.filter(place == number).collect(engine="streaming")
@@ -189,10 +237,25 @@ def _settled(folder: Path, manifest: Manifest) -> Iterator[pl.DataFrame]:
             part = part.filter(pl.col("version") >= pl.col("until").fill_null(0)).drop("until")
         latest = part.filter(pl.col("version") == pl.col("version").max().over("id"))
         # The order of hashes also hides the order of the input.
-        yield latest.unique(["id", "issue"], keep="first").sort("id", "issue").select(columns)
+        part = _with_groups(latest.unique(["id", "issue"], keep="first"), rows).sort("id", "issue")
+        if "concepts" in columns:
+            part = part.with_columns(pl.col("concepts").str.json_decode(CONCEPTS))
+        yield part.select(columns)
 
 
-def _write_parquet(path: Path, frame: pl.DataFrame, metadata: dict[str, str] | None = None) -> None:
+def _with_groups(part: pl.DataFrame, rows: pl.LazyFrame) -> pl.DataFrame:
+    """A reply in a table seldom repeats the group of its thread."""
+    lacking = part["thread"].filter(part["group"].is_null()).unique()
+    homes = (
+        rows.filter(pl.col("id").is_null() & pl.col("thread").is_in(lacking.implode()))
+        .group_by("thread")
+        .agg(home=pl.col("group").min())
+        .collect(engine="streaming")
+    )
+    return part.join(homes, "thread", "left").with_columns(pl.coalesce("group", "home"))
+
+
+def write_parquet(path: Path, frame: pl.DataFrame, metadata: dict[str, str] | None = None) -> None:
     """By way of memory, since polars hides the OSError of a write that fails."""
     content = io.BytesIO()
     frame.write_parquet(content, metadata=metadata)

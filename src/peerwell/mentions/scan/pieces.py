@@ -1,19 +1,21 @@
 """Turns the records of one stretch of input into rows and counts."""
 
 import math
+import re
+from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from peerwell.concepts import Vocabulary
 from peerwell.errors import InputError
-from peerwell.mentions.detection import load_detector
-from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.scan import output
 from peerwell.mentions.scan.inputs import EXPORT
-from peerwell.mentions.scan.prefilter import Prefilter
 from peerwell.records import AccountWithdrawn, Notice, Post, Record, Skipped
 from peerwell.sources import ReadOptions
 from peerwell.sources.social import LINE_FORMATS, UNDATED
@@ -26,6 +28,7 @@ WITH_COUNTRY = ("twitter-v1", "twitter-v2")
 WITH_LANGUAGE = (*WITH_COUNTRY, "bluesky", "mastodon")
 _LINES_AT_ONCE = 2000  # unpacking evicts the parser from the cache, so they take long turns
 _LOCAL_IDS = (EXPORT, "convokit")  # two such inputs may each have a post 1
+_PERSONAL_PAGE = re.compile(r"(?:/?r/)?u_|/?u(?:ser)?/|@", re.IGNORECASE)
 _SAMPLED_POSTS, _SAMPLED_CHARACTERS = 200, 300  # to tell an input's language
 _NOT_ENGLISH = (
     "Many of the first posts do not look like English. The shipped lexicon and mention models "
@@ -37,50 +40,67 @@ _OPTED_IN_ONLY = (
     "by default, so the rates describe only people who chose to be found."
 )
 
+Row = dict[str, Any]
+Sift = Callable[[bytes], tuple[list[bytes], int]]
+"""Of a block of lines: those to parse, and how many others there are."""
+
 
 @dataclass(frozen=True)
-class Job:
-    """All that a worker needs besides its shard."""
+class Job(ABC):
+    """A pass over an archive: all that a worker needs besides its shard."""
 
     folder: Path
-    lexicon: Lexicon
-    model: str
-    model_fingerprint: str
     pseudonyms: Pseudonyms
     with_text: bool
     languages: frozenset[str]
     countries: frozenset[str]
     read_options: ReadOptions
     piece_bytes: int
+    vocabulary_fingerprint: str
+
+    @abstractmethod
+    def writer(self, number: int, source: str) -> "PieceWriter":
+        """For the input of this number, which has this format."""
 
 
-class PieceWriter:
-    """Gathers one input's matches until `write` judges them and starts afresh."""
+class PieceWriter(ABC):
+    """Gathers one input's rows until `write` saves them and starts afresh.
 
-    def __init__(self, job: Job, number: int, source: str) -> None:
-        self._job, self._number, self._source = job, number, source
+    Every pass skips, filters, withdraws and hashes alike. They differ in the posts that they keep.
+    """
+
+    def __init__(self, job: Job, number: int, source: str, sift: Sift | None) -> None:
+        self._job, self._number, self._source, self._sift = job, number, source, sift
         self._scope = f"{source} {number}" if source in _LOCAL_IDS else source
-        self._detector = load_detector(job.model)
-        if self._detector.fingerprint != job.model_fingerprint:
+        self._vocabulary = Vocabulary.shipped()
+        if self._vocabulary.fingerprint != job.vocabulary_fingerprint:
             raise InputError(
-                f"The model {job.model} is not the one that the scan began with. Give every "
-                "worker the same version of Peerwell and of the model."
+                "A worker knows other concepts than the scan began with. Give every worker the "
+                "same version of Peerwell and of its dependencies."
             )
-        self._prefilter = Prefilter(job.lexicon.terms) if source == "reddit" else None
         self._counts: output.Counts = Counter()
         self._unparsed: list[bytes] = []
-        self._matches: list[tuple[str, dict[str, Any]]] = []
+        self._matches: list[tuple[str, Row]] = []
         self._withdrawals: list[tuple[str, float]] = []
+        self._homes: dict[str, str] = {}
         self._sample: list[str] = []
+
+    @abstractmethod
+    def rows_for(self, post: Post) -> list[Row]:
+        """The pass's own columns, in each row that the post is to have. Most posts have none."""
+
+    def judge(self, texts: list[str], rows: list[Row]) -> None:  # noqa: B027
+        """Adds to a piece's rows whatever is quicker to work out for many at once."""
+
+    def author_hash(self, name: str) -> str:
+        return self._job.pseudonyms.of("author", self._source, name)
 
     def add_lines(self, block: bytes | None) -> None:
         """Takes what `Lines.between` gives."""
         if block is None:
             self._counts.update(["lines_read", f"broken:{TOO_LONG}"])
             return
-        lines, rest = (
-            self._prefilter.sift(block) if self._prefilter else (block.split(b"\n")[:-1], 0)
-        )
+        lines, rest = self._sift(block) if self._sift else (block.split(b"\n")[:-1], 0)
         self._counts.update(lines_read=len(lines) + rest, lines_not_parsed=rest, posts_read=rest)
         self._unparsed += lines
         if len(self._unparsed) >= _LINES_AT_ONCE:
@@ -111,18 +131,12 @@ class PieceWriter:
         if piece == 0:
             self.check_language()
         rows = [row for _, row in self._matches]
-        mentions = self._detector.detect(
-            [text for text, _ in self._matches],
-            [row["issue"] for row in rows],
-            lexicon=self._job.lexicon,
-        )
-        for row, mention in zip(rows, mentions, strict=True):
-            row.update(probability=mention.probability, subject=mention.subject)
+        self.judge([text for text, _ in self._matches], rows)
         if self._lacks_a_filtered_field():
             self._counts["posts_filters_missed"] = self._counts["posts_read"]
         path = output.piece_path(self._job.folder, self._number, piece)
-        output.write_piece(path, rows, self._withdrawals, self._counts)
-        self._counts, self._matches, self._withdrawals = Counter(), [], []
+        output.write_piece(path, rows, self._withdrawals, self._homes, self._counts)
+        self._counts, self._matches, self._withdrawals, self._homes = Counter(), [], [], {}
 
     def _notice(self, text: str) -> None:
         self._counts[output.notice_key(self._number, text)] = 1
@@ -167,13 +181,13 @@ class PieceWriter:
         self._counts["posts_read"] += 1
         if len(self._sample) < _SAMPLED_POSTS:
             self._sample.append(post.text[:_SAMPLED_CHARACTERS])
-        find = self._job.lexicon.find
-        if found := find(post.title) + find(post.text):
-            terms = {match.issue: match.term for match in reversed(found)}
+        if self._source in _LOCAL_IDS and not post.parent_id and (group := self._group(post)):
+            self._homes[self._reference("thread", post.thread_id or post.id)] = group
+        if found := self.rows_for(post):
             text = f"{post.title}\n{post.text}".strip()
             self._counts["posts_matched"] += 1
             row = self._row(post, text)
-            self._matches += [(text, row | {"issue": name, "term": terms[name]}) for name in terms]
+            self._matches += [(text, row | own) for own in found]
 
     def _reason_to_filter(self, post: Post) -> str:
         for field, given, wanted, sources in (
@@ -194,23 +208,45 @@ class PieceWriter:
             or (self._job.countries and self._source not in WITH_COUNTRY)
         )
 
-    def _row(self, post: Post, text: str) -> dict[str, Any]:
+    def _row(self, post: Post, text: str) -> Row:
         hashed, with_text = self._job.pseudonyms.of, self._job.with_text
         apart = (post.author, post.created_at.isoformat()) if self._source in _LOCAL_IDS else ()
+        thread = post.thread_id or ("" if post.parent_id else post.id)
         return {
             "id": hashed("post", self._source, post.id, *apart),
-            "author": hashed("author", self._source, post.author) if post.author else None,
+            "author": self.author_hash(post.author) if post.author else None,
             "created_at": _shown_time(post.created_at, with_text),
             "source": self._source,
+            "group": self._group(post) or None,
+            "thread": self._reference("thread", thread) if thread else None,
             "language": post.language or None,
             "country": post.country or None,
+            "concepts": self._concepts(text),
             "text": scrub(text, (post.author, post.author_name)) if with_text else None,
             "post": self._reference("post", post.id),
             "dated_post": self._dated_reference(post.id, post.created_at),
-            "thread": self._reference("thread", post.thread_id or post.id),
             "owner": self._reference("author", post.author),
             "version": post.edited_at.timestamp() if post.edited_at else 0.0,
         }
+
+    def _group(self, post: Post) -> str:
+        """The name of somebody's own page is the name of a person, so it is hashed."""
+        names = {post.author.casefold(), post.author_name.casefold()}
+        return "|".join(
+            f"page {self._job.pseudonyms.of('page', group.casefold())}"
+            if _PERSONAL_PAGE.match(group) or (group.casefold() in names and not group.isdigit())
+            else group
+            for group in post.groups
+        )
+
+    def _concepts(self, text: str) -> str:
+        """As JSON, which polars takes in far faster than nested objects. Order is dropped."""
+        said = {(c.id, c.name, c.kind, c.negated, c.use or "") for c in self._vocabulary.find(text)}
+        listed = [
+            {"id": id_, "name": name, "kind": kind, "negated": negated, "use": use or None}
+            for id_, name, kind, negated, use in sorted(said)
+        ]
+        return msgspec.json.encode(listed).decode()
 
 
 def _shown_time(moment: datetime, exact: bool) -> datetime | None:

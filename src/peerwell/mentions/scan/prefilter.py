@@ -5,6 +5,7 @@ Other formats are always parsed, since a line of theirs is not always one post.
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 import hyperscan
@@ -49,15 +50,18 @@ _MAY_WITHDRAW_A_POST = (
 
 
 class Prefilter:
-    """For one thread at a time."""
+    """For one thread at a time. With no terms, it picks only the lines that may undo a post."""
 
     def __init__(self, terms: tuple[Term, ...]) -> None:
         self._database = _compiled(terms)
         self._scratch = hyperscan.Scratch(self._database)
 
-    def sift(self, block: bytes) -> tuple[list[bytes], int]:
-        """Of lines that each end in a line feed: those to parse, and how many others there are."""
-        hits: list[int] = []
+    def sift(self, block: bytes, also: Iterable[int] = ()) -> tuple[list[bytes], int]:
+        """Of lines that each end in a line feed: those to parse, and how many others there are.
+
+        The lines that hold the offsets `also` are picked too.
+        """
+        hits = list(also)
         self._database.scan(
             block, lambda _id, _start, end, _flags, _: hits.append(end - 1), scratch=self._scratch
         )
@@ -75,7 +79,8 @@ class Prefilter:
 @lru_cache(maxsize=4)
 def _compiled(terms: tuple[Term, ...]) -> hyperscan.Database:
     patterns = {pattern for term in terms if term.issue for pattern in _patterns(term)}
-    patterns.update("(?i)" + pattern for pattern in _MAY_HIDE_A_TERM + _MAY_WITHDRAW_A_POST)
+    doubtful = _MAY_WITHDRAW_A_POST + (_MAY_HIDE_A_TERM if terms else ())
+    patterns.update("(?i)" + pattern for pattern in doubtful)
     database = hyperscan.Database()
     expressions = [pattern.encode() for pattern in sorted(patterns)]
     database.compile(expressions=expressions, ids=list(range(len(expressions))), flags=0)

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -10,12 +11,14 @@ from typing import IO
 
 import filelock
 
+from peerwell.concepts import Vocabulary
 from peerwell.errors import InputError
 from peerwell.mentions.detection import RECIPES, load_detector
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.public_posts import public_posts
 from peerwell.mentions.scan import output, shards
-from peerwell.mentions.scan.inputs import find_inputs
+from peerwell.mentions.scan.inputs import Files, find_inputs
+from peerwell.mentions.scan.mentions import MentionJob
 from peerwell.mentions.scan.output import Manifest
 from peerwell.mentions.scan.pieces import Job
 from peerwell.mentions.scan.stream import scan_live
@@ -57,7 +60,7 @@ _DEFAULTS = ScanOptions()
 
 
 def scan_files(
-    files: Iterable[str | Path],
+    files: Files,
     out: str | Path,
     options: ScanOptions = _DEFAULTS,
     *,
@@ -66,19 +69,11 @@ def scan_files(
     progress: Progress = no_progress,
 ) -> Manifest:
     """Scans archives into the folder `out`, or resumes doing so, and returns the manifest."""
-    inputs = find_inputs([files] if isinstance(files, str | Path) else files)
-    if not inputs:
-        raise InputError("There is nothing to scan. Name at least one file.")
-    if workers is not None and (workers < 1 or scheduler):
-        raise InputError("--workers must be 1 or more, and does not go with --scheduler.")
+    inputs = find_inputs(files)
+    shards.check_workers(workers, scheduler)
 
     def work(job: Job) -> None:
-        if scheduler:
-            steps = shards.run_on_dask(job, inputs, scheduler)
-        else:
-            steps = shards.run_locally(job, inputs, workers)
-        for done, total in steps:
-            progress("Scanning", done, total)
+        shards.run(job, inputs, workers, scheduler, progress)
 
     return _scan([each.described() for each in inputs], out, options, work)
 
@@ -91,12 +86,12 @@ def scan_stream(stream: IO[bytes], out: str | Path, options: ScanOptions = _DEFA
 def scan_workspace(database: Database, out: str | Path, options: ScanOptions) -> Manifest:
     """Scans a community's public posts."""
     revision = current_revision(database).latest
-    described = {"name": "workspace", "format": "workspace", "revision": revision}
+    workspace = {"name": "workspace", "format": "workspace", "revision": revision}
 
     def work(job: Job) -> None:
         shards.scan_records(job, 0, "workspace", public_posts(database))
 
-    return _scan([described], out, options, work)
+    return _scan([workspace], out, options, work)
 
 
 def _scan(
@@ -106,44 +101,73 @@ def _scan(
     work: Callable[[Job], None],
 ) -> Manifest:
     folder = Path(out).resolve()
-    try:
+    with _explained(folder):
         job = _job(folder, options)
-        manifest = _manifest(job, inputs)
-        folder.mkdir(mode=0o700, exist_ok=True)
+    return run_pass(folder, _manifest(job, inputs), lambda: work(job), output.finish)
+
+
+def run_pass(
+    folder: Path,
+    manifest: Manifest,
+    work: Callable[[], None],
+    finish: Callable[[Path, Manifest], Manifest],
+) -> Manifest:
+    """Starts or resumes the pass that `manifest` describes. `work` writes the missing pieces."""
+    manifest = json.loads(json.dumps(manifest))
+    with _explained(folder):
+        _is_begun(folder)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with filelock.FileLock(folder / _LOCK, blocking=False):
-            if (folder / output.MANIFEST).exists():
+            if _is_begun(folder):
                 earlier = output.read_manifest(folder)
                 if _check_resume(folder, earlier, manifest):
                     output.tidy(folder)
                     return earlier
             output.begin(folder, manifest)
             try:
-                work(job)
+                work()
             except InputError:
-                output.abandon_if_empty(folder)
+                output.abandon_if_little(folder, manifest)
                 raise
-            return output.finish(folder, manifest)
+            return finish(folder, manifest)
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except filelock.Timeout:
         raise InputError(f"Another scan is writing to {folder}. Wait for it to end.") from None
     except OSError as error:
         raise InputError(f"Cannot write the scan to {folder}: {error.strerror or error}.") from None
 
 
-def _job(folder: Path, options: ScanOptions) -> Job:
-    resuming = (folder / output.MANIFEST).exists()
-    if not resuming and folder.exists() and any(folder.glob("[!.]*")):
+def _is_begun(folder: Path) -> bool:
+    begun = (folder / output.MANIFEST).exists()
+    if not begun and folder.exists() and any(folder.glob("[!.]*")):
         raise InputError(f"{folder} holds other files. Give --out a new or empty folder.")
+    return begun
+
+
+def key_beside(folder: Path, key_file: str | Path | None, out: Path) -> Path:
+    """The key of the scan in `folder`, which must not travel with the results in `out`."""
+    path = Path(key_file or f"{folder}.key").resolve()
+    if path.is_relative_to(out):
+        raise InputError("Keep --key-file outside --out, so that sharing the scan keeps it secret.")
+    return path
+
+
+def _job(folder: Path, options: ScanOptions) -> MentionJob:
+    resuming = _is_begun(folder)
     if options.piece_bytes < 1:
         raise InputError("piece_bytes must be 1 or more.")
     languages = _codes(options.languages, "[a-z]{2,3}", "--language takes a code such as en")
     countries = _codes(options.countries, "[a-z]{2}", "--country takes a code such as US")
     lexicon = Lexicon.load(options.lexicon) if options.lexicon else Lexicon.shipped()
     detector = load_detector(options.model)
-    key_file = Path(options.key_file or f"{folder}.key").resolve()
-    if key_file.is_relative_to(folder):
-        raise InputError("Keep --key-file outside --out, so that sharing the scan keeps it secret.")
+    key_file = key_beside(folder, options.key_file, folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
-    return Job(
+    return MentionJob(
         folder=folder,
         lexicon=lexicon,
         model=str(options.model if options.model in RECIPES else Path(options.model).resolve()),
@@ -154,6 +178,7 @@ def _job(folder: Path, options: ScanOptions) -> Job:
         countries=frozenset(code.upper() for code in countries),
         read_options=options.read_options,
         piece_bytes=options.piece_bytes,
+        vocabulary_fingerprint=Vocabulary.shipped().fingerprint,
     )
 
 
@@ -166,25 +191,31 @@ def _codes(given: Sequence[str], shape: str, advice: str) -> list[str]:
     return codes
 
 
-def _manifest(job: Job, inputs: list[dict[str, object]]) -> Manifest:
+def _manifest(job: MentionJob, inputs: list[dict[str, object]]) -> Manifest:
     model: Manifest = {"name": Path(job.model).name, "fingerprint": job.model_fingerprint}
     if learnt := load_detector(job.model).learnt:
         model["learnt"] = learnt
-    manifest = {
-        "version": version("peerwell"),
-        "inputs": inputs,
+    return described(job, inputs) | {
         "lexicon": {"fingerprint": job.lexicon.fingerprint, "issues": job.lexicon.issues},
         "model": model,
-        "seed": None,  # a scan draws nothing at random
+        "denominators": _DENOMINATORS,
+    }
+
+
+def described(job: Job, inputs: list[dict[str, object]]) -> Manifest:
+    """What the manifest of every pass holds."""
+    return {
+        "version": version("peerwell"),
+        "inputs": inputs,
+        "vocabulary": {"fingerprint": job.vocabulary_fingerprint},
+        "seed": None,  # nothing is drawn at random
         "key_fingerprint": job.pseudonyms.fingerprint,
         "with_text": job.with_text,
         "languages": sorted(job.languages),
         "countries": sorted(job.countries),
         "read_options": asdict(job.read_options),
         "piece_bytes": job.piece_bytes,
-        "denominators": _DENOMINATORS,
     }
-    return dict(json.loads(json.dumps(manifest)))
 
 
 def _check_resume(folder: Path, earlier: Manifest, wanted: Manifest) -> bool:

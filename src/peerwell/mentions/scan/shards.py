@@ -1,14 +1,16 @@
-"""The scan of one shard, and the ways of running many: here, on all cores, or on Dask."""
+"""A pass over one shard, and the ways of running many: here, on all cores, or on Dask."""
 
 import importlib
 import os
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import as_completed
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import loky
 
@@ -16,14 +18,16 @@ from peerwell.errors import InputError
 from peerwell.imports.formats import read_export
 from peerwell.mentions.scan.inputs import EXPORT, Input, open_lines
 from peerwell.mentions.scan.output import piece_path, writing
-from peerwell.mentions.scan.pieces import Job, PieceWriter
-from peerwell.mentions.scan.threads import with_threads_closed
-from peerwell.records import Record
+from peerwell.mentions.scan.pieces import Job
+from peerwell.mentions.scan.threads import with_group_names, with_threads_closed
+from peerwell.records import Progress, Record
 
-_BYTES_A_RECORD = 2048  # sizes the pieces of an input that is read as records
+_BYTES_A_RECORD = 1 << 14  # sizes the pieces of an export: small, so that they share out evenly
 _MOST_READERS = 4  # of one compressed file: each unpacks all of it, with up to 2 GB of window
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 _CONNECT_SECONDS = 10
+
+Task = Callable[[], None]
 
 
 class Shard(NamedTuple):
@@ -33,15 +37,15 @@ class Shard(NamedTuple):
     source: Input
     first: int = 0
     step: int = 1
+    dealt: bool = False  # an export that is read here, while the workers search its records
 
 
 def scan_shard(job: Job, shard: Shard) -> None:
     """Writes the shard's missing pieces. Running it twice, even at once, does no harm."""
     if shard.source.format == EXPORT:
-        records = with_threads_closed(lambda: read_export(shard.source.path, job.read_options))
-        scan_records(job, shard.number, EXPORT, records)
+        scan_records(job, shard.number, EXPORT, _records(job, shard.source))
         return
-    writer = PieceWriter(job, shard.number, shard.source.format)
+    writer = job.writer(shard.number, shard.source.format)
     with open_lines(shard.source) as lines:
         for piece in count(shard.first, shard.step) if shard.step else [shard.first]:
             if piece_path(job.folder, shard.number, piece).exists():
@@ -57,13 +61,28 @@ def scan_shard(job: Job, shard: Shard) -> None:
 
 
 def scan_records(job: Job, number: int, source: str, records: Iterable[Record]) -> None:
-    writer, rest = PieceWriter(job, number, source), iter(records)
+    for task in _record_tasks(job, number, source, records):
+        task()
+
+
+def _records(job: Job, source: Input) -> Iterator[Record]:
+    return with_group_names(with_threads_closed(lambda: read_export(source.path, job.read_options)))
+
+
+def _record_tasks(job: Job, number: int, source: str, records: Iterable[Record]) -> Iterator[Task]:
+    """One for each missing piece."""
+    rest = iter(records)
     for piece in count():
         if not (batch := list(islice(rest, 1 + job.piece_bytes // _BYTES_A_RECORD))):
             return
         if not piece_path(job.folder, number, piece).exists():
-            writer.add_records(batch)
-            writer.write(piece)
+            yield partial(_write_records, job, number, source, piece, batch)
+
+
+def _write_records(job: Job, number: int, source: str, piece: int, batch: list[Record]) -> None:
+    writer = job.writer(number, source)
+    writer.add_records(batch)
+    writer.write(piece)
 
 
 def _end_mark(job: Job, number: int, piece: int) -> Path:
@@ -85,39 +104,75 @@ def plan(job: Job, inputs: list[Input], workers: int) -> list[Shard]:
     total = sum(each.size for _, each in left)
     shards = []
     for number, source in sorted(left, key=lambda pair: (pair[1].seekable, -pair[1].size)):
+        share = round(workers * source.size / max(total, 1))
         if source.seekable:
             pieces = range(-(-source.size // job.piece_bytes))
             missing = (
                 piece for piece in pieces if not piece_path(job.folder, number, piece).exists()
             )
             shards += [Shard(number, source, piece, 0) for piece in missing]
-        elif source.format == EXPORT or source.size < job.piece_bytes // 4:
+        elif source.format == EXPORT:
+            shards.append(Shard(number, source, dealt=share > 1))
+        elif source.size < job.piece_bytes // 4:
             shards.append(Shard(number, source))
         else:
-            readers = min(max(round(workers * source.size / total), 1), _MOST_READERS)
+            readers = min(max(share, 1), _MOST_READERS)
             shards += [Shard(number, source, first, readers) for first in range(readers)]
     return shards
 
 
-def run_locally(job: Job, inputs: list[Input], workers: int | None) -> Iterator[tuple[int, int]]:
-    """Yields how many shards are done, and of how many."""
+def check_workers(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and (workers < 1 or scheduler):
+        raise InputError("--workers must be 1 or more, and does not go with --scheduler.")
+
+
+def run(
+    job: Job, inputs: list[Input], workers: int | None, scheduler: str | None, progress: Progress
+) -> None:
+    steps = _on_dask(job, inputs, scheduler) if scheduler else _locally(job, inputs, workers)
+    for done, total in steps:
+        progress("Scanning", done, total)
+
+
+def _spread(
+    job: Job,
+    shards: list[Shard],
+    workers: int,
+    submit: Callable[[Task], Any],
+    as_done: Callable[[list[Any]], Iterable[Any]],
+) -> Iterator[tuple[int, int]]:
+    """Yields how many tasks are done, and of how many. `submit` gives a future."""
+    yield 0, len(shards)
+    futures = [submit(partial(scan_shard, job, shard)) for shard in shards if not shard.dealt]
+    waiting: deque[Any] = deque()
+    for shard in (shard for shard in shards if shard.dealt):
+        for task in _record_tasks(job, shard.number, EXPORT, _records(job, shard.source)):
+            waiting.append(submit(task))
+            if len(waiting) > 4 * workers:  # or the whole export would pile up in memory
+                waiting.popleft().result()
+    futures += waiting
+    for done, future in enumerate(as_done(futures), 1):
+        future.result()
+        yield done, len(futures)
+
+
+def _locally(job: Job, inputs: list[Input], workers: int | None) -> Iterator[tuple[int, int]]:
     if workers is None:  # starting workers takes longer than scanning a little
         workers = loky.cpu_count() if sum(each.size for each in inputs) > 2_000_000 else 1
     shards = plan(job, inputs, workers)
-    yield 0, len(shards)
-    if min(workers, len(shards)) <= 1:
+    if not any(shard.dealt for shard in shards):
+        workers = min(workers, len(shards))
+    if workers <= 1:
+        yield 0, len(shards)
         for done, shard in enumerate(shards, 1):
             scan_shard(job, shard)
             yield done, len(shards)
         return
     pool = loky.get_reusable_executor(
-        min(workers, len(shards)), initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
+        workers, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
     )
     try:
-        futures = [pool.submit(scan_shard, job, shard) for shard in shards]
-        for done, future in enumerate(as_completed(futures), 1):
-            future.result()
-            yield done, len(shards)
+        yield from _spread(job, shards, workers, pool.submit, as_completed)
     except BaseException as error:
         pool.shutdown(kill_workers=True)
         if isinstance(error, loky.BrokenProcessPool):
@@ -139,8 +194,8 @@ def _end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def run_on_dask(job: Job, inputs: list[Input], address: str) -> Iterator[tuple[int, int]]:
-    """As `run_locally`. Dask gives the shards of a worker that dies to another."""
+def _on_dask(job: Job, inputs: list[Input], address: str) -> Iterator[tuple[int, int]]:
+    """Dask gives the shards of a worker that dies to another."""
     try:
         distributed = importlib.import_module("distributed")  # optional, and largely untyped
     except ImportError:
@@ -150,13 +205,11 @@ def run_on_dask(job: Job, inputs: list[Input], address: str) -> Iterator[tuple[i
     except (OSError, ValueError):
         raise InputError(f"No Dask scheduler answers at {address}. Check the address.") from None
     with client:
-        shards = plan(job, inputs, sum(client.nthreads().values()))
-        yield 0, len(shards)
-        futures = [client.submit(scan_shard, job, shard, pure=False) for shard in shards]
+        workers = max(sum(client.nthreads().values()), 1)
+        submit = partial(client.submit, pure=False)
+        as_done = partial(distributed.as_completed, loop=client.loop)
         try:
-            for done, future in enumerate(distributed.as_completed(futures, loop=client.loop), 1):
-                future.result()
-                yield done, len(shards)
+            yield from _spread(job, plan(job, inputs, workers), workers, submit, as_done)
         except distributed.KilledWorker:
             raise InputError(
                 "Dask's workers keep dying on one shard. Give them more memory, and run the scan "

@@ -13,7 +13,7 @@ from typing import IO
 from peerwell.errors import InputError
 from peerwell.mentions.scan.inputs import SNIFFED_BYTES, find_inputs
 from peerwell.mentions.scan.output import piece_path
-from peerwell.mentions.scan.pieces import Job, PieceWriter
+from peerwell.mentions.scan.pieces import Job
 from peerwell.mentions.scan.shards import Shard, scan_shard
 from peerwell.sources import limits
 from peerwell.sources.social import sniff
@@ -33,7 +33,7 @@ def scan_live(job: Job, stream: IO[bytes]) -> None:
     if (found := sniff(start)) is None:
         _scan_copy(job, start, arrivals)
         return
-    writer = PieceWriter(job, 0, found.name)
+    writer = job.writer(0, found.name)
     pieces = (piece for piece in count() if not piece_path(job.folder, 0, piece).exists())
     unwritten, due = 0, time.monotonic() + FLUSH_SECONDS
     with suppress(KeyboardInterrupt):

@@ -1,10 +1,10 @@
-"""Takes back the posts of threads that are not public, which one row cannot always show."""
+"""What one row of an export cannot always show: that its thread is closed, or its group's name."""
 
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
-from peerwell.records import Place, Post, Record, Skipped
+from peerwell.records import Group, Place, Post, Record, Skipped
 
 _CLOSED = "in a thread that is not public"
 
@@ -26,6 +26,17 @@ def with_threads_closed(read: Callable[[], Iterable[Record]]) -> Iterator[Record
     if closed and (by_parent_alone or max(closed.values()) > -math.inf):
         for place in _within(closed, read()):
             yield Skipped(_CLOSED, place.id, count=0, created_at=place.created_at)
+
+
+def with_group_names(records: Iterable[Record]) -> Iterator[Record]:
+    """A forum's export lists its groups first, and its posts give only their ids."""
+    names: dict[str, str] = {}
+    for record in records:
+        if isinstance(record, Group) and record.name:
+            names[record.id] = record.name
+        elif names and isinstance(record, Post):
+            record.groups = tuple(names.get(group, group) for group in record.groups)
+        yield record
 
 
 def _within(closed: dict[str, float], records: Iterable[Record]) -> Iterator[Place]:

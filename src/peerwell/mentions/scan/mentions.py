@@ -1,0 +1,43 @@
+"""The first pass: a row for each issue that a post names, with the detector's verdict."""
+
+from dataclasses import dataclass
+
+from peerwell.errors import InputError
+from peerwell.mentions.detection import load_detector
+from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.scan.pieces import Job, PieceWriter, Row
+from peerwell.mentions.scan.prefilter import Prefilter
+from peerwell.records import Post
+
+
+@dataclass(frozen=True)
+class MentionJob(Job):
+    lexicon: Lexicon
+    model: str
+    model_fingerprint: str
+
+    def writer(self, number: int, source: str) -> PieceWriter:
+        return _MentionWriter(self, number, source)
+
+
+class _MentionWriter(PieceWriter):
+    def __init__(self, job: MentionJob, number: int, source: str) -> None:
+        sift = Prefilter(job.lexicon.terms).sift if source == "reddit" else None
+        super().__init__(job, number, source, sift)
+        self._lexicon, self._detector = job.lexicon, load_detector(job.model)
+        if self._detector.fingerprint != job.model_fingerprint:
+            raise InputError(
+                f"The model {job.model} is not the one that the scan began with. Give every "
+                "worker the same version of Peerwell and of the model."
+            )
+
+    def rows_for(self, post: Post) -> list[Row]:
+        found = self._lexicon.find(post.title) + self._lexicon.find(post.text)
+        terms = {match.issue: match.term for match in reversed(found)}
+        return [{"issue": issue, "term": term} for issue, term in terms.items()]
+
+    def judge(self, texts: list[str], rows: list[Row]) -> None:
+        issues = [row["issue"] for row in rows]
+        mentions = self._detector.detect(texts, issues, lexicon=self._lexicon)
+        for row, mention in zip(rows, mentions, strict=True):
+            row.update(probability=mention.probability, subject=mention.subject)

@@ -7,6 +7,7 @@ import typer
 from typer.core import TyperGroup
 
 from peerwell.cli import evaluate, labelling, report
+from peerwell.cli.mentions import cohorts
 from peerwell.cli.mentions import commands as mentions
 from peerwell.cli.recommend import commands as recommend
 from peerwell.cli.research import camps, topics
@@ -20,7 +21,7 @@ _SECTIONS = {
     "Start": ("demo", "serve", "import", "choices", "sync", "grant", "library"),
     "Help members": ("search", "recommend", "themes", "vitality", "report"),
     "Keep members safe": ("review", "screens", "members", "erase"),
-    "Research": ("mentions", "labels", "topics", "camps", "export", "evaluate"),
+    "Research": ("mentions", "cohorts", "labels", "topics", "camps", "export", "evaluate"),
     "Look after the site": (
         "settings",
         "staff",
@@ -109,6 +110,7 @@ app.add_typer(evaluate.evaluate_app, name="evaluate")
 app.add_typer(library.library_app, name="library")
 app.add_typer(topics.topics_app, name="topics")
 app.add_typer(mentions.mentions_app, name="mentions")
+app.add_typer(cohorts.cohorts_app, name="cohorts")
 app.add_typer(labelling.labels_app, name="labels")
 app.add_typer(screens.screens_app, name="screens")
 app.add_typer(members.members_app, name="members")

@@ -23,6 +23,8 @@ from peerwell.text.plurals import counted
 LexiconFile = Annotated[
     Path | None, typer.Option("--lexicon", help="Your own issues and terms, as a TOML file.")
 ]
+Workers = Annotated[int | None, typer.Option(help="Default: one for each core.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 mentions_app = typer.Typer(no_args_is_help=True, help="Find who discloses which health issue.")
 
@@ -49,10 +51,8 @@ def scan(
     key_file: Annotated[
         Path | None, typer.Option(help="The secret behind the hashes. Default: OUT.key.")
     ] = None,
-    workers: Annotated[int | None, typer.Option(help="Default: one for each core.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
     columns: options.Columns = None,
     ignore_columns: options.IgnoreColumns = None,
     timezone: options.Timezone = None,

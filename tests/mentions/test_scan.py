@@ -102,6 +102,38 @@ def test_rows_and_counts(scan):
     assert manifest["skipped"] == {"deleted": 1}
 
 
+def test_rows_have_their_group_thread_and_concepts(scan):
+    said = "I have asthma but no fever. I stopped taking metformin."
+    posts = [comment(1, said) | {"subreddit": "Asthma"}]
+    posts += [comment(n, "my gout") | {"subreddit": it} for n, it in ((2, "u_bob"), (3, "Ann"))]
+    frame, _ = scan(lines(*posts))
+    own = frame.filter(issue="asthma").row(0, named=True)
+    assert {(it["name"], it["negated"], it["use"]) for it in own["concepts"]} == {
+        ("Asthma", False, None),
+        ("Fever", True, None),
+        ("Metformin", False, "stopped"),
+    }
+    assert (own["group"], len(own["thread"]), frame["thread"].n_unique()) == ("Asthma", 32, 1)
+    assert [it[:5] for it in frame.filter(issue="gout")["group"]] == ["page "] * 2
+
+
+def test_a_table_is_shared_out_and_replies_take_their_threads_group(scan):
+    rows = [f"{n},{n // 2 * 2},ann,2024-01-01,{'' if n % 2 else n},my gout\n" for n in range(12)]
+    table = "post_id,thread_id,author,created_at,group,text\n" + "".join(reversed(rows))
+    whole, _ = scan(table.encode(), "whole", "posts.csv")
+    frame, manifest = scan(None, name="posts.csv", workers=2, piece_bytes=3000)
+    assert_frame_equal(frame, whole)
+    assert (manifest["posts_read"], set(frame["group"].value_counts()["count"])) == (12, {2})
+
+
+def test_a_scan_from_before_groups_and_concepts_still_opens(scan, tmp_path):
+    frame, _ = scan(archive(5))
+    added = ["group", "thread", "concepts"]
+    frame.drop(added).write_parquet(tmp_path / "out/part-00000.parquet")
+    older, _ = results(tmp_path / "out")
+    assert older.schema == frame.schema and older.select(added).rows() == [(None, None, None)]
+
+
 def test_by_default_nothing_leads_back_to_a_post(tmp_path):
     (tmp_path / "RC.zst").write_bytes(zstandard.compress(archive(1)))
     for out in "ab":

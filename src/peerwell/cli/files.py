@@ -18,6 +18,11 @@ def check_destination(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path} exists. Choose another name, or add --overwrite.")
 
 
+def check_folder(folder: Path, overwrite: bool) -> None:
+    if not overwrite and folder.is_dir() and any(folder.iterdir()):
+        raise InputError(f"{folder} holds files. Choose another folder, or add --overwrite.")
+
+
 def write_text(path: Path, text: str) -> None:
     try:
         path.write_bytes(text.encode())

@@ -36,6 +36,10 @@ class Table(Tabular):
     def to_polars(self) -> "pl.DataFrame":
         return self.frame.clone()
 
+    def to_cells(self, rows: int) -> list[list[str]]:
+        """The heading and the first rows, written as on a page."""
+        return self._grid(self.frame.head(rows))
+
     def to_csv(self) -> str:
         """No cell of it runs as a formula in a spreadsheet."""
         return csv_text(self.frame.columns, (map(_flat, row) for row in self.frame.iter_rows()))

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from peerwell.cli.console import Json, printable, progress_bar, say, show_json, show_table
+from peerwell.cli.files import check_folder
 from peerwell.cli.mentions.commands import Scheduler, Workers
+from peerwell.cli.options import Overwrite
 
 if TYPE_CHECKING:
     from peerwell.exhibits import Exhibits
@@ -16,7 +18,7 @@ Least = Annotated[int, typer.Option(min=1, help="Hide figures that rest on fewer
 Use = Annotated[
     str | None, typer.Option(help="Count a drug only if: taking, stopped or considering.")
 ]
-Save = Annotated[
+Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Save the tables, figures and manifest here.")
 ]
 
@@ -54,18 +56,22 @@ def build(
         cohort = build_cohort(
             scan, files, out, chosen, workers=workers, scheduler=scheduler, progress=progress
         )
-    _show(cohort_summary(cohort), None, as_json)
+    _show(cohort_summary(cohort), as_json)
     say(f"{out} has a row for each person. Share its reports, not the folder.")
 
 
 @cohorts_app.command()
 def summary(
-    cohort: Folder, least_authors: Least = 5, save: Save = None, as_json: Json = False
+    cohort: Folder,
+    least_authors: Least = 5,
+    out: Out = None,
+    overwrite: Overwrite = False,
+    as_json: Json = False,
 ) -> None:
     """Count the members, and show how like them the comparison group is."""
     from peerwell.mentions.cohorts import cohort_summary
 
-    _show(cohort_summary(cohort, least_authors=least_authors), save, as_json)
+    _show(cohort_summary(cohort, least_authors=least_authors), as_json, out, overwrite)
 
 
 @cohorts_app.command()
@@ -78,14 +84,15 @@ def together(
     period: Annotated[str, typer.Option(help="all, before or after.")] = "all",
     use: Use = None,
     least_authors: Least = 5,
-    save: Save = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Symptoms and drugs that the same members name."""
     from peerwell.mentions.cohorts import named_together
 
     found = named_together(cohort, kinds=kinds, period=period, use=use, least_authors=least_authors)
-    _show(found, save, as_json)
+    _show(found, as_json, out, overwrite)
 
 
 @cohorts_app.command()
@@ -95,7 +102,8 @@ def change(
     compare: Annotated[bool, typer.Option(help="Subtract the comparison group's change.")] = True,
     use: Use = None,
     least_authors: Least = 5,
-    save: Save = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """What members name more or less often after their first disclosure."""
@@ -104,12 +112,15 @@ def change(
     found = before_and_after(
         cohort, window=window, compare=compare, use=use, least_authors=least_authors
     )
-    _show(found, save, as_json)
+    _show(found, as_json, out, overwrite)
 
 
-def _show(report: "Exhibits", save: Path | None, as_json: bool) -> None:
-    if save:
-        say(f"Saved in {report.save(save)}.")
+def _show(
+    report: "Exhibits", as_json: bool, out: Path | None = None, overwrite: bool = False
+) -> None:
+    if out:
+        check_folder(out, overwrite)
+        say(f"Saved in {report.save(out)}.")
     for note in report.notes:
         say(note)
     if as_json:
@@ -117,9 +128,9 @@ def _show(report: "Exhibits", save: Path | None, as_json: bool) -> None:
         return
     for table in report.tables.values():
         print(printable(table.title))
-        head, *body = table._grid(table.frame.head(_ROWS_SHOWN))
+        head, *body = table.to_cells(_ROWS_SHOWN)
         show_table(head, body)
         if len(table.frame) > _ROWS_SHOWN:
-            print(f"The first {_ROWS_SHOWN} of {len(table.frame):,} rows. --save keeps them all.")
+            print(f"The first {_ROWS_SHOWN} of {len(table.frame):,} rows. --out keeps them all.")
         if table.note:
             print(table.note)

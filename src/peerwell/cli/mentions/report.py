@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from peerwell.cli.console import Json, open_community, say, show_json, show_table
-from peerwell.cli.files import check_destination, write_text
+from peerwell.cli.files import check_destination, check_folder, write_text
 from peerwell.cli.mentions.labels import project_labels
 from peerwell.cli.options import Overwrite, Project
 from peerwell.errors import InputError
@@ -44,8 +44,8 @@ def report(
         check_destination(csv, overwrite)
     if project and labels:
         raise InputError("Give either --labels or --project.")
-    if out and not overwrite and out.is_dir() and any(out.iterdir()):
-        raise InputError(f"{out} holds files. Choose another folder, or add --overwrite.")
+    if out:
+        check_folder(out, overwrite)
     given = project_labels(ctx, project, "tie-break") if project else labels
     conflicts = open_community(ctx).labelling.status(project).conflicts if project else 0
     found = mention_report(

@@ -27,7 +27,8 @@ from peerwell.stats.small_counts import FEWEST, HIDDEN
 
 _LONGEST_WINDOW = 36_500
 _DRAWN = 20
-_SHARES = ("before", "after", "change", "comparison_change", "difference", "low", "high")
+_ENDS = ("low", "high")
+_SHARES = ("before", "after", "change", "comparison_change", "difference")
 
 
 def before_and_after(
@@ -58,11 +59,12 @@ def before_and_after(
         f"disclosing posts or negated mentions. The 95% interval is of the {figure}, and q allows "
         "for the number of concepts."
     )
-    formats = dict.fromkeys(_SHARES, "+z.1%") | {"before": ".1%", "after": ".1%", "q": ".2g"}
+    ends = f"{figure}_low", f"{figure}_high"
+    formats = dict.fromkeys(_SHARES + ends, "+z.1%") | {"before": ".1%", "after": ".1%", "q": ".2g"}
     tables = {"change": Table(title, table, method, formats, HIDDEN)}
     axis = f"Change{' against the comparison group' * compare} (95% interval)"
     top = table.head(_DRAWN)
-    drawn = intervals(title, top, "concept", figure, axis=axis, format="+.0%", reference=0)
+    drawn = intervals(title, top, "concept", figure, *ends, axis=axis, format="+.0%", reference=0)
     notes = _notes(found, posts, window, compare, least_authors)
     if table.is_empty():
         notes.append("No concept is named by enough of them to be shown. Try a longer window.")
@@ -116,7 +118,7 @@ def changes(posts: pl.DataFrame, compare: bool, least: int, use: str | None = No
     ).with_columns(difference=pl.col("change") - pl.col("comparison_change"))
     # Those who never name a concept have no row for it, and count as 0.
     means = each.group_by("id").agg(
-        pl.col(_SHARES[:5]).sum() / size, square=(pl.col("difference") ** 2).sum() / size
+        pl.col(_SHARES).sum() / size, square=(pl.col("difference") ** 2).sum() / size
     )
     table = naming.join(means, "id").filter(pl.col("n_members") >= max(least, 2))
     table = _tested(table, size).sort("p", "name", "id")
@@ -132,8 +134,7 @@ def changes(posts: pl.DataFrame, compare: bool, least: int, use: str | None = No
         *(pl.when(levels).then(name) for name in ("before", "after")),
         *(pl.when(apart).then(name) for name in ("change", "comparison_change")),
         "difference",
-        "low",
-        "high",
+        *(pl.col(end).alias(f"{'difference' if compare else 'change'}_{end}") for end in _ENDS),
         "q",
     ).drop(["comparison_change", "difference"] * (not compare))
 

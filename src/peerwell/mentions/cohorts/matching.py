@@ -3,6 +3,9 @@
 A member enters by a post in some group. So a match must have posted in that group too, on the
 index date or shortly before, and that day is their own entry. Nothing after the index date counts.
 Each author is used once: members take turns, in the order of their hashes, at the nearest left.
+
+What they wrote is not matched on: authors picked for it would drift back to their own usual, and
+that would pass for a change among the members.
 """
 
 import math

@@ -52,7 +52,11 @@ def _counts(cohort: Cohort, least: int) -> pl.DataFrame:
     rows = [("Members", written_count(whole, least))]
     for name, part in parts.items():
         rows.append((f"Members {name}", part_of(part, whole, least) if whole >= least else HIDDEN))
-    rows.append(("Comparison authors", written_count(others, least) if others else "0"))
+    # With every match found, their number is a multiple of that of the matched members.
+    matched = parts["with a match"]
+    telling = 0 < whole - matched < least and others == matched * cohort.manifest["matches"]
+    count = HIDDEN if telling else written_count(others, least)
+    rows.append(("Comparison authors", count if others else "0"))
     return pl.DataFrame(rows, ["who", "authors"], orient="row")
 
 

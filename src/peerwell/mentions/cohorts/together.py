@@ -25,7 +25,8 @@ from peerwell.stats.small_counts import FEWEST, HIDDEN, written_count
 PERIODS = ("all", "before", "after")
 _DRAWN = 20
 _STRATA_A_DOUBLING = 2
-_MEASURES = ("both", "odds_ratio", "low", "high", "p")
+_RATIO = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
+_MEASURES = ("both", *_RATIO, "p", "telling")
 
 
 def named_together(
@@ -55,12 +56,12 @@ def named_together(
         "as much; q allows for the number of pairs. A pair is left out if any group of its 2 by 2 "
         f"table is under {least_authors} but not empty. Naming both shows no cause."
     )
-    formats = {"odds_ratio": ".2f", "low": ".2f", "high": ".2f", "q": ".2g"}
+    formats = dict.fromkeys(_RATIO, ".2f") | {"q": ".2g"}
     tables = {"together": Table(title, pairs, method, formats, HIDDEN)}
     label = pl.concat_str(pairs.columns[:2], separator=" + ")
-    top = pairs.filter(pl.col("low").is_finite()).head(_DRAWN).with_columns(pair=label)
+    top = pairs.head(_DRAWN).with_columns(pair=label)
     axis = "Odds ratio (95% interval)"
-    figure = intervals(title, top, "pair", "odds_ratio", axis=axis, reference=1, log=True)
+    figure = intervals(title, top, "pair", *_RATIO, axis=axis, reference=1, log=True)
     options = {"kinds": kinds, "period": period, "use": use, "least_authors": least_authors}
     notes = [] if len(pairs) else ["No pair is named by enough members to be shown."]
     figures = {"together": figure} if len(top) else {}
@@ -86,7 +87,7 @@ def associations(
     both, one, other = pl.col("both").cast(pl.Int64), pl.col("naming"), pl.col("naming_2")
     cells = one - both, other - both, len(authors) - one - other + both
     shown = pairs.with_columns(q=pl.Series(q, dtype=pl.Float64)).filter(
-        both >= least, showable(least, *cells)
+        both >= least, pl.col("telling") > 0, showable(least, *cells)
     )
     close = pl.col("close").fill_null(0)
     names = kinds if kinds[0] != kinds[1] else (kinds[0], f"other_{kinds[1]}")
@@ -100,7 +101,7 @@ def associations(
             other.alias(f"name_{names[1]}"),
             both.alias("name_both"),
             pl.when(showable(least, close, both - close)).then(close).alias("in_one_post"),
-            pl.col("odds_ratio", "low", "high").fill_nan(None),
+            *_RATIO,
             "q",
         )
     )
@@ -123,6 +124,7 @@ def _stratified(left: sparse.csr_array, right: sparse.csr_array, strata: Floats)
     """`_MEASURES`, for each column of `left` with each of `right`.
 
     a, b, c and d count those who name both, the first alone, the second alone and neither.
+    `telling` is 0 where no stratum has members who differ in both.
     """
     sums = np.zeros((8, left.shape[1], right.shape[1]))
     for stratum in np.unique(strata):
@@ -135,10 +137,20 @@ def _stratified(left: sparse.csr_array, right: sparse.csr_array, strata: Floats)
         mixed = alike * s + (1 - alike) * r
         sums += [a, r, s, alike * r, mixed, (1 - alike) * s, one * other / n, spread]
     both, r, s, of_r, mixed, of_s, expected, spread = sums
+    # A ratio of 0 or infinity has no interval, so it gains a stratum with a half in each cell.
+    extra = (r * s == 0) / 8
+    r, s, of_r, mixed, of_s = (
+        r + extra,
+        s + extra,
+        of_r + extra / 2,
+        mixed + extra,
+        of_s + extra / 2,
+    )
+    ratio = r / s
+    margin = np.exp(Z_95 * np.sqrt((of_r / r**2 + mixed / (r * s) + of_s / s**2) / 2))
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratio = r / s
-        margin = np.exp(Z_95 * np.sqrt((of_r / r**2 + mixed / (r * s) + of_s / s**2) / 2))
-        return [both, ratio, ratio / margin, ratio * margin, _two_sided(both, expected, spread)]
+        p = _two_sided(both, expected, spread)
+    return [both, ratio, ratio / margin, ratio * margin, p, spread]
 
 
 def _two_sided(count: Floats, mean: Floats, variance: Floats) -> Floats:

@@ -1,9 +1,9 @@
 """Whether a cohort's reports find what was planted in generated archives, and invent nothing.
 
 Each archive is scanned and followed as a real one is. It holds the traps: everything is named more
-as time passes, members name more than others do, a disclosing post names five times as much, members
-post twice as often afterwards, authors differ widely in how much they post, and many windows run
-past an end. Apart from the planted ones, no concept changes and no pair belongs together.
+as time passes, members name more than others do, a disclosing post names five times as much,
+members post twice as often afterwards, authors differ widely in how much they post, and many
+windows run past an end. Apart from those planted, no concept changes and no pair belongs together.
 An argument sets the number of archives.
 """
 
@@ -28,13 +28,10 @@ from peerwell.mentions.scan import scan_files
 
 DAYS, RISE = 720, 0.05
 RISING, PAIRED = "dizziness", ("heartburn", "ibuprofen")
-WORDS = [
-    RISING,
-    *PAIRED,
-    *"""nausea itching cough fever vomiting bloating rash tremor numbness palpitations sweating chills
-    wheezing sneezing hiccups metformin aspirin prednisone gabapentin omeprazole lisinopril warfarin
-    naproxen amoxicillin sertraline atorvastatin methotrexate losartan amlodipine""".split(),
-]
+_OTHERS = """nausea itching cough fever vomiting bloating rash tremor numbness palpitations sweating
+chills wheezing sneezing hiccups metformin aspirin prednisone gabapentin omeprazole lisinopril
+warfarin naproxen amoxicillin sertraline atorvastatin methotrexate losartan amlodipine"""
+WORDS = [RISING, *PAIRED, *_OTHERS.split()]
 
 
 def archive(seed: int, authors: int, rise: float = RISE) -> bytes:

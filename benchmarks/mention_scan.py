@@ -93,7 +93,9 @@ def main() -> None:
 
 
 def measure(megabytes: int, deleted: float) -> None:
-    from peerwell.mentions.scan import scan_files  # polars reads its thread limit on import
+    # polars reads its thread limit on import
+    from peerwell.mentions.cohorts import CohortOptions, build_cohort
+    from peerwell.mentions.scan import scan_files
 
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
@@ -115,6 +117,10 @@ def measure(megabytes: int, deleted: float) -> None:
         clock = time.process_time()
         one = scan(f"{FILES} files, one core", files, 1)
         cpu = time.process_time() - clock
+        clock = time.process_time()
+        pool_of = CohortOptions(pool_posts=manifest["posts_read"] // 50)
+        build_cohort(folder / f"{FILES} files, one core", files, folder / "own", pool_of, workers=1)
+        following = time.process_time() - clock
         first_two = scan(f"{FILES} files, two cores, with start-up", files, 2)
         two = scan(f"{FILES} files, two cores", files, 2)
         lone = scan("one compressed file, two cores", [joined], 2)
@@ -131,6 +137,7 @@ def measure(megabytes: int, deleted: float) -> None:
         f"start-up, {one / lone:.2f} on one compressed file, "
         f"{plain_one / plain_two:.2f} on a plain one; the peer gains {peer / peer_two:.2f}"
     )
+    print(f"A cohort with a pool of 2% takes {following / cpu:.2f} of the scan's processor time")
     print(f"Peak memory of the main process: {peak_gigabytes():.2f} GB")
 
 

@@ -89,7 +89,8 @@ def test_members_are_followed_from_their_first_own_disclosure(follow, tmp_path):
     ]
     assert {it["name"]: it["negated"] for it in posts["concepts"][0]} == {"Fever": 1, "Cough": 0}
     assert (posts["group"][4], posts["concepts"][4][0]["use"]) == ("food", "stopped")
-    assert len(posts.join(read_scan(tmp_path / "scan")[0].collect(), ["id", "thread"])) == 3
+    scanned = read_scan(tmp_path / "scan")[0].filter(issue="asthma").collect()
+    assert len(posts.join(scanned, ["id", "thread"])) == 3
     assert "text" not in posts.columns and not (tmp_path / "cohort/unfinished").exists()
     assert "ann" not in posts.write_json() + json.dumps(cohort.manifest)
     assert len(follow(out="any").members) == 2
@@ -254,7 +255,7 @@ def test_odds_ratios_agree_with_statsmodels_and_small_cells_are_hidden():
                 words.append((author := f"a{len(words):03}", length))
                 rows += [(author, author, "s", "Rash", "symptom")] * (not lacks_first)
                 rows += [(f"{author}+", author, "d", "Aspirin", "drug")] * (not lacks_second)
-    takers = [row[1] for row in rows if row[2] == "s"][:5] + [words[-1][0]]
+    takers = [*[row[1] for row in rows if row[2] == "s"][:5], words[-1][0]]
     rows += [(author, author, "e", "Warfarin", "drug") for author in takers]  # one with no rash
     named = pl.DataFrame(rows, ["post", "author", "id", "name", "kind"], orient="row")
     authors = pl.DataFrame(words, ["author", "words"], orient="row")

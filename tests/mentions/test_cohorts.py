@@ -13,6 +13,7 @@ from polars.testing import assert_frame_equal
 from scipy.stats import ttest_1samp
 from typer.testing import CliRunner
 
+from peerwell import rerun
 from peerwell.cli.app import app
 from peerwell.errors import InputError
 from peerwell.mentions.cohorts import (
@@ -293,3 +294,5 @@ def test_the_commands(follow, tmp_path, monkeypatch):
     pytest.importorskip("vl_convert")
     run("summary own --out saved")
     assert {"balance.tex", "manifest.json"} <= {file.name for file in Path("saved").iterdir()}
+    for name, report in (("a", named_together("own")), ("b", before_and_after("own", window=30))):
+        assert rerun(report.save(name)).same_results

@@ -22,6 +22,9 @@ _OF_COMMUNITY = {
 _FUNCTIONS = {
     "mention_report": "peerwell:mention_report",
     "evaluate_mentions": "peerwell:evaluate_mentions",
+    "cohort_summary": "peerwell.mentions.cohorts:cohort_summary",
+    "named_together": "peerwell.mentions.cohorts:named_together",
+    "before_and_after": "peerwell.mentions.cohorts:before_and_after",
 }
 
 

@@ -2,7 +2,8 @@
 
 Comments are English words drawn by their frequency, with quotes, line breaks and escapes. One in
 a thousand names a health issue. Deleted comments must each be parsed and remembered, so a second
-archive has them too. An argument sets the megabytes.
+archive has them too. An argument sets the megabytes. Last comes a compressed table of real posts,
+of which many match.
 """
 
 import os
@@ -18,7 +19,7 @@ import numpy as np
 import wordfreq
 import zstandard
 
-from benchmarks.measure import peak_gigabytes, timed
+from benchmarks.measure import data_file, peak_gigabytes, timed
 from peerwell.mentions.lexicon import Lexicon
 
 FILES, MATCHES, DELETED = 8, 0.001, 0.05
@@ -90,6 +91,28 @@ def main() -> None:
     for deleted in (0.0, DELETED):
         print(f"With {deleted:.0%} of the comments deleted")
         measure(int(sys.argv[1]) if sys.argv[1:] else 1000, deleted)
+    measure_table(data_file("communities/rare-disease.csv.gz"))
+
+
+def measure_table(table: Path) -> None:
+    from peerwell.concepts import find_concepts
+    from peerwell.imports.formats import read_export
+    from peerwell.mentions.scan import scan_files
+    from peerwell.records import Post
+    from peerwell.sources import ReadOptions
+
+    records: list[object] = []
+    timed(
+        "peer: reading the table alone", lambda: records.extend(read_export(table, ReadOptions()))
+    )
+    texts = (f"{it.title}\n{it.text}" for it in records if isinstance(it, Post))
+    matched = list(filter(Lexicon.shipped().find, texts))
+    timed(
+        f"concepts alone, in the {len(matched):,} posts that match", lambda: find_concepts(matched)
+    )
+    with tempfile.TemporaryDirectory() as out:
+        timed(f"{table.name}, one core", lambda: scan_files(table, f"{out}/one", workers=1))
+        timed(f"{table.name}, two cores", lambda: scan_files(table, f"{out}/two", workers=2))
 
 
 def measure(megabytes: int, deleted: float) -> None:

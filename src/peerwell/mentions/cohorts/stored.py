@@ -84,6 +84,6 @@ def part_of(part: int, whole: int, least: int) -> str:
     """A count in words, where the whole is shown too, so that the rest must not be small."""
     if 0 < part < least:
         return f"under {least}"
-    if 0 < whole - part < least:
+    if part and 0 < whole - part < least:
         return "nearly all" if whole >= 2 * least else "some"
     return f"{part:,}"

@@ -15,6 +15,7 @@ from peerwell.files import Location
 from peerwell.frames import frame_rows, is_frame
 
 MANIFEST = "manifest.json"
+MADE_BY = "made_by"  # in a folder's own manifest, how to make it again
 _SOFTWARE = "peerwell", "numpy", "scipy", "scikit-learn", "polars", "onnxruntime"
 
 
@@ -44,7 +45,7 @@ class Manifest:
         """Options are written out, so give no key and no text there.
 
         An input is a path, a list of paths, a frame, an array or plain values, or None if there
-        is none. Only its digest is kept, and its path if it has one.
+        is none. Only its digest is kept, its path if it has one, and how a scan or cohort was made.
         """
         from importlib.metadata import version
 
@@ -55,18 +56,26 @@ class Manifest:
 
     @classmethod
     def read(cls, path: Location) -> Self:
-        """From a saved report's folder, or from the file itself."""
+        """From the folder of a saved report, a scan or a cohort, or from the file itself."""
         path = Path(path).expanduser()
         try:
             file = path / MANIFEST if path.is_dir() else path
-            manifest = cls(**json.loads(file.read_bytes()))
+            return cls.parsed(json.loads(file.read_bytes()))
         except OSError as error:
             raise InputError(f"Cannot read a manifest in {path}: {error.strerror}.") from None
-        except (ValueError, TypeError):
-            raise InputError(f"{file} is not the manifest of a saved report.") from None
-        call, *parts = vars(manifest).values()
-        if not isinstance(call, str) or not all(isinstance(part, dict) for part in parts):
-            raise InputError(f"{file} is not the manifest of a saved report.")
+        except ValueError:
+            raise InputError(f"{file} is not the manifest of a report, scan or cohort.") from None
+
+    @classmethod
+    def parsed(cls, value: Any) -> Self:
+        """From its JSON, or from JSON that holds it as `made_by`."""
+        import msgspec
+
+        try:
+            manifest = msgspec.convert(_made_by(value) or value, cls)
+            msgspec.convert(manifest.inputs, dict[str, dict[str, Any]])
+        except msgspec.ValidationError as error:
+            raise InputError(f"The manifest is damaged: {error}.") from None
         return manifest
 
     def to_json(self) -> str:
@@ -78,7 +87,9 @@ def digest(value: Any) -> str:
     if isinstance(value, os.PathLike):
         path = Path(value)
         if path.is_dir():
-            files = (file for file in path.rglob("*") if file.is_file())
+            # A manifest notes when files were changed, and a lock is no content.
+            found = (file for file in path.rglob("[!.]*") if file != path / MANIFEST)
+            files = (file for file in found if file.is_file())
             return digest({file.relative_to(path).as_posix(): digest(file) for file in files})
         try:
             with path.open("rb") as file:
@@ -99,7 +110,20 @@ def _input(value: Any) -> dict[str, Any]:
     paths = [Path(part).expanduser() for part in parts]
     if many:
         return {"path": list(map(_nearby, paths)), "sha256": digest(list(map(digest, paths)))}
-    return {"path": _nearby(paths[0]), "sha256": digest(paths[0])}
+    return {"path": _nearby(paths[0]), "sha256": digest(paths[0]), **_origin(paths[0])}
+
+
+def _origin(folder: Path) -> dict[str, Any]:
+    """A report travels without its scan or cohort, so it carries how that was made."""
+    try:
+        made_by = _made_by(json.loads((folder / MANIFEST).read_bytes()))
+    except (OSError, ValueError):
+        return {}
+    return {MADE_BY: made_by} if made_by else {}
+
+
+def _made_by(value: Any) -> Any:
+    return value.get(MADE_BY) if isinstance(value, dict) else None
 
 
 def _nearby(path: Path) -> str:

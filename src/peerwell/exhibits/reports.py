@@ -54,6 +54,12 @@ class Exhibited:
     def _repr_html_(self) -> str:
         return self.exhibits().to_html()
 
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        """A notebook also stores a plain form, which must not be a repr with its small counts."""
+        whole = self.exhibits()
+        plain = "\n".join([whole.title, *whole.notes, *map(repr, whole.tables.values())])
+        return {"text/html": whole.to_html(), "text/plain": plain}
+
 
 class Recorded(Exhibited):
     """For a dataclass that is also printed as JSON, of which its manifest is no part."""

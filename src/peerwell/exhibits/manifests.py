@@ -109,7 +109,7 @@ def _input(value: Any) -> dict[str, Any]:
         return {"sha256": digest(value)}
     paths = [Path(part).expanduser() for part in parts]
     if many:
-        return {"path": list(map(_nearby, paths)), "sha256": digest(list(map(digest, paths)))}
+        return {"path": list(map(_nearby, paths)), "sha256": sorted(map(digest, paths))}
     return {"path": _nearby(paths[0]), "sha256": digest(paths[0]), **_origin(paths[0])}
 
 

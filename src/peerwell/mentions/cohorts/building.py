@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
+from peerwell import exhibits
 from peerwell.concepts import Vocabulary
 from peerwell.errors import InputError
 from peerwell.files import Location, published
@@ -18,6 +19,7 @@ from peerwell.mentions.cohorts.matching import matched
 from peerwell.mentions.cohorts.stored import Cohort
 from peerwell.mentions.scan import output, shards
 from peerwell.mentions.scan.inputs import Files, Input, find_inputs
+from peerwell.mentions.scan.origins import sources, with_origin
 from peerwell.mentions.scan.output import Manifest, read_scan
 from peerwell.mentions.scan.run import described, key_beside, run_pass
 from peerwell.records import Progress, no_progress
@@ -94,7 +96,14 @@ def build_cohort(
             draft.write_text(members)
         shards.run(job, inputs, workers, scheduler, progress)
 
-    run_pass(folder, manifest, work, partial(_finish, rows, disclosures))
+    def origin() -> exhibits.Manifest:
+        choices = {name: it for name, it in vars(options).items() if name != "key_file"}
+        return exhibits.Manifest.of(
+            "build_cohort", {"scan": scan, "files": sources(inputs)}, choices
+        )
+
+    done = run_pass(folder, manifest, work, partial(_finish, rows, disclosures))
+    with_origin(folder, done, origin)
     return stored.read_cohort(folder)
 
 

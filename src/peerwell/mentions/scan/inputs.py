@@ -5,18 +5,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from peerwell.errors import InputError
+from peerwell.exhibits import digest
+from peerwell.frames import Frame, frame_rows, is_frame
 from peerwell.sources import limits
-from peerwell.sources.files.archives import Export, reading
+from peerwell.sources.files.archives import Export, InMemory, reading
 from peerwell.sources.social import sniff
 
 EXPORT = "export"  # whatever only `read_export` can read, such as a table of posts
 SNIFFED_BYTES = 1 << 20
 _BLOCK = 1 << 20  # small enough to stay in the processor's cache
 
-Files = str | Path | Iterable[str | Path]
+Files = str | Path | Iterable[str | Path] | Frame
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Input:
     size: int
     modified: int
     seekable: bool = False
+    memory: InMemory | None = None  # a frame, which `path` only names
 
     def described(self) -> dict[str, object]:
         """Without its folders, which may name the person who ran the scan."""
@@ -39,8 +42,10 @@ class Input:
 
 def find_inputs(paths: Files) -> list[Input]:
     """Each file once. A folder of nothing but line archives stands for its files."""
+    if is_frame(paths):
+        return [_frame(InMemory(paths))]
     found: dict[Path, Input] = {}
-    given = [paths] if isinstance(paths, str | Path) else paths
+    given: Any = [paths] if isinstance(paths, str | Path) else paths
     for path in (Path(path).resolve() for path in given):
         with reading(path):
             inputs = _in_folder(path) if path.is_dir() else [_file(path)]
@@ -48,6 +53,12 @@ def find_inputs(paths: Files) -> list[Input]:
     if not found:
         raise InputError("There is nothing to scan. Name at least one file.")
     return list(found.values())
+
+
+def _frame(memory: InMemory) -> Input:
+    """Its digest stands for a time of change, so that no other frame resumes its scan."""
+    size = sum(len(str(cell)) for row in frame_rows(memory.frame) for cell in row.values() if cell)
+    return Input(Path(memory.name), EXPORT, size, int(digest(memory.frame)[:12], 16), memory=memory)
 
 
 def _in_folder(folder: Path) -> list[Input]:

@@ -11,6 +11,7 @@ from typing import IO
 
 import filelock
 
+from peerwell import exhibits
 from peerwell.concepts import Vocabulary
 from peerwell.errors import InputError
 from peerwell.mentions.detection import RECIPES, load_detector
@@ -19,12 +20,14 @@ from peerwell.mentions.public_posts import public_posts
 from peerwell.mentions.scan import output, shards
 from peerwell.mentions.scan.inputs import Files, find_inputs
 from peerwell.mentions.scan.mentions import MentionJob
+from peerwell.mentions.scan.origins import sources, with_origin
 from peerwell.mentions.scan.output import Manifest
 from peerwell.mentions.scan.pieces import Job
 from peerwell.mentions.scan.stream import scan_live
 from peerwell.records import Progress, no_progress
 from peerwell.sources.options import DEFAULT_OPTIONS, ReadOptions
 from peerwell.store.database import Database
+from peerwell.store.provenance import workspace_manifest
 from peerwell.store.revisions import current_revision
 from peerwell.text.pseudonyms import Pseudonyms
 
@@ -75,7 +78,12 @@ def scan_files(
     def work(job: Job) -> None:
         shards.run(job, inputs, workers, scheduler, progress)
 
-    return _scan([each.described() for each in inputs], out, options, work)
+    def origin() -> exhibits.Manifest:
+        files, choices = _recorded(options)
+        return exhibits.Manifest.of("scan_files", {"files": sources(inputs), **files}, choices)
+
+    done = _scan([each.described() for each in inputs], out, options, work)
+    return with_origin(Path(out), done, origin)
 
 
 def scan_stream(stream: IO[bytes], out: str | Path, options: ScanOptions = _DEFAULTS) -> Manifest:
@@ -91,7 +99,19 @@ def scan_workspace(database: Database, out: str | Path, options: ScanOptions) ->
     def work(job: Job) -> None:
         shards.scan_records(job, 0, "workspace", public_posts(database))
 
-    return _scan([workspace], out, options, work)
+    def origin() -> exhibits.Manifest:
+        files, choices = _recorded(options)
+        return workspace_manifest(database, "scan_mentions", choices, files)
+
+    return with_origin(Path(out), _scan([workspace], out, options, work), origin)
+
+
+def _recorded(options: ScanOptions) -> tuple[dict[str, object], dict[str, object]]:
+    """The options that name files, and the others. Neither holds a key."""
+    choices = asdict(options)
+    del choices["key_file"], choices["read_options"]["id_key"]
+    named = ["lexicon"] if options.model in RECIPES else ["lexicon", "model"]
+    return {name: choices.pop(name) for name in named}, choices
 
 
 def _scan(

@@ -66,7 +66,8 @@ def scan_records(job: Job, number: int, source: str, records: Iterable[Record]) 
 
 
 def _records(job: Job, source: Input) -> Iterator[Record]:
-    return with_group_names(with_threads_closed(lambda: read_export(source.path, job.read_options)))
+    read = partial(read_export, source.memory or source.path, job.read_options)
+    return with_group_names(with_threads_closed(read))
 
 
 def _record_tasks(job: Job, number: int, source: str, records: Iterable[Record]) -> Iterator[Task]:

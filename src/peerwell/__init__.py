@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from peerwell.research.carry_over.study import evaluate_mentions
     from peerwell.safety.screens import screen
     from peerwell.studies.rerunning import rerun
+    from peerwell.studies.training import train_mentions
     from peerwell.text.technicality import technicality
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "sample_mentions",
     "screen",
     "technicality",
+    "train_mentions",
 ]
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
@@ -40,6 +42,7 @@ _HOMES = {
     "rerun": "peerwell.studies.rerunning",
     "screen": "peerwell.safety.screens",
     "technicality": "peerwell.text.technicality",
+    "train_mentions": "peerwell.studies.training",
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -58,7 +59,11 @@ def test_a_cohorts_report_is_made_again_from_the_archive_alone():
 
 
 def test_labels_match_the_scan_that_is_made_again():
-    labels = peerwell.sample_mentions("scan", per_issue=40).to_pandas().assign(label=[1, 0] * 20)
+    labels = (
+        peerwell.sample_mentions("scan", per_issue=40)
+        .to_pandas()
+        .assign(label=lambda it: it.index % 2)
+    )
     peerwell.mention_report("scan", labels).save("paper")
     with pytest.raises(InputError, match="labels was not a file"):
         peerwell.rerun("paper")
@@ -91,3 +96,13 @@ def test_a_workspaces_scan_is_made_again(community):
     assert str(Path.cwd()) not in json.dumps(read_scan("own")[1])
     again = peerwell.rerun("own", out="again", community=community)
     assert (again.same_results, again.differences) == (True, [])
+
+
+def test_a_model_trained_on_a_frame_is_an_input_of_its_scan():
+    texts = [f"{words} {n}" for n in range(30) for words in ("My gout hurt on day", "Gout news")]
+    trained = peerwell.train_mentions(pd.DataFrame({"text": texts, "label": [True, False] * 30}))
+    assert trained.table("models").to_polars()["auprc"][0] > 0.9
+    model = trained.save_model("own.npz")
+    made_by = scan_files("posts.csv", "own", replace(OPTIONS, model=model))["made_by"]
+    assert made_by["fingerprints"]["model"] == trained.manifest.fingerprints["model"]
+    assert peerwell.rerun("own", out="again").differences == []

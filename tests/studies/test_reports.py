@@ -88,8 +88,8 @@ def test_a_file_is_found_again_or_asked_for(studied, tmp_path, monkeypatch):
     [
         ({"call": "community.erase", "options": {"member": "member-1"}}, "cannot run"),
         ({"call": "community.report", "options": {"colour": 1}}, "colour"),
-        ({"call": "community.report", "options": []}, "damaged"),
-        ([], "damaged"),
+        ({"call": "community.report", "options": []}, "not the manifest"),
+        ([], "not the manifest"),
     ],
 )
 def test_a_manifest_can_only_make_a_report(studied, tmp_path, content, message):

@@ -23,6 +23,7 @@ _OF_COMMUNITY = {
 _FUNCTIONS = {
     "mention_report": "peerwell:mention_report",
     "evaluate_mentions": "peerwell:evaluate_mentions",
+    "train_mentions": "peerwell:train_mentions",
     "cohort_summary": "peerwell.mentions.cohorts:cohort_summary",
     "named_together": "peerwell.mentions.cohorts:named_together",
     "before_and_after": "peerwell.mentions.cohorts:before_and_after",

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from peerwell.browse import Browse
-from peerwell.errors import list_length
+from peerwell.calls.searching import Searching
+from peerwell.calls.suggesting import Suggesting
 from peerwell.files import Location
 from peerwell.forums.discourse.acting.facade import Acting
 from peerwell.frames import Frame, Rows
@@ -16,14 +17,14 @@ from peerwell.glossary.pairs import Pair
 from peerwell.imports import Imports
 from peerwell.library import Library, collections, merge_documents, remove_documents
 from peerwell.recommend import Feedback, Recommender
-from peerwell.records import Collection, Help, Hit, ImportReport, Progress, no_progress
+from peerwell.records import Collection, ImportReport, Progress, no_progress
 from peerwell.research.scorers import PublishedScorers
 from peerwell.research.topic_models import Topics
 from peerwell.rights.erasing import Erasure
 from peerwell.rights.facade import Rights
 from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
-from peerwell.search import Day, Filters, SearchEngine, SearchStatus
+from peerwell.search import Day, SearchEngine
 from peerwell.search.answers.finder import AnswerFinder
 from peerwell.search.literacy import LiteracyProfile, literacy_profile
 from peerwell.settings import Settings
@@ -35,7 +36,6 @@ from peerwell.store import activity
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.merging.merge import merge_joins
 from peerwell.store.preferences import load_settings, save_settings
-from peerwell.suggesting import Suggesting
 
 if TYPE_CHECKING:
     import polars as pl
@@ -60,7 +60,7 @@ if TYPE_CHECKING:
     from peerwell.websites.facade import Websites
 
 
-class Community(Suggesting):
+class Community(Searching, Suggesting):
     """One community's workspace: a folder, made if it is missing. Threads may share it."""
 
     def __init__(self, folder: Location) -> None:
@@ -272,55 +272,6 @@ class Community(Suggesting):
 
     def has_member(self, member: str) -> bool:
         return activity.has_member(self.database, member)
-
-    def search(
-        self,
-        query: str,
-        k: int = 10,
-        ranker: str = "hybrid",
-        collection: str | None = None,
-        viewer: str | None = None,
-        *,
-        group: str | None = None,
-        since: Day | None = None,
-        until: Day | None = None,
-        prefer: str | None = None,
-        as_typed: bool = False,
-        staff: bool = False,
-    ) -> Rows[Hit]:
-        """The best threads and documents. `collection` is "forum", "library" or a name.
-
-        Slips are corrected unless `as_typed`, and each hit lists the `corrections`.
-        Only `staff` find the posts that a safety flag withholds.
-        """
-        filters = Filters(collection, group, since, until)
-        how = ranker, filters, viewer, prefer, as_typed, staff
-        return Rows(self._search.search(query, list_length(k), *how), Hit)
-
-    def search_help(self, query: str) -> Rows[Help]:
-        """The help texts to show before a query's results: none, unless it suggests danger."""
-        from peerwell.safety.help import search_help
-
-        return Rows(search_help(self.database, query, self.safety.screening.judges.best()), Help)
-
-    def related(self, thread: str, k: int = 5, viewer: str | None = None) -> Rows[Hit]:
-        """Up to k threads on the same matter as a thread, then up to k library documents."""
-        return Rows(self._search.related(str(thread), list_length(k), viewer), Hit)
-
-    def ready_answers(
-        self, thread: str, k: int = 3, viewer: str | None = None, *, staff: bool = False
-    ) -> Rows[Hit]:
-        """Up to k hits: earlier replies to the same question, then documents. Often none."""
-        return Rows(self._answers.for_thread(str(thread), list_length(k), viewer, staff), Hit)
-
-    def search_answers(self, query: str, k: int = 3, viewer: str | None = None) -> Rows[Hit]:
-        """The ready answers to a typed question. None where `search_help` has something to say."""
-        answers = self._answers.for_query(query, list_length(k), viewer)
-        return Rows([] if answers and self.search_help(query) else answers, Hit)
-
-    def search_status(self) -> SearchStatus:
-        """How far search by meaning has got."""
-        return self._search.status()
 
     def themes(self, progress: Progress = no_progress) -> "Rows[Theme]":
         """What the threads with vectors are about: the fastest rising first, then the largest."""

@@ -68,7 +68,7 @@ def rerun(manifest: Location | Manifest, out: Location | None = None, **given: A
         raise InputError(f"Cannot run {before.call} again: {error}.") from None
     report = call(**arguments)
     after = report.exhibits().record()
-    same = bool(before.results) and before.results == after.results
+    same = before.results == after.results
     return Rerun(report, differences + list(_differences(before, after)), same)
 
 

@@ -1,0 +1,1 @@
+"""Groups of `Community`'s calls, which it mixes in. Like it, they only forward."""

@@ -125,7 +125,7 @@ def _result(cell: Cell, areas: dict[Cell, list[float]]) -> Result:
     if cell.design == "HOC-1":
         return Result(*cell, *figures, None, None, None)
     return Result(
-        *cell, *figures, over_splits(np.subtract(ours, own).tolist()), *compare(ours, own)
+        *cell, *figures, over_splits(np.subtract(ours, own).tolist(), least=-1), *compare(ours, own)
     )
 
 

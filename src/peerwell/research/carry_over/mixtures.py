@@ -82,10 +82,11 @@ def evaluate_mixtures(
             scored = pool.scores(draw(union, size, labels, rng), GOLD)
             areas[place, split] = [auprc(labels[test], scored[test]) for test in tests]
     counts = np.array(list(map(len, mixes)))
+    singles = areas[counts == 1].mean(axis=0)
 
     def figures(name: str, chosen: Ints) -> Mixture:
         issues, own = int(counts[chosen[0]]), areas[chosen].mean(axis=0)
-        gain = over_resamples(own - areas[counts == 1].mean(axis=0)) if issues > 1 else None
+        gain = over_resamples(own - singles, least=-1) if issues > 1 else None
         return Mixture(issues, name, over_resamples(own), float(own[:, 0].std(ddof=1)), gain)
 
     return Mixtures(

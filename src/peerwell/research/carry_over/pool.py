@@ -94,20 +94,20 @@ def curve_sizes(most: int) -> list[int]:
     return sorted({max(most >> step, FEWEST_LABELS) for step in range(_CURVE_POINTS)})
 
 
-def over_splits(values: Sequence[float]) -> Estimate:
+def over_splits(values: Sequence[float], least: float = 0.0) -> Estimate:
     """Splits share their posts, so the interval is widened as in Nadeau and Bengio (2003)."""
     factor = 1 / len(values) + TEST_SHARE / (1 - TEST_SHARE)
-    return _around(values, math.sqrt(factor * np.var(values, ddof=1)))
+    return _around(values, math.sqrt(factor * np.var(values, ddof=1)), least)
 
 
-def over_resamples(figures: Floats) -> Estimate:
+def over_resamples(figures: Floats, least: float = 0.0) -> Estimate:
     """For splits that test on the same posts, whose spread alone would hide the luck of those.
 
     Each split's row has its figure on the test posts, and then on a resample of them.
     """
-    return _around(figures[:, 0].tolist(), float(figures[:, 1].std(ddof=1)))
+    return _around(figures[:, 0].tolist(), float(figures[:, 1].std(ddof=1)), least)
 
 
-def _around(values: Sequence[float], error: float) -> Estimate:
+def _around(values: Sequence[float], error: float, least: float) -> Estimate:
     mean, margin = float(np.mean(values)), float(stats.t.ppf(0.975, len(values) - 1)) * error
-    return Estimate(mean, mean - margin, min(mean + margin, 1.0))
+    return Estimate(mean, max(mean - margin, least), min(mean + margin, 1.0))

@@ -95,6 +95,8 @@ def test_a_series_of_texts_keeps_its_rows_in_line(series):
     assert verdicts["flags"].tolist() == [["crisis"], [], []]
     assert verdicts["scores_crisis"].idxmax() == 0
     assert peerwell.technicality(texts)[1] == 0
+    mentions = peerwell.detect_mentions(series([None, "I have asthma"]), "fast").to_pandas()
+    assert mentions["issues"].tolist() == [[], ["asthma"]]
 
 
 def test_flags_become_a_frame(community):

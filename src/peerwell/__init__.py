@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from peerwell.errors import PeerwellError
 
 if TYPE_CHECKING:
+    from peerwell.calls.mentions import detect_mentions
     from peerwell.community import Community
     from peerwell.concepts import find_concepts
-    from peerwell.mentions.detection import detect_mentions
     from peerwell.mentions.report.samples import sample_mentions
     from peerwell.mentions.report.scans import mention_report
     from peerwell.research.carry_over.study import evaluate_mentions
@@ -34,7 +34,7 @@ __all__ = [
 # Loaded on first use, so that the command line starts without the numerical libraries.
 _HOMES = {
     "Community": "peerwell.community",
-    "detect_mentions": "peerwell.mentions.detection",
+    "detect_mentions": "peerwell.calls.mentions",
     "evaluate_mentions": "peerwell.research.carry_over.study",
     "find_concepts": "peerwell.concepts",
     "mention_report": "peerwell.mentions.report.scans",

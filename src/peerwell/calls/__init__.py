@@ -1,1 +1,1 @@
-"""Groups of `Community`'s calls, which it mixes in. Like it, they only forward."""
+"""Public calls that only forward. `Community` mixes in those that need a workspace."""

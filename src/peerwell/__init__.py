@@ -6,11 +6,20 @@ from typing import TYPE_CHECKING
 from peerwell.errors import PeerwellError
 
 if TYPE_CHECKING:
+    from peerwell import factors, hazards, links, topics
     from peerwell.calls.mentions import detect_mentions
     from peerwell.community import Community
     from peerwell.concepts import find_concepts
+    from peerwell.mentions.cohorts import (
+        before_and_after,
+        build_cohort,
+        cohort_summary,
+        named_together,
+        read_cohort,
+    )
     from peerwell.mentions.report.samples import sample_mentions
     from peerwell.mentions.report.scans import mention_report
+    from peerwell.mentions.scan import read_scan, scan_files
     from peerwell.research.carry_over.study import evaluate_mentions
     from peerwell.safety.screens import screen
     from peerwell.studies.rerunning import rerun
@@ -20,26 +29,44 @@ if TYPE_CHECKING:
 __all__ = [
     "Community",
     "PeerwellError",
+    "before_and_after",
+    "build_cohort",
+    "cohort_summary",
     "detect_mentions",
     "evaluate_mentions",
+    "factors",
     "find_concepts",
+    "hazards",
+    "links",
     "mention_report",
+    "named_together",
+    "read_cohort",
+    "read_scan",
     "rerun",
     "sample_mentions",
+    "scan_files",
     "screen",
     "technicality",
+    "topics",
     "train_mentions",
 ]
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
 _HOMES = {
     "Community": "peerwell.community",
+    "before_and_after": "peerwell.mentions.cohorts",
+    "build_cohort": "peerwell.mentions.cohorts",
+    "cohort_summary": "peerwell.mentions.cohorts",
     "detect_mentions": "peerwell.calls.mentions",
     "evaluate_mentions": "peerwell.research.carry_over.study",
     "find_concepts": "peerwell.concepts",
     "mention_report": "peerwell.mentions.report.scans",
-    "sample_mentions": "peerwell.mentions.report.samples",
+    "named_together": "peerwell.mentions.cohorts",
+    "read_cohort": "peerwell.mentions.cohorts",
+    "read_scan": "peerwell.mentions.scan",
     "rerun": "peerwell.studies.rerunning",
+    "sample_mentions": "peerwell.mentions.report.samples",
+    "scan_files": "peerwell.mentions.scan",
     "screen": "peerwell.safety.screens",
     "technicality": "peerwell.text.technicality",
     "train_mentions": "peerwell.studies.training",
@@ -47,6 +74,13 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'peerwell' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name]), name)
+    if name in __all__:  # a family of models
+        return import_module(f"peerwell.{name}")
+    raise AttributeError(f"module 'peerwell' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    """So that a notebook completes the names that are not loaded yet."""
+    return __all__

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -57,8 +58,13 @@ def build_cohort(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
+    **choices: Any,
 ) -> Cohort:
-    """Follows those who disclosed in `scan` through the `files` of that scan, into `out`."""
+    """Follows those who disclosed in `scan` through the `files` of that scan, into `out`.
+
+    Any of the `CohortOptions` can be given by name, as in `issues=["long covid"]`.
+    """
+    options = replace(options, **choices)
     _check(options)
     shards.check_workers(workers, scheduler)
     scan, folder = Path(scan).resolve(), Path(out).resolve()

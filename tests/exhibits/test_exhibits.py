@@ -94,3 +94,12 @@ def test_mistakes_are_named(tmp_path, monkeypatch):
     assert "peerwell[notebook]" in figure._repr_html_()
     with pytest.raises(MissingExtraError):
         figure.save(tmp_path / "a.svg")
+
+
+def test_a_long_table_continues_on_further_pages_under_one_number():
+    latex = Table("Counts", pl.DataFrame({"n": range(70)})).to_latex()
+    assert [line for line in latex.splitlines() if line[0].isdigit()] == [
+        rf"{n} \\" for n in range(70)
+    ]
+    assert latex.count(r"\begin{table}") == 3
+    assert latex.count(r"\addtocounter{table}{-1}\caption{Counts (continued)}") == 2

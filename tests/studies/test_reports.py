@@ -78,7 +78,7 @@ def test_a_file_is_found_again_or_asked_for(studied, tmp_path, monkeypatch):
     assert manifest.inputs["labels"]["path"] == "camps.csv"
     assert peerwell.rerun(manifest, community=studied).same_results
     (tmp_path / "camps.csv").rename("moved.csv")
-    with pytest.raises(InputError, match="no longer at camps"):
+    with pytest.raises(InputError, match="not in the working folder as camps"):
         peerwell.rerun(manifest, community=studied)
     assert peerwell.rerun(manifest, community=studied, labels="moved.csv").differences == []
 

@@ -119,6 +119,8 @@ def _data(frame: "pl.DataFrame", **columns: str | None) -> dict[str, Any]:
 
 def _measure(title: str, format: str | None) -> dict[str, Any]:
     axis = {"tickCount": 5, **({"format": format} if format else {})}
+    if format and format.startswith("+"):
+        axis["labelExpr"] = "datum.value == 0 ? '0' : datum.label"
     title = title.replace("_", " ").capitalize() if title.islower() else title
     return {"field": "value", "type": "quantitative", "title": title, "axis": axis}
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _ROWS_SHOWN = 60
+_ROWS_A_PAGE = 32  # a float cannot break, so more would run off the page
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,11 +46,17 @@ class Table(Tabular):
         return csv_text(self.frame.columns, (map(_flat, row) for row in self.frame.iter_rows()))
 
     def to_latex(self) -> str:
-        """A `table` float. It needs the packages booktabs and graphicx."""
+        """A `table` float, or one a page under one number. It needs booktabs and graphicx."""
         head, *body = (" & ".join(map(to_latex, row)) + r" \\" for row in self._grid(self.frame))
+        pages = [body[at : at + _ROWS_A_PAGE] for at in range(0, len(body) or 1, _ROWS_A_PAGE)]
+        floats = [self._float(head, rows, continued=bool(n)) for n, rows in enumerate(pages)]
+        return "\\clearpage\n".join(floats)  # LaTeX holds only so many floats back
+
+    def _float(self, head: str, body: list[str], continued: bool) -> str:
         sides = "".join(side[0] for side in self._sides())
         note = [rf"\par\smallskip{{\footnotesize {to_latex(self.note)}\par}}"] if self.note else []
-        top = [r"\begin{table}", r"\centering", rf"\caption{{{to_latex(self.title)}}}"]
+        caption = rf"\caption{{{to_latex(self.title)}{' (continued)' * continued}}}"
+        top = [r"\begin{table}", r"\centering", r"\addtocounter{table}{-1}" * continued + caption]
         grid = [r"\toprule", head, r"\midrule", *body, r"\bottomrule"]
         tabular = [rf"\begin{{tabular}}{{{sides}}}", *grid, r"\end{tabular}%"]
         fitted = [

@@ -131,7 +131,9 @@ def _path(name: str, noted: dict[str, Any]) -> Any:
     path = noted.get("path")
     paths = path if isinstance(path, list) else [path]
     if not all(isinstance(each, str) and Path(each).exists() for each in paths):
-        where = f"is no longer at {path}" if path else "was not a file"
+        # Of a file outside the working folder, a manifest keeps only the name.
+        listed = ", ".join(map(str, paths))
+        where = f"is not in the working folder as {listed}" if path else "was not a file"
         raise InputError(f"The input {name} {where}. Give it: rerun(…, {name}=…).")
     return path
 

@@ -55,7 +55,7 @@ def _counts(cohort: Cohort, least: int) -> pl.DataFrame:
     # With every match found, their number is a multiple of that of the matched members.
     matched = parts["with a match"]
     telling = 0 < whole - matched < least and others == matched * cohort.manifest["matches"]
-    count = HIDDEN if telling else written_count(others, least)
+    count = HIDDEN if telling or whole < least else written_count(others, least)
     rows.append(("Comparison authors", count if others else "0"))
     return pl.DataFrame(rows, ["who", "authors"], orient="row")
 

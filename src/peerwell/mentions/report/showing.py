@@ -6,7 +6,7 @@ import polars as pl
 from msgspec.structs import astuple
 
 from peerwell.exhibits import Exhibits, Figure, Table, intervals, lines
-from peerwell.mentions.report.results import IssueReport, Report
+from peerwell.mentions.report.results import IssueReport, PeriodRate, Report
 from peerwell.stats.metrics import Estimate
 from peerwell.stats.small_counts import HIDDEN
 from peerwell.text.plurals import counted
@@ -28,8 +28,8 @@ def exhibits_of(report: Report) -> Exhibits:
         "subjects": _subjects(report),
         "differences": _differences(report),
         "trends": _trends(report),
-        "periods": _periods(report),
         "accuracy": _accuracy(report),
+        "periods": _periods(report),
     }
     tables = {name: table for name, table in tables.items() if len(table.frame)}
     notes = [*report.notices, *conclusions(report), hidden_note(report)]
@@ -97,7 +97,8 @@ def _rates(report: Report) -> Table:
     ]
     frame = _frame(rows, {"issue": pl.String, **counts, "method": pl.String, **_estimate("share")})
     title = "Personal mentions, as a share of the posts that name the issue"
-    return Table(title, frame, _INTERVALS, dict.fromkeys(_estimate("share"), ".1%"))
+    note = f"{_INTERVALS} In the total, a post counts once for each issue that it names."
+    return Table(title, frame, note, dict.fromkeys(_estimate("share"), ".1%"))
 
 
 def _subjects(report: Report) -> Table:
@@ -130,7 +131,7 @@ def _periods(report: Report) -> Table:
     rows = [
         (it.issue, period.start, period.posts, method, *_cells(share))
         for it in report.rows
-        for period in it.periods
+        for period in _from_first_to_last_shown(it.periods)
         for method, share in (("corrected", period.corrected), ("detected", period.personal))
         if share or method == "detected"
     ]
@@ -139,7 +140,14 @@ def _periods(report: Report) -> Table:
         _frame(rows, schema | _estimate("share")),
         dict.fromkeys(_estimate("share"), ".1%"),
     )
-    return Table(f"Personal mentions by {report.unit}", frame, _INTERVALS, formats, HIDDEN)
+    note = f"{_INTERVALS} Hidden periods at either end are not listed."
+    return Table(f"Personal mentions by {report.unit}", frame, note, formats, HIDDEN)
+
+
+def _from_first_to_last_shown(periods: Sequence[PeriodRate]) -> Sequence[PeriodRate]:
+    """One stray old post would add years of empty rows and of empty axis, and give its date."""
+    shown = [n for n, period in enumerate(periods) if period.personal or period.corrected]
+    return periods[shown[0] : shown[-1] + 1] if shown else []
 
 
 def _figures(report: Report, tables: dict[str, Table]) -> dict[str, Figure]:
@@ -176,6 +184,7 @@ def _figures(report: Report, tables: dict[str, Table]) -> dict[str, Figure]:
             reference=0,
             note=note,
         )
+    if trends and "periods" in tables:
         figures["periods"] = _over_time(report.issues, tables["periods"])
     return figures
 

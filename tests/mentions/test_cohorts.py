@@ -296,3 +296,10 @@ def test_the_commands(follow, tmp_path, monkeypatch):
     assert {"balance.tex", "manifest.json"} <= {file.name for file in Path("saved").iterdir()}
     for name, report in (("a", named_together("own")), ("b", before_and_after("own", window=30))):
         assert rerun(report.save(name)).same_results
+
+
+def test_the_matches_of_a_few_members_are_not_counted(follow):
+    others = [said(f"o{n}", 50) for n in range(8)]
+    cohort = follow([said("m1", 50, OWN), said("m2", 50, OWN), *others])
+    counts = dict(cohort_summary(cohort).table("authors").frame.rows())
+    assert (len(cohort.comparison), counts["Comparison authors"]) == (6, "hidden")

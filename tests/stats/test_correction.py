@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import expit
 
 from peerwell.stats.comparing import Gap, holm, labels_for_width
 from peerwell.stats.correction import Evidence, weigh
@@ -51,6 +52,16 @@ def test_a_misleading_detector_costs_little_and_a_good_one_narrows_the_interval(
     none, noise, good = (weighed(it, sample_of(truth, 200)).rate().variance for it in scores)
     assert good < none / 4
     assert noise < none * 1.05
+
+
+def test_a_variance_that_rests_on_a_few_errors_has_few_degrees_of_freedom():
+    random = np.random.default_rng(0)
+    truth = random.random(5000) < 0.4
+    good, poor = (
+        weighed(expit(gap * (gap * (truth - 0.5) + random.normal(size=5000))), sample_of(truth, 50))
+        for gap in (3, 1)
+    )
+    assert good.rate().degrees < 25 < poor.rate().degrees
 
 
 def test_strata_are_weighed_by_their_posts_and_not_by_their_labels():

@@ -10,6 +10,7 @@ Departures from the paper:
 - The labels recalibrate the detector, so that a poor one gets little weight (power tuning).
 - Variances sum by author before squaring.
 - Where few errors were seen, their variance leans on what the recalibrated detector expects.
+  That rests on a fitted slope, which costs a rate some degrees of freedom.
 """
 
 import math
@@ -35,6 +36,7 @@ class Evidence:
     truth: Floats  # NaN where there is no label
     stands_for: Floats  # posts for each label, in this post's stratum
     leverage: Floats  # how far this post's label pulled its own `expected`
+    doubt: Floats  # this post's share of its issue's `_doubt`
     authors: Ints
 
     @staticmethod
@@ -44,11 +46,13 @@ class Evidence:
 
     def part(self, expected_share: Floats, true_share: Floats) -> "Evidence":
         """For one kind of positive. Kinds whose shares add up to 1 add up to the whole."""
-        return replace(self, expected=self.expected * expected_share, truth=self.truth * true_share)
+        expected, truth = self.expected * expected_share, self.truth * true_share
+        return replace(self, expected=expected, truth=truth, doubt=self.doubt * expected_share**4)
 
     def rate(self) -> Statistic:
         posts = len(self.truth)
-        rate = self._sum(np.full(posts, 1 / posts), np.full(posts, self._stand_ins().mean()))
+        fitted, doubt = np.full(posts, self._stand_ins().mean()), float(self.doubt.sum()) / posts**4
+        rate = self._sum(np.full(posts, 1 / posts), fitted, doubt)
         level = min(max(rate.value, 0.5 / posts), 1 - 0.5 / posts)
         spread = level * (1 - level)
         # The authors' part is skewed as a share of so many independent posts would be.
@@ -75,7 +79,7 @@ class Evidence:
     def _spread(self) -> Floats:
         return self.expected * (1 - self.expected)
 
-    def _sum(self, weights: Floats, fitted: Floats) -> Statistic:
+    def _sum(self, weights: Floats, fitted: Floats, doubt: float = 0) -> Statistic:
         """It varies with which posts were labelled, and with who happened to write."""
         labelled, others, spread = ~np.isnan(self.truth), self.stands_for - 1, self._spread()
         errors = weights * self._errors() / np.sqrt(1 - self.leverage)
@@ -96,7 +100,7 @@ class Evidence:
 
         # Satterthwaite's degrees of freedom: few, where a few authors make most of the variance.
         prolific = max(float((shares @ shares) ** 2 / (shares**2 @ shares**2)) - 1, 1)
-        doubt = max(writing - float(plain @ plain), 0) ** 2 / prolific + writing**2 / len(authors)
+        doubt += max(writing - float(plain @ plain), 0) ** 2 / prolific + writing**2 / len(authors)
         doubt += labelling**2 / max(int(labelled.sum()) - 1, 1)
         variance = labelling + writing
         third = weights**2 * weights @ (others * (others + 2) * spread * (1 - 2 * self.expected))
@@ -122,14 +126,28 @@ def weigh(probabilities: Floats, truth: Floats, authors: Ints, strata: Ints) -> 
     weights = stands_for[labelled] / stands_for[labelled].max()
     as_it_is = np.array([odds.mean(), 1])
     leverage = np.zeros(len(truth))
-    line, leverage[labelled] = _recalibrate(features[labelled], truth[labelled], weights, as_it_is)
-    return Evidence(expit(features @ line), truth, stands_for, leverage, authors)
+    fit = _recalibrate(features[labelled], truth[labelled], weights, as_it_is)
+    line, leverage[labelled], slope_variance = fit
+    expected = expit(features @ line)
+    doubt = np.full(len(odds), _doubt(expected, odds, stands_for, slope_variance) / len(odds))
+    return Evidence(expected, truth, stands_for, leverage, doubt, authors)
+
+
+def _doubt(expected: Floats, odds: Floats, stands_for: Floats, slope_variance: float) -> float:
+    """Half the variance of a total's expected variance, by the delta method.
+
+    A sample that happens to hold few errors steepens the slope, and so expects few elsewhere too.
+    The rate is held still, since the interval's skew already allows for that.
+    """
+    spread = expected * (1 - expected)
+    sway = spread * (1 - 2 * expected) * (odds - spread @ odds / spread.sum())
+    return float((stands_for - 1) @ sway) ** 2 * slope_variance / 2
 
 
 def _recalibrate(
     features: Floats, truth: Floats, weights: Floats, prior: Floats
-) -> tuple[Floats, Floats]:
-    """A logistic regression by damped Newton steps, and each label's leverage."""
+) -> tuple[Floats, Floats, float]:
+    """A logistic regression by damped Newton steps, each label's leverage, and slope's variance."""
     line = np.zeros(2)
     for _ in range(100):
         chance = expit(features @ line)
@@ -140,4 +158,5 @@ def _recalibrate(
         line = line + step / max(1, np.abs(step).max())
         if np.abs(step).max() < 1e-6:
             break
-    return line, spread * (features @ inverse * features).sum(1)
+    pulls = features @ inverse
+    return line, spread * (pulls * features).sum(1), float(spread @ pulls[:, 1] ** 2)

@@ -111,6 +111,32 @@ def test_other_authors_are_passed_over_but_not_their_deletions(follow):
     assert 25 < follow(out="half", pool_posts=54).manifest["lines_not_parsed"] < 75
 
 
+def test_a_closed_account_is_neither_a_member_nor_a_match(tmp_path):
+    now = 1_714_564_800_000_000
+
+    def posted(author, text):
+        record = {"text": text, "createdAt": "2024-05-01T12:00:00Z"}
+        commit = {"operation": "create", "collection": "app.bsky.feed.post", "rkey": "a"}
+        return {
+            "did": author,
+            "time_us": now,
+            "kind": "commit",
+            "commit": commit | {"record": record},
+        }
+
+    def closed(author):
+        account = {"active": False, "did": author, "status": "deleted"}
+        return {"did": author, "time_us": now + 1, "kind": "account", "account": account}
+
+    texts = {"ann": OWN, "bob": OWN, "cy": "A cough", "di": "A cough"}
+    events = [posted(f"did:plc:{name}", text) for name, text in texts.items()]
+    events += [closed("did:plc:bob"), closed("did:plc:di")]
+    (archive := tmp_path / "sky.jsonl").write_text("".join(json.dumps(it) + "\n" for it in events))
+    scan_files(archive, tmp_path / "scan")
+    cohort = build_cohort(tmp_path / "scan", archive, tmp_path / "cohort")
+    assert (len(cohort.members), len(cohort.comparison), cohort.manifest["rows"]) == (1, 1, 2)
+
+
 def test_a_match_is_alike_before_the_index_date_whatever_comes_after(follow):
     history = (20, 60, 90)
     posts = [*(said("ann", day) for day in history), said("ann", 100, OWN)]

@@ -67,6 +67,29 @@ def test_pandas_polars_and_a_file_give_one_report(scan, labels, tmp_path):
     assert len({str(peerwell.mention_report(*it, issues=["gout"]).issues) for it in inputs}) == 1
 
 
+def test_labels_come_back_from_a_spreadsheet(scan, labels, tmp_path):
+    typed = labels.with_columns(label=pl.format("{},0", pl.col("label").cast(int)))
+    rows = typed.rename(str.title).write_csv(separator=";")
+    (tmp_path / "labels.csv").write_text(f"Round one\n\n{rows};;;;\n", "utf-16")
+    report = peerwell.mention_report(scan, tmp_path / "labels.csv")
+    assert report.issues == peerwell.mention_report(scan, labels).issues
+
+
+@pytest.mark.parametrize("gout", [(2, 9, 12, 14), (2, 3, 12, 14)])
+def test_the_total_of_a_period_does_not_give_away_an_issues_small_count(gout):
+    counts = {"flu": (20, 30, 10, 8), "gout": gout}
+    rows = [
+        (issue, START + timedelta(62 * month))
+        for issue, each in counts.items()
+        for month, count in enumerate(each)
+        for _ in range(count)
+    ]
+    scan = pl.DataFrame(rows, ["issue", "created_at"], orient="row").with_row_index("id")
+    report = peerwell.mention_report(scan.with_columns(author="id", subject=pl.lit("self")))
+    shown = {it.issue: [p.posts for p in it.periods if p.posts] for it in report.rows}
+    assert shown == {"flu": [20, 30, 10, 8], "gout": [12, 14], "issues shown": [22, 22]}
+
+
 def test_the_report_saves_its_parts_and_no_text(scan, labels, tmp_path):
     pytest.importorskip("vl_convert")
     report = peerwell.mention_report(scan, labels)
@@ -98,8 +121,9 @@ def test_labels_of_most_posts_give_away_no_small_count(scan):
     ("spoil", "message"),
     [
         (lambda it: it.drop("drawn"), "no column drawn"),
-        (lambda it: it.drop("label"), "no column label"),
+        (lambda it: it.drop("label"), "no column for label"),
         (lambda it: it.with_columns(label=pl.lit("maybe")), "'maybe' is not understood"),
+        (lambda it: it.with_columns(label="text"), "row 1: the label is not understood"),
         (lambda it: it.with_columns(label=None), "no settled label"),
         (lambda it: pl.concat([it, it.with_columns(~pl.col("label"))]), "two labels that disagree"),
         (lambda it: it.with_columns(id="x" + pl.col("id")), "drawn at random from this scan"),

@@ -69,7 +69,8 @@ def disclosure_report(
             more = labels_for_width(rate, issue.labels, len(rows.filter(learnt=False)), width)
             issue = replace(issue, more_labels=more)
         issues.append(issue)
-    overall = _issue(ISSUES_SHOWN, shown, unit, least)[0]
+    marked = [_with_unlisted(rows, issue, unit) for rows, issue in zip(shown, issues, strict=True)]
+    overall = _issue(ISSUES_SHOWN, marked, unit, least)[0]
     tests = all_equal(list(corrected.values())), _opposed(issues), _differences(corrected)
     return Report(model, least, unit, overall, issues, hidden, *tests, width, notices)
 
@@ -93,6 +94,12 @@ def _with_usable_labels(
             rows = rows.with_columns(pl.lit(None, pl.Float64).alias(f"true_{k}") for k in KINDS)
         kept.append(rows)
     return kept, notices
+
+
+def _with_unlisted(rows: pl.DataFrame, issue: IssueReport, unit: Unit) -> pl.DataFrame:
+    """Marks the mentions in an issue's hidden periods: the total less the other issues."""
+    hidden = pl.Series([it.start for it in issue.periods if not it.posts], dtype=pl.Date)
+    return rows.with_columns(unlisted=pl.col("personal") * _start(unit).is_in(hidden.implode()))
 
 
 def _mostly_labelled(rows: pl.DataFrame) -> bool:
@@ -126,7 +133,9 @@ def _issue(
         known = all(map(design.tells_whose, issues)) and _splits(counts, least, "true_")
         corrected = _rates([rate.interval(), *parts], split and known)
     dated = rows.drop_nulls("created_at")
-    periods = _periods(dated, unit, least, correct=bool(evidence))
+    # A total of nearly exact counts would give away one that its issue hides.
+    telling = len(issues) > 1 and any(map(_mostly_labelled, issues))
+    periods = _periods(dated, unit, least, correct=bool(evidence) and not telling)
     if sum(bool(period.posts) for period in periods) > 1:
         trend = rates.slope(
             column(dated, "personal"), _times(dated, unit), dated["author"].to_numpy()
@@ -182,17 +191,24 @@ def _times(rows: pl.DataFrame, unit: Unit) -> Floats:
     return np.asarray(rows["created_at"].dt.epoch("s"), np.float64) / (86_400 * _UNIT_DAYS[unit])
 
 
+def _start(unit: Unit) -> pl.Expr:
+    return pl.col("created_at").dt.truncate(_UNITS[unit][0]).dt.date()
+
+
 def _periods(rows: pl.DataFrame, unit: Unit, least: int, correct: bool) -> list[PeriodRate]:
     """A period is corrected by its own labels alone, so that no drift is carried into it."""
     if rows.is_empty():
         return []
-    every = _UNITS[unit][0]
-    starts = rows["created_at"].dt.truncate(every).dt.date()
-    groups = rows.with_columns(start=starts).partition_by("start", as_dict=True)
-    parts = _showable([groups[key] for key in sorted(groups)], least, "personal")
+    rows = rows.with_columns(start=_start(unit))
+    groups = rows.partition_by("start", as_dict=True)
+    parts = [groups[key] for key in sorted(groups)]
+    hidden = rows.clear()
+    if "unlisted" in rows and (mixed := [part for part in parts if part["unlisted"].sum()]):
+        _, hidden = _sifted(mixed, least, "unlisted", hidden)
+    parts, _ = _sifted(parts, least, "personal", hidden)
     correctable = parts if correct else []
     if correctable and _mostly_labelled(rows):
-        correctable = _showable(parts, least, "true_personal")
+        correctable, _ = _sifted(parts, least, "true_personal", rows.clear())
     corrected = {
         part["start"][0]: evidence["personal"].rate().interval()
         for part in correctable
@@ -203,17 +219,20 @@ def _periods(rows: pl.DataFrame, unit: Unit, least: int, correct: bool) -> list[
         for part in parts
         for start in [part["start"][0]]
     }
-    calendar = pl.date_range(min(groups)[0], max(groups)[0], every, eager=True)
+    calendar = pl.date_range(min(groups)[0], max(groups)[0], _UNITS[unit][0], eager=True)
     return [shown.get(start, PeriodRate(start, None, None)) for start in calendar]
 
 
-def _showable(parts: Sequence[pl.DataFrame], least: int, kind: str) -> list[pl.DataFrame]:
-    """The smallest parts go, until those left and the hidden ones together are large enough."""
-    shown = sorted(parts, key=lambda part: -_writers(part, kind))
-    hidden = parts[0].clear()
+def _sifted(
+    parts: Sequence[pl.DataFrame], least: int, kind: str, hidden: pl.DataFrame
+) -> tuple[list[pl.DataFrame], pl.DataFrame]:
+    """The smallest periods join `hidden`, until it and each of those left are large enough."""
+    gone = set(hidden["start"].unique())
+    shown = [part for part in parts if part["start"][0] not in gone]
+    shown.sort(key=lambda part: -_writers(part, kind))
     while shown and (_writers(shown[-1], kind) < least or 0 < _writers(hidden, kind) < least):
         hidden = pl.concat([hidden, shown.pop()])
-    return shown
+    return shown, hidden
 
 
 def _differences(corrected: Mapping[str, Statistic]) -> list[Difference]:

@@ -1,7 +1,10 @@
 """A sample to label in a notebook, and its labels on the way back."""
 
+import re
 from collections.abc import Sequence
+from numbers import Integral
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -9,14 +12,25 @@ from peerwell.errors import InputError
 from peerwell.files import Location
 from peerwell.frames import Frame, as_frame, as_ids
 from peerwell.mentions.corpus import SUBJECTS
+from peerwell.mentions.report.design import LABELS
 from peerwell.mentions.scan import read_scan
 from peerwell.mentions.scan.output import Manifest
+from peerwell.sources.files.archives import Export, reading, source_of
+from peerwell.sources.options import ReadOptions
+from peerwell.sources.table import cells
+from peerwell.sources.table.columns import Columns, Schema, converted
+from peerwell.sources.table.reader import read_table
 from peerwell.stats.sampling import STRATIFIED, stratified
 
 _WHOSE = SUBJECTS | {"self": "self"}
-_MEANINGS = dict.fromkeys(("1", "1.0", "true", "yes", *_WHOSE), True) | dict.fromkeys(
-    ("0", "0.0", "false", "no", "metaphor", "viewpoint", "worry", "none"), False
+_MEANINGS = dict.fromkeys(("1", "true", "yes", *_WHOSE), True) | dict.fromkeys(
+    ("0", "false", "no", "metaphor", "viewpoint", "worry", "none"), False
 )
+_LABELS = Schema(
+    {"id": "source", "issue": "", "label": "positive", "option": "", "drawn": "", "text": ""},
+    required=("id", "issue", "label"),
+)
+_LONGEST_QUOTED = 12
 
 
 def sample_mentions(
@@ -31,9 +45,9 @@ def sample_mentions(
     The detector's verdicts are left out, so that they sway nobody. The rows are shuffled, so the
     first ones are a random sample too. A larger draw with the same seed includes this one.
     """
-    if not (isinstance(per_issue, int) and per_issue >= 1):
+    if not (isinstance(per_issue, Integral) and per_issue >= 1):
         raise InputError(f"per_issue must be a whole number from 1, not {per_issue!r}.")
-    if not (isinstance(seed, int) and seed >= 0):
+    if not (isinstance(seed, Integral) and seed >= 0):
         raise InputError(f"The seed must be a whole number from 0, not {seed!r}.")
     rows, manifest = open_scan(scan, ["id", "issue", "text"], issues)
     if manifest and not manifest["with_text"]:
@@ -76,49 +90,40 @@ def read_labels(labels: Location | Frame) -> pl.DataFrame:
 
     `positive` is null where the label is empty.
     """
-    table = _read_csv(labels) if isinstance(labels, str | Path) else labels
-    frame = as_frame(table, what="The table of labels")
-    for ours, projects in ("id", "source"), ("label", "positive"):
-        if ours not in frame.columns and projects in frame.columns:
-            frame = frame.rename({projects: ours})
-    frame = as_frame(frame, ["id", "issue", "label"], "The table of labels")
-    if "drawn" not in frame.columns:
+    source, columns = source_of(labels), Columns(_LABELS, {})
+    with reading(source):
+        rows = list(converted(read_table(Export(source), columns, ReadOptions()), _label))
+    if rows and not columns.found("drawn"):
         raise InputError(
             "The table of labels has no column drawn, so it may not be a random sample. Keep the "
             f'column, or set it to "{STRATIFIED}" if you drew at random in each issue.'
         )
-    absent = [name for name in ("option", "text") if name not in frame.columns]
-    frame = frame.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
-    frame = frame.with_columns(_word("label"), _word("option"), _word("drawn"))
-    if unknown := set(frame["label"].drop_nulls()) - set(_MEANINGS):
-        raise InputError(
-            f"The label {min(unknown)[:30]!r} is not understood. Use 1 for a personal mention, 0 "
-            "for any other, or author, relative, someone-else, metaphor, viewpoint, worry or none."
-        )
-    whose = (pl.col(name).replace_strict(_WHOSE, default=None) for name in ("label", "option"))
-    read = frame.select(
-        id=as_ids(frame["id"]),
-        issue=pl.col("issue").cast(pl.String),
-        positive=pl.col("label").replace_strict(_MEANINGS, default=None, return_dtype=pl.Boolean),
-        whose=pl.coalesce(whose).cast(pl.String),
-        at_random=pl.col("drawn").eq_missing(STRATIFIED),
-        text=pl.col("text").cast(pl.String),
-    )
+    read = pl.DataFrame(rows, LABELS | {"text": pl.String()}, orient="row")
+    read = read.filter((pl.col("id") != "") | pl.col("positive").is_not_null())
     if read.select("id", "issue", "positive").drop_nulls().unique()[:, :2].is_duplicated().any():
         raise InputError("A post has two labels that disagree. Settle them, and give it one row.")
     return read
 
 
-def _word(name: str) -> pl.Expr:
-    word = pl.col(name).cast(pl.String).str.strip_chars().str.to_lowercase()
-    return word.str.replace_all(r"[\s_]+", "-").replace("", None)
+def _label(row: dict[str, Any]) -> tuple[object, ...]:
+    label, option, drawn = (_word(row.get(name)) for name in ("label", "option", "drawn"))
+    if label and label not in _MEANINGS:
+        # More than one short word may be a post's text in the wrong column.
+        named = f" {label!r}" if label.isalnum() and len(label) <= _LONGEST_QUOTED else ""
+        raise InputError(
+            f"the label{named} is not understood. Use 1 for a personal mention, 0 for any other, "
+            "or author, relative, someone-else, metaphor, viewpoint, worry or none."
+        )
+    whose = _WHOSE.get(label) or _WHOSE.get(option)
+    post, issue = cells.identifier(row.get("id")), cells.name(row.get("issue"))
+    return post, issue, _MEANINGS.get(label), whose, drawn == STRATIFIED, _text(row.get("text"))
 
 
-def _read_csv(path: Location) -> pl.DataFrame:
-    try:
-        content = Path(path).expanduser().read_bytes()
-        return pl.read_csv(content, infer_schema=False, encoding="utf8-lossy")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except pl.exceptions.PolarsError:
-        raise InputError(f"{path} is not a CSV file. Save it as one, or give a frame.") from None
+def _text(cell: object) -> str | None:
+    """As it is written, since a model knows the posts that it learnt from by their text."""
+    return cell if isinstance(cell, str) else None
+
+
+def _word(cell: object) -> str:
+    word = "" if (written := cells.text(cell)) in cells.MISSING else written
+    return re.sub(r"[\s_]+", "-", cells.without_decimal_zero(word).lower())

@@ -106,3 +106,17 @@ def test_a_frame_of_events_shares_its_ids_between_relations():
 def test_bad_counts_are_named(relations, message):
     with pytest.raises(InputError, match=message):
         fit_factors(relations)
+
+
+def test_counts_as_pandas_makes_them_give_the_same_model():
+    events = circles().rename(columns={"source": "member", "period": "group"})[["member", "group"]]
+    tables = (
+        events.value_counts().reset_index(),
+        events.value_counts(),
+        pd.crosstab(events["member"], events["group"]),
+    )
+    config = FactorConfig(encoding="N", rank=2)
+    counts = [fit_factors({("member", "group"): it}, config) for it in tables]
+    losses = [it.trace[-1] for it in counts]
+    assert losses == pytest.approx([losses[0]] * 3, rel=0.05)
+    assert len({frozenset(it.ids["member"]) for it in counts}) == 1

@@ -90,6 +90,7 @@ def fit_factors(relations: Mapping[Relation, Any], config: FactorConfig = DEFAUL
     """
     if not isinstance(relations, Mapping) or not relations:
         raise InputError('Give a dict of relations, such as {("member", "group"): frame}.')
+    relations = {relation: _long(table) for relation, table in relations.items()}
     cells, named = {}, dict[str, list[pl.Series]]()
     for relation, table in relations.items():
         _check_name(relation, relations)
@@ -105,6 +106,15 @@ def fit_factors(relations: Mapping[Relation, Any], config: FactorConfig = DEFAUL
         counts[relation].eliminate_zeros()
     experts = [model.fit_factors(counts, expert) for expert in model.experts(config)]
     return Factors(config, ids, counts, experts)
+
+
+def _long(table: Any) -> Any:
+    """What pandas counts with: a crosstab, or the Series of `value_counts` or `size`."""
+    if getattr(getattr(table, "columns", None), "name", None) and table.index.name:
+        table = table.stack().dropna()
+    if getattr(getattr(table, "index", None), "nlevels", 0) == 2 and not is_frame(table):
+        return table.to_frame("count")
+    return table
 
 
 def _check_name(relation: Any, relations: Mapping[Relation, Any]) -> None:

@@ -105,6 +105,8 @@ class Labelling:
             pool = only(pool, [issues] if isinstance(issues, str) else issues)
         whole = pool.source in ("table", "list") and size is None
         method = sample or (GIVEN if whole else STRATIFIED)
+        if method == GIVEN and pool.at_random:  # so that its labels can correct a rate
+            method, size = STRATIFIED, len(pool.frame)
         held = stored.held() if stored else {}
         passed_over = held
         if stored and method == STRATIFIED:

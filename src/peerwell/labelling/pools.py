@@ -26,6 +26,7 @@ class Pool(NamedTuple):
     frame: pl.DataFrame  # issue and probability
     fetch: Callable[[list[int]], list[Candidate]]
     left_out: int = 0
+    at_random: bool = False  # it is itself a stratified sample
 
 
 def open_pool(
@@ -35,7 +36,7 @@ def open_pool(
     score: bool,
     options: ReadOptions,
 ) -> Pool:
-    left_out = 0
+    left_out, at_random = 0, False
     if source is None:
         kind, listed = "posts", _posts(database, mentions)
     elif isinstance(source, Iterable) and not (isinstance(source, str) or is_frame(source)):
@@ -43,7 +44,7 @@ def open_pool(
     elif isinstance(path := source_of(source), Path) and path.is_dir():
         return _scan_pool(path, mentions)
     else:
-        kind, (listed, left_out) = "table", read_candidates(path, options)
+        kind, (listed, left_out, at_random) = "table", read_candidates(path, options)
     if mentions and score:
         listed = scored(listed)
     frame = pl.DataFrame(
@@ -51,7 +52,7 @@ def open_pool(
         {"issue": pl.String, "probability": pl.Float64},
         orient="row",
     )
-    return Pool(kind, frame, lambda rows: [listed[row] for row in rows], left_out)
+    return Pool(kind, frame, lambda rows: [listed[row] for row in rows], left_out, at_random)
 
 
 def _posts(database: Database, mentions: bool) -> list[Candidate]:

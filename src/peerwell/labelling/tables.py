@@ -12,6 +12,7 @@ from peerwell.sources.table.columns import Columns, Schema, converted
 from peerwell.sources.table.conventions import CLUES
 from peerwell.sources.table.public_rows import AUDIENCE_COLUMNS, read_public_rows
 from peerwell.sources.table.reader import read_table
+from peerwell.stats.sampling import STRATIFIED
 from peerwell.text.markup import plain_text
 
 _ITEMS = Schema(
@@ -19,6 +20,7 @@ _ITEMS = Schema(
         "text": "post tweet body message",
         "issue": "condition disease",
         "probability": "",
+        "drawn": "",
         **AUDIENCE_COLUMNS,
     },
     required=("text",),
@@ -42,12 +44,16 @@ class Answer(NamedTuple):
     rejected: bool  # by whoever commissioned the work
 
 
-def read_candidates(path: Source, options: ReadOptions) -> tuple[list[Candidate], int]:
-    """The rows to label, and how many others have no text or are marked as not public."""
+def read_candidates(path: Source, options: ReadOptions) -> tuple[list[Candidate], int, bool]:
+    """The rows to label, and how many others have no text or are marked as not public.
+
+    Last comes whether all the rows say that they were drawn at random, as a scan's sample does.
+    """
     with reading(path):
         rows, withheld = read_public_rows(path, _ITEMS, options, settled=True)
         candidates = list(filter(None, converted(rows, _candidate)))
-    return candidates, withheld + len(rows) - len(candidates)
+    at_random = all(cells.text(row.get("drawn")).lower() == STRATIFIED for _, row in rows)
+    return candidates, withheld + len(rows) - len(candidates), at_random
 
 
 def read_answers(

@@ -39,6 +39,16 @@ def test_a_table_is_labelled_exported_and_removed(admin, community, tmp_path, mo
     ]
 
 
+@pytest.mark.parametrize(("last", "drawn"), [("stratified", "stratified"), ("", "given")])
+def test_a_scans_sample_is_still_random_when_taken_whole(admin, community, last, drawn):
+    upload(admin, f"id,issue,text,drawn,label\na,flu,My flu,stratified,\nb,flu,Flu jabs,{last},\n")
+    for item in community.labelling.unfinished("check")["item"]:
+        for labeller in "one", "two":
+            community.labelling.answer("check", labeller, item, "author")
+    labels = community.labelling.labelled("check").sort("source")
+    assert labels.select("source", "drawn").rows() == [("a", drawn), ("b", drawn)]
+
+
 def test_a_sample_of_the_posts_is_drawn_and_extended(admin, community):
     community.add_posts(day_post(f"p{n}", f"m{n}", n, text=f"I have asthma {n}") for n in range(50))
     form = FORM | {"source": "posts", "sample": "stratified", "size": "10"}

@@ -142,7 +142,7 @@ def test_a_wrong_command_or_option_would_be_noticed():
 
 
 @pytest.mark.parametrize(
-    "guide", ["guides/managers.md", "guides/moderators.md", "guides/researchers.md"]
+    "guide", ["guides/managers.md", "guides/moderators.md", "guides/labelling.md"]
 )
 def test_a_guides_shell_examples_run(guide, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

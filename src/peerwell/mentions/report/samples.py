@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from peerwell.errors import InputError
+from peerwell.exhibits.saving import write
 from peerwell.files import Location
 from peerwell.frames import Frame, as_frame, as_ids
 from peerwell.mentions.corpus import SUBJECTS
@@ -21,6 +22,7 @@ from peerwell.sources.table import cells
 from peerwell.sources.table.columns import Columns, Schema, converted
 from peerwell.sources.table.reader import read_table
 from peerwell.stats.sampling import STRATIFIED, stratified
+from peerwell.text.spreadsheets import csv_text
 
 _WHOSE = SUBJECTS | {"self": "self"}
 _MEANINGS = dict.fromkeys(("1", "true", "yes", *_WHOSE), True) | dict.fromkeys(
@@ -39,11 +41,13 @@ def sample_mentions(
     *,
     issues: Sequence[str] | None = None,
     seed: int = 0,
+    out: Location | None = None,
 ) -> pl.DataFrame:
     """Posts drawn at random from each issue: id, issue, text, drawn and an empty label.
 
     The detector's verdicts are left out, so that they sway nobody. The rows are shuffled, so the
     first ones are a random sample too. A larger draw with the same seed includes this one.
+    `out` is a CSV file for a spreadsheet, in which no post runs as a formula.
     """
     if not (isinstance(per_issue, Integral) and per_issue >= 1):
         raise InputError(f"per_issue must be a whole number from 1, not {per_issue!r}.")
@@ -60,7 +64,18 @@ def sample_mentions(
     found = rows.with_row_index().filter(pl.col("index").is_in(drawn.implode()))
     texts = found.select("index", "id", "issue", "text").collect(engine="streaming")
     ordered = drawn.to_frame().join(texts, "index", maintain_order="left").drop("index")
-    return ordered.with_columns(drawn=pl.lit(STRATIFIED), label=pl.lit(None, pl.String))
+    sample = ordered.with_columns(drawn=pl.lit(STRATIFIED), label=pl.lit(None, pl.String))
+    if out is not None:
+        _save(sample, Path(out).expanduser())
+    return sample
+
+
+def _save(sample: pl.DataFrame, path: Path) -> None:
+    """Running a notebook again must not wipe the labels that were typed into the file."""
+    content = csv_text(sample.columns, sample.iter_rows()).encode("utf-8-sig")
+    if path.is_file() and path.read_bytes() != content:
+        raise InputError(f"{path} holds something else, perhaps your labels. Give another name.")
+    write(path, content)
 
 
 def open_scan(

@@ -1,4 +1,4 @@
-"""Tunes MiniLM to tell classes of texts apart, as low-rank changes to its linear layers (LoRA)."""
+"""Tunes an encoder to tell classes of texts apart, as low-rank changes to its linear layers (LoRA)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 from peft import LoraConfig, get_peft_model
-from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
+from torch.nn.functional import binary_cross_entropy_with_logits
 from transformers import AutoModel, AutoTokenizer, get_linear_schedule_with_warmup
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"  # what the served ONNX file was made from
@@ -27,31 +27,55 @@ class Tuning:
     dropout: float = 0.1
     precision: DTypeLike = np.float32  # of the saved matrices
     in_bfloat16: bool = False  # twice as fast, where the processor has it
+    base: str = BASE
+
+
+@dataclass(frozen=True)
+class Tuned:
+    model: torch.nn.Module
+    head: NDArray[np.float32]  # from a pooled vector to the logits; the intercepts come last
+    tuning: Tuning
+
+    def logits(self, texts: Sequence[str], spans: Sequence[Spans]) -> NDArray[np.float32]:
+        tokenizer = AutoTokenizer.from_pretrained(self.tuning.base)
+        found = np.zeros((len(texts), self.head.shape[1]), np.float32)
+        model = self.model.eval()
+        with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=_halved(self.tuning)):
+            for batch in _batches([len(ids) for ids in tokenizer(list(texts)).input_ids], 24, 0):
+                chosen = [texts[row] for row in batch], [spans[row] for row in batch]
+                found[batch] = _pooled(model, tokenizer, *chosen).numpy() @ self.head[:-1]
+        return found + self.head[-1]
+
+    def save(self, path: Path) -> None:
+        """For each linear layer, the `.down` and `.up` matrices whose product is added to it."""
+        adapter = {}
+        for name, layer in self.model.base_model.model.named_modules():
+            if hasattr(layer, "lora_A"):
+                adapter[f"{name}.down"] = layer.lora_A["default"].weight.detach().numpy().T
+                adapter[f"{name}.up"] = SCALE * layer.lora_B["default"].weight.detach().numpy().T
+        stored = {name: weights.astype(self.tuning.precision) for name, weights in adapter.items()}
+        np.savez_compressed(path, allow_pickle=False, **stored)
 
 
 def tune(
-    path: Path,
     texts: Sequence[str],
     targets: ArrayLike,
     tuning: Tuning,
     spans: Sequence[Spans] | None = None,
-    lengths: Sequence[int] | None = None,
     start: NDArray[np.float32] | None = None,
-) -> NDArray[np.float32]:
-    """Saves, for each linear layer, the `.down` and `.up` matrices whose product is added to it.
+) -> Tuned:
+    """`targets` have for each text a row of probabilities, with NaN for unknown.
 
-    `targets` are classes, or else for each text a row of probabilities, with NaN for unknown.
     A text is read as the mean of its tokens, and with `spans` also of the tokens inside those.
-    `lengths`, by default in words, decide which texts share a batch.
-    Returns the weights from a pooled vector to the logits, with the intercepts as a last row.
-    They may `start` from such weights.
+    The head may `start` from given weights.
     """
-    lengths = lengths or [len(text.split()) for text in texts]
+    tokenizer, losses = AutoTokenizer.from_pretrained(tuning.base), []
+    pieces = tokenizer(list(texts)).input_ids if spans else map(str.split, texts)
+    lengths = list(map(len, pieces))
     wanted = torch.tensor(targets)
     torch.manual_seed(0)
     model = _with_adapter(tuning)
-    outputs = wanted.shape[1] if wanted.ndim > 1 else int(wanted.max()) + 1
-    head = torch.nn.Linear((2 if spans else 1) * model.config.hidden_size, outputs)
+    head = torch.nn.Linear((2 if spans else 1) * model.config.hidden_size, wanted.shape[1])
     if start is not None:
         scaled = torch.tensor(start / LOGIT_SCALE, dtype=torch.float32)
         head.load_state_dict({"weight": scaled[:-1].T, "bias": scaled[-1]})
@@ -61,7 +85,6 @@ def tune(
         it for epoch in range(tuning.epochs) for it in _batches(lengths, tuning.batch, epoch)
     ]
     schedule = get_linear_schedule_with_warmup(optimiser, len(batches) // 15, len(batches))
-    tokenizer, losses = AutoTokenizer.from_pretrained(BASE), []
     for batch in batches:
         marked = [spans[row] for row in batch] if spans else None
         with torch.autocast("cpu", torch.bfloat16, enabled=_halved(tuning)):
@@ -75,8 +98,8 @@ def tune(
         losses.append(loss.item())
         if not len(losses) % 100:
             print(f"Step {len(losses)} of {len(batches)}: loss {np.mean(losses[-100:]):.3f}")
-    _save(path, model, tuning.precision)
-    return (LOGIT_SCALE * torch.vstack([head.weight.T, head.bias])).detach().numpy()
+    weights = LOGIT_SCALE * torch.vstack([head.weight.T, head.bias])
+    return Tuned(model, weights.detach().numpy(), tuning)
 
 
 def _with_adapter(tuning: Tuning) -> torch.nn.Module:
@@ -85,11 +108,15 @@ def _with_adapter(tuning: Tuning) -> torch.nn.Module:
     )
     attention = "eager" if _halved(tuning) else "sdpa"  # the faster in each precision
     base = AutoModel.from_pretrained(
-        BASE, add_pooling_layer=False, attn_implementation=attention, **dropouts
+        tuning.base, add_pooling_layer=False, attn_implementation=attention, **dropouts
     )
     layers = ["query", "key", "value", "dense"]
     config = LoraConfig(r=tuning.rank, lora_alpha=tuning.rank * SCALE, target_modules=layers)
-    return get_peft_model(base, config).train()
+    model = get_peft_model(base, config).train()
+    for layer in model.modules():
+        if _halved(tuning) and hasattr(layer, "lora_A"):
+            layer.base_layer.bfloat16()  # once, and not at every step
+    return model
 
 
 def _halved(tuning: Tuning) -> bool:
@@ -97,20 +124,8 @@ def _halved(tuning: Tuning) -> bool:
 
 
 def _loss(logits: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
-    if wanted.ndim == 1:
-        return cross_entropy(logits, wanted, label_smoothing=0.1)
     each = binary_cross_entropy_with_logits(logits, wanted.nan_to_num(), reduction="none")
     return (each * ~wanted.isnan()).sum(1).mean()
-
-
-def _save(path: Path, model: torch.nn.Module, precision: DTypeLike) -> None:
-    adapter = {}
-    for name, layer in model.base_model.model.named_modules():
-        if hasattr(layer, "lora_A"):
-            adapter[f"{name}.down"] = layer.lora_A["default"].weight.detach().numpy().T
-            adapter[f"{name}.up"] = SCALE * layer.lora_B["default"].weight.detach().numpy().T
-    stored = {name: weights.astype(precision) for name, weights in adapter.items()}
-    np.savez_compressed(path, allow_pickle=False, **stored)
 
 
 def _batches(lengths: Sequence[int], size: int, seed: int) -> list[list[int]]:

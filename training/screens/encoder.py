@@ -28,9 +28,10 @@ def build(data: Path) -> None:
     table = training_table(data)
     print(f"{len(table):,} passages, {table['text'].str.count_matches(' ').sum():,} words")
     targets = table[list(OUTPUTS)].to_numpy()
-    head = tune(ADAPTER, table["text"].to_list(), targets, TUNING, start=probe(table))
+    tuned = tune(table["text"].to_list(), targets, TUNING, start=probe(table))
+    tuned.save(ADAPTER)
     with HEAD.open("wb") as file:
-        SavedModel({}, {"weights": head}).write(file)
+        SavedModel({}, {"weights": tuned.head}).write(file)
 
 
 def probe(table: pl.DataFrame) -> Floats:

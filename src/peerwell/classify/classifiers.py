@@ -60,15 +60,21 @@ class Classifier:
         return Classifier(weights)
 
     def telling_features(
-        self, texts: Iterable[Iterable[str]], count: int, by_use: bool = False
+        self,
+        texts: Iterable[Iterable[str]],
+        count: int,
+        by_use: bool = False,
+        columns: Mapping[str, int] | None = None,
     ) -> list[tuple[str, float]]:
         """The `count` features of these texts that speak most for, then most against.
 
         The weights are hashed, so only texts can name them. `by_use` favours the common ones.
+        `columns` are those of features that are not hashed by their names.
         """
         seen = Counter(name for names in texts for name in set(names))
         names = sorted(name for name, times in seen.items() if times >= _FEWEST_TEXTS)
-        weights = np.atleast_2d(self.weights)[:, buckets_of(names)].mean(axis=0).tolist()
+        places = [columns[name] for name in names] if columns else buckets_of(names)
+        weights = np.atleast_2d(self.weights)[:, places].mean(axis=0).tolist()
         pairs = zip(names, weights, strict=True)
         ranked = sorted(pairs, key=lambda pair: -pair[1] * (seen[pair[0]] if by_use else 1))
         against = [pair for pair in ranked[::-1][:count] if pair[1] < 0]

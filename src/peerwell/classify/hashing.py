@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from peerwell.arrays import Ints
@@ -20,9 +21,13 @@ def ngrams(tokens: Sequence[str], longest: int = 2) -> set[str]:
     return found
 
 
-def buckets_of(names: Iterable[str]) -> Ints:
+def hashes_of(names: Iterable[str]) -> NDArray[np.uint32]:
     encoded = map(str.encode, names, repeat("utf-8"), repeat("replace"))
-    return (np.fromiter(map(zlib.crc32, encoded), np.uint32) % BUCKETS).astype(np.int32)
+    return np.fromiter(map(zlib.crc32, encoded), np.uint32)
+
+
+def buckets_of(names: Iterable[str]) -> Ints:
+    return (hashes_of(names) % BUCKETS).astype(np.int32)
 
 
 def hash_features(rows: Iterable[Iterable[str]]) -> csr_array:

@@ -118,6 +118,8 @@ def _plainest(names: list[str], frequency: dict[str, float]) -> str:
 def _add_lexicon(tables: Tables) -> None:
     issues = tomllib.loads(LEXICON.read_text("utf-8"))
     for issue, entry in issues.items():
+        if entry.get("concepts") and "terms" not in entry:
+            continue  # its wordings come from here
         if (id := tables.wordings.get(key(issue))) == NOTHING:
             continue  # "thyroid" is an organ, and its diseases are listed apart
         if id is None:

@@ -5,7 +5,7 @@ import json
 import re
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
 from functools import cache, cached_property
 from itertools import accumulate
@@ -13,14 +13,15 @@ from pathlib import Path
 
 import msgspec
 
-from peerwell.concepts.phrases import Matcher, fold
-from peerwell.concepts.tables import LEXICON
+from peerwell.concepts.phrases import Matcher, fold, key
+from peerwell.concepts.tables import LEXICON, Tables, shipped_tables
 from peerwell.errors import InputError
 
 SHIPPED = LEXICON
 
 _WORD = re.compile(r"(\w+)")
 _GAP = r"[\s\-\u2010-\u2013]+"
+_LOST_APOSTROPHE = re.compile(r"(?<=[a-z]{2}[^s ])(?=s )|(?<=can|don|won)(?=t )|(?<=dn)(?=t )")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +39,15 @@ class Term:
     issue: str  # empty: a phrase that only looks like a health issue
     text: str
     exact_case: bool = False
+    drug: bool = False
 
 
 class _Entry(msgspec.Struct, forbid_unknown_fields=True):
     terms: list[str] = []
     exact: list[str] = []
     unless: list[str] = []
+    concepts: list[str] = []
+    drug: bool = False
 
 
 class Lexicon:
@@ -52,6 +56,7 @@ class Lexicon:
     def __init__(self, terms: Iterable[Term]) -> None:
         self.terms = tuple(terms)
         self.issues = tuple(dict.fromkeys(term.issue for term in self.terms if term.issue))
+        self.drugs = frozenset(term.issue for term in self.terms if term.drug)
 
     @staticmethod
     @cache
@@ -70,6 +75,27 @@ class Lexicon:
                 f"{path} is not a lexicon: {error}. `peerwell mentions lexicon --toml` prints "
                 "one to start from."
             ) from None
+
+    @staticmethod
+    def of(names: Iterable[str]) -> "Lexicon":
+        """Only these: each an issue of the shipped lexicon, or a concept by any of its names."""
+        if isinstance(names, str) or not (wanted := [fold(str(name)).strip() for name in names]):
+            raise InputError('Give a list of issues, such as ["long covid", "semaglutide"].')
+        shipped = msgspec.toml.decode(SHIPPED.read_bytes(), type=dict[str, _Entry])
+        entries = {name: shipped.get(name) or _Entry(concepts=[name]) for name in wanted}
+        try:
+            chosen = Lexicon(_terms(entries))
+        except ValueError as error:
+            raise InputError(f"These issues cannot be followed: {error}.") from None
+        # "Hay fever" is still no fever, nor "long haul covid" COVID, where it is not followed.
+        listed = {fold(term.text) for term in chosen.terms}
+        longer = [
+            Term("", term.text, term.exact_case)
+            for term in Lexicon.shipped().terms
+            if term.issue not in entries and fold(term.text) not in listed
+            if any(match.issue in shipped for match in chosen.find(term.text))
+        ]
+        return Lexicon([*chosen.terms, *longer])
 
     @cached_property
     def fingerprint(self) -> str:
@@ -117,12 +143,13 @@ def _received(terms: tuple[Term, ...]) -> Lexicon:
 def _terms(entries: dict[str, _Entry]) -> list[Term]:
     terms = []
     for issue, entry in entries.items():
-        if not (issue and (entry.terms or entry.exact)):
+        if not (issue and (entry.terms or entry.exact or entry.concepts)):
             raise ValueError(f"the issue {issue!r} needs a name and some terms")
-        terms += [Term(issue, text.strip()) for text in entry.terms]
-        terms += [Term(issue, text.strip(), exact_case=True) for text in entry.exact]
+        drug = entry.drug or any(_is_drug(_concept(name)) for name in entry.concepts)
+        terms += [Term(issue, text.strip(), False, drug) for text in entry.terms]
+        terms += [Term(issue, text.strip(), True, drug) for text in entry.exact]
         terms += [Term("", text.strip()) for text in entry.unless]
-    if not terms:
+    if not entries:
         raise ValueError("it has no issues")
     owners: dict[str, str] = {}
     for term in terms:
@@ -130,4 +157,53 @@ def _terms(entries: dict[str, _Entry]) -> list[Term]:
             raise ValueError(f"the term {term.text!r} must start with a letter or digit")
         if owners.setdefault(re.sub(_GAP, " ", fold(term.text)), term.issue) != term.issue:
             raise ValueError(f"the term {term.text!r} is listed in two places")
+    terms += [t for t in _concept_terms(entries, Lexicon(terms)) if fold(t.text) not in owners]
+    if empty := entries.keys() - {term.issue for term in terms}:
+        raise ValueError(f"other issues hold every term of {min(empty)!r}")
     return terms
+
+
+_tables = cache(shipped_tables)
+
+
+def _concept(name: str) -> str:
+    """The id of the concept with this id, name or wording."""
+    if name in _tables().concepts:
+        return name
+    if found := _tables().wordings.get(key(name)):
+        return found
+    raise ValueError(f"the vocabulary has no condition, symptom or drug called {name!r}")
+
+
+def _is_drug(concept: str) -> bool:
+    return _tables().concepts[concept][2] == "drug"
+
+
+def _concept_terms(entries: dict[str, _Entry], listed: Lexicon) -> Iterator[Term]:
+    """The wordings of the issues' concepts, and the longer ones that mean something else.
+
+    A concept that two issues name goes to the narrower, so one drug can be taken out of its class.
+    """
+    widest_first = sorted(entries, key=lambda issue: -len(entries[issue].concepts))
+    issues = {_concept(name): issue for issue in widest_first for name in entries[issue].concepts}
+    if not issues:
+        return
+    tables = _tables()
+    own = {phrase: id for phrase, id in tables.wordings.items() if id in issues}
+    for phrase, id in own.items():
+        yield from _spellings(tables, phrase, issues[id], _is_drug(id))
+    matcher, firsts = Matcher(own), {phrase.partition(" ")[0] for phrase in own}
+    for phrase in tables.wordings:
+        if phrase in own or firsts.isdisjoint(words := phrase.split()):
+            continue
+        if any(matcher.candidates(words)) and not listed.find(phrase):
+            yield from _spellings(tables, phrase, "", False)
+
+
+def _spellings(tables: Tables, phrase: str, issue: str, drug: bool) -> Iterator[Term]:
+    """The vocabulary keeps a wording without its capitals and apostrophes."""
+    text = re.sub(r" ([/.,]) ", r"\1", phrase)
+    if capitals := tables.cased.get(phrase):
+        text = text.replace(capitals.lower(), capitals)
+    for spelling in dict.fromkeys([text, _LOST_APOSTROPHE.sub("'", text, count=1)]):
+        yield Term(issue, spelling, bool(capitals), drug)

@@ -1,91 +1,80 @@
-"""Cuts a post down to the words round a condition, and marks the words that name it."""
+"""Cuts a post down to the words round an issue, and marks the words that name it."""
 
+import html
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from peerwell.concepts.phrases import fold
-from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.lexicon import Lexicon, Match
 
-TERM = "<term>"
-LINK = "<link>"
-HANDLE = "<user>"
+Spans = Sequence[tuple[int, int]]
 
-Passage = list[str]  # tokens; one that names the condition is TERM followed by its words
-
-_TOKEN = re.compile(r"https?://\S+|@\w+|\w+(?:'\w+)?|[^\w\s#*]|\n")
-_TERM_TAIL = re.compile(r"(?:['’]s)?(?: disease\b)?", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"(?<=[.!?]\s)|(?<=\n)")
-_LONGEST = 80  # tokens
-_REACH = 30  # tokens kept on each side of a term in a longer post
+_LONGEST = 400  # characters of a post that is read whole
+_BEFORE, _AFTER = 180, 120  # characters kept round a term in a longer one
+_NOISE = re.compile(r"https?://\S+|@\w*|[#*]")
+_BREAK = re.compile(r"(?<=\w)[ \t\r]*\n")
 
 
-def term_spans(text: str, issue: str | None, lexicon: Lexicon) -> list[tuple[int, int]]:
+class Passage(NamedTuple):
+    text: str
+    spans: Spans = ()  # of the terms that are being judged, from left to right
+    drug: bool = False
+
+
+def term_spans(
+    text: str, issue: str | None, lexicon: Lexicon, found: Sequence[Match] | None = None
+) -> list[tuple[int, int]]:
     """Where the text names the issue, or any issue. One that is not listed is sought by name."""
-    spans = [(m.start, m.end) for m in lexicon.find(text) if issue in (None, m.issue)]
-    if spans or not issue:
+    found = lexicon.find(text) if found is None else found
+    spans = [(m.start, m.end) for m in found if issue in (None, m.issue)]
+    if spans or not issue or issue in lexicon.issues:
         return spans
     name = re.escape(issue.replace("_", " "))
     return [m.span() for m in re.finditer(rf"(?<!\w){name}(?!\w)", text, re.IGNORECASE)]
 
 
-def without_other_issues(text: str, issue: str, lexicon: Lexicon) -> str:
-    """Drops the sentences that name only other issues, which would lend this one their sense."""
-    if all(match.issue == issue for match in lexicon.find(text)):
-        return text
-    return "".join(
-        sentence
-        for sentence in _SENTENCE_END.split(text)
-        if not lexicon.find(sentence) or term_spans(sentence, issue, lexicon)
-    )
-
-
-def marked_tokens(text: str, spans: Sequence[tuple[int, int]]) -> Passage:
-    tokens: Passage = []
-    done = 0
-    for start, end in sorted(spans):
-        if start >= done:
-            tokens += [*_tokens(text[done:start]), TERM + fold(text[start:end])]
-            tail = _TERM_TAIL.match(text, end)
-            done = tail.end() if tail else end
-    return tokens + _tokens(text[done:])
-
-
-def masked(passage: Passage) -> Passage:
-    return [TERM if token.startswith(TERM) else token for token in passage]
-
-
-def spoken(passage: Passage) -> tuple[str, list[tuple[int, int]]]:
-    """The passage as text, and where its terms are."""
-    text, spans = "", []
-    for token in passage:
-        word = "" if token in (LINK, HANDLE) else token.removeprefix(TERM)
-        if token.startswith(TERM):
-            spans.append((len(text), len(text) + len(word)))
-        text += word + " "
-    return text, spans
-
-
-def _tokens(text: str) -> Passage:
-    tokens: Passage = []
-    for found in _TOKEN.findall(text.lower().replace("’", "'").replace("&amp;", "&")):
-        if found.startswith(("http://", "https://")):
-            token = LINK
-        elif found[0] == "@":
-            token = HANDLE
-        else:
-            token = "." if found == "\n" else found[:40]
-        if not (tokens and token == tokens[-1] and not token.isalnum()):
-            tokens.append(token)
-    return tokens
-
-
-def passages(tokens: Passage) -> list[Passage]:
+def passages(text: str, spans: Spans, drug: bool = False) -> list[Passage]:
     """A short text whole; of a long one, the surroundings of each term, or else every part."""
-    if len(tokens) <= _LONGEST:
-        return [tokens]
-    centres: list[int] = []
-    for place, token in enumerate(tokens):
-        if token.startswith(TERM) and (not centres or place - centres[-1] > _REACH // 2):
-            centres.append(place)
-    centres = centres or list(range(_REACH, len(tokens), _REACH))
-    return [tokens[max(0, centre - _REACH) : centre + _REACH] for centre in centres]
+    if len(text) <= _LONGEST:
+        return [Passage(text, spans, drug)]
+    if not spans:
+        middles = range(_BEFORE, len(text), _BEFORE)
+        return [Passage(text[slice(*_window(text, at, at))]) for at in middles]
+    groups: list[list[tuple[int, int]]] = []
+    for span in spans:
+        if groups and span[0] - groups[-1][0][0] < _AFTER // 2:
+            groups[-1].append(span)
+        else:
+            groups.append([span])
+    parts = []
+    for group in groups:
+        start, end = _window(text, group[0][0], group[-1][1])
+        parts.append(Passage(text[start:end], [(a - start, b - start) for a, b in group], drug))
+    return parts
+
+
+def _window(text: str, first: int, last: int) -> tuple[int, int]:
+    """Whole words, where there are spaces to cut at."""
+    start, end = max(0, first - _BEFORE), last + _AFTER
+    if start:
+        start = max(start, text.find(" ", start, first) + 1)
+    if end < len(text) and (space := text.rfind(" ", last, end)) >= 0:
+        end = space
+    return start, end
+
+
+def spoken(passage: Passage) -> tuple[str, Spans]:
+    """The passage as an encoder reads it, with a sign on each side of a term, and where those are."""
+    text, spans, done = "", [], 0
+    sign = "@" if passage.drug else "*"
+    for start, end in passage.spans:
+        text = f"{text} {_tidy(passage.text[done:start])} {sign}".lstrip()
+        term = _tidy(passage.text[start:end])
+        spans.append((len(text) + 1, len(text) + 1 + len(term)))
+        text, done = f"{text} {term} {sign}", end
+    return f"{text} {_tidy(passage.text[done:])}".strip(), spans
+
+
+def _tidy(text: str) -> str:
+    plain = _BREAK.sub(". ", html.unescape(text).replace("’", "'"))
+    return " ".join(_NOISE.sub(" ", plain).split())

@@ -1,4 +1,4 @@
-"""Tunes an encoder to tell classes of texts apart, as low-rank changes to its linear layers (LoRA)."""
+"""Tunes an encoder to tell texts apart, as low-rank changes to its linear layers (LoRA)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -7,11 +7,11 @@ from scipy.sparse import hstack
 from sklearn.linear_model import LogisticRegression
 
 import peerwell
-from peerwell.classify.classifiers import Rows, fit_classifier
+from peerwell.classify.classifiers import Rows, fit_classifier, load_classifiers, save_classifiers
 from peerwell.classify.hashing import hash_features
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.mentions import features
-from peerwell.mentions.detection import featurize, fit_features, load_detector
+from peerwell.mentions.detection import SHIPPED_FOLDER, featurize, fit_features, load_detector
 
 FILLER = "The bus was late and the shops were shut, so the afternoon went on errands. " * 40
 ISSUES = ["asthma", "gout", "lupus", "eczema", "migraine", "diabetes"]
@@ -51,6 +51,48 @@ def test_judges_each_issue_of_a_post_apart(detector):
     asthma, cancer, whole = detector.detect([text] * 3, ["asthma", "cancer", None])
     assert (asthma.subject, cancer.subject) == ("self", "other")
     assert (asthma.issues, whole.issues) == (("asthma",), ("asthma", "cancer"))
+
+
+def test_one_sentence_can_own_one_issue_and_deny_another(detector):
+    (found,) = detector.detect(["I had covid twice but never got long covid"])
+    subjects = {issue: verdict.subject for issue, verdict in found.verdicts.items()}
+    assert subjects == {"covid": "self", "long covid": None}
+    assert found[:3] == found.verdicts["covid"]
+
+
+def test_tells_the_use_of_a_drug_from_talk_of_it(detector):
+    expected = {
+        "I've been on Ozempic for six months": "self",
+        "My aunt takes Ozempic": "other",
+        "I am thinking about starting Ozempic": None,
+        "Does Ozempic work?": None,
+        "Ozempic sales doubled, the company says": None,
+        "Buy cheap Ozempic here": None,
+    }
+    found = [mention.verdicts["glp-1 drugs"].subject for mention in detector.detect(list(expected))]
+    assert dict(zip(expected, found, strict=True)) == expected
+
+
+def test_named_issues_take_the_lexicons_place():
+    texts = ["I have asthma", "I was diagnosed with POTS"]
+    unnamed, named = peerwell.detect_mentions(texts, "fast", issues=["POTS"])
+    assert not unnamed.is_personal and not unnamed.verdicts
+    assert named.verdicts["pots"].subject == "self"
+
+
+@pytest.mark.parametrize("change", [{"format": 1}, {"encoder": "another adapter"}])
+def test_refuses_a_model_that_read_other_features(tmp_path, change):
+    manifest, heads = load_classifiers(SHIPPED_FOLDER / "accurate.npz")
+    save_classifiers(tmp_path / "old.npz", manifest | change, heads)
+    with pytest.raises(InputError, match=r"another version.*Train it again"):
+        load_detector(tmp_path / "old.npz")
+
+
+def test_odd_texts_do_not_disturb_their_neighbours():
+    odd = ["START TERM END", "\ud83d gout", "gout" + "x" * 900, "@gout http://gout", "\n", "gout"]
+    fast = load_detector("fast")
+    alone = [fast.detect([text])[0].probability for text in odd]
+    assert [mention.probability for mention in fast.detect(odd)] == pytest.approx(alone, abs=1e-5)
 
 
 def test_finds_a_disclosure_deep_in_a_long_post(detector):

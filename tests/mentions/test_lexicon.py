@@ -65,3 +65,39 @@ def test_the_printed_lexicon_can_be_edited(tmp_path):
     listed = json.loads(run(app, ["mentions", "lexicon", "--lexicon", str(own), "--json"]).stdout)
     assert list(listed) == [*Lexicon.shipped().issues, "pots"]
     assert Lexicon.load(own).fingerprint != Lexicon.shipped().fingerprint
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Long-COVID, long haul covid, #LongCovid, post-COVID syndrome", ["long covid"] * 4),
+        ("covid, then long covid", ["covid", "long covid"]),
+        ("Ozempic's price, Mounjaro and a GLP-1", ["glp-1 drugs"] * 3),
+        ("insulin resistance, an insulin pump and Lantus", ["insulin"]),
+        ("opioid dependence", ["addiction"]),
+    ],
+)
+def test_long_covid_and_drugs_are_issues_of_their_own(text, expected):
+    assert issues(text) == expected
+
+
+def test_any_concept_can_be_an_issue():
+    lexicon = Lexicon.of(["POTS", "Wegovy", "glp-1 drugs", "covid", "fever", "Addison's disease"])
+    text = "POTS, pots, Ozempic, Zepbound, long term covid, hay fever, gout, Addison's disease"
+    found = [match.issue for match in lexicon.find(text)]
+    assert found == ["pots", "wegovy", "glp-1 drugs", "addison's disease"]
+    assert lexicon.drugs == {"wegovy", "glp-1 drugs"}
+
+
+def test_a_file_can_name_concepts(tmp_path):
+    own = tmp_path / "own.toml"
+    own.write_text("[acute]\nconcepts = ['COVID-19']\n[new]\nterms = ['zorbix']\ndrug = true")
+    lexicon = Lexicon.load(own)
+    assert [match.issue for match in lexicon.find("long covid, covid, zorbix")] == ["acute", "new"]
+    assert lexicon.drugs == {"new"}
+
+
+@pytest.mark.parametrize("names", ["gout", [], ["zorbix"], ["ozempic", "wegovy"]])
+def test_issues_that_cannot_be_followed_are_refused(names):
+    with pytest.raises(InputError, match="issues"):
+        Lexicon.of(names)

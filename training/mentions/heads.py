@@ -25,7 +25,9 @@ def build(data: Path, work: Path) -> None:
     held = teacher.validation(data)
     together = [each for listed in held.values() for each in listed]
     labels = np.array([each.personal for each in together])
-    equal = np.concatenate([np.full(len(each), len(together) / len(each)) for each in held.values()])
+    equal = np.concatenate(
+        [np.full(len(each), len(together) / len(each)) for each in held.values()]
+    )
     models = {
         "fast": (personal, other),
         "accurate": (_joined(personal, head[:, 0]), _joined(other, head[:, 1])),
@@ -59,14 +61,18 @@ def fit_personal(rows: Rows, targets: Floats, importance: Floats) -> Classifier:
         used = personal + against > 0.02
         total = (personal + against)[used]
         counted = importance[used] * total
-        fit = fit_classifier(rows[used], personal[used] / total, penalty=PENALTY, importance=counted)
+        fit = fit_classifier(
+            rows[used], personal[used] / total, penalty=PENALTY, importance=counted
+        )
         weights.append(fit.weights)
     return Classifier(np.array(weights))
 
 
 def fit_other(rows: Rows, targets: Floats, importance: Floats) -> Classifier:
     used = targets[:, 0] >= 0.5
-    return fit_classifier(rows[used], targets[used, 1], penalty=PENALTY, importance=importance[used])
+    return fit_classifier(
+        rows[used], targets[used, 1], penalty=PENALTY, importance=importance[used]
+    )
 
 
 def _joined(wording: Classifier, head: Floats) -> Classifier:

@@ -46,7 +46,7 @@ def read_labels(path: Path) -> tuple[list[Passage], Floats]:
 
 
 def labelled(data: Path, rounds: int, tweets: int, random: np.random.Generator) -> list[Example]:
-    """Each round has every written example, varied anew, and other tweets, half of them personal."""
+    """Each round has every written example, varied anew, and new tweets, many of them personal."""
     written = examples.read_written("*.txt") + examples.read_written("titles-*.txt")
     written += 2 * examples.read_apart()
     tweeted, reference = examples.read_tweets(data), examples.read_reference(data)

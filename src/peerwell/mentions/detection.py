@@ -178,7 +178,9 @@ def _read(path: Path) -> Detector:
     shapes = {name: head.weights.shape[-1:] for name, head in heads.items()}
     expected = dict.fromkeys(("personal", "other"), (BUCKETS + DENSE_WIDTHS.get(recipe, 0) + 1,))
     if recipe not in (*RECIPES, PAPER) or shapes != expected:
-        raise InputError(f"{path} is not a mention model. Train one with `peerwell mentions train`.")
+        raise InputError(
+            f"{path} is not a mention model. Train one with `peerwell mentions train`."
+        )
     if (manifest.get("format"), manifest.get("encoder")) != (_FORMAT, encoder_of(recipe)):
         raise InputError(
             f"{path} was trained by another version of Peerwell, which read posts differently. "

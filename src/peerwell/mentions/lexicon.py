@@ -160,7 +160,8 @@ def _terms(entries: dict[str, _Entry]) -> list[Term]:
     terms += [t for t in _concept_terms(entries, Lexicon(terms)) if fold(t.text) not in owners]
     if empty := entries.keys() - {term.issue for term in terms}:
         raise ValueError(f"other issues hold every term of {min(empty)!r}")
-    return terms
+    places = {issue: place for place, issue in enumerate(["", *entries])}
+    return sorted(terms, key=lambda term: places[term.issue])
 
 
 _tables = cache(shipped_tables)

@@ -64,7 +64,7 @@ def _window(text: str, first: int, last: int) -> tuple[int, int]:
 
 
 def spoken(passage: Passage) -> tuple[str, Spans]:
-    """The passage as an encoder reads it, with a sign on each side of a term, and where those are."""
+    """The passage as an encoder reads it, with signs round each term, and where the terms are."""
     text, spans, done = "", [], 0
     sign = "@" if passage.drug else "*"
     for start, end in passage.spans:

@@ -392,3 +392,17 @@ def test_a_scan_says_that_mastodon_is_read_only_where_people_opted_in(scan):
     _, manifest = scan(lines(status))
     assert manifest["skipped"] == {"not opted in to search": 1}
     assert "only people who chose to be found" in manifest["notices"][0]
+
+
+@pytest.mark.parametrize("title", ["Hello", " Gout again "])
+def test_each_row_has_its_own_issues_verdict(scan, title):
+    text = "  I have asthma, but my sister has lupus"
+    post = {"id": "p", "author": "ann", "created_utc": 1_700_000_000, "title": title}
+    frame, _ = scan(lines(post | {"selftext": text}))
+    (whole,) = load_detector("fast").detect([f"{title.strip()}\n{text.strip()}".strip()])
+    expected = {issue: verdict.probability for issue, verdict in whole.verdicts.items()}
+    assert dict(frame["issue", "probability"].rows()) == pytest.approx(expected, abs=1e-5)
+    assert dict(frame["issue", "subject"].rows()).items() >= {
+        ("asthma", "self"),
+        ("lupus", "other"),
+    }

@@ -293,6 +293,6 @@ def _best_passages(questions: list[_Question], lexicon: Lexicon) -> tuple[list[P
     rows = describe("fast", parts)
     if len(parts) == len(questions):
         return parts, rows.hashed
-    likeliest_first = np.lexsort((-_shipped("fast").personal.log_odds(rows), owners))
+    likeliest_first = np.lexsort((-_shipped("fast").personal.log_odds(rows), np.array(owners)))
     best = likeliest_first[np.searchsorted(owners, np.arange(len(questions)))]
     return [parts[row] for row in best], rows.hashed[best]

@@ -43,6 +43,9 @@ def mention_report(
     model = made.get("model", {"name": "given"})
     notices = [] if made.get("complete", True) else ["The scan is unfinished, so this is a part."]
     notices += made.get("notices", ())
+    sought = made.get("lexicon", {}).get("issues", ())
+    if "covid" in sought and "long covid" not in sought:
+        notices.append("This scan's lexicon has no long covid, so covid may include it.")
     mentions, usable = _mentions(rows), None
     if labels is not None:
         given = read_labels(labels)

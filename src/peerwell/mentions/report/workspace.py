@@ -39,6 +39,7 @@ class Counted(msgspec.Struct, frozen=True):
     posts_read: int
     report: Report
     conflicts: int | None = None  # items left out of the correction; None if it was not recorded
+    detector: str | None = None  # its fingerprint; None in counts that had long COVID as COVID
 
     def is_current(self, database: Database) -> bool:
         return self.revision == current_revision(database).latest
@@ -62,14 +63,15 @@ def count_mentions(
     for read, post in enumerate(public_posts(database), 1):
         progress(f"Reading posts: {read:,} so far", read, None)
         text = f"{post.title}\n{post.text}".strip()
-        issues = sorted({match.issue for match in lexicon.find(text)})
-        mentions = detector.detect([text] * len(issues), issues, lexicon=lexicon)
-        for issue, mention in zip(issues, mentions, strict=True):
-            verdict = mention.subject, mention.probability
+        if not (found := lexicon.find(text)):
+            continue
+        (mention,) = detector.detect([text], lexicon=lexicon, found=[found])
+        for issue, each in sorted(mention.verdicts.items()):
+            verdict = each.subject, each.probability
             rows.append((post.id, post.author, post.created_at, issue, *verdict))
     labels = pl.concat(map(read_labels, labelled)) if labelled else None
     report = disclosure_report(pl.DataFrame(rows, _COLUMNS, orient="row"), model, labels)
-    counted = Counted(datetime.now(UTC), revision, read, report, conflicts)
+    counted = Counted(datetime.now(UTC), revision, read, report, conflicts, detector.fingerprint)
     _file(database).save(SavedModel(msgspec.to_builtins(counted), {}))
 
 
@@ -77,8 +79,9 @@ def lexicon_of(database: Database) -> Lexicon:
     """With the community's own words for health issues, and its own conditions."""
     shipped, terms = Lexicon.shipped(), []
     for word in own_words(database):
-        issues = [match.issue for match in shipped.find(word.name)]
-        if word.kind == "drug" or not (issues or word.kind == "condition"):
+        drug = word.kind == "drug"
+        issues = [m.issue for m in shipped.find(word.name) if (m.issue in shipped.drugs) == drug]
+        if not (issues or word.kind == "condition"):
             continue
         issue = issues[0] if issues else word.name.lower()
         terms += [Term(issue, word.wording), *([] if issues else [Term(issue, word.name)])]

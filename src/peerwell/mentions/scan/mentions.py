@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from peerwell.errors import InputError
 from peerwell.mentions.detection import load_detector
-from peerwell.mentions.lexicon import Lexicon
+from peerwell.mentions.lexicon import Lexicon, Match
 from peerwell.mentions.scan.pieces import Job, PieceWriter, Row
 from peerwell.mentions.scan.prefilter import Prefilter
 from peerwell.records import Post
@@ -32,12 +32,19 @@ class _MentionWriter(PieceWriter):
             )
 
     def rows_for(self, post: Post) -> list[Row]:
-        found = self._lexicon.find(post.title) + self._lexicon.find(post.text)
+        found = self._matches_in(post)
         terms = {match.issue: match.term for match in reversed(found)}
-        return [{"issue": issue, "term": term} for issue, term in terms.items()]
+        return [{"issue": issue, "term": term, "found": found} for issue, term in terms.items()]
+
+    def _matches_in(self, post: Post) -> list[Match]:
+        """As placed in the title and text joined. No term runs from one into the other."""
+        title, found = post.title.lstrip(), self._lexicon.find
+        body, shift = (post.text, len(title) + 1) if title else (post.text.lstrip(), 0)
+        later = [Match(m.issue, m.term, m.start + shift, m.end + shift) for m in found(body)]
+        return found(title) + later
 
     def judge(self, texts: list[str], rows: list[Row]) -> None:
-        issues = [row["issue"] for row in rows]
-        mentions = self._detector.detect(texts, issues, lexicon=self._lexicon)
+        issues, found = [row["issue"] for row in rows], [row.pop("found") for row in rows]
+        mentions = self._detector.detect(texts, issues, lexicon=self._lexicon, found=found)
         for row, mention in zip(rows, mentions, strict=True):
             row.update(probability=mention.probability, subject=mention.subject)

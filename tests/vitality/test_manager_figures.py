@@ -11,7 +11,7 @@ from peerwell.vitality import model
 from peerwell.vitality.cohorts import ANSWERED, UNANSWERED, Curve
 from peerwell.vitality.likeness import Likeness
 from peerwell.vitality.shares import Share
-from peerwell.vitality.tables import HIDDEN, TABLE_NAMES, likeness_table, retention_table
+from peerwell.vitality.showing.tables import HIDDEN, TABLE_NAMES, likeness_table, retention_table
 
 
 def posts(*rows):

@@ -18,17 +18,18 @@ from peerwell.store.gate import Gate
 from peerwell.store.preferences import load_settings
 from peerwell.store.provenance import workspace_manifest
 from peerwell.store.revisions import current_revision
-from peerwell.vitality import cohorts, queries, tables
+from peerwell.vitality import cohorts, queries
 from peerwell.vitality.events import Events, build_events
-from peerwell.vitality.figures import vitality_exhibits
 from peerwell.vitality.group_profile import GroupProfile, group_profiles
 from peerwell.vitality.leaders import possible_leaders
 from peerwell.vitality.likeness import likeness
 from peerwell.vitality.live import LiveEvents
 from peerwell.vitality.overview import Overview, Unit, overview
 from peerwell.vitality.refitting import ModelEvents
+from peerwell.vitality.showing import tables
+from peerwell.vitality.showing.figures import vitality_exhibits
+from peerwell.vitality.showing.tables import TABLE_NAMES, GroupVitals, Table
 from peerwell.vitality.status import GroupAssessment, Status, assess_groups
-from peerwell.vitality.tables import TABLE_NAMES, GroupVitals, Table
 from peerwell.vitality.waiting import WaitingList, waiting_list
 
 if TYPE_CHECKING:

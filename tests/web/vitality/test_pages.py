@@ -4,7 +4,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from peerwell.stats.small_counts import Remark
 from peerwell.vitality import model
-from peerwell.vitality.tables import Column, Table
+from peerwell.vitality.showing.tables import Column, Table
 from peerwell.web.vitality.charts import forest
 
 MARKUP = "</script><b id=planted>"

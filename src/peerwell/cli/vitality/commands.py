@@ -41,7 +41,7 @@ def vitality(
 
 
 def _export(community: "Community", csv: Path | None, html: Path | None, overwrite: bool) -> None:
-    from peerwell.vitality.tables import TABLE_NAMES
+    from peerwell.vitality.showing.tables import TABLE_NAMES
 
     files = {name: csv / f"{name}.csv" for name in TABLE_NAMES} if csv else {}
     if csv:

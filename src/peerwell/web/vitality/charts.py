@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import log
 from typing import Any
 
-from peerwell.vitality.figures import drawings
-from peerwell.vitality.tables import Table
+from peerwell.vitality.showing.figures import drawings
+from peerwell.vitality.showing.tables import Table
 from peerwell.web.charts import Chart
 
 _FOREST_CLUSTERS = 8

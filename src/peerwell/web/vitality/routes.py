@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
-from peerwell.vitality.tables import TABLE_NAMES, risks_table
+from peerwell.vitality.showing.tables import TABLE_NAMES, risks_table
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.rendering import render
 from peerwell.web.vitality.charts import community_charts, forest

@@ -8,7 +8,7 @@ import polars as pl
 from peerwell.exhibits import Exhibits, Figure, Manifest, intervals
 from peerwell.stats.small_counts import HIDDEN
 from peerwell.vitality.cohorts import BANDS
-from peerwell.vitality.tables import Table
+from peerwell.vitality.showing.tables import Table
 
 _FORECASTS_DRAWN = 20
 _COLOURS = ["#1c6b66", "#c47a12", "#4a6fb5", "#9b2c2c", "#7d8b8b", "#7a4d9b"]

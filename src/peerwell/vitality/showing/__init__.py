@@ -1,0 +1,1 @@
+"""The vitality figures as tables and charts."""

@@ -199,8 +199,9 @@ def test_pages_that_the_source_names_exist():
     assert [name for name in named if not (ROOT / name).exists()] == []
 
 
-@pytest.mark.parametrize("path", PAGES, ids=name_of)
+@pytest.mark.parametrize("path", [it for it in PAGES if it.stem != "researchers"], ids=name_of)
 def test_python_examples_run(path, tmp_path, monkeypatch):
+    """The researchers' guide needs an archive and labels, which test_study.py gives it."""
     text = path.read_text(encoding="utf-8")
     monkeypatch.chdir(tmp_path)
     names = {}

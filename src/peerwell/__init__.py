@@ -7,7 +7,6 @@ from peerwell.errors import PeerwellError
 
 if TYPE_CHECKING:
     from peerwell import factors, hazards, links, topics
-    from peerwell.calls.mentions import detect_mentions
     from peerwell.community import Community
     from peerwell.concepts import find_concepts
     from peerwell.mentions.cohorts import (
@@ -17,6 +16,7 @@ if TYPE_CHECKING:
         named_together,
         read_cohort,
     )
+    from peerwell.mentions.detection import detect_mentions
     from peerwell.mentions.report.samples import sample_mentions
     from peerwell.mentions.report.scans import mention_report
     from peerwell.mentions.scan import read_scan, scan_files
@@ -57,7 +57,7 @@ _HOMES = {
     "before_and_after": "peerwell.mentions.cohorts",
     "build_cohort": "peerwell.mentions.cohorts",
     "cohort_summary": "peerwell.mentions.cohorts",
-    "detect_mentions": "peerwell.calls.mentions",
+    "detect_mentions": "peerwell.mentions.detection",
     "evaluate_mentions": "peerwell.research.carry_over.study",
     "find_concepts": "peerwell.concepts",
     "mention_report": "peerwell.mentions.report.scans",

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, vstack
 
+from peerwell import frames
 from peerwell.classify.classifiers import (
     Classifier,
     Rows,
@@ -135,21 +136,24 @@ def _mention(verdicts: dict[str | None, Verdict]) -> Mention:
 
 def detect_mentions(
     texts: Iterable[str], model: str | Path = "accurate", *, issues: Iterable[str] | None = None
-) -> list[Mention]:
+) -> frames.Rows[Mention]:
     """For each text, whether it discloses a condition or the use of a drug, and whose.
 
     `model` is "accurate", "fast" or the path of a trained model. `issues` takes the place of the
     shipped lexicon: any of its issues, or any conditions, symptoms and drugs of the vocabulary.
     """
+    if hasattr(texts, "to_list") or hasattr(texts, "columns"):  # a Series, or a frame to refuse
+        texts = frames.as_texts(texts)
     checked = _checked(texts, None)  # before any download
     lexicon = Lexicon.shipped() if issues is None else Lexicon.of(issues)
     detector = load_detector(model)
     if issues is None:
-        return detector.detect(checked)
+        return frames.Rows(detector.detect(checked), Mention)
     found = list(map(lexicon.find, checked))
     naming = list(compress(checked, found)), list(filter(None, found))
     judged = iter(detector.detect(naming[0], lexicon=lexicon, found=naming[1]))
-    return [next(judged) if each else Mention(0.0, False, None, (), {}) for each in found]
+    mentions = [next(judged) if each else Mention(0.0, False, None, (), {}) for each in found]
+    return frames.Rows(mentions, Mention)
 
 
 def load_detector(name_or_path: str | Path) -> Detector:

@@ -38,6 +38,10 @@ def scan(
         typer.Argument(help="Archives, or - for standard input. Default: the workspace's posts."),
     ] = None,
     model: Annotated[str, typer.Option(help="fast, accurate, or a trained model's file.")] = "fast",
+    issues: Annotated[
+        list[str] | None,
+        typer.Option("--issue", help="Look only for this condition, symptom or drug."),
+    ] = None,
     lexicon_file: LexiconFile = None,
     languages: Annotated[
         list[str] | None, typer.Option("--language", help="Keep this language, as in en.")
@@ -59,6 +63,8 @@ def scan(
     date_order: options.DateOrder = None,
     encoding: options.Encoding = None,
     sheet: options.Sheet = None,
+    include_groups: options.IncludeGroups = None,
+    all_groups: options.AllGroups = False,
     as_json: Json = False,
 ) -> None:
     """Find health mentions in archives, a live stream or the workspace."""
@@ -67,7 +73,14 @@ def scan(
 
     table = ReadOptions(**options.read_options(ctx))
     chosen = ScanOptions(
-        model, lexicon_file, languages or (), countries or (), with_text, key_file, table
+        model,
+        lexicon_file,
+        languages or (),
+        countries or (),
+        with_text,
+        key_file,
+        table,
+        issues=issues or (),
     )
     if files and Path("-") not in files:
         with progress_bar() as progress:

@@ -43,10 +43,14 @@ def mention_report(
     model = made.get("model", {"name": "given"})
     notices = [] if made.get("complete", True) else ["The scan is unfinished, so this is a part."]
     notices += made.get("notices", ())
-    sought = made.get("lexicon", {}).get("issues", ())
-    if "covid" in sought and "long covid" not in sought:
-        notices.append("This scan's lexicon has no long covid, so covid may include it.")
     mentions, usable = _mentions(rows), None
+    sought = made.get("lexicon", {}).get("issues", ())
+    if made.get("made_by", {}).get("options", {}).get("issues"):  # the user named each one
+        absent = sorted(set(sought) - set(mentions["issue"].unique()))
+        if absent and issues is None:
+            notices.append(f"No post names: {', '.join(absent)}.")
+    elif "covid" in sought and "long covid" not in sought:
+        notices.append("This scan's lexicon has no long covid, so covid may include it.")
     if labels is not None:
         given = read_labels(labels)
         if issues is not None:

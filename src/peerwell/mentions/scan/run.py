@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import filelock
 
@@ -57,6 +57,7 @@ class ScanOptions:
     key_file: str | Path | None = None  # default: a new key, in OUT.key beside the folder
     read_options: ReadOptions = DEFAULT_OPTIONS  # for tables
     piece_bytes: int = 1 << 25  # how much input a worker reads between saves
+    issues: Sequence[str] = ()  # only these: of the shipped lexicon, or any of the vocabulary
 
 
 _DEFAULTS = ScanOptions()
@@ -70,8 +71,13 @@ def scan_files(
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress = no_progress,
+    **choices: Any,
 ) -> Manifest:
-    """Scans archives into the folder `out`, or resumes doing so, and returns the manifest."""
+    """Scans archives into the folder `out`, or resumes doing so, and returns the manifest.
+
+    Any of the `ScanOptions` can be given by name, as in `issues=["long covid"], with_text=True`.
+    """
+    options = replace(options, **choices)
     inputs = find_inputs(files)
     shards.check_workers(workers, scheduler)
 
@@ -183,7 +189,7 @@ def _job(folder: Path, options: ScanOptions) -> MentionJob:
         raise InputError("piece_bytes must be 1 or more.")
     languages = _codes(options.languages, "[a-z]{2,3}", "--language takes a code such as en")
     countries = _codes(options.countries, "[a-z]{2}", "--country takes a code such as US")
-    lexicon = Lexicon.load(options.lexicon) if options.lexicon else Lexicon.shipped()
+    lexicon = _lexicon(options)
     detector = load_detector(options.model)
     key_file = key_beside(folder, options.key_file, folder)
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -200,6 +206,14 @@ def _job(folder: Path, options: ScanOptions) -> MentionJob:
         piece_bytes=options.piece_bytes,
         vocabulary_fingerprint=Vocabulary.shipped().fingerprint,
     )
+
+
+def _lexicon(options: ScanOptions) -> Lexicon:
+    if options.issues and options.lexicon:
+        raise InputError("Give --issue or --lexicon, not both. A lexicon lists its own issues.")
+    if options.issues:
+        return Lexicon.of(options.issues)
+    return Lexicon.load(options.lexicon) if options.lexicon else Lexicon.shipped()
 
 
 def _codes(given: Sequence[str], shape: str, advice: str) -> list[str]:

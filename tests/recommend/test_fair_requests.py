@@ -10,7 +10,7 @@ from builders import at, ids, post
 from peerwell.arrays import SavedModel
 from peerwell.errors import InputError
 from peerwell.jobs.schedule import Schedule
-from peerwell.recommend.assignment import Match, assign
+from peerwell.recommend.helping.assignment import Match, assign
 from peerwell.recommend.live import TrackedHistory
 from peerwell.recommend.moment import moment_at
 from peerwell.recommend.tasks import ask

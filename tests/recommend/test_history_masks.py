@@ -1,5 +1,5 @@
 from peerwell.recommend.history import History
-from peerwell.recommend.history_events import Event
+from peerwell.recommend.history.events import Event
 
 
 def event(thread, groups):

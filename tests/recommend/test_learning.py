@@ -8,7 +8,7 @@ from builders import at, ids, post
 import peerwell
 from peerwell.errors import InputError
 from peerwell.recommend.history import History
-from peerwell.recommend.history_events import events_after
+from peerwell.recommend.history.events import events_after
 from peerwell.recommend.live import read_history
 from peerwell.recommend.methods import METHODS, default_scores, fixed_scores
 from peerwell.recommend.ranking.listwise import (

@@ -10,7 +10,8 @@ from builders import at, ids, post
 
 import peerwell
 from peerwell.errors import NotFoundError
-from peerwell.recommend import history_events, live
+from peerwell.recommend import live
+from peerwell.recommend.history import events as history_events
 from peerwell.records import GroupAccess, Skipped
 from peerwell.store.merging.merge import merge_records
 

@@ -2,7 +2,7 @@ import numpy as np
 
 from peerwell.recommend.features import threads
 from peerwell.recommend.history import NOBODY, History
-from peerwell.recommend.history_events import Event
+from peerwell.recommend.history.events import Event
 from peerwell.recommend.moment import Moment
 
 

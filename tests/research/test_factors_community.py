@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 from peerwell.cli.app import app
 from peerwell.errors import InputError
 from peerwell.recommend.history import NOBODY, History
-from peerwell.recommend.history_events import Event
+from peerwell.recommend.history.events import Event
 from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.live import read_history
 from peerwell.recommend.moment import Moment

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from peerwell.errors import NotFoundError
 from peerwell.recommend.adjustments import insiders
 from peerwell.recommend.history import NOBODY, History
-from peerwell.recommend.history_events import Opening, opening_of
+from peerwell.recommend.history.events import Opening, opening_of
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.scoring import Question
 from peerwell.recommend.tasks import ask

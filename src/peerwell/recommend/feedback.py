@@ -8,7 +8,7 @@ from typing import get_args
 from peerwell.browse import Browse
 from peerwell.errors import InputError, NotFoundError
 from peerwell.recommend import queries
-from peerwell.recommend.workload import RequestOutcomes, request_outcomes
+from peerwell.recommend.helping.workload import RequestOutcomes, request_outcomes
 from peerwell.records import HelpRequest, Offer, Restriction, RestrictionKind
 from peerwell.settings import settings_from_environment
 from peerwell.store import activity

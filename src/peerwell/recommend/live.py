@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from peerwell.recommend import history_events
 from peerwell.recommend.history import History
-from peerwell.recommend.late_facts import read_late_facts
+from peerwell.recommend.history import events as history_events
+from peerwell.recommend.history.late_facts import read_late_facts
 from peerwell.store.database import DAY, Database
 from peerwell.store.revisions import current_revision, retired_since
 

@@ -8,18 +8,18 @@ import numpy as np
 from peerwell.recommend.adjustments import critical_mass_lift, exposure_discount, own_groups
 from peerwell.recommend.answerers import find_thread, open_thread
 from peerwell.recommend.feedback import seconds
+from peerwell.recommend.helping.proposals import Proposals
+from peerwell.recommend.helping.workload import Workload
 from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.lists import admitted, explained, item_ids, suggestion
 from peerwell.recommend.live import LiveHistory, TrackedHistory
 from peerwell.recommend.methods import Methods, Published
 from peerwell.recommend.moment import Moment, moment_at
-from peerwell.recommend.proposals import Proposals
 from peerwell.recommend.queries import groups_with_status, recent_impressions
 from peerwell.recommend.questions import open_questions
 from peerwell.recommend.scoring import Question, Task
 from peerwell.recommend.tasks import TASKS, ask
-from peerwell.recommend.workload import Workload
 from peerwell.records import Progress, Suggestion
 from peerwell.store import access
 from peerwell.store.access import dismissed

@@ -10,7 +10,7 @@ import polars as pl
 from peerwell.arrays import Floats, Ints
 from peerwell.recommend.adjustments import critical_mass_lift, exposure_discount
 from peerwell.recommend.history import History
-from peerwell.recommend.history_events import Event
+from peerwell.recommend.history.events import Event
 from peerwell.recommend.lists import item_ids
 from peerwell.recommend.methods import default_scores
 from peerwell.recommend.moment import Moment

@@ -11,8 +11,8 @@ import numpy as np
 from peerwell.arrays import Floats, Ints, Mask
 from peerwell.errors import InputError
 from peerwell.recommend.history import History
+from peerwell.recommend.history.subjects import Subjects
 from peerwell.recommend.moment import Moment
-from peerwell.recommend.subjects import Subjects
 from peerwell.records import Progress, no_progress
 from peerwell.research.factors.config import ENCODINGS, FACTOR_METHODS, FactorConfig
 from peerwell.research.factors.encodings import Encoder

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Body, Query, Request
 
 from peerwell.accounts.keys import Scope
-from peerwell.recommend.workload import RequestOutcomes
+from peerwell.recommend.helping.workload import RequestOutcomes
 from peerwell.records import Offer, Restriction, Suggestion
 from peerwell.web.access import READING_ROLES, OpenCommunity, allow
 

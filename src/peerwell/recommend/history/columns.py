@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.arrays import GrowingArray, Ints, Mask
-from peerwell.recommend.history_events import Event
-from peerwell.recommend.meanings import Meanings
-from peerwell.recommend.subjects import Subjects
+from peerwell.recommend.history.events import Event
+from peerwell.recommend.history.meanings import Meanings
+from peerwell.recommend.history.subjects import Subjects
 from peerwell.store.database import DAY
 
 NOBODY = -1

@@ -15,10 +15,11 @@ import numpy as np
 from peerwell.browse import Browse
 from peerwell.errors import NotFoundError
 from peerwell.recommend.answerers import OpenThread, open_thread
-from peerwell.recommend.assignment import Match, assign
 from peerwell.recommend.features.answerers import knows_subject
 from peerwell.recommend.feedback import seconds
-from peerwell.recommend.history_events import Opening, opening_of
+from peerwell.recommend.helping.assignment import Match, assign
+from peerwell.recommend.helping.workload import Workload
+from peerwell.recommend.history.events import Opening, opening_of
 from peerwell.recommend.lists import Choice, explained, item_ids
 from peerwell.recommend.live import LiveHistory
 from peerwell.recommend.methods import Methods
@@ -26,7 +27,6 @@ from peerwell.recommend.moment import Moment, moment_at
 from peerwell.recommend.queries import asked_per_thread
 from peerwell.recommend.tasks import TASKS
 from peerwell.recommend.totals import log_days
-from peerwell.recommend.workload import Workload
 from peerwell.records import Suggestion
 from peerwell.store import access
 from peerwell.store.database import DAY, Database

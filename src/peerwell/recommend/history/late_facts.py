@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from peerwell.recommend.history import History
-from peerwell.recommend.meanings import THREADS_KEPT, Meanings
+from peerwell.recommend.history.columns import History
+from peerwell.recommend.history.meanings import THREADS_KEPT, Meanings
 from peerwell.store.database import DAY, Database
 from peerwell.store.preferences import load_settings
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 import peerwell
 from peerwell.classify.classifiers import Rows, fit_classifier, load_classifiers, save_classifiers
-from peerwell.classify.hashing import hash_features
+from peerwell.classify.hashing import hash_words
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.mentions import features
 from peerwell.mentions.detection import SHIPPED_FOLDER, featurize, fit_features, load_detector
@@ -173,7 +173,7 @@ def test_refuses_files_that_are_not_mention_models(tmp_path):
 
 def test_the_classifier_agrees_with_scikit_learn():
     random = np.random.default_rng(0)
-    hashed = hash_features(set(map(str, random.integers(30, size=5))) for _ in range(300))
+    hashed = hash_words([" ".join(map(str, random.integers(30, size=5))) for _ in range(300)])
     rows = Rows(hashed, random.normal(size=(300, 3)))
     labels = rows.dense[:, 0] + random.normal(size=300) > 0.5
     importance = random.uniform(0.5, 2, 300)

@@ -1,8 +1,10 @@
 """Features as columns of a fixed width, so that a model's weights hold no readable text."""
 
 import zlib
-from collections.abc import Iterable, Sequence
-from itertools import repeat
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
+from functools import lru_cache
+from itertools import count, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,10 @@ from peerwell.arrays import Ints
 
 BUCKETS = 2**18
 _LONGEST_RUN, _MULTIPLIER = 5, np.uint32(2654435761)
+_STEM_LETTERS = 5
+_BUCKET_BITS = BUCKETS.bit_length() - 1
+
+Hashes = NDArray[np.uint32]
 
 
 def ngrams(tokens: Sequence[str], longest: int = 2) -> set[str]:
@@ -21,7 +27,7 @@ def ngrams(tokens: Sequence[str], longest: int = 2) -> set[str]:
     return found
 
 
-def hashes_of(names: Iterable[str]) -> NDArray[np.uint32]:
+def hashes_of(names: Iterable[str]) -> Hashes:
     encoded = map(str.encode, names, repeat("utf-8"), repeat("replace"))
     return np.fromiter(map(zlib.crc32, encoded), np.uint32)
 
@@ -30,13 +36,65 @@ def buckets_of(names: Iterable[str]) -> Ints:
     return (hashes_of(names) % BUCKETS).astype(np.int32)
 
 
-def hash_features(rows: Iterable[Iterable[str]]) -> csr_array:
-    """A row of unit length for each set of feature names."""
-    columns = list(map(buckets_of, rows))
-    ends = np.cumsum([0, *map(len, columns)])
-    hashed = _unit_rows(np.concatenate([np.zeros(0, np.int32), *columns]), ends)
-    hashed.sort_indices()  # sets change their order from process to process
-    return hashed
+def hash_words(texts: Sequence[str], common: Container[str] = ()) -> csr_array:
+    """A row of unit length for each text, of its words, their pairs and their starts.
+
+    The columns are `buckets_of` "word", "word other" and "start~". A `common` word counts only in
+    the last two. Each different word is hashed once, and no pair is ever written out.
+    """
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    found: list[int] = []
+    ends = [0]
+    for text in texts:
+        found += map(numbers.__getitem__, text.split())
+        ends.append(len(found))
+    words = np.fromiter(found, np.intp, len(found))
+    rows = np.repeat(np.arange(len(texts), dtype=np.uint64) << 32, np.diff(ends))
+
+    alone = hashes_of(numbers)
+    starts = hashes_of([word[:_STEM_LETTERS] + "~" for word in numbers])
+    telling = np.array([word not in common for word in numbers], bool)
+    long = np.fromiter(map(len, numbers), np.intp) >= _STEM_LETTERS
+    features = (
+        (rows | _bucket_first(alone)[words]).compress(telling[words]),
+        (rows | _bucket_first(starts)[words]).compress(long[words]),
+        (rows[1:] | _bucket_first(_pairs(list(numbers), alone, words)))[rows[1:] == rows[:-1]],
+    )
+    keys = _distinct(np.concatenate(features).view(np.int64))
+    columns = (keys.astype(np.uint32) >> (32 - _BUCKET_BITS)).view(np.int32)
+    return _unit_rows(columns, np.searchsorted(keys, np.arange(len(texts) + 1) << 32))
+
+
+def _bucket_first(hashes: Hashes) -> Hashes:
+    """Turned so that hashes sort by their buckets, and two in one bucket stay two."""
+    return np.asarray((hashes << (32 - _BUCKET_BITS)) | (hashes >> _BUCKET_BITS), np.uint32)
+
+
+def _pairs(vocabulary: list[str], hashes: Hashes, words: Ints) -> Hashes:
+    """The hash of each word with the next. CRC is linear: crc(a + b) = carried(crc(a)) ^ crc(b)."""
+    seconds = [f" {word}".encode(errors="replace") for word in vocabulary]
+    sizes, size_of = np.unique(np.fromiter(map(len, seconds), np.intp), return_inverse=True)
+    tables = np.array(list(map(_carried, sizes.tolist())), np.uint32).ravel()
+    pairs = np.fromiter(map(zlib.crc32, seconds), np.uint32)[words[1:]]
+    firsts, table = hashes[words[:-1]], (size_of * 1024)[words[1:]]
+    for byte in range(4):
+        pairs ^= tables[256 * byte :].take(table + (firsts >> 8 * byte).astype(np.uint8))
+    return pairs
+
+
+@lru_cache(maxsize=256)
+def _carried(size: int) -> Hashes:
+    """For each of a CRC's four bytes, what each value adds to the CRC `size` bytes later."""
+    zeros = bytes(size)
+    bits = np.array([zlib.crc32(zeros, 1 << bit) for bit in range(32)]) ^ zlib.crc32(zeros)
+    is_set = np.arange(256)[:, None] >> np.arange(8) & 1
+    return np.asarray(np.bitwise_xor.reduce(bits.reshape(4, 1, 8) * is_set, axis=2), np.uint32)
+
+
+def _distinct(keys: Ints) -> Ints:
+    """Sorts in place, which is far quicker than `np.unique`."""
+    keys.sort()
+    return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
 
 
 def hash_letters(texts: Sequence[str]) -> csr_array:
@@ -49,13 +107,12 @@ def hash_letters(texts: Sequence[str]) -> csr_array:
         hashes = (hashes[:-1] ^ letters[last:]) * _MULTIPLIER
         keys = rows[last:] + hashes // (2**32 // BUCKETS)
         runs.append(keys[rows[last:] == rows[: len(keys)]])
-    keys = np.sort(np.concatenate(runs))
-    keys = keys[np.diff(keys, prepend=-1) > 0]
-    ends = np.searchsorted(keys, np.arange(len(texts) + 1) * BUCKETS)
-    return _unit_rows(keys % BUCKETS, ends)
+    found = _distinct(np.concatenate(runs))
+    ends = np.searchsorted(found, np.arange(len(texts) + 1) * BUCKETS)
+    return _unit_rows(found % BUCKETS, ends)
 
 
 def _unit_rows(columns: Ints, ends: Ints) -> csr_array:
     counts = np.diff(ends)
     values = np.repeat((counts.clip(min=1) ** -0.5).astype(np.float32), counts)
-    return csr_array((values, columns, ends), shape=(len(counts), BUCKETS))
+    return csr_array((values, columns, ends.astype(columns.dtype)), shape=(len(counts), BUCKETS))

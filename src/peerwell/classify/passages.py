@@ -1,18 +1,20 @@
 """Cuts a post into passages of whole sentences, which are judged one by one."""
 
 import re
+from operator import add
 
 WORDS = 60
 _SLACK = 15  # a post that is only this much longer is better read whole
 _OVERLAP = 20
 # Unlike an excerpt, a passage may end at any doubt: members often write with no capitals.
-_BREAK = re.compile(r"(?<=[.!?])\s+|\s*\n\s*")
+_END = re.compile(r"([.!?])\s")
 
 
 def sentences(text: str) -> list[str]:
     """One that runs on and on is cut into runs that a passage can overlap."""
-    found = []
-    for sentence in filter(None, _BREAK.split(text.strip())):
+    found, parts = [], _END.split(text)
+    lines = "\n".join(map(add, parts[::2], [*parts[1::2], ""])).split("\n")
+    for sentence in filter(None, map(str.strip, lines)):
         if len(sentence) > 2 * WORDS and len(words := sentence.split()) > WORDS:
             found += [" ".join(words[i : i + _OVERLAP]) for i in range(0, len(words), _OVERLAP)]
         else:
@@ -22,7 +24,7 @@ def sentences(text: str) -> list[str]:
 
 def passages(text: str) -> list[str]:
     """At least one. Each repeats a short last sentence, and the last is filled up backwards."""
-    if len(text.split()) <= WORDS + _SLACK:
+    if len(text.split(maxsplit=WORDS + _SLACK)) <= WORDS + _SLACK:
         return [text]
     parts = sentences(text)
     sizes = [part.count(" ") + 1 for part in parts]

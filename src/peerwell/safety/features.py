@@ -8,11 +8,10 @@ from scipy.sparse import csr_array
 
 from peerwell.arrays import Ints
 from peerwell.classify.classifiers import Rows
-from peerwell.classify.hashing import hash_features, hash_letters, ngrams
+from peerwell.classify.hashing import hash_letters, hash_words
 from peerwell.safety.terms import COMMON, CONTEXTS, Match, Terms, hashtags_in, plain
 
 PASSAGE_WORDS, STRIDE = 60, 45
-_STEM_LETTERS = 5
 
 
 class Passage(NamedTuple):
@@ -53,18 +52,10 @@ def posts_of(passages: Sequence[Passage]) -> Ints:
     return np.array([passage.post for passage in passages], int)
 
 
-def names_of(plain_text: str) -> set[str]:
-    """Words, pairs of words, and the starts of words."""
-    words = plain_text.split()
-    names = ngrams(words) - COMMON
-    names.update([word[:_STEM_LETTERS] + "~" for word in words if len(word) >= _STEM_LETTERS])
-    return names
-
-
 def hash_passages(passages: Sequence[Passage], letters: bool) -> csr_array:
     if letters:
         return hash_letters([passage.text for passage in passages])
-    return hash_features(names_of(passage.plain) for passage in passages)
+    return hash_words([passage.plain for passage in passages], COMMON)
 
 
 def column_of(match: Match) -> int:

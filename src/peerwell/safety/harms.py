@@ -17,10 +17,10 @@ import numpy as np
 from peerwell.arrays import Floats, Ints, SavedModel
 from peerwell.classify.classifiers import Rows
 from peerwell.classify.encoder import MINILM, Embedder, find_minilm
-from peerwell.classify.hashing import BUCKETS, hash_features
+from peerwell.classify.hashing import BUCKETS, hash_words
 from peerwell.classify.passages import passages, sentences
-from peerwell.safety.features import column_of, names_of
-from peerwell.safety.terms import CONTEXTS, DATA_FOLDER, Terms, expand, hashtags_in, plain
+from peerwell.safety.features import column_of
+from peerwell.safety.terms import COMMON, CONTEXTS, DATA_FOLDER, Terms, expand, hashtags_in, plain
 
 KINDS = ("crisis", "emergency", "dangerous_advice", "selling", "eating_disorder")
 OUTPUTS = (*KINDS, "tone")  # the tone is how like a post with suicidal thoughts a passage sounds
@@ -102,7 +102,7 @@ class CuratedTerms:
                 if terms.occur_in(words):
                     for match in set(terms.find(words, hashtags_in(texts[row]))):
                         counts[row, first + column_of(match)] += 1
-        return Rows(hash_features(map(names_of, plains)), np.sqrt(counts))
+        return Rows(hash_words(plains, COMMON), np.sqrt(counts))
 
 
 class QuickJudge:

@@ -24,7 +24,7 @@ COMMON = frozenset(_WORDS["common"].split())
 _DENIAL_REACH, _SUBJECT_REACH = 3, 7
 _SHORTEST_JOINED, _SHORTEST_SPACED = 6, 7
 _ACCENTS_AND_INVISIBLES = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff‘’ʼ]")
-_SYMBOLS = re.compile(r"[^\w\x00-\x7f]")
+_SYMBOLS = re.compile(r"[^\x00-\x7f](?<!\w)")
 _HASHTAG = re.compile(r"#(\w+)")
 _GAPS = (string.punctuation.replace(STOP, "") + "\0").encode()
 _PUNCTUATION = bytes.maketrans(_GAPS, bytes(ord(STOP if c in b"!?;" else " ") for c in _GAPS))
@@ -47,6 +47,7 @@ _SPELLINGS = (
 
 def plain(text: str) -> str:
     """Lower-case words and full stops, each between spaces, respelt and without fillers."""
+    text = text.replace("’", "")  # as a phone types it, and often all that is not ASCII
     if not text.isascii():
         text = _ACCENTS_AND_INVISIBLES.sub("", unicodedata.normalize("NFKD", text))
         text = _SYMBOLS.sub(" ", text).casefold()

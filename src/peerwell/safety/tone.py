@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from peerwell.classify.classifiers import Classifier, Rows
-from peerwell.classify.hashing import hash_features
-from peerwell.safety.features import Passage, names_of, posts_of
-from peerwell.safety.terms import Terms
+from peerwell.classify.hashing import hash_words
+from peerwell.safety.features import Passage, posts_of
+from peerwell.safety.terms import COMMON, Terms
 
 # About a passage's worth. Past it the words are averaged, so that length alone adds nothing.
 _MOST_SUMMED = 130
@@ -26,7 +26,7 @@ def _hash_reusing(plains: list[str], passages: Sequence[Passage], hashed: csr_ar
     places = {passage.plain: row for row, passage in enumerate(passages)}
     new = [text for text in plains if text not in places]
     places |= {text: row for row, text in enumerate(new, len(passages))}
-    every = vstack([hashed, hash_features(map(names_of, new))], format="csr")
+    every = vstack([hashed, hash_words(list(new), COMMON)], format="csr")
     return _averaged(every[[places[text] for text in plains]])
 
 

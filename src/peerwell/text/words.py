@@ -14,6 +14,8 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)+")
 _ASCII_WORD = re.compile("[a-zA-Z0-9]+")  # the same, and twice as quick
+_GAPS = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
+_TYPOGRAPHY = "’“”‘…—–\xa0"  # in most posts, all that is not ASCII
 # Korean joins these to nearly every noun. Two syllables are always left.
 _PARTICLES = re.compile(
     "(?<=[가-힣]{2})(?:에서|에게|으로|부터|까지|[이가은는을를의에로도과와만])+$"
@@ -23,6 +25,7 @@ _LONGEST_TERM = 60
 # What parts two words that others write as one. It starts with a plain set, to be found quickly.
 _JOINT = re.compile(
     r"""[-‐‑–\xad\u200b. ]
+    (?<![a-zA-Z][a-zA-Z][. ](?=\D))                               # at once, for most spaces
     (?: (?<=[^. ])\n?                                             # X-ray
       | (?<=\b[a-zA-Z]\.)                                         # C.diff
       | (?=\d\d?\b(?![.,]\d))(?<=[a-zA-Z]\ )                      # B 12
@@ -63,7 +66,18 @@ def term_of(word: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return _word_pattern(text).findall(text)
+    text = _without_typography(text)
+    return (
+        text.encode().translate(_GAPS).decode().split() if text.isascii() else _WORD.findall(text)
+    )
+
+
+def _without_typography(text: str) -> str:
+    for mark in _TYPOGRAPHY:
+        if text.isascii():
+            break
+        text = text.replace(mark, " ")
+    return text
 
 
 def _word_pattern(text: str) -> re.Pattern[str]:
@@ -109,7 +123,10 @@ def _word_before(text: str, end: int) -> str:
 
 def spellable_words(text: str) -> list[str]:
     """The different words whose spelling can be checked, in lower case."""
-    return list(dict.fromkeys(_SPELLABLE.findall(text.lower())))
+    text = _without_typography(text.lower())
+    if not text.isascii() or "_" in text:
+        return list(dict.fromkeys(_SPELLABLE.findall(text)))
+    return [word for word in dict.fromkeys(words(text)) if 4 <= len(word) <= 30 and word.isalpha()]
 
 
 @cache

@@ -15,11 +15,10 @@ import numpy as np
 
 from peerwell.arrays import Floats, Ints
 from peerwell.classify.encoder import Embedder
-from peerwell.classify.hashing import hash_features
+from peerwell.classify.hashing import hash_words
 from peerwell.classify.passages import sentences
-from peerwell.safety.features import names_of
 from peerwell.safety.harms import CarefulJudge
-from peerwell.safety.terms import plain
+from peerwell.safety.terms import COMMON, plain
 
 Labelled = tuple[str, bool]
 
@@ -148,7 +147,7 @@ def statements(text: str) -> list[str]:
 
 def closest(texts: Sequence[str], examples: Sequence[str]) -> Ints:
     """The texts' places, from the most to the least like an example in their rarer words."""
-    rows = hash_features(names_of(plain(text)) for text in [*texts, *examples])
+    rows = hash_words([plain(text) for text in [*texts, *examples]], COMMON)
     uses = np.bincount(rows.indices, minlength=rows.shape[1])
     rows.data *= np.log(rows.shape[0] / uses[rows.indices])
     likeness = rows[: len(texts)] @ rows[len(texts) :].T

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from peerwell.errors import PeerwellError
+from peerwell.lazy import exports
 
 if TYPE_CHECKING:
     from peerwell import factors, hazards, links, topics
@@ -53,32 +54,30 @@ __all__ = [
 
 # Loaded on first use, so that the command line starts without the numerical libraries.
 _HOMES = {
-    "Community": "peerwell.community",
-    "before_and_after": "peerwell.mentions.cohorts",
-    "build_cohort": "peerwell.mentions.cohorts",
-    "cohort_summary": "peerwell.mentions.cohorts",
-    "detect_mentions": "peerwell.mentions.detection",
-    "evaluate_mentions": "peerwell.research.carry_over.study",
-    "find_concepts": "peerwell.concepts",
-    "mention_report": "peerwell.mentions.report.scans",
-    "named_together": "peerwell.mentions.cohorts",
-    "read_cohort": "peerwell.mentions.cohorts",
-    "read_scan": "peerwell.mentions.scan",
-    "rerun": "peerwell.studies.rerunning",
-    "sample_mentions": "peerwell.mentions.report.samples",
-    "scan_files": "peerwell.mentions.scan",
-    "screen": "peerwell.safety.screens",
-    "technicality": "peerwell.text.technicality",
-    "train_mentions": "peerwell.studies.training",
+    "Community": "community",
+    "before_and_after": "mentions.cohorts",
+    "build_cohort": "mentions.cohorts",
+    "cohort_summary": "mentions.cohorts",
+    "detect_mentions": "mentions.detection",
+    "evaluate_mentions": "research.carry_over.study",
+    "find_concepts": "concepts",
+    "mention_report": "mentions.report.scans",
+    "named_together": "mentions.cohorts",
+    "read_cohort": "mentions.cohorts",
+    "read_scan": "mentions.scan",
+    "rerun": "studies.rerunning",
+    "sample_mentions": "mentions.report.samples",
+    "scan_files": "mentions.scan",
+    "screen": "safety.screens",
+    "technicality": "text.technicality",
+    "train_mentions": "studies.training",
 }
 
 
 def __getattr__(name: str) -> object:
-    if name in _HOMES:
-        return getattr(import_module(_HOMES[name]), name)
-    if name in __all__:  # a family of models
+    if name in __all__ and name not in _HOMES:  # a family of models
         return import_module(f"peerwell.{name}")
-    raise AttributeError(f"module 'peerwell' has no attribute {name!r}")
+    return exports(__name__, _HOMES)(name)
 
 
 def __dir__() -> list[str]:

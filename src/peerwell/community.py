@@ -2,39 +2,26 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from peerwell import sources
 from peerwell.browse import Browse
 from peerwell.calls.searching import Searching
 from peerwell.calls.suggesting import Suggesting
 from peerwell.files import Location
 from peerwell.forums.discourse.acting.facade import Acting
 from peerwell.frames import Frame, Rows
-from peerwell.glossary.facade import Words
-from peerwell.glossary.pairs import Pair
-from peerwell.imports import Imports
+from peerwell.lazy import part
 from peerwell.library import Library, collections, merge_documents, remove_documents
-from peerwell.recommend import Feedback, Recommender
 from peerwell.records import Collection, ImportReport, Progress, no_progress
-from peerwell.research.scorers import PublishedScorers
-from peerwell.research.topic_models import Topics
 from peerwell.rights.erasing import Erasure
 from peerwell.rights.facade import Rights
 from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
-from peerwell.search import Day, SearchEngine
-from peerwell.search.answers.finder import AnswerFinder
-from peerwell.search.literacy import LiteracyProfile, literacy_profile
 from peerwell.settings import Settings
-from peerwell.sources import ReadOptions, read_documents
-from peerwell.sources.files.archives import source_of
-from peerwell.sources.table.members import read_members
-from peerwell.sources.table.memberships import read_memberships
 from peerwell.store import activity
 from peerwell.store.database import DATABASE_NAME, Database
-from peerwell.store.merging.merge import merge_joins
 from peerwell.store.preferences import load_settings, save_settings
 
 if TYPE_CHECKING:
@@ -43,6 +30,9 @@ if TYPE_CHECKING:
     from peerwell.accounts.facade import Accounts
     from peerwell.exhibits import Exhibits
     from peerwell.forums.following import Sync
+    from peerwell.glossary.facade import Words
+    from peerwell.glossary.pairs import Pair
+    from peerwell.imports import Imports
     from peerwell.labelling import Labelling
     from peerwell.mentions.report.workspace import Counted
     from peerwell.mentions.scan import ScanOptions
@@ -52,6 +42,8 @@ if TYPE_CHECKING:
     from peerwell.research.dialects.volume import TopicVolume
     from peerwell.research.diversity.study import DiversityStudy
     from peerwell.safety.editing import Screens
+    from peerwell.search import Day
+    from peerwell.search.literacy import LiteracyProfile
     from peerwell.studies.evaluations import Evaluate
     from peerwell.studies.results import Evaluations
     from peerwell.themes.facade import Subjects
@@ -67,15 +59,9 @@ class Community(Searching, Suggesting):
         self.folder = Path(folder).expanduser().absolute()
         self.database = Database(self.folder)
         self.browse, self.library = Browse(self.database), Library(self.database)
-        self.feedback, self.words = Feedback(self.database), Words(self.database)
-        self._topics, self._published = Topics(self.database), PublishedScorers()
-        self._search = SearchEngine(self.database, self._topics)
-        self._answers = AnswerFinder(self.database, self._search)
-        self._recommender = Recommender(self.database, self._published)
         self.safety = Safety(self.database)
         self.alerts = self.safety.alerts
-        self._tidier = Tidier(self.database, self.safety, self._search, self._topics)
-        self.imports = Imports(self.database, self.safety, self._tidier)
+        self._tidier = Tidier(self.database, self.safety, lambda: (self._search, self._topics))
         self.rights = Rights(self.database, self._tidier)
         self.acting = Acting(self.database, self._tidier)
         self.safety.screening.listeners.append(self.acting.wake)
@@ -96,7 +82,8 @@ class Community(Searching, Suggesting):
     def close(self) -> None:
         self.rights.publish()
         self._tidier.close()
-        self._recommender.close()
+        if "_recommender" in vars(self):
+            self._recommender.close()
         self.safety.close()
         self.acting.close()
         self.database.close()
@@ -105,14 +92,28 @@ class Community(Searching, Suggesting):
     def settings(self) -> Settings:
         return load_settings(self.database)
 
-    @cached_property
+    @part
+    def imports(self) -> "Imports":
+        """Previews, saved choices, and undoing the last import."""
+        from peerwell.imports import Imports
+
+        return Imports(self.database, self.safety, self._tidier)
+
+    @part
+    def words(self) -> "Words":
+        """The glossary's pairs of lay and medical words."""
+        from peerwell.glossary.facade import Words
+
+        return Words(self.database)
+
+    @part
     def websites(self) -> "Websites":
         """The sites whose pages the library keeps up to date."""
         from peerwell.websites.facade import Websites
 
         return Websites(self.database, lambda: self.settings, self._tidier.soon)
 
-    @cached_property
+    @part
     def accounts(self) -> "Accounts":
         """Staff, passwords, API keys and members' sessions."""
         from peerwell.accounts.facade import Accounts
@@ -141,14 +142,14 @@ class Community(Searching, Suggesting):
 
         return Sync(Parts(self.database, self.safety, self._tidier, self.rights))
 
-    @cached_property
+    @part
     def vitality(self) -> "Vitality":
         """How the groups are doing, and who could lead them."""
         from peerwell.vitality.facade import Vitality
 
         return Vitality(self.database)
 
-    @cached_property
+    @part
     def subjects(self) -> "Subjects":
         """What is rising, what is most asked, and staff's choices about the themes."""
         from peerwell.themes.facade import Subjects
@@ -184,7 +185,7 @@ class Community(Searching, Suggesting):
         self, export: Location | Frame, progress: Progress = no_progress, **options: Any
     ) -> ImportReport:
         """Read an export. `options` are those of `sources.ReadOptions`, and are saved."""
-        return self.imports.read_export(source_of(export), options, progress)
+        return self.imports.read_export(export, options, progress)
 
     def add_posts(self, rows: Iterable[Mapping[str, Any]] | Frame) -> ImportReport:
         """Add or update posts, given in the posts table's columns. They count at once."""
@@ -192,13 +193,11 @@ class Community(Searching, Suggesting):
 
     def add_members(self, table: Location | Frame, **options: Any) -> ImportReport:
         """Read when members signed up. `options` are those of `ingest`."""
-        records = read_members(source_of(table), ReadOptions.named(options))
-        return merge_joins(self.database, records)
+        return self.imports.read_members(table, options)
 
     def add_memberships(self, table: Location | Frame, **options: Any) -> ImportReport:
         """Read when members joined groups. Import the groups' posts first."""
-        records = read_memberships(source_of(table), ReadOptions.named(options))
-        return merge_joins(self.database, records)
+        return self.imports.read_memberships(table, options)
 
     def add_documents(
         self,
@@ -209,7 +208,9 @@ class Community(Searching, Suggesting):
         **options: Any,
     ) -> ImportReport:
         """Add or update library documents from a frame, file, folder or archive."""
-        records = read_documents(path, collection, progress, ReadOptions.named(options))
+        records = sources.read_documents(
+            path, collection, progress, sources.ReadOptions.named(options)
+        )
         report = merge_documents(self.database, records, technicality)
         self.tidy(progress)
         return report
@@ -278,12 +279,14 @@ class Community(Searching, Suggesting):
         self.subjects.refresh(progress)
         return self.subjects.themes()
 
-    def glossary(self) -> Rows[Pair]:
+    def glossary(self) -> "Rows[Pair]":
         """What members say beside what the library says. Empty without a library."""
+        from peerwell.glossary.pairs import Pair
+
         return Rows(self.words.glossary()[0], Pair)
 
     def report(
-        self, since: Day | None = None, until: Day | None = None, last: str = ""
+        self, since: "Day | None" = None, until: "Day | None" = None, last: str = ""
     ) -> "Report":
         """For trustees. Both days count. `last` is "month", "quarter" or "year" instead."""
         from peerwell.reporting.report import make_report
@@ -354,8 +357,10 @@ class Community(Searching, Suggesting):
 
         return study_workspace(self.database, policies, seeds, assumptions, progress)
 
-    def literacy(self, member: str) -> LiteracyProfile:
+    def literacy(self, member: str) -> "LiteracyProfile":
         """How technically a member writes. It must never be shown to another member."""
+        from peerwell.search.literacy import literacy_profile
+
         return literacy_profile(self.database, str(member), self._topics.literacy(str(member)))
 
     def evaluate_recommenders(

@@ -64,7 +64,9 @@ def test_a_mistake_gets_one_line(run, tmp_path):
 
 
 def test_help_loads_no_heavy_library():
-    code = "import sys, peerwell.cli.app; print(*sys.modules)"
+    code = """import sys, peerwell.cli.app as cli
+cli.app(["--help"], standalone_mode=False)
+print(*sys.modules)"""
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "polars", "fastapi", "tantivy", "sklearn", "peerwell.records"} & set(
         loaded

@@ -1,19 +1,41 @@
 """The calls of `Community` that search."""
 
+from typing import TYPE_CHECKING
+
 from peerwell.errors import list_length
 from peerwell.frames import Rows
+from peerwell.lazy import part
 from peerwell.records import Help, Hit
 from peerwell.safety.moderation import Safety
-from peerwell.search import Day, Filters, SearchEngine, SearchStatus
-from peerwell.search.answers.finder import AnswerFinder
 from peerwell.store.database import Database
+
+if TYPE_CHECKING:
+    from peerwell.research.topic_models import Topics
+    from peerwell.search import Day, SearchEngine, SearchStatus
+    from peerwell.search.answers.finder import AnswerFinder
 
 
 class Searching:
     database: Database
     safety: Safety
-    _search: SearchEngine
-    _answers: AnswerFinder
+
+    @part
+    def _topics(self) -> "Topics":
+        from peerwell.research.topic_models import Topics
+
+        return Topics(self.database)
+
+    @part
+    def _search(self) -> "SearchEngine":
+        from peerwell.search import SearchEngine
+
+        return SearchEngine(self.database, self._topics)
+
+    @part
+    def _answers(self) -> "AnswerFinder":
+        from peerwell.search.answers.finder import AnswerFinder
+
+        return AnswerFinder(self.database, self._search)
 
     def search(
         self,
@@ -24,8 +46,8 @@ class Searching:
         viewer: str | None = None,
         *,
         group: str | None = None,
-        since: Day | None = None,
-        until: Day | None = None,
+        since: "Day | None" = None,
+        until: "Day | None" = None,
         prefer: str | None = None,
         as_typed: bool = False,
         staff: bool = False,
@@ -35,6 +57,8 @@ class Searching:
         Slips are corrected unless `as_typed`, and each hit lists the `corrections`.
         Only `staff` find the posts that a safety flag withholds.
         """
+        from peerwell.search import Filters
+
         filters = Filters(collection, group, since, until)
         how = ranker, filters, viewer, prefer, as_typed, staff
         return Rows(self._search.search(query, list_length(k), *how), Hit)
@@ -60,6 +84,6 @@ class Searching:
         answers = self._answers.for_query(query, list_length(k), viewer)
         return Rows([] if answers and self.search_help(query) else answers, Hit)
 
-    def search_status(self) -> SearchStatus:
+    def search_status(self) -> "SearchStatus":
         """How far search by meaning has got."""
         return self._search.status()

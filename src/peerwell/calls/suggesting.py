@@ -2,16 +2,41 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from peerwell.errors import list_length
 from peerwell.frames import Rows
-from peerwell.recommend.recommender import Recommender
-from peerwell.recommend.scoring import Task
+from peerwell.lazy import part
 from peerwell.records import Suggestion
+from peerwell.store.database import Database
+
+if TYPE_CHECKING:
+    from peerwell.recommend import Feedback, Recommender
+    from peerwell.recommend.scoring import Task
+    from peerwell.research.scorers import PublishedScorers
 
 
 class Suggesting:
-    _recommender: Recommender
+    database: Database
+
+    @part
+    def feedback(self) -> "Feedback":
+        """What members and staff have said about suggestions."""
+        from peerwell.recommend import Feedback
+
+        return Feedback(self.database)
+
+    @part
+    def _published(self) -> "PublishedScorers":
+        from peerwell.research.scorers import PublishedScorers
+
+        return PublishedScorers()
+
+    @part
+    def _recommender(self) -> "Recommender":
+        from peerwell.recommend import Recommender
+
+        return Recommender(self.database, self._published)
 
     def recommend_threads(
         self, member: str, k: int = 10, now: datetime | None = None, method: str | None = None
@@ -62,7 +87,7 @@ class Suggesting:
 
     def _suggest(
         self,
-        task: Task,
+        task: "Task",
         subject: str,
         k: int,
         now: datetime | None,

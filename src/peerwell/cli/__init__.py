@@ -1,13 +1,24 @@
 """The command line: parse, call the Python API, show. Heavy libraries load inside commands."""
 
+import gc
 import io
 import os
 import sys
 
 from peerwell.errors import PeerwellError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's 700, imports spend a tenth of their time so
+
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        _run()
+    finally:
+        gc.freeze()  # or Python looks through every module for cycles as it exits
+
+
+def _run() -> None:
     from peerwell.cli.app import app
     from peerwell.cli.console import say
 

@@ -1,42 +1,86 @@
 """The table of commands."""
 
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from peerwell.cli import evaluate, labelling, report
-from peerwell.cli.mentions import cohorts
-from peerwell.cli.mentions import commands as mentions
-from peerwell.cli.recommend import commands as recommend
-from peerwell.cli.research import camps, topics
-from peerwell.cli.safety import members, review, screens
-from peerwell.cli.search import commands as search
-from peerwell.cli.site import library, rights, serve, staff, sync, workspace
-from peerwell.cli.themes import commands as themes
-from peerwell.cli.vitality import commands as vitality
-
+# By purpose, and each with its function, or its own table of commands, under `peerwell.cli`.
 _SECTIONS = {
-    "Start": ("demo", "serve", "import", "choices", "sync", "grant", "library"),
-    "Help members": ("search", "recommend", "themes", "vitality", "report"),
-    "Keep members safe": ("review", "screens", "members", "erase"),
-    "Research": ("mentions", "cohorts", "labels", "topics", "camps", "export", "evaluate"),
-    "Look after the site": (
-        "settings",
-        "staff",
-        "keys",
-        "backup",
-        "restore",
-        "audit",
-        "fit",
-        "embed",
-    ),
+    "Start": {
+        "demo": "site.serve:demo",
+        "serve": "site.serve:serve",
+        "import": "site.workspace:import_export",
+        "choices": "site.workspace:choices",
+        "sync": "site.sync:sync",
+        "grant": "site.sync:grant",
+        "library": "site.library:library_app",
+    },
+    "Help members": {
+        "search": "search.commands:search",
+        "recommend": "recommend.commands:recommend",
+        "themes": "themes.commands:themes",
+        "vitality": "vitality.commands:vitality",
+        "report": "report:report",
+    },
+    "Keep members safe": {
+        "review": "safety.review:review_app",
+        "screens": "safety.screens:screens_app",
+        "members": "safety.members:members_app",
+        "erase": "site.rights:erase",
+    },
+    "Research": {
+        "mentions": "mentions.commands:mentions_app",
+        "cohorts": "mentions.cohorts:cohorts_app",
+        "labels": "labelling:labels_app",
+        "topics": "research.topics:topics_app",
+        "camps": "research.camps:camps",
+        "export": "site.rights:export",
+        "evaluate": "evaluate:evaluate_app",
+    },
+    "Look after the site": {
+        "settings": "site.workspace:settings",
+        "staff": "site.staff:staff_app",
+        "keys": "site.staff:keys_app",
+        "backup": "site.rights:backup",
+        "restore": "site.rights:restore",
+        "audit": "site.rights:audit",
+        "fit": "site.workspace:fit",
+        "embed": "site.workspace:embed",
+    },
 }
+_HOMES = {name: home for section in _SECTIONS.values() for name, home in section.items()}
+
+
+class _Commands(Mapping[str, Any]):
+    """Each is imported and built when it is asked for: to build them all slows every command."""
+
+    def __getitem__(self, name: str) -> Any:
+        module, _, attribute = _HOMES[name].partition(":")
+        found = getattr(import_module(f"peerwell.cli.{module}"), attribute)
+        holder = typer.Typer(rich_markup_mode=None)
+        if isinstance(found, typer.Typer):
+            holder.add_typer(found, name=name)
+        else:
+            holder.command(name)(found)
+        return typer.main.get_group(holder).commands[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_HOMES)
+
+    def __len__(self) -> int:
+        return len(_HOMES)
 
 
 class _Sectioned(TyperGroup):
     """Lists commands by purpose. Typer's own panels need rich, which would slow --help."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands = _Commands()  # type: ignore[assignment]
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))
@@ -84,36 +128,3 @@ def peerwell(
 ) -> None:
     """Answers, suggestions, safety and research for online health communities."""
     ctx.obj = folder
-
-
-app.command()(serve.serve)
-app.command()(serve.demo)
-app.command("import")(workspace.import_export)
-app.command()(workspace.choices)
-app.command()(sync.sync)
-app.command()(sync.grant)
-app.command()(workspace.fit)
-app.command()(workspace.embed)
-app.command()(search.search)
-app.command()(recommend.recommend)
-app.command()(vitality.vitality)
-app.command()(report.report)
-app.command()(themes.themes)
-app.command()(camps.camps)
-app.command()(workspace.settings)
-app.command()(rights.erase)
-app.command()(rights.export)
-app.command()(rights.backup)
-app.command()(rights.restore)
-app.command()(rights.audit)
-app.add_typer(evaluate.evaluate_app, name="evaluate")
-app.add_typer(library.library_app, name="library")
-app.add_typer(topics.topics_app, name="topics")
-app.add_typer(mentions.mentions_app, name="mentions")
-app.add_typer(cohorts.cohorts_app, name="cohorts")
-app.add_typer(labelling.labels_app, name="labels")
-app.add_typer(screens.screens_app, name="screens")
-app.add_typer(members.members_app, name="members")
-app.add_typer(review.review_app, name="review")
-app.add_typer(staff.staff_app, name="staff")
-app.add_typer(staff.keys_app, name="keys")

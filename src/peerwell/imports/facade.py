@@ -17,14 +17,16 @@ from peerwell.rights import erasing
 from peerwell.rights.tidying import Tidier
 from peerwell.safety.moderation import Safety
 from peerwell.safety.screening.progress import marking_live
-from peerwell.sources import read_rows
+from peerwell.sources import ReadOptions, read_rows
 from peerwell.sources.files.archives import Source, source_of
+from peerwell.sources.table.members import read_members
+from peerwell.sources.table.memberships import read_memberships
 from peerwell.sources.table.privacy_columns import PRIVACY_COLUMNS
 from peerwell.store.activity import holds_posts
 from peerwell.store.database import Database
 from peerwell.store.merging import journal
 from peerwell.store.merging.import_choices import Choice, forget_choices, load_choices, save_choices
-from peerwell.store.merging.merge import merge_records
+from peerwell.store.merging.merge import merge_joins, merge_records
 from peerwell.store.merging.missing import count_missing, newest_missing, take_missing
 from peerwell.store.preferences import load_settings, save_settings
 
@@ -115,13 +117,13 @@ class Imports:
 
     def read_export(
         self,
-        path: Source,
+        export: Location | Frame | Source,
         given: Mapping[str, Any],
         progress: Progress,
         doubts: Doubts | None = None,
     ) -> ImportReport:
         """For `Community.ingest`. What is given is saved only if the import is."""
-        plan = Plan(self._database, given)
+        path, plan = source_of(export), Plan(self._database, given)
         records = read_export(path, plan.options, progress)
         report = merge_records(
             self._database,
@@ -136,6 +138,15 @@ class Imports:
         self._tidier.tidy(progress)
         report.notices += filter(None, [self._safety.language_notice()])
         return report
+
+    def read_members(self, table: Location | Frame, given: Mapping[str, Any]) -> ImportReport:
+        """For `Community.add_members`."""
+        return merge_joins(self._database, read_members(source_of(table), ReadOptions.named(given)))
+
+    def read_memberships(self, table: Location | Frame, given: Mapping[str, Any]) -> ImportReport:
+        """For `Community.add_memberships`."""
+        records = read_memberships(source_of(table), ReadOptions.named(given))
+        return merge_joins(self._database, records)
 
     def add_rows(self, rows: Iterable[Mapping[str, Any]] | Frame) -> ImportReport:
         """For `Community.add_posts`. Only the choices about what stays out apply."""

@@ -2,18 +2,23 @@
 
 import logging
 import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from peerwell.background import Runner
-from peerwell.glossary.uses import forget_removed
 from peerwell.records import Progress, no_progress
-from peerwell.research.topic_models import Topics
 from peerwell.safety.moderation import Safety
-from peerwell.search import SearchEngine
+from peerwell.search.index_files import IndexFiles
 from peerwell.store.database import DATABASE_NAME, Database
+from peerwell.store.jobs import last_removal
 from peerwell.store.merging import journal
 from peerwell.store.model_files import clear_model_drafts
+
+if TYPE_CHECKING:
+    from peerwell.research.topic_models import Topics
+    from peerwell.search import SearchEngine
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 5.0, 15 * 60.0  # seconds
 
@@ -27,27 +32,34 @@ def pause_after(seconds: float) -> float:
 
 class Tidier:
     def __init__(
-        self, database: Database, safety: Safety, search: SearchEngine, topics: Topics
+        self,
+        database: Database,
+        safety: Safety,
+        caches: Callable[[], tuple["SearchEngine", "Topics"]],
     ) -> None:
-        self._database, self._safety, self._search, self._topics = database, safety, search, topics
+        self._database, self._safety, self._caches = database, safety, caches
         self._runner, self._last_seconds = Runner("Tidying", self._sweep), 0.0
 
     def is_owed(self) -> bool:
-        return self._search.lexical.holds_removed_words()
+        return last_removal(self._database) > IndexFiles(self._database.folder).state().built
 
     def tidy(self, progress: Progress = no_progress) -> None:
+        from peerwell.glossary.uses import forget_removed
+
+        search, topics = self._caches()
         journal.expire(self._database)
         self._safety.screening.keep_up(progress)
-        self._search.forget_erased()
-        self._topics.drop_if_closed()
+        search.forget_erased()
+        topics.drop_if_closed()
         clear_model_drafts(self._database.folder)
         forget_removed(self._database)
-        self._search.lexical.update(progress)
+        search.lexical.update(progress)
         self._database.flush_log()
 
     def soon(self) -> None:
         """It takes a whole new index, so the caller goes on. A server does it as a job."""
         if self.is_owed() and not self._is_served():
+            self._caches()  # its turn may come at exit, when some libraries cannot be imported
             self._runner.wake(pause_after(self._last_seconds))
 
     def close(self) -> None:

@@ -5,7 +5,6 @@ in the curated terms. The careful one reads with a tuned encoder, and the quick 
 weights that imitate it.
 """
 
-import hashlib
 import json
 import tomllib
 from collections.abc import Callable, Sequence
@@ -19,6 +18,7 @@ from peerwell.classify.classifiers import Rows
 from peerwell.classify.encoder import MINILM, Embedder, find_minilm
 from peerwell.classify.hashing import BUCKETS, hash_words
 from peerwell.classify.passages import passages, sentences
+from peerwell.safety import fingerprints
 from peerwell.safety.features import column_of
 from peerwell.safety.terms import COMMON, CONTEXTS, DATA_FOLDER, Terms, expand, hashtags_in, plain
 
@@ -27,7 +27,7 @@ OUTPUTS = (*KINDS, "tone")  # the tone is how like a post with suicidal thoughts
 SIGNALS = ("worst", "words", "terms", "tone", "wording", "length")
 
 ADAPTER, HEAD = DATA_FOLDER / "adapter.npz", DATA_FOLDER / "head.npz"
-WORD_WEIGHTS, JOINS = DATA_FOLDER / "words.npz", DATA_FOLDER / "joins.json"
+WORD_WEIGHTS, JOINS = DATA_FOLDER / "words.npz", fingerprints.JOINS
 CARD = DATA_FOLDER / "caught.json"
 
 _MOST_READ = 24  # passages of one post that the encoder reads, so that a verdict takes a second
@@ -115,7 +115,7 @@ class QuickJudge:
 
     @property
     def fingerprint(self) -> str:
-        return _fingerprint(self.name)
+        return fingerprints.of_judge(self.name)
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
         return _judged(self, texts)
@@ -145,7 +145,7 @@ class CarefulJudge:
 
     @property
     def fingerprint(self) -> str:
-        return _fingerprint(self.name)
+        return fingerprints.of_judge(self.name)
 
     def log_odds(self, texts: Sequence[str]) -> Floats:
         return _judged(self, texts)
@@ -231,9 +231,3 @@ def _judged(judge: QuickJudge | CarefulJudge, texts: Sequence[str]) -> Floats:
 def _joins() -> dict[str, list[Join]]:
     saved = json.loads(JOINS.read_bytes())
     return {judge: [Join(**join) for join in joins] for judge, joins in saved.items()}
-
-
-@cache
-def _fingerprint(name: str) -> str:
-    """The joins are fitted last, so they change with any other weight."""
-    return hashlib.sha256(name.encode() + JOINS.read_bytes()).hexdigest()[:16]

@@ -24,7 +24,6 @@ from peerwell.store.database import Database, as_optional_time, as_time
 from peerwell.store.flags import Decision
 from peerwell.store.gate import Gate, as_post
 from peerwell.store.samples import texts_between
-from peerwell.text.language import language_notice
 from peerwell.text.plurals import counted
 
 if TYPE_CHECKING:
@@ -216,6 +215,8 @@ class Safety:
     def language_notice(self) -> str | None:
         """A warning, if many recent posts are in a language that the shipped models do not know."""
         recent = texts_between(self._database, 0, math.inf, _LANGUAGE_SAMPLE)
+        from peerwell.text.language import language_notice
+
         return language_notice(post.text for post in recent)
 
     def _queue_start(self) -> float:

@@ -1,7 +1,5 @@
 """A screen scores posts for one kind of harm: by a shipped model, by a community's own, or both."""
 
-import hashlib
-import json
 import logging
 import os
 from collections.abc import Iterable, Sequence
@@ -18,6 +16,7 @@ from peerwell.classify.encoder import MINILM
 from peerwell.classify.passages import passages
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.frames import Rows, as_texts
+from peerwell.safety import fingerprints
 from peerwell.safety.choices import SENSITIVITIES, STANDARD
 from peerwell.safety.harms import (
     KINDS,
@@ -93,10 +92,10 @@ class Screen:
             described = [manifest, fingerprint_of(map(Classifier, arrays.values()))]
         if self.reads_meaning:  # the quick model is made from the careful one, so it names both
             described += [
-                quick_judge().fingerprint,
+                fingerprints.of_judge("quick"),
                 *([self.taught.version] if self.taught else []),
             ]
-        return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:16]
+        return fingerprints.of_screen(described)
 
     def scores(self, texts: Iterable[str], judge: Judge) -> Floats:
         return score_all([self], texts, judge).ravel()

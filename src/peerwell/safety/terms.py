@@ -6,12 +6,12 @@ import tomllib
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import product
-from pathlib import Path
 from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick
 
-DATA_FOLDER = Path(__file__).parent / "data"
+from peerwell.safety.fingerprints import DATA_FOLDER as DATA_FOLDER
+
 STOP = "."
 OWN_TERMS = "community"  # the group that holds the terms a community gives
 CONTEXTS = ("own", "plain", "other", "denied", "hashtag")

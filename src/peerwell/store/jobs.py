@@ -2,11 +2,13 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from peerwell.arrays import SavedModel
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile
+
+if TYPE_CHECKING:
+    pass
 
 Kind = Literal[
     "import",
@@ -49,6 +51,8 @@ def drop_model(database: Database, kind: Kind) -> None:
     """Its options are kept, so that the schedule makes it again."""
     if fit := _fit_in(database.folder, MODELS[kind]):
         marker = _manifest_of(database.folder, _WANTED + MODELS[kind])
+        from peerwell.arrays import SavedModel
+
         marker.save(SavedModel({"options": fit.options}, {}))
     _manifest_of(database.folder, MODELS[kind]).path.unlink(missing_ok=True)
 

@@ -3,13 +3,15 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from filelock import FileLock
 
-from peerwell.arrays import SavedModel
 from peerwell.errors import WorkspaceError
 from peerwell.files import clear_drafts, published
+
+if TYPE_CHECKING:
+    from peerwell.arrays import SavedModel
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +20,10 @@ MODELS_FOLDER = "models"
 Model = TypeVar("Model")
 
 
-def read_model(content: bytes, build: Callable[[SavedModel], Model]) -> Model | None:
+def read_model(content: bytes, build: Callable[["SavedModel"], Model]) -> Model | None:
     """None if the bytes are damaged, or are not what `build` expects."""
+    from peerwell.arrays import SavedModel  # NumPy is slow to import
+
     try:
         return build(SavedModel.from_bytes(content))
     except Exception as error:  # zipfile, NumPy and each builder have errors of their own
@@ -30,13 +34,13 @@ def read_model(content: bytes, build: Callable[[SavedModel], Model]) -> Model | 
 class ModelFile(Generic[Model]):
     """A cache, published by rename: a reader in any process sees the old model or the new one."""
 
-    def __init__(self, workspace: Path, name: str, build: Callable[[SavedModel], Model]) -> None:
+    def __init__(self, workspace: Path, name: str, build: Callable[["SavedModel"], Model]) -> None:
         self.path = workspace / MODELS_FOLDER / f"{name}.npz"
         self._workspace = workspace
         self._build = build
         self._loaded: tuple[tuple[int, ...], Model | None] | None = None
 
-    def save(self, saved: SavedModel) -> None:
+    def save(self, saved: "SavedModel") -> None:
         try:
             self.path.parent.mkdir(exist_ok=True)
             with _lock(self._workspace), published(self.path) as draft, draft.open("wb") as file:

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from rapidfuzz import fuzz, process
-
 from peerwell.settings import SettingError, Settings, settings_from_environment
 from peerwell.store.database import Database
 from peerwell.text.names import folded
@@ -31,6 +29,8 @@ def find_groups(database: Database, written: str, marked: Collection[str] = ()) 
     found: set[str] = set()
     for entry in filter(None, map(str.strip, written.split("|"))):
         if not (ids := by_id.get(entry) or by_name.get(folded(entry))):
+            from rapidfuzz import fuzz, process  # slow to import
+
             near = process.extractOne(entry, names, scorer=fuzz.ratio, score_cutoff=_ALIKE)
             guess = f" Is it {near[0]!r}?" if near else ""
             raise SettingError(

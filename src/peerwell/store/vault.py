@@ -1,17 +1,19 @@
 """Passwords, keys and addresses that Peerwell must use again, kept out of backups in clear."""
 
 from contextlib import suppress
-
-from cryptography.fernet import Fernet, InvalidToken
+from typing import TYPE_CHECKING
 
 from peerwell.files import published
 from peerwell.store.database import Database
+
+if TYPE_CHECKING:  # slow to import, and most commands read no secret
+    from cryptography.fernet import Fernet
 
 KEY_FILE = "secrets.key"
 
 
 class Cipher:
-    def __init__(self, key: Fernet | None) -> None:
+    def __init__(self, key: "Fernet | None") -> None:
         self._key = key
 
     def seal(self, secret: str) -> bytes:
@@ -20,6 +22,8 @@ class Cipher:
 
     def open(self, sealed: bytes) -> str:
         """Empty if it was sealed with another key."""
+        from cryptography.fernet import InvalidToken
+
         with suppress(InvalidToken):
             return self._key.decrypt(sealed).decode() if self._key else ""
         return ""
@@ -52,12 +56,16 @@ class Vault:
     def _sealed(self, name: str) -> bytes:
         return self._database.value("SELECT sealed FROM secrets WHERE name = ?", [name]) or b""
 
-    def _key(self) -> Fernet | None:
+    def _key(self) -> "Fernet | None":
+        from cryptography.fernet import Fernet
+
         with suppress(FileNotFoundError, ValueError):
             return Fernet(self._key_file.read_bytes())
         return None
 
-    def _new_key(self) -> Fernet:
+    def _new_key(self) -> "Fernet":
+        from cryptography.fernet import Fernet
+
         key = Fernet.generate_key()
         with published(self._key_file) as draft:
             draft.touch(mode=0o600)

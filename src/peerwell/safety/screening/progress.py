@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from peerwell.safety.fingerprints import if_as_shipped
 from peerwell.safety.screening.verdicts import Judged, Wording, save_verdicts, stored
 from peerwell.store.database import DAY, LISTED, Database, Parameters, as_list
 from peerwell.store.flags import screened_words
@@ -106,6 +107,11 @@ def _save_first(database: Database, judged: Judged, keys: set[int], live: Collec
 
 def _in_force(database: Database) -> dict[str, str]:
     return dict(database.execute("SELECT kind, fingerprint FROM screen_passes").fetchall())
+
+
+def is_up_to_date(database: Database) -> bool:
+    """Whether it is plain, with no model loaded, that no changed screen owes a pass."""
+    return _in_force(database) == if_as_shipped(database) and not passes_owed(database)
 
 
 def adopt_screens(database: Database, fingerprints: Mapping[str, str]) -> None:

@@ -82,7 +82,8 @@ class Screener:
     def keep_up(self, progress: Progress = no_progress) -> None:
         """Screen the arrivals. Changed screens read the newest posts now, and the rest later."""
         self.arrivals(progress)
-        self._read_again()
+        if not owed.is_up_to_date(self._database):
+            self._read_again()
         if owed.passes_owed(self._database):
             self._runner.wake(PAUSE_SECONDS)
         flags.forget_removed(self._database, time.time())
@@ -137,9 +138,11 @@ class Screener:
             listener()
 
     def _arrivals(self, progress: Progress) -> None:
+        database = self._database
+        if not (owed.count_arrivals(database) or owed.live_arrivals(database)):
+            return
         from peerwell.safety.screening.reading import read_arrivals
 
-        database = self._database
         had_live, done, total = self._read_live(), 0, owed.count_arrivals(database)
         if had_live and self._served and total > BATCH:  # the import before them sees to the rest
             return

@@ -13,7 +13,7 @@ from peerwell.errors import InputError
 from peerwell.forums.discourse.acting import wording
 from peerwell.forums.discourse.acting.wording import Message
 from peerwell.forums.discourse.sync import state as synced
-from peerwell.recommend import Feedback
+from peerwell.lazy import part
 from peerwell.records import AccountWithdrawn
 from peerwell.rights.tidying import Tidier
 from peerwell.store import activity, audit
@@ -21,13 +21,13 @@ from peerwell.store import forum_actions as outbox
 from peerwell.store.database import Database, as_time
 from peerwell.store.forum_actions import Action, Bot, Kind, State
 from peerwell.store.gate import Label, SuggestionGate
-from peerwell.store.merging.merge import merge_records
 from peerwell.store.vault import Vault
 from peerwell.text.plurals import counted
 
 if TYPE_CHECKING:
     from peerwell.forums.discourse.acting.client import Account
     from peerwell.forums.discourse.acting.sending import Sender
+    from peerwell.recommend import Feedback
 
 _PATIENCE_SECONDS = 20.0
 _LISTED = 20
@@ -70,8 +70,14 @@ class Deed:
 class Acting:
     def __init__(self, database: Database, tidier: Tidier) -> None:
         self._database, self._tidier = database, tidier
-        self._feedback, self._vault = Feedback(database), Vault(database)
+        self._vault = Vault(database)
         self._runner = Runner("Acting", lambda: self._sender().send_due(), _PATIENCE_SECONDS)
+
+    @part
+    def _feedback(self) -> "Feedback":
+        from peerwell.recommend import Feedback
+
+        return Feedback(self._database)
 
     def wake(self) -> None:
         """Start sending whatever is owed, and return at once."""
@@ -102,6 +108,8 @@ class Acting:
             self._vault.put(outbox.BOT_KEY, key.strip())
             outbox.hurry(database)
             if known:
+                from peerwell.store.merging.merge import merge_records
+
                 merge_records(database, [AccountWithdrawn("bot", author=user_id)], live=True)
         self._tidier.soon()
         self.wake()

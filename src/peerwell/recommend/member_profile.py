@@ -31,12 +31,8 @@ class MemberProfile:
 
     def ties(self, half_life: float) -> Weights:
         """How much the member has lately exchanged with each other member, in public."""
-        sent, got = self.written.public, self.received.public
-        return Weights(
-            np.concatenate([sent.partner, got.author]),
-            np.concatenate([sent.fade(half_life), got.fade(half_life)]),
-            len(self._history.members),
-        )
+        others, posts = self._exchanges
+        return Weights(others, posts.fade(half_life), len(self._history.members))
 
     def threads(self, half_life: float) -> Weights:
         """The threads that the member has lately opened or joined."""
@@ -57,8 +53,8 @@ class MemberProfile:
 
     def company(self, recent: Posts, half_life: float) -> Weights:
         """How many threads the member has lately shared with each other member."""
-        shared = self.threads(half_life)[recent.thread] * (recent.opens | recent.joins)
-        rows = np.flatnonzero(shared)
+        shared = self.threads(half_life)[recent.thread]
+        rows = ((shared > 0) & (recent.opens | recent.joins)).nonzero()[0]
         return Weights(recent.author[rows], shared[rows], len(self._history.members))
 
     @cached_property
@@ -77,6 +73,12 @@ class MemberProfile:
             "own_opened_1d": log_count(own.fade(1) @ own.opens),
             "own_received_1d": log_count(self.received.fade(1).sum()),
         }
+
+    @cached_property
+    def _exchanges(self) -> tuple[Ints, Posts]:
+        sent, got = self.written.public, self.received.public
+        posts = Posts(self.moment, np.concatenate([sent.number, got.number]))
+        return np.concatenate([sent.partner, got.author]), posts
 
     @cached_property
     def _firsts(self) -> Posts:

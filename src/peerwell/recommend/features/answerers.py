@@ -14,7 +14,16 @@ from peerwell.recommend.features.members import (
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
-from peerwell.recommend.totals import Features, Tally, Weights, log_count, log_days, most_recent
+from peerwell.recommend.totals import (
+    Candidates,
+    Features,
+    Tally,
+    Weights,
+    log_count,
+    log_days,
+    marked,
+    most_recent,
+)
 
 _WINDOW = 6000
 _EXPERTISE_WINDOW = 40_000  # what someone knows about outlasts how often they visit
@@ -25,28 +34,34 @@ _ACCEPTED_AFTER = 3
 
 
 class _Past(NamedTuple):
-    """The posts that open or join a thread, and how near each is to the thread in hand."""
+    """Earlier posts, and how near each thread is to the one in hand."""
 
     posts: Posts
-    likeness: Floats  # in words
-    closeness: Floats  # in meaning
-    overlap: Floats  # in groups
+    likeness: Floats  # by thread: in words
+    closeness: Floats  # by thread: in meaning
 
 
-def describe_answerers(moment: Moment, thread: int, count: int) -> tuple[Ints, Features]:
+def describe_answerers(moment: Moment, thread: int, count: int) -> Candidates:
     here, recent = moment.in_thread(thread), moment.latest(_WINDOW).public
-    asker, past = MemberProfile(moment, int(here.author[0])), _past(here[:1])
+    asker, past = MemberProfile(moment, int(here.author[0])), _past(moment, thread)
     amounts = (recent.fade(3) + recent.fade(30)) * np.where(recent.opens, 0.3, 1.0)
     amounts *= 1 + 3 * (asker.ties(30)[recent.author] > 0)
     members = active_members(recent, amounts, here.author, count)
-    same = past.posts.joins & (np.maximum(past.likeness, past.closeness) >= SAME_SUBJECT)
-    experts = past.posts.author[same]
-    experts = experts[np.isin(experts, recent.author)]
+    same = np.maximum(past.likeness, past.closeness) >= SAME_SUBJECT
+    experts = past.posts.author[same.take(past.posts.thread) & past.posts.joins]
+    experts = experts[marked(recent.author, len(moment.history.members))[experts]]
     members = np.append(members, most_recent(experts, np.append(members, here.author), _EXPERTS))
+    return members, lambda: _features(members, here, asker, recent, past)
+
+
+def _features(
+    members: Ints, here: Posts, asker: MemberProfile, recent: Posts, past: _Past
+) -> Features:
     tally = Tally(members, recent, recent.author)
-    return members, {
+    groups = Weights(here[:1].groups, 1.0, len(here.moment.history.groups))
+    return {
         **member_activity(members, recent, tally),
-        **_expertise(members, past),
+        **_expertise(members, past, group_overlap(groups, past.posts)),
         **_with_asker(members, asker, recent, tally),
         "length": np.log1p(here.length[0]),
         "asks": here.asks[0],
@@ -60,50 +75,42 @@ def knows_subject(features: Features) -> Mask:
     return known
 
 
-def _past(opening: Posts) -> _Past:
-    moment, history = opening.moment, opening.moment.history
-    posts = moment.latest(_EXPERTISE_WINDOW)
-    posts = posts[np.flatnonzero(posts.joins | posts.opens)]
-    likeness = subject_likeness(history.subjects.blend(opening.thread, np.ones(1)), posts)
-    by_thread = np.zeros(np.searchsorted(history.opening_post.values, moment.seen), np.float32)
-    by_thread[posts.thread] = likeness
-    closeness = history.meanings.closeness(int(opening.thread[0]), by_thread)[posts.thread]
-    overlap = group_overlap(Weights(opening.groups, 1.0, len(history.groups)), posts)
-    return _Past(posts, likeness, closeness, overlap)
+def _past(moment: Moment, thread: int) -> _Past:
+    history, posts = moment.history, moment.latest(_EXPERTISE_WINDOW)
+    [likeness] = subject_likeness(posts, history.subjects.blend(np.array([thread]), np.ones(1)))
+    opened = history.opening_post.values.searchsorted(moment.seen)
+    closeness = np.zeros_like(likeness)
+    closeness[:opened] = history.meanings.closeness(thread, likeness[:opened])
+    return _Past(posts, likeness, closeness)
 
 
-def _expertise(members: Ints, past: _Past) -> Features:
-    tally = Tally(members, past.posts, np.where(past.posts.joins, past.posts.author, NOBODY))
-    joins = tally.posts
-    likeness, closeness, overlap = (values[tally.rows] for values in past[1:])
-    year = joins.fade(365)
-    accepted = year * _was_accepted(joins)
+def _expertise(members: Ints, past: _Past, overlap: Floats) -> Features:
+    """`overlap` is the number of groups that each past post shares with the thread."""
+    firsts = (past.posts.opens | past.posts.joins).nonzero()[0]
+    tally = Tally(members, past.posts[firsts], past.posts.author.take(firsts))
+    posts, overlap = tally.posts, overlap.take(firsts.take(tally.rows))
+    joins = posts.joins.astype(np.float32)
+    likeness, closeness = past.likeness.take(posts.thread), past.closeness.take(posts.thread)
+    year, opened = posts.fade(365) * joins, posts.fade(365) * posts.opens
+    accepted = year * _was_accepted(posts)
     return {
-        "all_joins": np.log1p(tally.sum()),
+        "all_joins": np.log1p(tally.sum(joins)),
         "like_joins": log_count(tally.sum(likeness * year)),
         "very_like_joins": log_count(10 * tally.sum(likeness**2 * year)),
-        "like_joins_7d": log_count(10 * tally.sum(likeness**2 * joins.fade(7))),
+        "like_joins_7d": log_count(10 * tally.sum(likeness**2 * posts.fade(7) * joins)),
         "likeness": np.sqrt(tally.mean(likeness, year)),
-        "best_likeness": tally.max(likeness),
+        "best_likeness": tally.max(likeness * joins),
         "very_close_joins": log_count(10 * tally.sum(closeness**2 * year)),
         "closeness": np.sqrt(tally.mean(closeness, year)),
-        "best_closeness": tally.max(closeness),
+        "best_closeness": tally.max(closeness * joins),
         "accepted": np.log1p(tally.sum(accepted)),
         "close_accepted": np.log1p(10 * tally.sum(accepted * closeness)),
         "group_joins": log_count(tally.sum(overlap * year)),
-        "group_joins_14d": log_count(tally.sum(overlap * joins.fade(14))),
+        "group_joins_14d": log_count(tally.sum(overlap * posts.fade(14) * joins)),
         "group_share": np.sqrt(tally.mean(overlap, year)),
-        **_own_interest(members, past),
-    }
-
-
-def _own_interest(members: Ints, past: _Past) -> Features:
-    """Peers answer from their own experience, so what they have asked about counts too."""
-    tally = Tally(members, past.posts, past.posts.author)
-    posts, closeness, overlap = tally.posts, past.closeness[tally.rows], past.overlap[tally.rows]
-    return {
-        "close_openings": log_count(10 * tally.sum(closeness**2 * posts.fade(365) * posts.opens)),
-        "group_openings": log_count(tally.sum(overlap * posts.fade(365) * posts.opens)),
+        # Peers answer from their own experience, so what they have asked about counts too.
+        "close_openings": log_count(10 * tally.sum(closeness**2 * opened)),
+        "group_openings": log_count(tally.sum(overlap * opened)),
         "group_idle": log_days(tally.idle(overlap > 0)),
     }
 
@@ -113,9 +120,9 @@ def _was_accepted(joins: Posts) -> Mask:
     moment, numbers = joins.moment, joins.moment.history.accepted
     accepted = moment.without_hidden(Posts(moment, numbers[numbers < moment.seen])).public
     accepted = accepted[accepted.age >= _ACCEPTED_AFTER]
-    answerer = np.full(len(moment.history.threads), NOBODY)
+    answerer = np.full(len(moment.history.threads), NOBODY, np.int32)
     answerer[accepted.thread] = accepted.author
-    won: Mask = answerer[joins.thread] == joins.author
+    won: Mask = answerer.take(joins.thread) == joins.author
     return won
 
 
@@ -123,7 +130,7 @@ def _with_asker(members: Ints, asker: MemberProfile, recent: Posts, tally: Tally
     """Past dealings with the asker, and whether each member answers people as new as they are."""
     moment, posts = asker.moment, tally.posts
     history = moment.history
-    openings = Posts(moment, history.opening_post.values[posts.thread])
+    openings = Posts(moment, history.opening_post.values.take(posts.thread))
     their_tenure = log_days(np.maximum(moment.tenure(openings.author) - openings.age, 0))
     alike = np.abs(their_tenure - asker.habits["own_tenure"]) < 2.5
     helped = asker.received.public

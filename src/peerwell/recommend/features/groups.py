@@ -7,32 +7,38 @@ from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.totals import (
     HOUR,
+    Candidates,
     Features,
     Tally,
     Weights,
     log_count,
     log_days,
+    marked,
     most_recent,
 )
 
 _WINDOW = 8000
 _MEMBERSHIP_WINDOW = 40_000
+_OPENINGS_COMPARED = 1500  # the latest
 
 
-def describe_groups(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
+def describe_groups(moment: Moment, member: int, count: int) -> Candidates:
     profile, recent = MemberProfile(moment, member), moment.latest(_WINDOW)
     known = moment.groups_of(member)
-    filings = moment.history.filings
     groups = most_recent(recent.groups, known, count)
     if len(groups) < min(count, len(moment.history.groups) - len(known)):
         groups = _with_quiet_groups(moment, groups, known, count)
+    return groups, lambda: _features(groups, profile, recent, known)
+
+
+def _features(groups: Ints, profile: MemberProfile, recent: Posts, known: Ints) -> Features:
     rows, numbers = recent.filed
     filed = recent[rows]
     tally = Tally(groups, filed, recent.groups)
-    return groups, {
-        **_activity(tally, filings.enters[numbers[tally.rows]]),
+    return {
+        **_activity(tally, recent.moment.history.filings.enters[numbers[tally.rows]]),
         **_affinity(profile, recent, filed, tally, known),
-        **_fellow_members(moment, groups, member),
+        **_fellow_members(recent.moment, groups, profile.member),
         "own_groups": np.log1p(len(known)),
         **profile.habits,
     }
@@ -42,8 +48,9 @@ def _with_quiet_groups(moment: Moment, groups: Ints, known: Ints, count: int) ->
     filings = moment.history.filings
     seen = np.searchsorted(filings.post, moment.seen)
     # Groups are numbered as they appear, so the largest number so far says how many there are.
-    existing = np.arange(filings.group[:seen].max(initial=-1) + 1)
-    quiet = np.setdiff1d(existing, np.concatenate([groups, known]))[::-1]
+    existing = filings.group[:seen].max(initial=-1) + 1
+    taken = marked(np.concatenate([groups, known]), len(moment.history.groups))
+    quiet = (~taken[:existing]).nonzero()[0][::-1]
     return np.concatenate([groups, quiet])[:count]
 
 
@@ -57,15 +64,15 @@ def _fellow_members(moment: Moment, groups: Ints, member: int) -> Features:
     own = history.entered.before(member, seen)
     own_age = Posts(moment, filings.post[own]).age
     sizes = Weights(entered, 1.0, len(history.groups))
-    breadth = Weights(entries.author, 1.0, len(history.members))[entries.author]
     tally = Tally(groups, entries, entered)
+    breadth = Weights(entries.author, 1.0, len(history.members))[tally.posts.author]
     features = {"size": np.log1p(sizes[groups]), "founded": log_days(tally.max(tally.posts.age))}
     for name, weight in (("fellows", 1.0), ("fresh_fellows", np.exp2(-own_age / 7))):
         shared = Weights(filings.group[own], weight, len(history.groups))[entered]
         overlap = Weights(entries.author, shared / np.sqrt(sizes[entered]), len(history.members))
-        likeness = (overlap[entries.author] ** 2 / (breadth + 3))[tally.rows]
-        likeness /= likeness.mean() + 1e-9 if len(likeness) else 1.0
-        features[name] = np.log(tally.mean(likeness, np.ones(len(likeness)), prior=1.0))
+        likeness = overlap[tally.posts.author] ** 2 / (breadth + 3)
+        likeness /= likeness.sum() / max(len(likeness), 1) + 1e-9
+        features[name] = np.log((tally.sum(likeness) + 1) / (tally.counts + 1))
         features[f"{name}_7d"] = log_count(tally.sum(likeness * tally.posts.fade(7)))
     return features
 
@@ -74,7 +81,7 @@ def _activity(tally: Tally, enters: Mask) -> Features:
     posts = tally.posts
     joining = enters & ~posts.opens
     return {
-        "rank": np.log1p(np.arange(len(tally.sum()))),
+        "rank": np.log1p(np.arange(tally.size)),
         "idle": log_days(tally.idle()),
         "entry_idle": log_days(tally.idle(enters)),
         "opening_idle": log_days(tally.idle(posts.opens)),
@@ -97,16 +104,20 @@ def _affinity(
     activity = Weights(filed.author, filed.fade(60), members)
     # Peers are members who post in this member's groups; a small group says more than a large one.
     sizes = Weights(groups, filed.fade(60), len(history.groups))
-    overlap = np.isin(groups, known) * filed.fade(60) / np.sqrt(sizes[groups] + 1)
-    peers = Weights(filed.author, overlap, members)[posts.author] / np.sqrt(
-        activity[posts.author] + 1
-    )
-    just_now = Weights(filed.author, profile.groups(1)[groups] * filed.fade(1), members)
+    # Only the posts in those groups count from here on.
+    rows = marked(known, len(history.groups)).take(groups).nonzero()[0]
+    shared, where = filed[rows], groups.take(rows)
+    overlap = Weights(shared.author, shared.fade(60) / np.sqrt(sizes[where] + 1), members)
+    theirs = activity[posts.author]
+    peers = overlap[posts.author] / np.sqrt(theirs + 1)
+    just_now = Weights(shared.author, profile.groups(1)[where] * shared.fade(1), members)
     ties = np.log1p(profile.ties(60)[posts.author])
-    openings = np.flatnonzero(posts.opens)[-1500:]
+    openings = posts.opens.nonzero()[0]
+    if len(openings) > _OPENINGS_COMPARED:
+        openings = openings[tally.rows[openings].argsort()[-_OPENINGS_COMPARED:]]
     likeness = np.zeros(len(posts), np.float32)
     likeness[openings] = history.subjects.likeness(profile.interests(90), posts.thread[openings])
-    same_stage = np.abs(np.log1p(activity[posts.author]) - np.log1p(activity[profile.member])) < 0.7
+    same_stage = np.abs(np.log1p(theirs) - np.log1p(activity[profile.member])) < 0.7
     return {
         "peers_3d": log_count(tally.sum(peers * posts.fade(3))),
         "peer_share": np.sqrt(tally.mean(peers, posts.fade(60))),

@@ -5,14 +5,13 @@ import numpy as np
 from peerwell.arrays import Floats, Ints
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.moment import Posts
-from peerwell.recommend.totals import HOUR, Features, Tally, Weights, log_count, log_days
+from peerwell.recommend.totals import HOUR, Features, Tally, Weights, log_count, log_days, marked
 
 
 def active_members(recent: Posts, amounts: Floats, without: Ints, count: int) -> Ints:
     """The members with the most of `amounts`, which has a value for each recent post."""
     totals = Weights(recent.author, amounts + 1e-20, len(recent.moment.history.members))
-    ranked = totals.largest(count + len(without))
-    return ranked[~np.isin(ranked, without)][:count]
+    return totals.largest(count, without)
 
 
 def member_activity(members: Ints, recent: Posts, tally: Tally) -> Features:
@@ -20,6 +19,7 @@ def member_activity(members: Ints, recent: Posts, tally: Tally) -> Features:
     month = posts.fade(30)
     replies = posts.partner != NOBODY
     heard = Tally(members, recent, recent.partner)
+    back = (tally.rows - len(recent)).astype(np.float32)
     return {
         "idle": log_days(tally.idle()),
         "join_idle": log_days(tally.idle(posts.joins)),
@@ -35,7 +35,7 @@ def member_activity(members: Ints, recent: Posts, tally: Tally) -> Features:
         # By count of posts, which means the same in a busy season and in a quiet one.
         "rank": np.log1p(np.arange(len(members))),
         **{
-            f"share_of_{count}": log_count(tally.sum(np.exp2((tally.rows - len(recent)) / count)))
+            f"share_of_{count}": log_count(tally.sum(np.exp2(back / count)))
             for count in (100, 1000)
         },
         "opened_30d": log_count(tally.sum(month * posts.opens)),
@@ -53,32 +53,32 @@ def member_activity(members: Ints, recent: Posts, tally: Tally) -> Features:
 def _rhythm(tally: Tally, weight: Floats) -> Features:
     """Whether each member tends to be about at this hour and on this day, and how regularly."""
     age = tally.posts.age
-    phase = age - np.floor(age)  # 0: at this time of day; 0.9: about two hours after it
-    days = np.zeros((len(tally.sum()), 64), bool)
-    days[tally.slots, np.minimum(age, 63).astype(np.intp)] = True
+    day = np.floor(age)
+    phase = age - day  # 0: at this time of day; 0.9: about two hours after it
+    first = np.ones(len(day), np.bool_)  # of a member's posts on one day
+    first[1:] = (day[1:] != day[:-1]) | (tally.slots[1:] != tally.slots[:-1])
     return {
         "this_hour": np.log(tally.mean((phase > 0.9) | (phase < 0.02), weight, prior=0.12)),
         "coming_hours": np.log(tally.mean(phase > 0.67, weight, prior=0.33)),
         "this_weekday": np.log(tally.mean(age - 7 * np.floor(age / 7) > 6, weight, prior=0.14)),
-        "days_in_7": np.log1p(days[:, :7].sum(axis=1)),
-        "days_in_63": np.log1p(days[:, :63].sum(axis=1)),
+        "days_in_7": np.log1p(tally.sum(first & (day < 7))),
+        "days_in_63": np.log1p(tally.sum(first & (day < 63))),
     }
 
 
-def subject_likeness(vector: Floats, posts: Posts) -> Floats:
-    """For each post that opens or joins a thread, that thread's cosine with `vector`."""
+def subject_likeness(posts: Posts, *vectors: Floats) -> Floats:
+    """Vectors by threads: the cosines of the threads that `posts` open or join, and otherwise 0."""
     history = posts.moment.history
-    rows = np.flatnonzero(posts.opens | posts.joins)
-    present = np.zeros(len(history.threads), bool)
-    present[posts.thread[rows]] = True
-    threads = np.flatnonzero(present)
-    by_thread = np.zeros(len(present), np.float32)
-    by_thread[threads] = history.subjects.likeness(vector, threads)
-    likeness = np.zeros(len(posts), np.float32)
-    likeness[rows] = by_thread[posts.thread[rows]]
+    firsts = posts.thread.take((posts.opens | posts.joins).nonzero()[0])
+    threads = marked(firsts, len(history.threads)).nonzero()[0]
+    likeness = np.zeros((len(vectors), len(history.threads) + 1), np.float32)
+    for cosines, vector in zip(likeness, vectors, strict=True):
+        cosines[threads] = history.subjects.likeness(vector, threads)
     return likeness
 
 
 def group_overlap(shares: Weights, posts: Posts) -> Floats:
     """For each post, the total of `shares` over its groups."""
-    return np.bincount(posts.filed[0], shares[posts.groups], len(posts)).astype(np.float32)
+    overlap = np.zeros(len(posts), np.float32)
+    np.add.at(overlap, posts.filed[0], shares[posts.groups])
+    return overlap

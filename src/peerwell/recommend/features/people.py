@@ -12,22 +12,34 @@ from peerwell.recommend.features.members import (
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
-from peerwell.recommend.totals import HOUR, Features, Tally, Weights, log_count, log_days
+from peerwell.recommend.totals import (
+    HOUR,
+    Candidates,
+    Features,
+    Tally,
+    Weights,
+    log_count,
+    log_days,
+)
 
 _WINDOW = 6000
 
 
-def describe_people(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
+def describe_people(moment: Moment, member: int, count: int) -> Candidates:
     profile, recent = MemberProfile(moment, member), moment.latest(_WINDOW)
     nearby = profile.threads(3)[recent.thread]
     amounts = recent.fade(1) + 0.3 * recent.fade(14) + 10 * nearby
     members = active_members(recent, amounts, profile.known_people, count)
+    return members, lambda: _features(members, profile, recent)
+
+
+def _features(members: Ints, profile: MemberProfile, recent: Posts) -> Features:
     tally = Tally(members, recent, recent.author)
-    return members, {
+    return {
         **member_activity(members, recent, tally),
         **_shared_threads(members, profile, recent, tally),
         **_mutual_friends(members, profile, recent.public),
-        **_shared_interests(profile, tally),
+        **_shared_interests(profile, recent, tally),
         **_last_post(profile),
         **profile.habits,
     }
@@ -35,7 +47,7 @@ def describe_people(moment: Moment, member: int, count: int) -> tuple[Ints, Feat
 
 def _shared_threads(members: Ints, profile: MemberProfile, recent: Posts, tally: Tally) -> Features:
     posts, own = tally.posts, profile.written.public
-    current = np.isin(posts.thread, own.thread[-1:])
+    current = posts.thread == own.thread[-1] if len(own) else np.zeros(len(posts), np.bool_)
     live = Weights(own.thread, own.fade(2), len(profile.moment.history.threads))[posts.thread] > 0.2
     return {
         "company": np.log1p(profile.company(recent, 60)[members]),
@@ -52,9 +64,10 @@ def _shared_threads(members: Ints, profile: MemberProfile, recent: Posts, tally:
 def _mutual_friends(members: Ints, profile: MemberProfile, public: Posts) -> Features:
     """Friends of friends, through public replies alone."""
     size = len(profile.moment.history.members)
-    replies = public[public.partner != NOBODY]
-    ends = np.concatenate([replies.author, replies.partner])
-    others = np.concatenate([replies.partner, replies.author])
+    replies = (public.partner != NOBODY).nonzero()[0]
+    authors, partners = public.author.take(replies), public.partner.take(replies)
+    ends = np.concatenate([authors, partners], dtype=np.intp)
+    others = np.concatenate([partners, authors], dtype=np.intp)
     degree = Weights(ends, 1.0, size)
     through = np.minimum(profile.ties(90)[others], 1.0)
     mutual = Weights(ends, through, size)[members]
@@ -65,23 +78,31 @@ def _mutual_friends(members: Ints, profile: MemberProfile, public: Posts) -> Fea
     }
 
 
-def _shared_interests(profile: MemberProfile, tally: Tally) -> Features:
+def _shared_interests(profile: MemberProfile, recent: Posts, tally: Tally) -> Features:
     posts = tally.posts
     firsts = (posts.opens | posts.joins) * posts.fade(90)
     own = profile.written.public[-1:]
     subjects = profile.moment.history.subjects
-    likeness = subject_likeness(profile.interests(180), posts)
-    current = subject_likeness(subjects.blend(own.thread, np.ones(len(own))), posts)
+    latest = subjects.blend(own.thread, np.ones(len(own)))
+    by_thread = subject_likeness(posts, profile.interests(180), latest)
+    likeness, current = by_thread.take(posts.thread, axis=1)
+    overlap = group_overlap(profile.groups(90), recent).take(tally.rows)
     # The member's own hours come from all that they wrote, which only they are shown.
-    hours = np.bincount((profile.written.day % 1 * 12).astype(np.intp), minlength=12) + 0.5
-    same_hours = (12 * hours / hours.sum())[(posts.day % 1 * 12).astype(np.intp)]
+    hours = np.bincount(_two_hours(profile.written), minlength=12) + 0.5
+    same_hours = (12 * hours / hours.sum()).astype(np.float32).take(_two_hours(posts))
     return {
         "likeness": np.sqrt(tally.mean(likeness, firsts)),
         "fresh_likeness": np.sqrt(tally.max(likeness * posts.fade(1) * posts.opens)),
         "current_likeness": log_count(tally.sum(current * firsts)),
-        "group_share": np.sqrt(tally.mean(group_overlap(profile.groups(90), posts), firsts)),
+        "group_share": np.sqrt(tally.mean(overlap, firsts)),
         "same_hours": np.log(tally.mean(same_hours, posts.fade(30), prior=1.0)),
     }
+
+
+def _two_hours(posts: Posts) -> Ints:
+    """Which twelfth of the day each was written in."""
+    twelfths: Ints = ((posts.day - np.floor(posts.day)) * 12).astype(np.intp)
+    return twelfths
 
 
 def _last_post(profile: MemberProfile) -> Features:

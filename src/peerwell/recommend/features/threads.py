@@ -7,6 +7,7 @@ from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.totals import (
     HOUR,
+    Candidates,
     Features,
     Tally,
     Weights,
@@ -20,17 +21,21 @@ _CHANNELS = 3
 _MAIN_GROUPS = 8  # a forum's oldest groups are its main ones, and each has its own pace
 
 
-def describe_threads(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
+def describe_threads(moment: Moment, member: int, count: int) -> Candidates:
     profile, recent = MemberProfile(moment, member), moment.latest(_WINDOW)
     known = moment.threads_of(member)
     threads = most_recent(recent.thread, known, count)
     if len(threads) < count and moment.seen > _WINDOW:  # the member has seen most of the window
         recent = moment.latest(20 * _WINDOW)
         threads = most_recent(recent.thread, known, count)
+    return threads, lambda: _features(threads, profile, recent)
+
+
+def _features(threads: Ints, profile: MemberProfile, recent: Posts) -> Features:
     tally = Tally(threads, recent, recent.thread)
-    first = Posts(moment, moment.history.opening_post.values[threads])
-    last = tally.posts[tally.last_rows()]
-    return threads, {
+    first = Posts(recent.moment, recent.moment.history.opening_post.values[threads])
+    last = tally.newest()
+    return {
         **_activity(tally, first, last),
         **_people(profile, recent, tally, first, last),
         **_affinity(profile, first),
@@ -44,7 +49,7 @@ def _activity(tally: Tally, first: Posts, last: Posts) -> Features:
     joined = tally.sum(posts.joins)
     return {
         "rank": np.log1p(np.arange(len(last))),
-        "opening_rank": np.log1p(np.argsort(np.argsort(-first.number))),
+        "opening_rank": np.log1p((-first.number).argsort().argsort()),
         "idle": log_days(last.age),
         "age": log_days(first.age),
         "pause": log_days(last.pause),
@@ -115,8 +120,8 @@ def _timing(profile: MemberProfile, first: Posts, last: Posts) -> Features:
     return {
         "opened_since_visit": first.age < profile.idle,
         "active_since_visit": last.age < profile.idle,
-        "posts_since_opening": np.log1p(len(own) - np.searchsorted(visits, -first.age)),
-        "posts_since_last": np.log1p(len(own) - np.searchsorted(visits, -last.age)),
+        "posts_since_opening": np.log1p(len(own) - visits.searchsorted(-first.age)),
+        "posts_since_last": np.log1p(len(own) - visits.searchsorted(-last.age)),
         "usual_age": _usualness(log_days(first.age), log_days(joins.day - opened)),
         "usual_idle": _usualness(log_days(last.age), log_days(joins.pause)),
         "usual_place": _usualness(2 * np.log1p(last.place + 1), 2 * np.log1p(joins.place)),
@@ -125,6 +130,8 @@ def _timing(profile: MemberProfile, first: Posts, last: Posts) -> Features:
 
 def _usualness(values: Floats, past: Floats) -> Floats:
     """How close each value is to those at which the member joined threads before."""
-    nearness = np.exp(-0.5 * (values[:, None] - past[None, :].astype(np.float32)) ** 2)
-    density: Floats = np.log((nearness.sum(axis=1) + 0.4) / (len(past) + 2))
+    gaps = past.astype(np.float32)[:, None] - values.astype(np.float32)
+    # Without the bound, far values give subnormal numbers, which are very slow.
+    nearness = np.exp(-0.5 * np.minimum(gaps * gaps, 60))
+    density: Floats = np.log((nearness.sum(axis=0) + 0.4) / (len(past) + 2))
     return density

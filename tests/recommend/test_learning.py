@@ -19,7 +19,7 @@ from peerwell.recommend.ranking.listwise import (
     network_gradient,
 )
 from peerwell.recommend.ranking.replay import find_cases, pose
-from peerwell.recommend.ranking.training import feature_matrix, train
+from peerwell.recommend.ranking.training import draw_cases, feature_matrix, train
 from peerwell.recommend.tasks import TASKS
 from peerwell.records import no_progress
 from peerwell.research.scorers import PublishedScorers
@@ -71,16 +71,32 @@ def test_the_network_finds_an_interaction_that_no_linear_model_can():
 
 def test_the_networks_gradient_agrees_with_finite_differences():
     lists, generator = random_lists(lambda x: x[..., 0], count=5), np.random.default_rng(1)
-    parameters = [generator.normal(size=shape) for shape in ((3, 4), 4, 4)]
+    layers = generator.normal(size=(2, 4, 3 + 1))
 
     def loss():
-        inner, bias, outer = parameters
-        return list_loss(np.maximum(lists.features @ inner + bias, 0) @ outer, lists)[0]
+        scores = [np.maximum(lists.features @ one[:, :-1].T, 0) @ one[:, -1] for one in layers]
+        return sum(list_loss(each, lists)[0] for each in scores)
 
-    for values, slopes in zip(parameters, network_gradient(parameters, lists), strict=True):
+    for cell, slope in np.ndenumerate(network_gradient(layers, lists)):
         before = loss()
-        values.flat[1] += 1e-6
-        assert (loss() - before) / 1e-6 == pytest.approx(slopes.flat[1], rel=1e-3, abs=1e-4)
+        layers[cell] += 1e-7
+        assert (loss() - before) / 1e-7 == pytest.approx(slope, rel=1e-3, abs=1e-4)
+
+
+def test_a_ranker_to_start_from_does_not_change_where_the_linear_part_ends():
+    lists, config = random_lists(lambda x: x @ [1.5, -1, 0], count=1000), RankerConfig(epochs=1)
+    other = fit_ranker(random_lists(lambda x: x @ [-3, 3, 3]), np.zeros(3), config)
+    cold, warm = (fit_ranker(lists, np.zeros(3), config, like) for like in (None, other))
+    assert warm.linear == pytest.approx(cold.linear, abs=0.02)
+
+
+@pytest.mark.parametrize("count", [1001, 1700, 6000])
+def test_drawn_cases_favour_the_latest_no_more_than_all_the_cases_would(count):
+    (_, worth), (drawn, weights) = draw_cases(count, count), draw_cases(count, 1000)
+    assert 950 <= len(set(drawn)) == len(drawn) <= 1000
+    assert np.average(drawn, weights=weights) == pytest.approx(
+        np.average(np.arange(count), weights=worth), rel=0.01
+    )
 
 
 @pytest.mark.parametrize("task", TASKS)

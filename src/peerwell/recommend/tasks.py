@@ -12,14 +12,14 @@ from peerwell.recommend.features.people import describe_people
 from peerwell.recommend.features.threads import describe_threads
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.scoring import Question, Task
-from peerwell.recommend.totals import Candidates
+from peerwell.recommend.totals import Features
 
 
 @dataclass(frozen=True)
 class TaskSpec:
     offers: Literal["threads", "groups", "members"]
     candidates: int  # how many are scored, unless a longer list is asked for
-    describe: Callable[[Moment, int, int], Candidates]
+    describe: Callable[[Moment, int, int], tuple[Ints, Features]]
     explain: Callable[[Moment, int, Ints], Iterator[reasons.Reason]]
     activity: str  # the feature by which a Most Active list is ordered
     recent_weights: dict[str, float]  # the scoring that needs no fitting
@@ -69,5 +69,4 @@ TASKS: dict[Task, TaskSpec] = {
 
 def ask(task: Task, moment: Moment, subject: int, count: int) -> Question:
     """Up to `count` candidates, each described."""
-    items, features = TASKS[task].describe(moment, subject, count)
-    return Question(task, moment, subject, items, features())
+    return Question(task, moment, subject, *TASKS[task].describe(moment, subject, count))

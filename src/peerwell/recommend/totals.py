@@ -1,6 +1,5 @@
 """Ways to total posts by member, thread or group, and scales for the totals."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,6 @@ LONG_AGO = 3650.0  # days: the idle time of something that has not been seen at 
 
 Features = dict[str, Any]
 """By name: a value for each candidate, or one value for them all."""
-
-Candidates = tuple[Ints, Callable[[], Features]]
-"""Some items, and how to describe them, which is most of the work."""
 
 
 class Weights:
@@ -106,7 +102,7 @@ def most_recent(ids: Ints, without: Ints, count: int) -> Ints:
 
 
 def marked(ids: Ints, size: int) -> Mask:
-    """For each of `size` ids, whether it is one of these. NOBODY reads an extra cell, and is not."""
+    """Which of `size` ids are among these. NOBODY reads an extra cell, and never is."""
     marks = np.zeros(size + 1, np.bool_)
     marks[ids.astype(np.intp)] = True
     marks[NOBODY] = False

@@ -15,7 +15,6 @@ from peerwell.recommend.history import NOBODY
 from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.totals import (
-    Candidates,
     Features,
     Tally,
     Weights,
@@ -41,7 +40,7 @@ class _Past(NamedTuple):
     closeness: Floats  # by thread: in meaning
 
 
-def describe_answerers(moment: Moment, thread: int, count: int) -> Candidates:
+def describe_answerers(moment: Moment, thread: int, count: int) -> tuple[Ints, Features]:
     here, recent = moment.in_thread(thread), moment.latest(_WINDOW).public
     asker, past = MemberProfile(moment, int(here.author[0])), _past(moment, thread)
     amounts = (recent.fade(3) + recent.fade(30)) * np.where(recent.opens, 0.3, 1.0)
@@ -51,7 +50,7 @@ def describe_answerers(moment: Moment, thread: int, count: int) -> Candidates:
     experts = past.posts.author[same.take(past.posts.thread) & past.posts.joins]
     experts = experts[marked(recent.author, len(moment.history.members))[experts]]
     members = np.append(members, most_recent(experts, np.append(members, here.author), _EXPERTS))
-    return members, lambda: _features(members, here, asker, recent, past)
+    return members, _features(members, here, asker, recent, past)
 
 
 def _features(

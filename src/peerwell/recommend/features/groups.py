@@ -7,7 +7,6 @@ from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.totals import (
     HOUR,
-    Candidates,
     Features,
     Tally,
     Weights,
@@ -22,13 +21,13 @@ _MEMBERSHIP_WINDOW = 40_000
 _OPENINGS_COMPARED = 1500  # the latest
 
 
-def describe_groups(moment: Moment, member: int, count: int) -> Candidates:
+def describe_groups(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
     profile, recent = MemberProfile(moment, member), moment.latest(_WINDOW)
     known = moment.groups_of(member)
     groups = most_recent(recent.groups, known, count)
     if len(groups) < min(count, len(moment.history.groups) - len(known)):
         groups = _with_quiet_groups(moment, groups, known, count)
-    return groups, lambda: _features(groups, profile, recent, known)
+    return groups, _features(groups, profile, recent, known)
 
 
 def _features(groups: Ints, profile: MemberProfile, recent: Posts, known: Ints) -> Features:

@@ -14,7 +14,6 @@ from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.totals import (
     HOUR,
-    Candidates,
     Features,
     Tally,
     Weights,
@@ -25,12 +24,12 @@ from peerwell.recommend.totals import (
 _WINDOW = 6000
 
 
-def describe_people(moment: Moment, member: int, count: int) -> Candidates:
+def describe_people(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
     profile, recent = MemberProfile(moment, member), moment.latest(_WINDOW)
     nearby = profile.threads(3)[recent.thread]
     amounts = recent.fade(1) + 0.3 * recent.fade(14) + 10 * nearby
     members = active_members(recent, amounts, profile.known_people, count)
-    return members, lambda: _features(members, profile, recent)
+    return members, _features(members, profile, recent)
 
 
 def _features(members: Ints, profile: MemberProfile, recent: Posts) -> Features:

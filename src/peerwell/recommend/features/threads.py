@@ -7,7 +7,6 @@ from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.totals import (
     HOUR,
-    Candidates,
     Features,
     Tally,
     Weights,
@@ -21,14 +20,14 @@ _CHANNELS = 3
 _MAIN_GROUPS = 8  # a forum's oldest groups are its main ones, and each has its own pace
 
 
-def describe_threads(moment: Moment, member: int, count: int) -> Candidates:
+def describe_threads(moment: Moment, member: int, count: int) -> tuple[Ints, Features]:
     profile, recent = MemberProfile(moment, member), moment.latest(_WINDOW)
     known = moment.threads_of(member)
     threads = most_recent(recent.thread, known, count)
     if len(threads) < count and moment.seen > _WINDOW:  # the member has seen most of the window
         recent = moment.latest(20 * _WINDOW)
         threads = most_recent(recent.thread, known, count)
-    return threads, lambda: _features(threads, profile, recent)
+    return threads, _features(threads, profile, recent)
 
 
 def _features(threads: Ints, profile: MemberProfile, recent: Posts) -> Features:

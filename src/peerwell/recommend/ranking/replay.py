@@ -8,12 +8,13 @@ people     Just after a member posts: those with whom they form a first tie with
 Only members who had already posted are asked about, or count as answers.
 """
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from peerwell.arrays import Ints
 from peerwell.recommend.history import NOBODY, History
 from peerwell.recommend.moment import Moment
 from peerwell.recommend.scoring import Question, Task
@@ -40,16 +41,21 @@ def pose(history: History, task: Task, case: Case) -> Question:
     return ask(task, Moment(history, case.seen, case.day), case.subject, TASKS[task].candidates)
 
 
-def _has_posted(history: History, member: int, seen: int) -> bool:
-    posts = history.written.lists.get(member)
-    return posts is not None and posts[0] < seen
+def _debuts(history: History) -> Ints:
+    """By member, the number of their first post. It is past the end for those who have none."""
+    debuts = np.full(len(history.members) + 1, len(history))
+    np.minimum.at(debuts, history.posts.author, np.arange(len(history)))
+    debuts[NOBODY] = len(history)
+    return debuts
 
 
 def _threads(history: History, start: int, stop: int) -> Iterator[Case]:
     posts = history.posts
-    for post in (start + np.flatnonzero(posts.joins[start:stop])).tolist():
-        if _has_posted(history, member := int(posts.author[post]), post):
-            yield Case(member, post, float(posts.day[post]), frozenset([int(posts.thread[post])]))
+    joins = start + np.flatnonzero(posts.joins[start:stop])
+    joins = joins[_debuts(history)[posts.author[joins]] < joins]
+    columns = posts.author[joins], joins, posts.day[joins], posts.thread[joins]
+    for member, post, day, thread in zip(*(column.tolist() for column in columns), strict=True):
+        yield Case(member, post, day, frozenset([thread]))
 
 
 def _groups(history: History, start: int, stop: int) -> Iterator[Case]:
@@ -57,14 +63,14 @@ def _groups(history: History, start: int, stop: int) -> Iterator[Case]:
     founded = filings.post[np.unique(filings.group, return_index=True)[1]]
     wanted = filings.enters & (founded[filings.group] < filings.post)
     wanted &= (start <= filings.post) & (filings.post < stop)
+    wanted &= _debuts(history)[posts.author[filings.post]] < filings.post
     entered = defaultdict(list)
     for post, group in zip(
         filings.post[wanted].tolist(), filings.group[wanted].tolist(), strict=True
     ):
         entered[post].append(group)
     for post, groups in entered.items():
-        if _has_posted(history, member := int(posts.author[post]), post):
-            yield Case(member, post, float(posts.day[post]), frozenset(groups))
+        yield Case(int(posts.author[post]), post, float(posts.day[post]), frozenset(groups))
 
 
 def _answerers(history: History, start: int, stop: int) -> Iterator[Case]:
@@ -72,12 +78,12 @@ def _answerers(history: History, start: int, stop: int) -> Iterator[Case]:
     joins = start + np.flatnonzero(posts.joins[start:stop])
     openings = history.opening_post.values[posts.thread[joins]]
     prompt = (openings >= start) & (posts.day[joins] - posts.day[openings] <= _HORIZON_DAYS)
+    prompt &= _debuts(history)[posts.author[joins]] < openings
     answered = defaultdict(list)
     for opening, member in zip(
         openings[prompt].tolist(), posts.author[joins[prompt]].tolist(), strict=True
     ):
-        if _has_posted(history, member, opening):
-            answered[opening].append(member)
+        answered[opening].append(member)
     for post, members in answered.items():
         yield Case(int(posts.thread[post]), post + 1, float(posts.day[post]), frozenset(members))
 
@@ -87,7 +93,8 @@ def _people(history: History, start: int, stop: int) -> Iterator[Case]:
         getattr(history.posts, column)[start:stop].tolist()
         for column in ("author", "partner", "day")
     )
-    met = defaultdict(list)
+    debuts = _debuts(history).tolist()
+    met: defaultdict[int, deque[tuple[int, int]]] = defaultdict(deque)
     for row in np.flatnonzero(history.posts.meets[start:stop]).tolist():
         met[authors[row]].append((row, partners[row]))
         met[partners[row]].append((row, authors[row]))
@@ -96,11 +103,13 @@ def _people(history: History, start: int, stop: int) -> Iterator[Case]:
         if day < next_ask.get(member, day):
             continue
         next_ask[member] = day + _DAYS_BETWEEN_ASKS
-        if truth := frozenset(
-            other
-            for when, other in met[member]
-            if when > row
-            and days[when] - day <= _HORIZON_DAYS
-            and _has_posted(history, other, start + row + 1)
-        ):
-            yield Case(member, start + row + 1, day, truth)
+        ahead, truth = met[member], []
+        while ahead and ahead[0][0] <= row:
+            ahead.popleft()
+        for when, other in ahead:
+            if days[when] - day > _HORIZON_DAYS:
+                break
+            if debuts[other] <= start + row:
+                truth.append(other)
+        if truth:
+            yield Case(member, start + row + 1, day, frozenset(truth))

@@ -1,6 +1,8 @@
 """Learns each task's ranker by replaying a community's history."""
 
+import math
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
@@ -14,9 +16,11 @@ from peerwell.records import Progress
 from peerwell.stats.metrics import ndcg
 
 _POSTS_REPLAYED = 60_000
-_MOST_CASES = 2000
+_LATEST_CASES = 6000
+_MOST_CASES = 1000  # drawn from those: neighbours are too alike to be worth their cost
 _FEWEST_CASES = 100
 _VALIDATION_SHARE = 0.15
+_LATEST_WEIGHT, _EARLIEST_WEIGHT = 1.4, 0.35
 # A list keeps its answers and its likeliest candidates, and a sample that stands for the rest.
 _LIKELIEST, _SAMPLED = 32, 16
 # Behaviour drifts, and the fixed weights do not drift with it.
@@ -40,64 +44,64 @@ class Trained:
 
 
 def feature_matrix(question: Question) -> Floats:
-    matrix = np.empty((len(question.items), len(question.features)), np.float32)
+    columns = np.empty((len(question.features), len(question.items)), np.float32)
     for column, values in enumerate(question.features.values()):
-        matrix[:, column] = values
-    return matrix
+        columns[column] = values
+    return columns.T
 
 
 def train(history: History, task: Task, seen: int, progress: Progress) -> Trained | None:
     """Learn from the first `seen` posts. None if they hold too few cases."""
-    cases = _evenly_sampled(find_cases(history, task, max(0, seen - _POSTS_REPLAYED), seen))
+    cases = find_cases(history, task, max(0, seen - _POSTS_REPLAYED), seen)[-_LATEST_CASES:]
     if len(cases) < _FEWEST_CASES:
         return None
+    drawn, weights = draw_cases(len(cases), _MOST_CASES)
+    cut = int(drawn.searchsorted(round(len(cases) * (1 - _VALIDATION_SHARE))))
     names = tuple(pose(history, task, cases[0]).features)
     fixed, random = _fixed(task, names), np.random.default_rng(0)
-    lists = Lists.empty(len(cases), _LIKELIEST + _SAMPLED, len(names))
-    cut = round(len(cases) * (1 - _VALIDATION_SHARE))
+    lists = Lists.empty(len(drawn), _LIKELIEST + _SAMPLED, len(names))
     held_out = []
-    for row, case in enumerate(cases):
-        progress(f"Learning to suggest {task}", row, len(cases))
+    for row, case in enumerate(cases[number] for number in drawn):
+        progress(f"Learning to suggest {task}", row, len(drawn))
         question = pose(history, task, case)
-        matrix, chosen = feature_matrix(question), np.isin(question.items, list(case.truth))
-        # Later cases count for more, and one with many answers counts as nDCG would have it.
-        weight = (
-            1.4 * 4 ** (row / len(cases) - 1) / (1 / np.log2(np.arange(len(case.truth)) + 2)).sum()
-        )
-        _fill(lists[row : row + 1], matrix, chosen * weight, fixed, random)
+        matrix = feature_matrix(question)
+        chosen = (question.items == np.array(list(case.truth))[:, None]).any(axis=0)
+        # A case with many answers counts as nDCG would have it.
+        ideal = sum(1 / math.log2(place + 2) for place in range(len(case.truth)))
+        _fill(lists[row : row + 1], matrix, chosen * (weights[row] / ideal), fixed, random)
         if row >= cut:
             held_out.append((question.items, matrix, case))
     if not lists.chosen[:cut].any():
         return None
-    trial = fit_ranker(lists[:cut], fixed, RankerConfig())
-    learned, recent = np.mean(
-        [
-            [
-                _ndcg(items, scores, case)
-                for scores in (_blend(trial, matrix, fixed), matrix @ fixed)
-            ]
-            for items, matrix, case in held_out
-        ],
-        axis=0,
-    )
-    ranker = fit_ranker(lists, fixed, RankerConfig())
-    return Trained(ranker, names, len(cases), float(learned), float(recent))
+    trial = fit_ranker(lists[:cut], fixed, RankerConfig(networks=1))
+    learned = [_ndcg(items, _blend(trial, matrix, fixed), case) for items, matrix, case in held_out]
+    recent = [_ndcg(items, matrix @ fixed, case) for items, matrix, case in held_out]
+    ranker = fit_ranker(lists, fixed, RankerConfig(), like=trial)
+    return Trained(ranker, names, len(drawn), fmean(learned), fmean(recent))
+
+
+def draw_cases(count: int, most: int) -> tuple[Ints, Floats]:
+    """Which of some cases in order of time to replay, and the weight of each.
+
+    Later cases count for more. Where not all are replayed, they are drawn more often instead.
+    """
+    worth = np.geomspace(_EARLIEST_WEIGHT, _LATEST_WEIGHT, count)
+    if count <= most:
+        return np.arange(count), worth
+    chance = worth
+    for _ in range(10):  # what the certain ones cannot take goes to the others
+        chance = np.minimum(chance * most / chance.sum(), 1.0)
+    drawn = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0.0))
+    return drawn, worth[drawn] / chance[drawn] * len(drawn) / count
 
 
 def top_ten(items: Ints, scores: Floats) -> list[int]:
-    return [int(item) for item in items[np.argsort(-scores, kind="stable")[:10]]]
+    best: list[int] = items[(-scores).argsort(kind="stable")[:10]].tolist()
+    return best
 
 
 def _ndcg(items: Ints, scores: Floats, case: Case) -> float:
     return ndcg(top_ten(items, scores), dict.fromkeys(case.truth, 1))
-
-
-def _evenly_sampled(cases: list[Case]) -> list[Case]:
-    """An even sample of the latest cases: neighbours are too alike to be worth their cost."""
-    cases = cases[-3 * _MOST_CASES :]
-    return [
-        cases[i] for i in np.linspace(0, len(cases) - 1, min(len(cases), _MOST_CASES), dtype=int)
-    ]
 
 
 def _fixed(task: Task, names: tuple[str, ...]) -> Floats:

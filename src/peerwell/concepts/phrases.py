@@ -1,10 +1,15 @@
-"""The matcher: which phrases of a table start at which words of a text."""
+"""A text's words, and which phrases of a table start at which of them."""
 
 import re
+import sys
 import unicodedata
-from collections.abc import Container, Iterator, Mapping, Sequence
-from itertools import compress, count
-from typing import Generic, TypeVar
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from functools import cached_property, partial, reduce
+from itertools import accumulate, compress, count
+from operator import iadd
+from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
 
@@ -16,6 +21,12 @@ TOKEN = re.compile(
     r"|[^\w\s\-\u2010-\u2013'\"*\u201c\u201d]|\n\r?\n|\n)"
 )
 _MOST_SKIPPED = 3
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 1 << 18, 30  # strings, and characters of one
+
+Node = dict[str | None, Any]
+"""Under each word that may come next, its node. Under None, the phrase that ends here."""
+_DEAD_END: Node = {}
+_END = " "  # of a text: no word is a space
 
 
 def fold(text: str) -> str:
@@ -42,32 +53,120 @@ def _ordinary(word: str) -> str:
     return unicodedata.normalize("NFKC", word.replace("\u00ad", "")).replace(" ", "").lower()
 
 
+class _Memo(dict[str, Value]):
+    """Bounded like `lru_cache`, at half the cost of a hit. Every word of a text makes two."""
+
+    def __init__(self, work_out: Callable[[str], Value]) -> None:
+        self._work_out = work_out
+
+    def __missing__(self, text: str) -> Value:
+        value = self._work_out(text)
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        if len(text) <= _LONGEST_REMEMBERED:
+            self[text] = value
+        return value
+
+
+class Reader:
+    """Splits texts into plain words, with slips put right.
+
+    No token holds a space, and what stands between two spaces has nearly always been seen before.
+    """
+
+    def __init__(self, slips: Mapping[str, str]) -> None:
+        self._words_of = _Memo(partial(_corrected_words, slips)).__getitem__
+
+    def read(self, text: str) -> "Reading":
+        chunks = fold(text).split(" ")
+        return Reading(chunks, list(map(self._words_of, chunks)))
+
+
+def _corrected_words(slips: Mapping[str, str], chunk: str) -> tuple[str, ...]:
+    """Interned, so that looking a word up again compares no letters."""
+    if chunk.isascii() and chunk.isalpha():
+        return (sys.intern(slips.get(chunk, chunk)),)
+    words = plain(tokens) if (tokens := TOKEN.findall(chunk)) else []
+    return tuple(map(sys.intern, map(slips.get, words, words)))
+
+
+class Reading:
+    """A text's words. Where they stand is worked out only if it is asked for."""
+
+    def __init__(self, chunks: list[str], words: list[tuple[str, ...]]) -> None:
+        self._chunks, self._grouped = chunks, words
+        self._edges: dict[int, list[int]] = {}
+        self.words: list[str] = reduce(iadd, words, [])
+
+    def span(self, first: int, last: int) -> tuple[int, int]:
+        """The characters from one word to another."""
+        return self._edge(first, 0), self._edge(last, 1)
+
+    def _edge(self, word: int, side: int) -> int:
+        words_before, letters_before = self._totals
+        chunk = bisect_right(words_before, word) - 1
+        if chunk not in self._edges:
+            self._edges[chunk] = list(accumulate(map(len, TOKEN.split(self._chunks[chunk]))))
+        within = self._edges[chunk][2 * (word - words_before[chunk]) + side]
+        return letters_before[chunk] + chunk + within
+
+    @cached_property
+    def _totals(self) -> list[list[int]]:
+        return [[*accumulate(map(len, each), initial=0)] for each in (self._grouped, self._chunks)]
+
+
 class Matcher(Generic[Value]):
     """Phrases are words with one space between. The work at a word is bounded by the longest."""
 
-    def __init__(self, table: Mapping[str, Value], skippable: Container[str] = ()) -> None:
+    def __init__(self, table: Mapping[str, Value], skippable: Container[str] = frozenset()) -> None:
         self._table, self._skippable = table, skippable
-        self._openings: set[str] = set()  # each phrase's first word, first two words, and so on
+        by_first_word = defaultdict(list)
         for phrase in table:
-            while phrase and phrase not in self._openings:
-                self._openings.add(phrase)
-                phrase = phrase.rpartition(" ")[0]
+            by_first_word[phrase.partition(" ")[0]].append(phrase)
+        self._tree_of = _Memo(partial(_tree, by_first_word)).__getitem__  # few are ever needed
 
     def candidates(self, words: Sequence[str]) -> Iterator[tuple[int, int, str, Value]]:
         """(First word, last word, phrase, value), from left to right and then longest first."""
-        table, openings, skippable, total = self._table, self._openings, self._skippable, len(words)
-        for first in compress(count(), map(openings.__contains__, words)):
-            found, paths = [], [(words[first], first)]
-            for phrase, last in paths:  # which grow as they are followed
-                if phrase in table:
-                    found.append((first, last, phrase, table[phrase]))
-                at = last + 1
-                while at < total:
-                    if (longer := f"{phrase} {words[at]}") in openings:
-                        paths.append((longer, at))
-                    if words[at] not in skippable or at - last > _MOST_SKIPPED:
-                        break
-                    at += 1
-            if len(found) > 1:
-                found.sort(key=lambda match: (-match[1], -len(match[2])))
-            yield from found
+        skippable, trees = self._skippable, list(map(self._tree_of, words))
+        words = [*words, _END]
+        for first in compress(count(), trees):
+            tree, at = trees[first], first + 1
+            # Common words open many phrases, so most of the time goes on leaving them.
+            while (word := words[at]) not in tree:
+                if word not in skippable or at - first > _MOST_SKIPPED:
+                    if None in tree:
+                        yield first, first, tree[None], self._table[tree[None]]
+                    break
+                at += 1
+            else:
+                yield from self._followed(words, first, tree)
+
+    def _followed(
+        self, words: Sequence[str], first: int, tree: Node
+    ) -> list[tuple[int, int, str, Value]]:
+        found, paths = [], [(tree, first)]
+        for node, last in paths:  # which grow as they are followed
+            if None in node:
+                found.append((first, last, node[None], self._table[node[None]]))
+            at = last + 1
+            while True:
+                if (word := words[at]) in node:
+                    paths.append((node[word], at))
+                if word not in self._skippable or at - last > _MOST_SKIPPED:
+                    break
+                at += 1
+        if len(found) > 1:
+            found.sort(key=lambda match: (-match[1], -len(match[2])))
+        return found
+
+
+def _tree(by_first_word: Mapping[str, list[str]], first: str) -> Node:
+    if first not in by_first_word:
+        return _DEAD_END
+    tree: Node = {}
+    for phrase in by_first_word[first]:
+        node = tree
+        for word in phrase.split(" ")[1:]:
+            node = node.setdefault(sys.intern(word), {})
+        node[None] = phrase
+    return tree

@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -50,6 +51,9 @@ def shipped_tables() -> Tables:
             if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
                 other.unlink()
     return tables
+
+
+loaded_tables = cache(shipped_tables)
 
 
 def _cache_file(recipe: str) -> Path:

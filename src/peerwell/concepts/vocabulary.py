@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import accumulate
 
 from msgspec.structs import replace
 
 from peerwell.concepts import context
-from peerwell.concepts.phrases import TOKEN, Matcher, fold, key, plain
-from peerwell.concepts.tables import NOTHING, Tables, shipped_tables
+from peerwell.concepts.phrases import Matcher, Reader, Reading, key
+from peerwell.concepts.tables import NOTHING, Tables, loaded_tables
 from peerwell.errors import InputError
 from peerwell.frames import RowsByText, as_texts
 
@@ -49,12 +48,12 @@ class Entry:
 class Vocabulary:
     def __init__(self, tables: Tables) -> None:
         self._tables = tables
-        self._matcher = Matcher(tables.wordings, _FILLERS)
+        self._reader = Reader(tables.slips)
 
     @staticmethod
     @cache
     def shipped() -> "Vocabulary":
-        return Vocabulary(shipped_tables())
+        return Vocabulary(loaded_tables())
 
     @property
     def fingerprint(self) -> str:
@@ -98,7 +97,7 @@ class Vocabulary:
 
     def lookup(self, typed: str, limit: int = 10) -> list[Entry]:
         """Concepts with a wording that is `typed`, then that starts with it, then that holds it."""
-        if not (wanted := " ".join(self._corrected(key(typed).split()))):
+        if not (wanted := " ".join(self._reader.read(" ".join(typed.split())).words)):
             return []
         inside, wordings = " " + wanted, self._tables.wordings
         near = [phrase for phrase in wordings if phrase.startswith(wanted) or inside in phrase]
@@ -108,28 +107,32 @@ class Vocabulary:
 
     def find(self, text: str) -> list[Concept]:
         """From left to right. They never overlap: the longest at a word wins."""
-        parts = TOKEN.split(fold(text))  # gap, token, gap, ...
-        words = self._corrected(plain(parts[1::2]))
-        offsets = list(accumulate(map(len, parts)))
-        found = list(self._matches(text, words, offsets))
-        named = [self._tables.concepts[id] for id, _, _ in found]
-        spans = [(first, last, n[2]) for (_, first, last), n in zip(found, named, strict=True)]
+        reading, concepts = self._reader.read(text), self._tables.concepts
         return [
-            Concept(id, name, kind, offsets[2 * first], offsets[2 * last + 1], *said)
-            for (id, first, last), (name, _, kind), said in zip(
-                found, named, context.read(words, spans), strict=True
-            )
+            Concept(id, concepts[id][0], kind, *reading.span(first, last), *said)
+            for id, (first, last, kind), said in self._in_context(text, reading)
         ]
 
-    def _matches(
-        self, text: str, words: list[str], offsets: list[int]
-    ) -> Iterator[tuple[str, int, int]]:
-        cased, reached = self._tables.cased, -1
+    def said(self, text: str) -> set[tuple[str, str, str, bool, str | None]]:
+        """The id, name, kind, negation and use of what `find` gives. Quicker without places."""
+        found, concepts = self._in_context(text, self._reader.read(text)), self._tables.concepts
+        return {(id, concepts[id][0], span[2], *said) for id, span, said in found}
+
+    def _in_context(
+        self, text: str, reading: Reading
+    ) -> Iterator[tuple[str, tuple[int, int, str], tuple[bool, str | None]]]:
+        found, concepts = list(self._matches(text, reading)), self._tables.concepts
+        spans = [(first, last, concepts[id][2]) for id, first, last in found]
+        ids = [id for id, _, _ in found]
+        return zip(ids, spans, context.read(reading.words, spans), strict=True)
+
+    def _matches(self, text: str, reading: Reading) -> Iterator[tuple[str, int, int]]:
+        cased, words, reached = self._tables.cased, reading.words, -1
         for first, last, phrase, id in self._matcher.candidates(words):
             if first <= reached:
                 continue
             if capitals := cased.get(phrase):
-                if capitals not in text[offsets[2 * first] : offsets[2 * last + 1]]:
+                if capitals not in text or capitals not in text[slice(*reading.span(first, last))]:
                     continue
                 if id != NOTHING and capitals.lower() in words[first : last + 1]:
                     # In "has MS", the other words only show which MS is meant.
@@ -140,8 +143,9 @@ class Vocabulary:
             if id != NOTHING:
                 yield id, first, last
 
-    def _corrected(self, words: list[str]) -> list[str]:
-        return list(map(self._tables.slips.get, words, words))
+    @cached_property
+    def _matcher(self) -> Matcher[str]:
+        return Matcher(self._tables.wordings, _FILLERS)
 
     @cached_property
     def _wordings_of(self) -> dict[str, list[str]]:

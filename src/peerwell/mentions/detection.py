@@ -7,7 +7,7 @@ See docs/methods/mentions.md.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import chain, compress, starmap
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -73,7 +73,7 @@ class Detector:
     other: Classifier  # someone else against the author, given a personal mention
     learnt: tuple[str, ...] = ()  # digests of the user's texts that it was trained on
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         return fingerprint_of([self.personal, self.other])
 

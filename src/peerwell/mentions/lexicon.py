@@ -8,19 +8,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass
 from functools import cache, cached_property
-from itertools import accumulate
 from pathlib import Path
 
 import msgspec
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from peerwell.concepts.phrases import Matcher, fold, key
-from peerwell.concepts.tables import LEXICON, Tables, shipped_tables
+from peerwell.concepts.tables import LEXICON, Tables, loaded_tables
 from peerwell.errors import InputError
 
 SHIPPED = LEXICON
 
 _WORD = re.compile(r"(\w+)")
 _GAP = r"[\s\-\u2010-\u2013]+"
+_FOREIGN_MARK = re.compile(r"[^\x00-\x7f\w]")
+_MARKS_AS_SPACES = bytes(b if b > 127 or _WORD.match(chr(b)) else ord(" ") for b in range(256))
 _LOST_APOSTROPHE = re.compile(r"(?<=[a-z]{2}[^s ])(?=s )|(?<=can|don|won)(?=t )|(?<=dn)(?=t )")
 
 
@@ -108,31 +110,52 @@ class Lexicon:
 
     def find(self, text: str) -> list[Match]:
         """Matches from left to right. They never overlap: the longest at a word wins."""
-        parts = _WORD.split(folded := fold(text))  # gap, word, gap, ...
-        if not (candidates := list(self._matcher.candidates(parts[1::2]))):
+        automaton, ranks = self._openings
+        hits = automaton.find_matches_as_indexes(_outline(folded := fold(text)), overlapping=True)
+        if not hits:
             return []
-        offsets, found, reached = list(accumulate(map(len, parts))), [], 0
-        for first, _, _, spellings in candidates:
-            if (start := offsets[2 * first]) < reached:
+        found, reached = [], 0
+        for start, rank in sorted((start, rank) for hit, start, _ in hits for rank in ranks[hit]):
+            if start < reached:
                 continue
-            for term, pattern in spellings:
-                if hit := pattern.match(text if term.exact_case else folded, start):
-                    reached = hit.end()
-                    if term.issue:
-                        found.append(Match(term.issue, term.text, start, reached))
-                    break
+            term = self._longest_first[rank]
+            pattern = _pattern(term.text, term.exact_case)
+            if hit := pattern.match(text if term.exact_case else folded, start):
+                reached = hit.end()
+                if term.issue:
+                    found.append(Match(term.issue, term.text, start, reached))
         return found
 
     @cached_property
-    def _matcher(self) -> Matcher[list[tuple[Term, re.Pattern[str]]]]:
-        """Finds a term's words. Its pattern then checks their case and what stands between."""
-        index = defaultdict(list)
-        for term in sorted(self.terms, key=lambda term: -len(term.text)):
-            folded = fold(term.text)
-            parts = re.split(_GAP, term.text if term.exact_case else folded)
-            pattern = re.compile(_GAP.join(map(re.escape, parts)) + r"(?!\w)")
-            index[" ".join(_WORD.findall(folded))].append((term, pattern))
-        return Matcher(dict(index))
+    def _longest_first(self) -> list[Term]:
+        return sorted(self.terms, key=lambda t: (-len(_WORD.findall(fold(t.text))), -len(t.text)))
+
+    @cached_property
+    def _openings(self) -> tuple[AhoCorasick, list[list[int]]]:
+        """Finds in an outline a term's words, or as many as come before a gap of several marks.
+
+        The term's pattern then checks their case and what stands between.
+        """
+        ranks = defaultdict(list)
+        for rank, term in enumerate(self._longest_first):
+            words = _WORD.findall(fold(term.text))
+            for taken in range(1, len(words) + 1):
+                gap = " " if taken == len(words) else "  "
+                ranks[f" {' '.join(words[:taken])}{gap}"].append(rank)
+        return AhoCorasick(list(ranks), implementation=Implementation.DFA), list(ranks.values())
+
+
+def _outline(folded: str) -> str:
+    """With a space for each character that is no part of a word, and one more at each end."""
+    if not folded.isascii():
+        folded = _FOREIGN_MARK.sub(" ", folded)
+    return f" {folded} ".encode().translate(_MARKS_AS_SPACES).decode()
+
+
+@cache
+def _pattern(term: str, exact_case: bool) -> re.Pattern[str]:
+    parts = re.split(_GAP, term if exact_case else fold(term))
+    return re.compile(_GAP.join(map(re.escape, parts)) + r"(?!\w)")
 
 
 @cache
@@ -164,20 +187,17 @@ def _terms(entries: dict[str, _Entry]) -> list[Term]:
     return sorted(terms, key=lambda term: places[term.issue])
 
 
-_tables = cache(shipped_tables)
-
-
 def _concept(name: str) -> str:
     """The id of the concept with this id, name or wording."""
-    if name in _tables().concepts:
+    if name in loaded_tables().concepts:
         return name
-    if found := _tables().wordings.get(key(name)):
+    if found := loaded_tables().wordings.get(key(name)):
         return found
     raise ValueError(f"the vocabulary has no condition, symptom or drug called {name!r}")
 
 
 def _is_drug(concept: str) -> bool:
-    return _tables().concepts[concept][2] == "drug"
+    return loaded_tables().concepts[concept][2] == "drug"
 
 
 def _concept_terms(entries: dict[str, _Entry], listed: Lexicon) -> Iterator[Term]:
@@ -189,7 +209,7 @@ def _concept_terms(entries: dict[str, _Entry], listed: Lexicon) -> Iterator[Term
     issues = {_concept(name): issue for issue in widest_first for name in entries[issue].concepts}
     if not issues:
         return
-    tables = _tables()
+    tables = loaded_tables()
     own = {phrase: id for phrase, id in tables.wordings.items() if id in issues}
     for phrase, id in own.items():
         yield from _spellings(tables, phrase, issues[id], _is_drug(id))

@@ -39,7 +39,7 @@ class _FollowWriter(PieceWriter):
         if not (post.author and self._follows(post.author)):
             return []
         words = len(post.title.split()) + len(post.text.split())
-        return [{"words": round(words + 4.5, -1)}]  # an exact length would help to find the post
+        return [{"words": (words + 9) // 10 * 10}]  # an exact length would help to find the post
 
     def _is_followed(self, name: str) -> bool:
         """The keyed hash is as good as a draw, and every worker makes the same one."""

@@ -32,7 +32,8 @@ class _MentionWriter(PieceWriter):
             )
 
     def rows_for(self, post: Post) -> list[Row]:
-        found = self._matches_in(post)
+        if not (found := self._matches_in(post)):
+            return []
         terms = {match.issue: match.term for match in reversed(found)}
         return [{"issue": issue, "term": term, "found": found} for issue, term in terms.items()]
 
@@ -41,7 +42,7 @@ class _MentionWriter(PieceWriter):
         title, found = post.title.lstrip(), self._lexicon.find
         body, shift = (post.text, len(title) + 1) if title else (post.text.lstrip(), 0)
         later = [Match(m.issue, m.term, m.start + shift, m.end + shift) for m in found(body)]
-        return found(title) + later
+        return found(title) + later if title else later
 
     def judge(self, texts: list[str], rows: list[Row]) -> None:
         issues, found = [row["issue"] for row in rows], [row.pop("found") for row in rows]

@@ -149,13 +149,17 @@ def write_piece(
     homes: dict[str, str],
     counts: Counts,
 ) -> None:
-    targets = pl.DataFrame(withdrawals, {"target": pl.String, "version": pl.Float64}, orient="row")
-    threads = pl.DataFrame(
-        [*homes.items()], {"thread": pl.String, "group": pl.String}, orient="row"
+    targets = pl.DataFrame(
+        {"target": [it[0] for it in withdrawals], "version": [it[1] for it in withdrawals]},
+        {"target": pl.String, "version": pl.Float64},
     )
-    frame = pl.concat([pl.DataFrame(rows, PIECE_COLUMNS), targets, threads], how="diagonal")
-    with writing(path.parent.parent):
-        write_parquet(path, frame, {"counts": json.dumps(counts)})
+    threads = pl.DataFrame(
+        {"thread": [*homes], "group": [*homes.values()]}, {"thread": pl.String, "group": pl.String}
+    )
+    columns = {name: [row.get(name) for row in rows] for name in PIECE_COLUMNS}
+    frame = pl.concat([pl.DataFrame(columns, PIECE_COLUMNS), targets, threads], how="diagonal")
+    with writing(path.parent.parent):  # a piece is soon read and gone, so it is packed lightly
+        write_parquet(path, frame, metadata={"counts": json.dumps(counts)}, compression="lz4")
 
 
 def finish(folder: Path, manifest: Manifest) -> Manifest:
@@ -255,10 +259,10 @@ def _with_groups(part: pl.DataFrame, rows: pl.LazyFrame) -> pl.DataFrame:
     return part.join(homes, "thread", "left").with_columns(pl.coalesce("group", "home"))
 
 
-def write_parquet(path: Path, frame: pl.DataFrame, metadata: dict[str, str] | None = None) -> None:
+def write_parquet(path: Path, frame: pl.DataFrame, **options: Any) -> None:
     """By way of memory, since polars hides the OSError of a write that fails."""
     content = io.BytesIO()
-    frame.write_parquet(content, metadata=metadata)
+    frame.write_parquet(content, **options)
     with published(path) as draft:
         draft.write_bytes(content.getbuffer())
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +102,9 @@ class PieceWriter(ABC):
             self._counts.update(["lines_read", f"broken:{TOO_LONG}"])
             return
         lines, rest = self._sift(block) if self._sift else (block.split(b"\n")[:-1], 0)
-        self._counts.update(lines_read=len(lines) + rest, lines_not_parsed=rest, posts_read=rest)
+        self._counts["lines_read"] += len(lines) + rest
+        self._counts["lines_not_parsed"] += rest
+        self._counts["posts_read"] += rest
         self._unparsed += lines
         if len(self._unparsed) >= _LINES_AT_ONCE:
             self._parse_lines()
@@ -131,7 +134,11 @@ class PieceWriter(ABC):
         if piece == 0:
             self.check_language()
         rows = [row for _, row in self._matches]
-        self.judge([text for text, _ in self._matches], rows)
+        texts = [text for text, _ in self._matches]
+        concepts = cache(self._concepts)  # all in one go, while their tables are near at hand
+        for text, row in self._matches:
+            row["concepts"] = concepts(text)
+        self.judge(texts, rows)
         if self._lacks_a_filtered_field():
             self._counts["posts_filters_missed"] = self._counts["posts_read"]
         path = output.piece_path(self._job.folder, self._number, piece)
@@ -190,6 +197,8 @@ class PieceWriter(ABC):
             self._matches += [(text, row | own) for own in found]
 
     def _reason_to_filter(self, post: Post) -> str:
+        if not (self._job.languages or self._job.countries):
+            return ""
         for field, given, wanted, sources in (
             ("language", post.language, self._job.languages, WITH_LANGUAGE),
             ("country", post.country, self._job.countries, WITH_COUNTRY),
@@ -221,7 +230,6 @@ class PieceWriter(ABC):
             "thread": self._reference("thread", thread) if thread else None,
             "language": post.language or None,
             "country": post.country or None,
-            "concepts": self._concepts(text),
             "text": scrub(text, (post.author, post.author_name)) if with_text else None,
             "post": self._reference("post", post.id),
             "dated_post": self._dated_reference(post.id, post.created_at),
@@ -241,10 +249,10 @@ class PieceWriter(ABC):
 
     def _concepts(self, text: str) -> str:
         """As JSON, which polars takes in far faster than nested objects. Order is dropped."""
-        said = {(c.id, c.name, c.kind, c.negated, c.use or "") for c in self._vocabulary.find(text)}
+        said = sorted(self._vocabulary.said(text), key=lambda it: (it[0], it[3], it[4] or ""))
         listed = [
-            {"id": id_, "name": name, "kind": kind, "negated": negated, "use": use or None}
-            for id_, name, kind, negated, use in sorted(said)
+            {"id": id_, "name": name, "kind": kind, "negated": negated, "use": use}
+            for id_, name, kind, negated, use in said
         ]
         return msgspec.json.encode(listed).decode()
 

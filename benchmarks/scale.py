@@ -21,22 +21,18 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import search_filters
 from benchmarks.measure import latency, peak_gigabytes, timed
 from peerwell import Community
 from peerwell.browse import Thread
 from peerwell.records import Skipped
 from peerwell.search import texts
-from peerwell.search.vector_index import differing_signs
+from peerwell.search.signs import differing_signs, save_packs
 from peerwell.store.merging.merge import merge_records
 
 SIZES = (200_000, 2_000_000)
 REQUESTS, DIMENSIONS = 60, 384
 TASKS = ("threads", "groups", "people", "answerers")
-FILTERS = {
-    "four years": {"since": "2021-01-01"},
-    "one month": {"since": "2024-12-01"},
-    "one group": {"group": "Group 1"},
-}
 
 Times = Iterator[tuple[str, float]]
 
@@ -74,20 +70,14 @@ def vectors(community: Community) -> Times:
             rows = random.random((len(batch), 1, DIMENSIONS), np.float32) - 0.5
             rows /= np.linalg.norm(rows, axis=2, keepdims=True)
             texts.save_vectors(database, model, dict(zip(batch, rows, strict=True)))
+        save_packs(database, model)
 
     yield once("save stand-in vectors", save)
 
 
 def search(community: Community) -> Times:
-    queries = [thread.title for thread in sample(community)]
-    yield once("first hybrid search", partial(community.search, queries[0]))
-    if problem := community.search_status().problem:
-        print(f"Hybrid search matches words alone in this run. {problem}")
-    for ranker in ("bm25", "hybrid"):
-        ask = partial(community.search, ranker=ranker)
-        latency(ranker, ask, queries)
-        for name, options in FILTERS.items():
-            latency(f"{ranker}, {name}", partial(ask, **options), queries)
+    yield once("first hybrid search", partial(community.search, sample(community)[0].title))
+    search_filters.measure(community)
 
 
 def suggestions(community: Community) -> Times:

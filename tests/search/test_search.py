@@ -149,6 +149,28 @@ def test_vectors_find_other_words_for_the_same_thing(forum, embedding_model, mon
     assert ids(forum.search("inhaler spacer"))[0] == "9"
 
 
+def test_a_search_embeds_its_best_matches_that_are_waiting(forum, embedding_model, monkeypatch):
+    monkeypatch.setenv("PEERWELL_EMBEDDING_MODEL", embedding_model)
+    forum.embed()
+    query = "cold sore treatment"
+    forum.add_posts(
+        [
+            post("words", "dee", 5, text="Cold day, sore feet: the treatment of our football team"),
+            post(
+                "meant", "eve", 6, text="Which antiviral cream is a treatment for herpes on a lip?"
+            ),
+        ]
+    )
+    assert ids(forum.search(query, ranker="bm25")) == ["words", "meant"]
+    early = {hit.id: hit.score for hit in forum.search(query)}
+    forum.erase("ann")
+    assert not forum._search._early._kept
+    assert forum.embed() == 2
+    final = {hit.id: hit.score for hit in forum.search(query)}
+    assert early["meant"] == pytest.approx(final["meant"], abs=0.03)
+    assert early["meant"] > 0.5  # by its words alone, it has about a third
+
+
 def test_embedding_starts_with_new_opening_posts_and_resumes(
     community, embedding_model, monkeypatch
 ):

@@ -5,8 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple, Protocol
 
 from peerwell.arrays import Floats
@@ -14,6 +13,8 @@ from peerwell.browse import Browse
 from peerwell.classify.encoder import Embedder
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.records import FORUM, LIBRARY, Correction, Hit, Progress
+from peerwell.search.catalogue import Catalogue
+from peerwell.search.early_vectors import TEXTS_READ, EarlyVectors
 from peerwell.search.filters import Filters, Scope, scope_of
 from peerwell.search.fusion import fuse, fuse_with_feedback
 from peerwell.search.hits import Found, by_preference, make_hit, visible_results
@@ -23,7 +24,7 @@ from peerwell.search.queries import term_weights
 from peerwell.search.semantic import Similarities, embed_missing, text_vectors, whole_vector
 from peerwell.search.spelling import corrected, find_corrections
 from peerwell.search.synonyms import Synonyms, find_synonyms, keeps_meaning, terms_used
-from peerwell.search.texts import Text, count_texts, count_vectors, vectors_of
+from peerwell.search.texts import Text, count_texts, count_vectors, texts_by_key, vectors_of
 from peerwell.search.vector_index import Estimates, VectorIndex
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
@@ -73,6 +74,7 @@ class _Question:
     scope: Scope
     meaning: Similarities | Estimates | None
     synonyms: Sequence[Synonyms] = ()
+    reads_ahead: bool = False  # embeds its best matches if they are still waiting
 
 
 class SearchEngine:
@@ -81,6 +83,7 @@ class SearchEngine:
         self._database, self._topics = database, topics
         self._lock = threading.Lock()
         self._vectors = VectorIndex(database, "")
+        self._catalogue, self._early = Catalogue(database), EarlyVectors()
         self._embedder: Embedder | None = None
         self._problems: dict[str, str] = {}  # by model
         self._erasure = last_erasure(database)
@@ -90,8 +93,13 @@ class SearchEngine:
         erasure = last_erasure(self._database)
         with self._lock:
             if erasure != self._erasure:
-                self._erasure, self._vectors = erasure, VectorIndex(self._database, "")
+                self._erasure, self._early = erasure, EarlyVectors()
+                self._catalogue.forget_removed()
+                self._vectors.forget_removed()
                 self._topics.forget()
+
+    def scope(self, gate: Gate, filters: Filters) -> Scope:
+        return scope_of(self._database, self._catalogue, gate, filters)
 
     def search(
         self,
@@ -107,14 +115,15 @@ class SearchEngine:
         _check(query, ranker, prefer)
         self.forget_erased()
         gate = Gate(self._database, viewer, staff)
-        scope = scope_of(self._database, gate, filters)
+        scope = self.scope(gate, filters)
         corrections = () if as_typed else self._corrections(query, gate)
         text = corrected(query, corrections)
         if not (weights := term_weights(query) | term_weights(text)):
             return []
         vector = self._embed_query(text) if ranker == "hybrid" else None
         synonyms = [] if as_typed or ranker in TOPIC_RANKERS else self._synonyms(text, weights)
-        question = _Question(text, ranker, weights, scope, self._compare(vector, scope), synonyms)
+        meaning = self._compare(vector, scope)
+        question = _Question(text, ranker, weights, scope, meaning, synonyms, reads_ahead=True)
         found = self._best(question, gate, k + _SPARE_RESULTS)
         if prefer is None and viewer:
             prefer = default_preference(self._database, viewer)
@@ -134,7 +143,7 @@ class SearchEngine:
         weights, vector = term_weights(text), self._embed_query(text)
         hits: list[Hit] = []
         for collection in (FORUM, LIBRARY):
-            scope = scope_of(self._database, gate, Filters(collection))
+            scope = self.scope(gate, Filters(collection))
             question = _Question(text, "hybrid", weights, scope, self._compare(vector, scope))
             found = self._best(question, gate, k + _SPARE_RESULTS)
             offered = gate.threads({f.row["thread_id"] for f in found if f.is_post} - {thread})
@@ -205,22 +214,35 @@ class SearchEngine:
         scope = question.scope
         if question.ranker in TOPIC_RANKERS:
             return self._topic_scores(question, depth)
-        search = partial(self.lexical.search, synonyms=question.synonyms)
-        bm25 = scope.leading(partial(search, question.weights, scope.collections), depth)
+        bm25 = self.lexical.search(question.weights, scope, depth, question.synonyms)
         if question.meaning is None:
             return bm25, len(bm25) < depth
         meaning = question.meaning.covering(list(bm25), depth)
+        if question.reads_ahead and (early := self._early_vectors(gate, bm25, meaning)):
+            nearest = meaning.best(depth) if len(meaning.keys) else {}
+            meaning = meaning.joined(early, [*bm25, *nearest])
         scores = fuse(bm25, meaning, depth)
         leaders = [f.row["key"] for f in islice(visible_results(gate, scores), _FEEDBACK_RESULTS)]
         return fuse_with_feedback(bm25, meaning, scores, leaders), len(scores) < depth
 
+    def _early_vectors(
+        self, gate: Gate, bm25: dict[int, float], meaning: Similarities
+    ) -> dict[int, Floats]:
+        """For the best matches by words that the embedding job has yet to reach."""
+        waiting = bm25.keys() - meaning.of(list(bm25)).keys()
+        if not (waiting and (embedder := self._embedder)):
+            return {}
+        best = [found.row["key"] for found in islice(visible_results(gate, bm25), TEXTS_READ)]
+        texts = texts_by_key(self._database, waiting.intersection(best))
+        return self._early.of(embedder, sorted(texts, key=lambda text: -bm25[text.key]))
+
     def _topic_scores(self, question: _Question, depth: int) -> tuple[dict[int, float], bool]:
         scope = question.scope
-        limit = depth if scope.keys is None else count_texts(self._database) + depth
+        limit = count_texts(self._database) + depth if scope.is_narrowed else depth
         scores = self._topics.scores(question.ranker, question.text, scope.collections, limit)
-        if scope.keys is None:
+        if not scope.is_narrowed:
             return scores, len(scores) < depth
-        return {key: scores[key] for key in scope.keys if key in scores}, True
+        return dict(compress(scores.items(), scope.holds(list(scores)))), True
 
     def _hits(self, question: _Question, found: list[Found]) -> Iterator[Hit]:
         forum_url = load_settings(self._database).forum_url

@@ -1,24 +1,22 @@
 """Works out which texts a search may look at."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from functools import cached_property
-from operator import itemgetter
+from functools import reduce
 
+import numpy as np
+
+from peerwell.arrays import Ints, Mask
 from peerwell.errors import InputError, NotFoundError
 from peerwell.library import Library
 from peerwell.records import FORUM, LIBRARY
-from peerwell.search.texts import Within, groups_called, keys_within, those_within
+from peerwell.search.catalogue import Catalogue
+from peerwell.search.texts import groups_called
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate
+from peerwell.store.revisions import current_revision
 
 Day = date | str
-Ranking = Callable[[int, Sequence[int] | None], dict[int, float]]
-"""Scores by key for at least so many of the best texts, among some keys or all."""
-
-_FEW_KEYS = 50_000
-_MOST_CHECKED = 30_000
 
 
 @dataclass(frozen=True)
@@ -33,49 +31,35 @@ class Filters:
 class Scope:
     """None stands for all."""
 
-    database: Database
-    collections: list[str] | None
-    within: Within | None = None
+    collections: list[str] | None = None
+    allowed: Mask | None = None  # by key
+    is_narrowed: bool = False  # by more than `collections`
 
-    @cached_property
-    def keys(self) -> list[int] | None:
-        if self.within is None or self._few_keys is not None:
-            return self._few_keys
-        return keys_within(self.database, self.within)
-
-    @cached_property
-    def _few_keys(self) -> list[int] | None:
-        if self.within is None:
-            return None
-        keys = keys_within(self.database, self.within, _FEW_KEYS + 1)
-        return keys if len(keys) <= _FEW_KEYS else None
-
-    def leading(self, rank: Ranking, count: int) -> dict[int, float]:
-        """The best `count` of a ranking that are in the groups and the span, with their scores.
-
-        Where these hold many texts, it is quicker to rank all and check the best than to list them.
-        """
-        depth = 2 * count
-        while self.within and self._few_keys is None and depth <= _MOST_CHECKED:
-            scores = rank(depth, None)
-            kept = set(those_within(self.database, self.within, scores))
-            if len(kept) >= count or len(scores) < depth:
-                best = [item for item in scores.items() if item[0] in kept]
-                return dict(sorted(best, key=itemgetter(1))[-count:])
-            depth = max(2 * depth, 3 * depth * count // (2 * len(kept) + 2))
-        return rank(count, self.keys)
+    def holds(self, keys: Ints | list[int]) -> Mask:
+        """A text that is newer than the scope is outside it."""
+        if self.allowed is None:
+            return np.ones(len(keys), bool)
+        return np.append(self.allowed, False).take(np.asarray(keys, np.int64), mode="clip")
 
 
-def scope_of(database: Database, gate: Gate, filters: Filters) -> Scope:
+def scope_of(database: Database, catalogue: Catalogue, gate: Gate, filters: Filters) -> Scope:
+    """No document is in a group, or undated in a span."""
     collections = _collections(database, filters.collection)
-    groups = _groups(database, gate, filters.group) if filters.group else None
     start = _seconds(filters.since, time.min) if filters.since else None
     end = _seconds(filters.until, time.max) if filters.until else None
     if start is not None and end is not None and start > end:
         raise InputError("The first date is after the last. Swap them.")
-    if groups is None and start is None and end is None:
-        return Scope(database, collections)
-    return Scope(database, collections, Within(groups, start, end))
+    latest, masks = current_revision(database).latest, []
+    if filters.group:
+        masks.append(catalogue.in_groups(_groups(database, gate, filters.group), latest))
+    if start is not None or end is not None:
+        masks.append(catalogue.in_span(start, end, latest))
+    is_narrowed = bool(masks)
+    if collections == [FORUM]:
+        masks.append(~catalogue.in_collections(Library(database).names(), latest))
+    elif collections is not None:
+        masks.append(catalogue.in_collections(collections, latest))
+    return Scope(collections, reduce(np.logical_and, masks) if masks else None, is_narrowed)
 
 
 def _collections(database: Database, collection: str | None) -> list[str] | None:

@@ -9,15 +9,19 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import tantivy
 from filelock import FileLock, Timeout
 from tantivy import Occur, Query
 
+from peerwell.arrays import Mask
 from peerwell.errors import WorkspaceError
 from peerwell.files import clear_drafts
 from peerwell.records import Progress, no_progress
+from peerwell.search.filters import Scope
 from peerwell.search.index_files import IndexFiles, State
 from peerwell.search.passages import sections
 from peerwell.search.synonyms import Synonyms
@@ -31,6 +35,8 @@ ANALYSER = 2  # goes up whenever texts get other terms, so that older indexes ar
 _WRITER_BYTES = 64_000_000
 _TITLE_WEIGHT = 0.3  # on top of the title's words as part of the whole text
 _SYNONYM_WEIGHT = 0.6  # of the words that were typed
+_CHECKS_PER_KEY = 10  # checking so many results against a filter costs what listing one key does
+_SPARE_DEPTH = 1.3
 _SEARCH_WAIT_SECONDS = 1.0
 _REBUILD_RETRY_SECONDS = 60
 _LEAST_ROOM = 1_000_000  # bytes
@@ -98,9 +104,8 @@ class LexicalIndex:
     def search(
         self,
         weights: Mapping[str, float],
-        collections: Sequence[str] | None,
+        scope: Scope,
         limit: int,
-        keys: Sequence[int] | None = None,
         synonyms: Sequence[Synonyms] = (),
     ) -> dict[int, float]:
         """The keys that best match weighted terms, with their BM25 scores."""
@@ -108,13 +113,9 @@ class LexicalIndex:
         clauses = _clauses({term: weights[term] for term in weights if term not in grouped})
         clauses += [(Occur.Should, _best_wording(each, weights)) for each in synonyms]
         query = Query.boolean_query(clauses)
-        for field, allowed in (("collection", collections), ("key", keys)):
-            if allowed is not None:
-                within = Query.term_set_query(_SCHEMA, field, list(allowed))
-                query = Query.boolean_query(
-                    [(Occur.Must, query), (Occur.Must, Query.const_score_query(within, 0.0))]
-                )
-        return self._best(query, limit)
+        if scope.collections is not None:
+            query = _only(query, "collection", scope.collections)
+        return self._best(query, limit, scope.allowed if scope.is_narrowed else None)
 
     def words_from(self, prefix: str) -> dict[str, int]:
         """Whole words, with how many texts hold each. Hidden and removed texts count too."""
@@ -127,10 +128,11 @@ class LexicalIndex:
         """The keys of some texts that hold a whole word."""
         return list(self._best(Query.term_query(_SCHEMA, "words", word, "basic"), limit))
 
-    def _best(self, query: Query, limit: int) -> dict[int, float]:
+    def _best(self, query: Query, limit: int, allowed: Mask | None = None) -> dict[int, float]:
         scores: dict[int, float] = {}
+        best = _best if allowed is None else partial(_best_within, allowed=allowed)
         for searcher in self._searchers():
-            scores |= _best(searcher, query, limit)
+            scores |= best(searcher, query, limit)
         return scores
 
     def _searchers(self) -> list[tantivy.Searcher]:
@@ -299,6 +301,31 @@ def _best(searcher: tantivy.Searcher, query: Query, limit: int) -> dict[int, flo
         if len(scores) >= limit or len(hits) < depth:
             return scores
         depth *= 2
+
+
+def _best_within(
+    searcher: tantivy.Searcher, query: Query, limit: int, allowed: Mask
+) -> dict[int, float]:
+    """With many keys allowed, it is quicker to rank all and check the best than to list them."""
+    size = int(np.count_nonzero(allowed))
+    depth = int(_SPARE_DEPTH * limit * len(allowed) / (size + 1)) + 1
+    while depth <= _CHECKS_PER_KEY * size:
+        hits = searcher.search(query, depth, count=False).hits
+        keys = np.array(searcher.fast_field_values("key", [address for _, address in hits]), int)
+        scores: dict[int, float] = {}
+        for place in np.flatnonzero(allowed.take(keys, mode="clip") & (keys < len(allowed))):
+            scores.setdefault(int(keys[place]), hits[place][0])
+            if len(scores) == limit:
+                return scores
+        if len(hits) < depth:
+            return scores
+        depth = int(depth * _SPARE_DEPTH * limit / (len(scores) + 1)) + 1
+    return _best(searcher, _only(query, "key", np.flatnonzero(allowed).tolist()), limit)
+
+
+def _only(query: Query, field: str, values: Sequence[str | int]) -> Query:
+    within = Query.const_score_query(Query.term_set_query(_SCHEMA, field, list(values)), 0.0)
+    return Query.boolean_query([(Occur.Must, query), (Occur.Must, within)])
 
 
 def _schema() -> tantivy.Schema:

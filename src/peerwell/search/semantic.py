@@ -11,6 +11,7 @@ from peerwell.arrays import Floats, Ints
 from peerwell.classify.encoder import Embedder
 from peerwell.records import Progress
 from peerwell.search.passages import passages
+from peerwell.search.signs import last_serial, save_packs
 from peerwell.search.texts import Text, keys_without_vectors, save_vectors, texts_by_key
 from peerwell.store.database import Database
 
@@ -20,11 +21,14 @@ _TITLE_SHARE = 0.3
 
 def embed_missing(database: Database, embedder: Embedder, progress: Progress) -> int:
     """Make and save the vectors that are missing, a few at a time. Returns how many texts."""
+    save_packs(database, embedder.model)
     keys = keys_without_vectors(database, embedder.model)
     for start in range(0, len(keys), _TEXTS_PER_SAVE):
         progress("Embedding", start, len(keys))
         if texts := texts_by_key(database, keys[start : start + _TEXTS_PER_SAVE]):
-            save_vectors(database, embedder.model, text_vectors(embedder, texts))
+            vectors, serial = text_vectors(embedder, texts), last_serial(database)
+            save_vectors(database, embedder.model, vectors)
+            save_packs(database, embedder.model, serial)
     progress("Embedding", len(keys), len(keys))
     return len(keys)
 
@@ -60,6 +64,20 @@ class Similarities:
     starts: Ints  # each text's rows in the matrix
     ends: Ints
 
+    @staticmethod
+    def between(query: Floats, owners: Ints, matrix: Floats) -> "Similarities":
+        """`owners` holds the key of each row's text. A text's rows are together."""
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
+        ends = np.append(starts, len(matrix))[1:]
+        cosines = np.maximum.reduceat(matrix @ query, starts)
+        return Similarities(owners[starts], cosines, query, matrix, starts, ends)
+
+    def joined(self, vectors: Mapping[int, Floats], keys: list[int]) -> "Similarities":
+        """Some of these texts, and others whose vectors are given by key."""
+        rows = {**vectors, **dict(self.among(keys)._texts())}
+        owners = np.repeat(list(rows), [len(part) for part in rows.values()])
+        return Similarities.between(self.query, owners, np.concatenate(list(rows.values())))
+
     def covering(self, keys: list[int], nearest: int = 0) -> "Similarities":
         """These cosines are all true already, unlike those of `Estimates`."""
         return self
@@ -94,8 +112,9 @@ class Similarities:
         for key, rows in self.among(list(weights))._texts():
             query += weights[key] * rows[np.argmax(rows @ self.query)]
         query /= np.linalg.norm(query)
-        cosines = np.array([(rows @ query).max() for _, rows in self._texts()])
-        return replace(self, cosines=cosines, query=query)
+        sizes = self.ends - self.starts
+        places = np.repeat(self.ends - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
+        return Similarities.between(query, np.repeat(self.keys, sizes), self.matrix[places])
 
     def _texts(self) -> Iterator[tuple[int, Floats]]:
         for key, start, end in zip(self.keys.tolist(), self.starts, self.ends, strict=True):

@@ -1,81 +1,88 @@
-"""Finds the texts nearest to a query: exactly among few, and in two stages among many."""
+"""Finds the texts nearest to a query: exactly among few, and by their signs first among many."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, GrowingArray, Ints
 from peerwell.search.filters import Scope
 from peerwell.search.semantic import Similarities
-from peerwell.search.texts import StoredVectors, vectors_after, vectors_of
+from peerwell.search.signs import (
+    Pack,
+    Words,
+    agreement,
+    differing_signs,
+    last_serial,
+    packs_between,
+)
+from peerwell.search.texts import count_vectors, vectors_of
 from peerwell.store.database import Database
+from peerwell.store.revisions import retired_since
 
 EXACT_PASSAGES = 100_000  # beyond so many, only the signs of the vectors are kept in memory
-_RESCORED = 8  # texts read from the store, for each one that is wanted
+_RESCORED = 3  # texts read from the store, for each one that is wanted
+_FEWEST_RESCORED = 100
+_WEIGHED = 8  # passages whose signs are weighed, for each text that is read
+_SPARSE_SHARE = 0.2  # of all passages: fewer are picked out before a scan, and more after it
 _SAMPLE_STEP = 64
-_SCAN_ROWS = 32_768  # so that a scan's working arrays stay in the processor's cache
 _SCANNERS = ThreadPoolExecutor(thread_name_prefix="peerwell-scan")
 
 
-def sign_bits(vectors: Floats | Ints) -> NDArray[np.uint64]:
-    """A column of 64-bit words for each vector."""
-    packed = np.packbits(vectors > 0, axis=1)
-    return np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view(np.uint64).T
+class Scan(NamedTuple):
+    """In how many signs some passages differ from a query."""
 
+    query: Floats
+    keys: Ints  # of all passages, as the signs are
+    signs: list[Words]
+    rows: Ints | None  # those that were scanned, or None for all
+    distances: Ints
 
-def differing_signs(words: Sequence[NDArray[np.uint64]], query: Floats) -> Ints:
-    distances = np.zeros(len(words[0]), np.uint16)
-    wanted = sign_bits(query[None])[:, 0]
-    for start in range(0, len(distances), _SCAN_ROWS):
-        rows = slice(start, start + _SCAN_ROWS)
-        for word, bits in zip(words, wanted, strict=True):
-            distances[rows] += np.bitwise_count(word[rows] ^ bits)
-    return distances
+    @staticmethod
+    def of(query: Floats, keys: Ints, signs: list[Words], scope: Scope) -> "Scan":
+        rows = None if scope.allowed is None else np.flatnonzero(scope.holds(keys))
+        if rows is None:
+            distances = differing_signs(signs, query)
+        elif len(rows) < _SPARSE_SHARE * len(keys):
+            distances = differing_signs([word.take(rows) for word in signs], query)
+        else:
+            distances = differing_signs(signs, query).take(rows)
+        return Scan(query, keys, signs, rows, distances)
+
+    def closest(self, count: int) -> list[int]:
+        """The keys of the texts most likely to be the nearest."""
+        reach = _WEIGHED * count
+        while True:  # a text may have many passages
+            top = _least(self.distances, reach)
+            rows = top if self.rows is None else self.rows[top]
+            weighed = agreement([word.take(rows) for word in self.signs], self.query)
+            found = list(dict.fromkeys(self.keys[rows[np.argsort(-weighed)]].tolist()))
+            if len(found) >= count or len(top) < reach:
+                return found[:count]
+            reach *= 2
 
 
 @dataclass(frozen=True)
 class Estimates:
-    """For each passage, in how many signs it differs from a query."""
-
-    keys: Ints
-    distances: Future[Ints]  # worked out while the words are searched
-    scope: Scope
+    scan: Future[Scan]  # worked out while the words are searched
     rescore: Callable[[list[int]], Similarities]
 
     def covering(self, keys: list[int], nearest: int = 0) -> Similarities:
         """True cosines for some texts, and for those likely to be the `nearest`."""
-        likely = self.scope.leading(self._closest, _RESCORED * nearest) if nearest else {}
-        return self.rescore([*keys, *likely])
-
-    def _closest(self, count: int, keys: Sequence[int] | None) -> dict[int, float]:
-        rows = slice(None) if keys is None else _places_of(keys, self.keys)
-        owners, distances, reach = self.keys[rows], self.distances.result()[rows], count
-        while True:  # a text may have many passages
-            top = _least(distances, reach)[::-1]
-            found = dict(zip(owners[top].tolist(), (-1.0 * distances[top]).tolist(), strict=True))
-            if len(found) >= count or len(top) < reach:
-                return found
-            reach *= 2
-
-
-def _places_of(wanted: Sequence[int], keys: Ints) -> Ints:
-    """Several times quicker than `np.isin`, which makes more passes over millions of keys."""
-    listed = np.array(wanted, np.int64)
-    is_wanted = np.zeros(listed.max(initial=0) + 2, bool)  # the last stands for all higher keys
-    is_wanted[listed] = True
-    return np.flatnonzero(is_wanted.take(keys, mode="clip"))
+        count = max(_FEWEST_RESCORED, _RESCORED * nearest)
+        return self.rescore([*keys, *(self.scan.result().closest(count) if nearest else ())])
 
 
 def _least(values: Ints, count: int) -> Ints:
-    """Where the smallest are, smallest first. A sample says about how small they must be."""
-    sample, count = np.sort(values[::_SAMPLE_STEP]), min(count, len(values))
-    cutoff = sample[min(count // _SAMPLE_STEP, len(sample) - 1)] if count else 0
+    """Where the smallest are. A sample says about how small they must be."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    sample = np.sort(values[::_SAMPLE_STEP])
+    cutoff = sample[min(count // _SAMPLE_STEP, len(sample) - 1)] + 1
     while len(rows := np.flatnonzero(values <= cutoff)) < count:
         cutoff += 1
     return rows[np.argsort(values[rows], kind="stable")[:count]]
@@ -90,66 +97,59 @@ class VectorIndex:
         self._database = database
         self._lock = threading.Lock()
         self._serial = 0
+        self._is_exact = True
         self._matrix: GrowingArray | None = None
         self._signs: list[GrowingArray] = []  # one for each 64 dimensions
         self._keys = GrowingArray(np.int64)  # by passage, as the rest are
-        self._collections = GrowingArray(np.int32)
-        self._collection_numbers: dict[str, int] = {}
 
     def catch_up(self) -> int:
         """Load new vectors. Returns how many passages have them."""
-        with self._lock:
-            arriving = vectors_after(self._database, self.model, self._serial)
-            while batch := list(islice(arriving, 10_000)):
-                self._append(batch)
+        database = self._database
+        with self._lock, database.reading():
+            if (last := last_serial(database)) > self._serial:
+                if self._is_exact and last - self._serial > EXACT_PASSAGES:
+                    self._is_exact = count_vectors(database, self.model) <= EXACT_PASSAGES
+                for pack in packs_between(database, self.model, self._serial, last, self._is_exact):
+                    self._append(pack)
+                self._serial = last
             return len(self._keys.values)
+
+    def forget_removed(self) -> None:
+        with self._lock:
+            if not len(self._keys.values):
+                return
+            kept = ~np.isin(self._keys.values, retired_since(self._database, 0))
+            left = Pack(
+                self._keys.values[kept],
+                np.array([word.values[kept] for word in self._signs]),
+                None if self._matrix is None else self._matrix.values[kept],
+            )
+            self._keys, self._signs, self._matrix = GrowingArray(np.int64), [], None
+            self._append(left)
 
     def compare(self, query: Floats, scope: Scope) -> Similarities | Estimates | None:
         with self._lock:
             matrix = None if self._matrix is None else self._matrix.values
-            signs = [word.values for word in self._signs]
-            keys, numbers = self._keys.values, self._collections.values
+            keys, signs = self._keys.values, [word.values for word in self._signs]
         if not len(keys):
             return None
-        kept = None
-        if scope.collections is not None:
-            wanted = [self._collection_numbers.get(name, -1) for name in scope.collections]
-            kept = np.isin(numbers, wanted)
         if matrix is None:
-            rows = slice(None) if kept is None else kept
-            distances = _SCANNERS.submit(lambda: differing_signs(signs, query)[rows])
-            return Estimates(keys[rows], distances, scope, partial(self.rescore, query))
-        found = _similarities(keys, matrix, query)
-        if kept is not None:
-            found = found.where(kept[found.starts])
-        return found if scope.keys is None else found.among(scope.keys)
+            scan = _SCANNERS.submit(Scan.of, query, keys, signs, scope)
+            return Estimates(scan, partial(self.rescore, query))
+        found = Similarities.between(query, keys, matrix)
+        return found if scope.allowed is None else found.where(scope.holds(found.keys))
 
     def rescore(self, query: Floats, keys: list[int]) -> Similarities:
         owners, vectors = vectors_of(self._database, self.model, keys)
-        return _similarities(owners, vectors.reshape(-1, len(query)).astype(np.float32), query)
+        return Similarities.between(query, owners, vectors.reshape(-1, len(query)).astype("f4"))
 
-    def _append(self, batch: list[StoredVectors]) -> None:
-        vectors = np.concatenate([item.vectors for item in batch])
-        words = sign_bits(vectors.view("<i2"))  # as whole numbers, which compare much faster
-        if not self._signs:
-            self._signs = [GrowingArray(np.uint64) for _ in words]
-            self._matrix = GrowingArray(np.float32, vectors.shape[1])
-        for column, word in zip(self._signs, words, strict=True):
+    def _append(self, pack: Pack) -> None:
+        self._signs = self._signs or [GrowingArray(np.uint64) for _ in pack.signs]
+        for column, word in zip(self._signs, pack.signs, strict=True):
             column.extend(word)
-        sizes, numbers = [len(item.vectors) for item in batch], self._collection_numbers
-        collections = [numbers.setdefault(item.collection, len(numbers)) for item in batch]
-        self._keys.extend(np.repeat([item.key for item in batch], sizes))
-        self._collections.extend(np.repeat(collections, sizes))
-        if len(self._keys.values) > EXACT_PASSAGES:
-            self._matrix = None
-        if self._matrix is not None:
-            self._matrix.extend(vectors)
-        self._serial = batch[-1].serial
-
-
-def _similarities(owners: Ints, matrix: Floats, query: Floats) -> Similarities:
-    """`owners` holds the key of each row's text. A text's rows are together."""
-    starts = np.flatnonzero(np.diff(owners, prepend=-1))
-    ends = np.append(starts, len(matrix))[1:]
-    cosines = np.maximum.reduceat(matrix @ query, starts)
-    return Similarities(owners[starts], cosines, query, matrix, starts, ends)
+        self._keys.extend(pack.keys)
+        if self._is_exact and pack.vectors is not None and len(self._keys.values) <= EXACT_PASSAGES:
+            self._matrix = self._matrix or GrowingArray(np.float32, pack.vectors.shape[1])
+            self._matrix.extend(pack.vectors)
+        else:
+            self._is_exact, self._matrix = False, None

@@ -12,7 +12,7 @@ from peerwell.search.answers import queries
 from peerwell.search.answers.replies import is_an_answer, is_by_bot
 from peerwell.search.answers.sameness import Wording
 from peerwell.search.engine import SearchEngine, check_query
-from peerwell.search.filters import Filters, scope_of
+from peerwell.search.filters import Filters
 from peerwell.search.hits import Found, by_preference, make_hit
 from peerwell.search.passages import passage_span
 from peerwell.search.semantic import Similarities
@@ -96,7 +96,7 @@ class AnswerFinder:
         return [*(_reply_hit(found, forum_url) for found in replies[:room]), *passages][:k]
 
     def _nearest(self, question: _Question, collection: str, count: int) -> Similarities | None:
-        scope = scope_of(self._database, question.gate, Filters(collection))
+        scope = self._engine.scope(question.gate, Filters(collection))
         if scope.collections == []:
             return None
         return self._engine.nearest(question.vector, scope, count)

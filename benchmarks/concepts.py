@@ -34,6 +34,7 @@ def main() -> None:
     wordings = list(shipped_tables().wordings)  # compiles them, if this is the first use
     start = time.process_time()
     vocabulary = Vocabulary.shipped()
+    vocabulary.find("")
     print(f"loading: {time.process_time() - start:.2f} s")
     texts = posts(wordings)
     print(f"concepts: {rate(vocabulary.find, texts):,.0f} posts a second")

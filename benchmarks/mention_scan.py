@@ -1,17 +1,25 @@
-"""The fast scan of a generated Reddit-style archive, beside decompression alone.
+"""The fast scan of real patients' posts, and of a generated archive beside decompression alone.
 
-Comments are English words drawn by their frequency, with quotes, line breaks and escapes. One in
-a thousand names a health issue. Deleted comments must each be parsed and remembered, so a second
-archive has them too. An argument sets the megabytes. Last comes a compressed table of real posts,
-of which many match.
+The real posts come as a table, as a Reddit dump and as a Bluesky stream, and many of them match.
+Generated comments are English words drawn by their frequency, with quotes, line breaks and escapes.
+One in a thousand names a health issue. Deleted comments must each be parsed and remembered, so a
+second archive has them too. An argument sets its megabytes.
+
+To time another version, put its source first on PYTHONPATH.
 """
 
+import csv
+import gzip
+import json
 import os
+import resource
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -19,7 +27,7 @@ import numpy as np
 import wordfreq
 import zstandard
 
-from benchmarks.measure import data_file, peak_gigabytes, timed
+from benchmarks.measure import DATA, data_file, peak_gigabytes, timed
 from peerwell.mentions.lexicon import Lexicon
 
 FILES, MATCHES, DELETED = 8, 0.001, 0.05
@@ -88,36 +96,74 @@ def decompress(files: list[Path]) -> None:
 
 def main() -> None:
     os.environ["POLARS_MAX_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
+    if (DATA / "communities").exists():
+        measure_real()
     for deleted in (0.0, DELETED):
         print(f"With {deleted:.0%} of the comments deleted")
         measure(int(sys.argv[1]) if sys.argv[1:] else 1000, deleted)
-    measure_table(data_file("communities/rare-disease.csv.gz"))
 
 
-def measure_table(table: Path) -> None:
-    from peerwell.concepts import find_concepts
-    from peerwell.imports.formats import read_export
-    from peerwell.mentions.scan import scan_files
-    from peerwell.records import Post
-    from peerwell.sources import ReadOptions
-
-    records: list[object] = []
-    timed(
-        "peer: reading the table alone", lambda: records.extend(read_export(table, ReadOptions()))
+def as_networks(folder: Path) -> tuple[Path, Path]:
+    """The diabetes and heart boards' posts, amid the other fields of real Reddit lines."""
+    csv.field_size_limit(1 << 30)
+    with gzip.open(data_file("communities/diabetes-heart.csv.gz"), "rt", newline="") as table:
+        posts = list(csv.DictReader(table))
+    comment, submission = (
+        json.loads(data_file(f"formats/reddit/{kind}_sample.jsonl").read_bytes().splitlines()[0])
+        for kind in ("RC", "RS")
     )
-    texts = (f"{it.title}\n{it.text}" for it in records if isinstance(it, Post))
-    matched = list(filter(Lexicon.shipped().find, texts))
-    timed(
-        f"concepts alone, in the {len(matched):,} posts that match", lambda: find_concepts(matched)
-    )
-    with tempfile.TemporaryDirectory() as out:
-        timed(f"{table.name}, one core", lambda: scan_files(table, f"{out}/one", workers=1))
-        timed(f"{table.name}, two cores", lambda: scan_files(table, f"{out}/two", workers=2))
+    reddit, bluesky = folder / "diabetes-heart.zst", folder / "diabetes-heart.jsonl"
+    with zstandard.open(reddit, "wt") as dump, bluesky.open("w") as stream:
+        for number, post in enumerate(posts):
+            text, author = post["text"], f"user{post['author']}"
+            opening = submission | {"title": post["title"], "selftext": text}
+            line = comment | {"body": text} if post["parent_id"] else opening
+            print(json.dumps(line | {"id": f"{number:x}", "author": author}), file=dump)
+            commit = {"operation": "create", "collection": "app.bsky.feed.post",
+                      "rkey": str(number), "record": {"text": text[:300]}}  # fmt: skip
+            event = {"did": f"did:plc:{author}", "time_us": 1_730_000_000 * 10**6, "kind": "commit"}
+            print(json.dumps(event | {"commit": commit}), file=stream)
+    return reddit, bluesky
+
+
+def measure_real() -> None:
+    table = data_file("communities/rare-disease.csv.gz")
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        small = data_file("formats/reddit/RC_sample.zst")
+        command(small, folder / "first", 1)  # compiles the vocabulary, if this is its first use
+        for archive in (table, *as_networks(folder), small):
+            command(archive, folder / f"scan of {archive.name}", 1)
+        command(table, folder / "two", 2)
+
+
+def command(archive: Path, out: Path, workers: int) -> None:
+    """`peerwell mentions scan`, from its start to its end."""
+    scan = ["mentions", "scan", str(archive), "--out", str(out), "--workers", str(workers)]
+    run = partial(subprocess.run, [sys.executable, "-m", "peerwell", *scan], check=True)
+    clock = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    seconds = timed(f"{archive.name}, workers: {workers}", partial(run, capture_output=True))
+    cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - clock
+    manifest = json.loads((out / "manifest.json").read_bytes())
+    read, matched = manifest["posts_read"], manifest["posts_matched"]
+    print(f"  {read:,} posts, of which {matched:,} match: {read / seconds:,.0f} a second")
+    if workers == 1:
+        print(f"  {cpu:.2f} s of processor time: {read / cpu:,.0f} a second")
+
+
+def follow(scan: Path, files: list[Path], pool_posts: int) -> float | None:
+    """The processor time of a cohort, in a version that has them."""
+    try:
+        from peerwell.mentions.cohorts import build_cohort
+    except ImportError:
+        return None
+    clock = time.process_time()
+    build_cohort(scan, files, scan.with_name("cohort"), pool_posts=pool_posts, workers=1)
+    return time.process_time() - clock
 
 
 def measure(megabytes: int, deleted: float) -> None:
     # polars reads its thread limit on import
-    from peerwell.mentions.cohorts import CohortOptions, build_cohort
     from peerwell.mentions.scan import scan_files
 
     with tempfile.TemporaryDirectory() as temporary:
@@ -140,10 +186,7 @@ def measure(megabytes: int, deleted: float) -> None:
         clock = time.process_time()
         one = scan(f"{FILES} files, one core", files, 1)
         cpu = time.process_time() - clock
-        clock = time.process_time()
-        pool_of = CohortOptions(pool_posts=manifest["posts_read"] // 50)
-        build_cohort(folder / f"{FILES} files, one core", files, folder / "own", pool_of, workers=1)
-        following = time.process_time() - clock
+        following = follow(folder / f"{FILES} files, one core", files, manifest["posts_read"] // 50)
         first_two = scan(f"{FILES} files, two cores, with start-up", files, 2)
         two = scan(f"{FILES} files, two cores", files, 2)
         lone = scan("one compressed file, two cores", [joined], 2)
@@ -152,15 +195,18 @@ def measure(megabytes: int, deleted: float) -> None:
     share = manifest["posts_matched"] / manifest["posts_read"]
     print(f"{megabytes:,} MB, {manifest['lines_read']:,} lines, {share:.2%} of posts match")
     print(
-        f"One core runs at {peer / one:.2f} of the speed of decompression (target: 0.33); "
+        f"One core runs at {peer / one:.2f} of the speed of decompression; "
         f"{peer_cpu / cpu:.2f} in processor time, {peer / first:.2f} with start-up"
     )
     print(
-        f"Two cores run at {one / two:.2f} times one (target: 1.7); {first / first_two:.2f} with "
+        f"Two cores run at {one / two:.2f} times one; {first / first_two:.2f} with "
         f"start-up, {one / lone:.2f} on one compressed file, "
         f"{plain_one / plain_two:.2f} on a plain one; the peer gains {peer / peer_two:.2f}"
     )
-    print(f"A cohort with a pool of 2% takes {following / cpu:.2f} of the scan's processor time")
+    if following:
+        print(
+            f"A cohort with a pool of 2% takes {following / cpu:.2f} of the scan's processor time"
+        )
     print(f"Peak memory of the main process: {peak_gigabytes():.2f} GB")
 
 

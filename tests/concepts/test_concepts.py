@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import peerwell
-from peerwell.concepts import KINDS, Vocabulary, compiling, credit, sources, tables
+from peerwell.concepts import KINDS, Vocabulary, compiling, credit, phrases, sources, tables
 from peerwell.concepts.phrases import key
 from peerwell.errors import InputError
 from peerwell.mentions.lexicon import Lexicon
@@ -217,3 +217,19 @@ def test_the_sources_are_read_as_data(tmp_path):
     with (tmp_path / "code").open("rb") as file, pytest.raises(pickle.UnpicklingError):
         sources._PlainData(file).load()
     assert "Human Phenotype Ontology (20" in credit()
+
+
+@given(st.text(st.sampled_from([*"ab1 .,!-'’\n\r\t_éİ\u00ad\uff41"])))
+def test_reading_between_spaces_gives_the_tokens_of_the_whole_text(text):
+    tokens = list(phrases.TOKEN.finditer(phrases.fold(text)))
+    plain = [phrases.plain([token[0]])[0] for token in tokens]
+    reading = phrases.Reader({"ab": "ba"}).read(text)
+    assert reading.words == ["ba" if word == "ab" else word for word in plain]
+    assert [reading.span(at, at) for at in range(len(tokens))] == [it.span() for it in tokens]
+
+
+def test_what_is_remembered_of_words_is_bounded(monkeypatch):
+    monkeypatch.setattr(phrases, "_MOST_REMEMBERED", 2)
+    memo = phrases.Memo(len)
+    assert [memo[text] for text in ("a", "bb", "ccc", "d" * 99)] == [1, 2, 3, 99]
+    assert list(memo) == ["ccc"]

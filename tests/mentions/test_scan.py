@@ -406,3 +406,18 @@ def test_each_row_has_its_own_issues_verdict(scan, title):
         ("asthma", "self"),
         ("lupus", "other"),
     }
+
+
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": "), (" , ", " : "), (",", ":  ")])
+@pytest.mark.parametrize(
+    "change",
+    [{"body": body} for body in ("[deleted]", "[ Removed by Reddit ]", "\n[removed]", " [deleted]")]
+    + [{"body": "\\[removed\\]"}, {"edited": 1_800_000_000}, {"edited": "1800000000"}]
+    + [{"removed_by_category": "moderator"}, {"subreddit_type": "private"}]
+    + [{"_meta": {"was_deleted_later": True}}, {"body": "my ast\x7fhma"}],
+)
+def test_the_prefilter_passes_each_sign_of_change_however_it_is_spaced(change, separators):
+    plain = json.dumps(comment(1, "Nice day") | {"edited": False}).encode()
+    line = json.dumps(comment(2, "Nice day") | change, separators=separators, ensure_ascii=False)
+    block = lines(plain, line.encode())
+    assert Prefilter(Lexicon.shipped().terms).sift(block) == ([line.encode()], 1)

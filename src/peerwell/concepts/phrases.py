@@ -1,7 +1,6 @@
 """A text's words, and which phrases of a table start at which of them."""
 
 import re
-import sys
 import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
@@ -31,6 +30,8 @@ _END = " "  # of a text: no word is a space
 
 def fold(text: str) -> str:
     """Lower case with straight apostrophes, as long as the original."""
+    if text.isascii():
+        return text.replace("`", "'").lower()
     for apostrophe in _APOSTROPHES:
         text = text.replace(apostrophe, "'")
     # The dotted capital I is the one letter that lower() lengthens.
@@ -53,8 +54,8 @@ def _ordinary(word: str) -> str:
     return unicodedata.normalize("NFKC", word.replace("\u00ad", "")).replace(" ", "").lower()
 
 
-class _Memo(dict[str, Value]):
-    """Bounded like `lru_cache`, at half the cost of a hit. Every word of a text makes two."""
+class Memo(dict[str, Value]):
+    """Bounded like `lru_cache`, at half the cost, for what is asked of every word or line."""
 
     def __init__(self, work_out: Callable[[str], Value]) -> None:
         self._work_out = work_out
@@ -75,19 +76,20 @@ class Reader:
     """
 
     def __init__(self, slips: Mapping[str, str]) -> None:
-        self._words_of = _Memo(partial(_corrected_words, slips)).__getitem__
+        self._slips = slips
+        self._words_of = Memo(self._words).__getitem__
 
     def read(self, text: str) -> "Reading":
         chunks = fold(text).split(" ")
         return Reading(chunks, list(map(self._words_of, chunks)))
 
-
-def _corrected_words(slips: Mapping[str, str], chunk: str) -> tuple[str, ...]:
-    """Interned, so that looking a word up again compares no letters."""
-    if chunk.isascii() and chunk.isalpha():
-        return (sys.intern(slips.get(chunk, chunk)),)
-    words = plain(tokens) if (tokens := TOKEN.findall(chunk)) else []
-    return tuple(map(sys.intern, map(slips.get, words, words)))
+    def _words(self, chunk: str) -> tuple[str, ...]:
+        if chunk.isascii() and chunk.isalpha():
+            return (self._slips.get(chunk, chunk),)
+        if chunk[:-1].isalpha() and chunk[-1] in ".,?!":
+            return (*self._words_of(chunk[:-1]), chunk[-1])
+        words = plain(tokens) if (tokens := TOKEN.findall(chunk)) else []
+        return tuple(map(self._slips.get, words, words))
 
 
 class Reading:
@@ -123,7 +125,7 @@ class Matcher(Generic[Value]):
         by_first_word = defaultdict(list)
         for phrase in table:
             by_first_word[phrase.partition(" ")[0]].append(phrase)
-        self._tree_of = _Memo(partial(_tree, by_first_word)).__getitem__  # few are ever needed
+        self._tree_of = Memo(partial(_tree, by_first_word)).__getitem__  # few are ever needed
 
     def candidates(self, words: Sequence[str]) -> Iterator[tuple[int, int, str, Value]]:
         """(First word, last word, phrase, value), from left to right and then longest first."""
@@ -167,6 +169,6 @@ def _tree(by_first_word: Mapping[str, list[str]], first: str) -> Node:
     for phrase in by_first_word[first]:
         node = tree
         for word in phrase.split(" ")[1:]:
-            node = node.setdefault(sys.intern(word), {})
+            node = node.setdefault(word, {})
         node[None] = phrase
     return tree

@@ -33,6 +33,8 @@ _OPEN_SUBREDDITS = ("", "public", "restricted", "archived")
 
 def is_removal_notice(text: str) -> bool:
     """Whether a text is what a forum or network leaves in place of a deleted post."""
+    if text in ("[deleted]", "[removed]"):  # millions of a Reddit dump's lines
+        return True
     return bool(_REMOVAL_NOTICE.fullmatch(text)) or _OVERWRITTEN in text[-120:]
 
 

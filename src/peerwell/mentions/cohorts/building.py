@@ -20,7 +20,7 @@ from peerwell.mentions.cohorts.matching import matched
 from peerwell.mentions.cohorts.stored import Cohort
 from peerwell.mentions.scan import output, shards
 from peerwell.mentions.scan.inputs import Files, Input, find_inputs
-from peerwell.mentions.scan.origins import sources, with_origin
+from peerwell.mentions.scan.origins import Origin, sources, with_origin
 from peerwell.mentions.scan.output import Manifest, read_scan
 from peerwell.mentions.scan.run import described, key_beside, run_pass
 from peerwell.records import Progress, no_progress
@@ -100,14 +100,16 @@ def build_cohort(
     def work() -> None:
         with published(job.members_file) as draft:
             draft.write_text(members)
+        origin.start()
         shards.run(job, inputs, workers, scheduler, progress)
 
-    def origin() -> exhibits.Manifest:
+    def made_by() -> exhibits.Manifest:
         choices = {name: it for name, it in vars(options).items() if name != "key_file"}
         return exhibits.Manifest.of(
             "build_cohort", {"scan": scan, "files": sources(inputs)}, choices
         )
 
+    origin = Origin(made_by, inputs)
     done = run_pass(folder, manifest, work, partial(_finish, rows, disclosures))
     with_origin(folder, done, origin)
     return stored.read_cohort(folder)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from peerwell.concepts.phrases import Memo
 from peerwell.mentions.scan.output import PIECES
 from peerwell.mentions.scan.pieces import Job, PieceWriter, Row
 from peerwell.mentions.scan.prefilter import Prefilter
 from peerwell.records import Post
 
 _REDDIT_AUTHOR = re.compile(rb'"author"\s*:\s*"([^"\n]*)')
-_NAMES_REMEMBERED = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class _FollowWriter(PieceWriter):
     def __init__(self, job: FollowJob, number: int, source: str) -> None:
         super().__init__(job, number, source, self._sift_reddit if source == "reddit" else None)
         self._members, self._pool_share = _members(job.members_file), job.pool_share
-        self._follows = lru_cache(_NAMES_REMEMBERED)(self._is_followed)
+        self._follows = Memo(self._is_followed).__getitem__
         self._changes = Prefilter(())
 
     def rows_for(self, post: Post) -> list[Row]:

@@ -20,7 +20,7 @@ from peerwell.mentions.public_posts import public_posts
 from peerwell.mentions.scan import output, shards
 from peerwell.mentions.scan.inputs import Files, find_inputs
 from peerwell.mentions.scan.mentions import MentionJob
-from peerwell.mentions.scan.origins import sources, with_origin
+from peerwell.mentions.scan.origins import Origin, sources, with_origin
 from peerwell.mentions.scan.output import Manifest
 from peerwell.mentions.scan.pieces import Job
 from peerwell.mentions.scan.stream import scan_live
@@ -82,12 +82,14 @@ def scan_files(
     shards.check_workers(workers, scheduler)
 
     def work(job: Job) -> None:
+        origin.start()
         shards.run(job, inputs, workers, scheduler, progress)
 
-    def origin() -> exhibits.Manifest:
+    def made_by() -> exhibits.Manifest:
         files, choices = _recorded(options)
         return exhibits.Manifest.of("scan_files", {"files": sources(inputs), **files}, choices)
 
+    origin = Origin(made_by, inputs)
     done = _scan([each.described() for each in inputs], out, options, work)
     return with_origin(Path(out), done, origin)
 

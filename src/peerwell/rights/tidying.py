@@ -10,7 +10,9 @@ from filelock import FileLock, Timeout
 from peerwell.background import Runner
 from peerwell.records import Progress, no_progress
 from peerwell.safety.moderation import Safety
+from peerwell.safety.screening.progress import count_arrivals
 from peerwell.search.index_files import IndexFiles
+from peerwell.search.second_core import indexing_meanwhile
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.jobs import last_removal
 from peerwell.store.merging import journal
@@ -48,7 +50,8 @@ class Tidier:
 
         search, topics = self._caches()
         journal.expire(self._database)
-        self._safety.screening.keep_up(progress)
+        with indexing_meanwhile(self._database.folder, count_arrivals(self._database), progress):
+            self._safety.screening.keep_up(progress)
         search.forget_erased()
         topics.drop_if_closed()
         clear_model_drafts(self._database.folder)

@@ -85,9 +85,12 @@ class Decision(NamedTuple):
 
 def screened_words(post: sqlite3.Row) -> str:
     """What a screen reads: the title, the text, and any tags that the text lacks."""
-    text = post["text"].lower()
-    tags = (f"#{tag}" for tag in post["tags"].split("|") if tag and f"#{tag.lower()}" not in text)
-    return "\n".join(filter(None, [post["title"], post["text"], " ".join(tags)]))
+    parts = [post["title"], post["text"]]
+    if post["tags"]:
+        text = post["text"].lower()
+        tags = (it for it in post["tags"].split("|") if it and f"#{it.lower()}" not in text)
+        parts.append(" ".join(f"#{tag}" for tag in tags))
+    return "\n".join(filter(None, parts))
 
 
 def shelved(

@@ -1,8 +1,9 @@
 """Splits text into the terms that search and the models count."""
 
 import re
+import threading
 import unicodedata
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -15,13 +16,15 @@ _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _WORD = re.compile(rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)+")
 _ASCII_WORD = re.compile("[a-zA-Z0-9]+")  # the same, and twice as quick
 _GAPS = bytes(byte if chr(byte).isalnum() else ord(" ") for byte in range(256))
-_TYPOGRAPHY = "’“”‘…—–\xa0"  # in most posts, all that is not ASCII
+_GAPS_BUT_UNDERSCORE = _GAPS[: ord("_")] + b"_" + _GAPS[ord("_") + 1 :]
+_OTHER_GAP = re.compile(rf"[^\x00-\x7f](?<![\w{_UNSPACED}{_MARKS}])")
 # Korean joins these to nearly every noun. Two syllables are always left.
 _PARTICLES = re.compile(
     "(?<=[가-힣]{2})(?:에서|에게|으로|부터|까지|[이가은는을를의에로도과와만])+$"
 )
 _SPELLABLE = re.compile(r"\b[a-z]{4,30}\b")
 _LONGEST_TERM = 60
+_WORDS_REMEMBERED = 200_000
 # What parts two words that others write as one. It starts with a plain set, to be found quickly.
 _JOINT = re.compile(
     r"""[-‐‑–\xad\u200b. ]
@@ -53,31 +56,40 @@ class Term(NamedTuple):
     term: str
 
 
-def _stemmer() -> TextAnalyzer:
+@lru_cache(maxsize=64)
+def _stemmer(thread: int) -> TextAnalyzer:
+    """One for each thread, since an analyser has a state."""
     builder = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.ascii_fold())
     return builder.filter(Filter.stemmer("english")).build()
 
 
-@lru_cache(maxsize=200_000)
-def term_of(word: str) -> str:
-    """A word without its case, accents, English ending and Korean particles."""
-    folded = unicodedata.normalize("NFKC", word[:_LONGEST_TERM]).casefold()
-    return "".join(_stemmer().analyze(_PARTICLES.sub("", folded)))
+class _Terms(dict[str, str]):
+    """Remembers the words met. An `lru_cache` takes twice as long, to keep them in order."""
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _WORDS_REMEMBERED:
+            self.clear()
+        folded = unicodedata.normalize("NFKC", word[:_LONGEST_TERM]).casefold()
+        stemmer = _stemmer(threading.get_ident())
+        term = self[word] = "".join(stemmer.analyze(_PARTICLES.sub("", folded)))
+        return term
+
+
+term_of: Callable[[str], str] = _Terms().__getitem__
+"""A word without its case, accents, English ending and Korean particles."""
 
 
 def words(text: str) -> list[str]:
-    text = _without_typography(text)
-    return (
-        text.encode().translate(_GAPS).decode().split() if text.isascii() else _WORD.findall(text)
-    )
+    runs = _ascii_runs(text, _GAPS)
+    return _WORD.findall(text) if runs is None else runs
 
 
-def _without_typography(text: str) -> str:
-    for mark in _TYPOGRAPHY:
-        if text.isascii():
-            break
-        text = text.replace(mark, " ")
-    return text
+def _ascii_runs(text: str, gaps: bytes) -> list[str] | None:
+    """Several times as quick as a pattern. None if the text has letters beyond ASCII."""
+    text = text.replace("’", " ")  # as a phone types it, and often all that is not ASCII
+    if not (text.isascii() or (text := _OTHER_GAP.sub(" ", text)).isascii()):
+        return None
+    return text.encode().translate(gaps).decode().split()
 
 
 def _word_pattern(text: str) -> re.Pattern[str]:
@@ -123,10 +135,9 @@ def _word_before(text: str, end: int) -> str:
 
 def spellable_words(text: str) -> list[str]:
     """The different words whose spelling can be checked, in lower case."""
-    text = _without_typography(text.lower())
-    if not text.isascii() or "_" in text:
-        return list(dict.fromkeys(_SPELLABLE.findall(text)))
-    return [word for word in dict.fromkeys(words(text)) if 4 <= len(word) <= 30 and word.isalpha()]
+    if (runs := _ascii_runs(text := text.lower(), _GAPS_BUT_UNDERSCORE)) is None:
+        runs = _SPELLABLE.findall(text)
+    return [run for run in dict.fromkeys(runs) if 4 <= len(run) <= 30 and run.isalpha()]
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from peerwell.safety.fingerprints import if_as_shipped
 from peerwell.safety.screening.verdicts import Judged, Wording, save_verdicts, stored
-from peerwell.store.database import DAY, LISTED, Database, Parameters, as_list
+from peerwell.store.database import DAY, HAS_WORDS, LISTED, Database, Parameters, as_list
 from peerwell.store.flags import screened_words
 from peerwell.store.revisions import current_revision
 
@@ -29,7 +29,7 @@ class Pass(NamedTuple):
 def _wordings(database: Database, source: str, parameters: Parameters = ()) -> list[Wording]:
     sql = f"SELECT key, id, posts.created_at, title, text, tags FROM {source}"
     return [
-        Wording(row["key"], row["id"], row["created_at"], screened_words(row))
+        Wording(row[0], row[1], row[2], screened_words(row))
         for row in database.execute(sql, parameters)
     ]
 
@@ -47,7 +47,11 @@ def count_arrivals(database: Database) -> int:
 
 
 def arrivals(database: Database, most: int) -> list[Wording]:
-    source = "posts WHERE key > ? ORDER BY key LIMIT ?"
+    """The next that have words to read or flags to carry, and the last, to raise the watermark."""
+    source = f"""posts WHERE key > ? AND ({HAS_WORDS} OR tags != ''
+            OR EXISTS (SELECT 1 FROM flags WHERE post_id = posts.id)
+            OR key = (SELECT max(key) FROM posts))
+        ORDER BY key LIMIT ?"""
     return _wordings(database, source, [watermark(database), most])
 
 

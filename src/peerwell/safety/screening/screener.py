@@ -143,14 +143,15 @@ class Screener:
             return
         from peerwell.safety.screening.reading import read_arrivals
 
-        had_live, done, total = self._read_live(), 0, owed.count_arrivals(database)
+        had_live, total = self._read_live(), owed.count_arrivals(database)
         if had_live and self._served and total > BATCH:  # the import before them sees to the rest
             return
+        done, start = 0, owed.watermark(database)
         while posts := owed.arrivals(database, BATCH):
             progress("Screening", done, max(done, total))
             self._read_live()  # any that came meanwhile, which may be among these
             read_arrivals(database, posts)
-            done += len(posts)
+            done = posts[-1].key - start
 
     def _read_live(self) -> bool:
         from peerwell.safety.screening.reading import note_tellings, read_live

@@ -204,7 +204,7 @@ class _Clock:
         return moment.astimezone(UTC)
 
     def _parse(self, written: str) -> datetime:
-        if _NUMBER.fullmatch(written):
+        if "-" not in written and _NUMBER.fullmatch(written):
             return _from_number(written)
         try:
             return datetime.fromisoformat(written)

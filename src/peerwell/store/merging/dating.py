@@ -72,7 +72,9 @@ def settle_order(database: Database) -> None:
     """Posts of one thread and time are stored in the order of their parents, ids and rows."""
     ties = database.column(
         """SELECT json_group_array(json_array(serial, id, parent_id)) FROM incoming
-           WHERE thread_id != '' GROUP BY thread_id, created_at HAVING count(*) > 1"""
+           WHERE thread_id != '' AND created_at IN (
+               SELECT created_at FROM incoming GROUP BY created_at HAVING count(*) > 1)
+           GROUP BY thread_id, created_at HAVING count(*) > 1"""
     )
     backwards = bool(ties) and _is_newest_first(database)
     moves: list[tuple[int, int]] = []

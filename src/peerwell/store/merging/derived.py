@@ -51,20 +51,22 @@ def _refresh_threads(database: Database) -> None:
 
 def _refresh_groups(database: Database, staged: Staged) -> None:
     touched_posts = "SELECT key FROM posts WHERE thread_id IN touched_threads"
-    database.execute(f"DELETE FROM post_groups WHERE post_key IN ({touched_posts})")
-    database.execute(
+    if database.value("SELECT 1 FROM post_groups"):
+        database.execute(f"DELETE FROM post_groups WHERE post_key IN ({touched_posts})")
+    placed = database.execute(
         """INSERT OR IGNORE INTO post_groups
            SELECT p.key, g.value, p.created_at
            FROM touched_threads CROSS JOIN threads t USING (id)
            CROSS JOIN posts o ON o.key = t.opening_key CROSS JOIN posts p ON p.thread_id = t.id
            CROSS JOIN json_each(replace(
                json_array(iif(p.group_ids != '', p.group_ids, o.group_ids)), '|', '","')) g
-           WHERE g.value != ''"""
+           WHERE (p.group_ids != '' OR o.group_ids != '') AND g.value != ''"""
     )
-    database.execute(
-        f"""INSERT OR IGNORE INTO groups (id, name) SELECT DISTINCT group_id, group_id
-            FROM post_groups WHERE post_key IN ({touched_posts})"""
-    )
+    if placed.rowcount:
+        database.execute(
+            f"""INSERT OR IGNORE INTO groups (id, name) SELECT DISTINCT group_id, group_id
+                FROM post_groups WHERE post_key IN ({touched_posts})"""
+        )
     database.execute(
         "DELETE FROM groups WHERE NOT EXISTS (SELECT 1 FROM post_groups WHERE group_id = groups.id)"
     )

@@ -12,6 +12,7 @@ from peerwell.store.revisions import current_revision
 from peerwell.store.vault import Vault
 
 KEPT_DAYS = 7
+_NAMED = ("members", "groups")
 OWN_TABLES = ("last_import", "undo_posts", "undo_spared", "undo_rows")
 FIELDS = ["position", *(it for it in POST_COLUMNS.split(", ") if it not in ("title", "text"))]
 
@@ -94,7 +95,7 @@ def finish(database: Database, real_ids: Mapping[str, str], removed: int) -> Non
     database.execute("DROP TABLE was_posts")
     # Nor are the names of members and groups that went, or that were made anonymous.
     database.execute(
-        """DELETE FROM undo_rows WHERE source IN ('members', 'groups') AND (earlier IS NULL
+        f"""DELETE FROM undo_rows WHERE source IN {_NAMED} AND (earlier IS NULL
                OR later IS NULL OR json_extract(later, '$[1]') GLOB 'anon[0-9]*')"""
     )
 
@@ -154,7 +155,10 @@ def _changed(database: Database, real_ids: Mapping[str, str]) -> Iterator[tuple[
 def _note_rows(database: Database, table: Table) -> None:
     now = f"SELECT {', '.join(table.columns)} FROM {table.name}"
     was = f"SELECT * FROM was_{table.name}"
-    for side, rows in ("earlier", f"{was} EXCEPT {now}"), ("later", f"{now} EXCEPT {was}"):
+    later = f"{now} EXCEPT {was}"
+    if table.name in _NAMED:  # of which `finish` would drop the new ones again
+        later = f"{now} WHERE id IN (SELECT c0 FROM was_{table.name}) EXCEPT {was}"
+    for side, rows in ("earlier", f"{was} EXCEPT {now}"), ("later", later):
         database.execute_many(
             f"""INSERT INTO undo_rows (source, row_key, {side}, member, other)
                 VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET {side} = excluded.{side}""",

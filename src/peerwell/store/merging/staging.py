@@ -34,6 +34,9 @@ POST_COLUMNS = (
     "views, likes, accepted, edited_at, title, text, threaded"
 )
 POST_MARKS = ", ".join("?" for _ in POST_COLUMNS.split(", "))
+# Python binds None and True several times as slowly as text and numbers, so '' stands for NULL.
+_STAGE_POST = """INSERT INTO incoming VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+    nullif(?, ''), nullif(?, ''), ?, nullif(?, ''), ?, ?, 1)"""
 _TABLES = {
     "incoming": """(serial INTEGER PRIMARY KEY, id TEXT, thread_id TEXT, parent_id TEXT,
         author TEXT, created_at REAL, recipient TEXT, group_ids TEXT, channel TEXT, url TEXT,
@@ -75,6 +78,7 @@ class Staged:
 @contextmanager
 def staging(database: Database, records: Iterable[Record]) -> Iterator[Staged]:
     """Fill this thread's temporary tables from `records`, and empty them afterwards."""
+    database.execute("PRAGMA temp.cache_size = -64000")  # KB, taken only as they are needed
     for name, columns in _TABLES.items():
         database.execute(f"CREATE TEMP TABLE IF NOT EXISTS {name} {columns}")
     database.execute("CREATE INDEX IF NOT EXISTS temp.incoming_by_id ON incoming (id)")
@@ -83,7 +87,7 @@ def staging(database: Database, records: Iterable[Record]) -> Iterator[Staged]:
         with database.reading():
             _empty(database)
             database.execute_many(
-                f"INSERT INTO incoming VALUES (NULL, {POST_MARKS})",
+                _STAGE_POST,
                 _post_rows(database, records, staged),
             )
         yield staged
@@ -103,7 +107,8 @@ def _post_rows(
     for record in records:
         match record:
             case Post():
-                _note_name(record, staged.author_names)
+                if record.author_name:
+                    _note_name(record, staged.author_names)
                 if record.unstated:
                     record = _completed(database, record)
                 yield _post_row(record)
@@ -167,9 +172,8 @@ def _stage_access(database: Database, access: GroupAccess, staged: Staged) -> No
 
 
 def _note_name(post: Post, names: dict[str, tuple[datetime, str]]) -> None:
-    if post.author_name:
-        seen = (post.created_at, post.author_name)
-        names[post.author] = max(names.get(post.author, seen), seen)
+    seen = (post.created_at, post.author_name)
+    names[post.author] = max(names.get(post.author, seen), seen)
 
 
 def _completed(database: Database, post: Post) -> Post:
@@ -199,13 +203,12 @@ def _post_row(post: Post) -> tuple[Any, ...]:
         post.channel,
         post.url,
         "|".join(post.tags),
-        post.views,
-        post.likes,
-        post.accepted,
-        _seconds(post.edited_at),
+        "" if post.views is None else post.views,
+        "" if post.likes is None else post.likes,
+        1 if post.accepted else 0,
+        "" if post.edited_at is None else post.edited_at.timestamp(),
         post.title,
         post.text,
-        True,
     )
 
 

@@ -1,0 +1,57 @@
+import subprocess
+import sys
+
+import pytest
+
+import peerwell
+from peerwell.search import second_core
+from peerwell.search.lexical import LexicalIndex
+
+ROWS = "post_id,author,created_at,text\n1,ann,2024-01-01,My pump beeps\n2,bob,2024-01-02,Dry eyes\n"
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.setattr(second_core, "FEWEST_POSTS", 2)
+    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    (tmp_path / "posts.csv").write_text(ROWS)
+    with peerwell.Community(tmp_path / "w") as community:
+        community.configure(embedding_model="")
+        yield community
+
+
+def found(community):
+    return [hit.id for hit in community.search("pump")]
+
+
+def test_another_process_writes_the_index_of_a_large_import(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(LexicalIndex, "_add", lambda *_: pytest.fail("indexed here"))
+    workspace.ingest(tmp_path / "posts.csv")
+    assert found(workspace) == ["1"]
+
+
+@pytest.mark.parametrize("program", ["/no/such/python", "false"])
+def test_the_import_indexes_if_that_process_fails(workspace, tmp_path, monkeypatch, program):
+    monkeypatch.setattr(sys, "executable", program)
+    workspace.ingest(tmp_path / "posts.csv")
+    monkeypatch.setattr(LexicalIndex, "_add", lambda *_: pytest.fail("left to the search"))
+    assert found(workspace) == ["1"]
+
+
+def test_a_stopped_import_leaves_no_process(workspace, tmp_path, monkeypatch):
+    children, start = [], subprocess.Popen
+
+    def noted(*arguments, **options):
+        children.append(start(*arguments, **options))
+        return children[-1]
+
+    def stop(step, *_):
+        if step == "Screening":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(subprocess, "Popen", noted)
+    with pytest.raises(KeyboardInterrupt):
+        workspace.ingest(tmp_path / "posts.csv", stop)
+    assert [child.returncode is not None for child in children] == [True]
+    workspace.tidy()
+    assert found(workspace) == ["1"]

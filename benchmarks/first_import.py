@@ -21,9 +21,13 @@ def load_into_fts5(export: Path, folder: Path) -> None:
 def main() -> None:
     export = data_file("communities/travel.csv.gz")
     with tempfile.TemporaryDirectory() as tmp, peerwell.Community(Path(tmp, "w")) as community:
-        timed("peer: rows into SQLite FTS5, unchecked", lambda: load_into_fts5(export, Path(tmp)))
+        peer = timed(
+            "peer: rows into SQLite FTS5, unchecked", lambda: load_into_fts5(export, Path(tmp))
+        )
         total = timed("import and index", lambda: community.ingest(export))
+        print(f"the import took {total / peer:.1f} times the peer's time")
         total += timed("fit", community.fit)
+        print(f"import and fit took {total / peer:.1f} times the peer's time")
         total += timed("first search", lambda: community.search("transit visa"))
         print(
             f"ready in {total:.1f} s (limit: about 60); peak {peak_gigabytes():.2f} GB (limit: 2)"

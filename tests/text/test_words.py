@@ -1,6 +1,7 @@
 import pytest
+import wordfreq
 
-from peerwell.text.words import spellable_words, words
+from peerwell.text.words import english, spellable_words, words
 
 
 @pytest.mark.parametrize(
@@ -15,3 +16,7 @@ from peerwell.text.words import spellable_words, words
 def test_signs_beyond_ascii_part_words_and_letters_do_not(text, found, spellable):
     assert words(text) == found
     assert spellable_words(text) == spellable
+
+
+def test_english_is_what_wordfreq_itself_reads():
+    assert english() == wordfreq.get_frequency_dict("en")

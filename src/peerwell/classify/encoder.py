@@ -3,6 +3,10 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any
 
@@ -95,25 +99,38 @@ def find_minilm(model: str) -> str:
 
 def _adapted(file: str, adapter: Mapping[str, Floats]) -> bytes:
     """Each linear layer's output gains input @ down @ up. The runtime sorts the new nodes."""
-    import onnx
-    from onnx.helper import make_node
-
-    model = onnx.load(file)
+    onnx = _onnx_messages()
+    model = onnx.ModelProto.FromString(Path(file).read_bytes())
     nodes = {node.name: node for node in model.graph.node}
     for name, weights in adapter.items():
-        model.graph.initializer.append(
-            onnx.numpy_helper.from_array(weights.astype(np.float32), name)
+        model.graph.initializer.add(
+            name=name,
+            data_type=onnx.TensorProto.FLOAT,
+            dims=weights.shape,
+            raw_data=weights.astype("<f4").tobytes(),
         )
     for layer in (name.removesuffix(".up") for name in adapter if name.endswith(".up")):
         path = "/" + layer.replace(".", "/").replace("layer/", "layer.")
         source = nodes[f"{path}/MatMul_quant"].input[0].removesuffix("_quantized")
         biased = nodes[f"{path}/Add"]
         output, biased.output[0] = biased.output[0], f"{layer}.before"
-        low = make_node("MatMul", [source, f"{layer}.down"], [f"{layer}.low"])
-        change = make_node("MatMul", [f"{layer}.low", f"{layer}.up"], [f"{layer}.change"])
-        added = make_node("Add", [f"{layer}.before", f"{layer}.change"], [output])
-        model.graph.node.extend([low, change, added])
+        for operation, inputs, result in (
+            ("MatMul", [source, f"{layer}.down"], f"{layer}.low"),
+            ("MatMul", [f"{layer}.low", f"{layer}.up"], f"{layer}.change"),
+            ("Add", [f"{layer}.before", f"{layer}.change"], output),
+        ):
+            model.graph.node.add(op_type=operation, input=inputs, output=[result])
     return bytes(model.SerializeToString())
+
+
+def _onnx_messages() -> Any:
+    """The file format's classes alone. The rest of `onnx` takes half a second to import."""
+    package = find_spec("onnx")
+    alone = package and PathFinder.find_spec("onnx_ml_pb2", package.submodule_search_locations)
+    if not (alone and alone.loader):
+        return import_module("onnx")
+    alone.loader.exec_module(messages := module_from_spec(alone))
+    return messages
 
 
 def _batches(longest_first: list[list[int]]) -> Iterator[list[list[int]]]:
@@ -130,7 +147,7 @@ def _find_file(model: str, names: Sequence[str], download: bool) -> str:
     if folder.is_dir():
         found = next((str(folder / name) for name in names if (folder / name).is_file()), None)
     else:
-        found = _from_hub(model, names, offline=True)
+        found = _in_cache(model, names) or _from_hub(model, names, offline=True)
         if found is None and download:
             found = _from_hub(model, names, offline=False)
     if found is None:
@@ -139,6 +156,17 @@ def _find_file(model: str, names: Sequence[str], download: bool) -> str:
             f"(it needs {' or '.join(names)})."
         )
     return found
+
+
+def _in_cache(model: str, names: Sequence[str]) -> str | None:
+    """The first choice, by the cache's documented layout: the hub's client is slow to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    folder = Path(HF_HUB_CACHE, f"models--{model.replace('/', '--')}")
+    with suppress(OSError, ValueError):
+        file = folder / "snapshots" / (folder / "refs/main").read_text().strip() / names[0]
+        return str(file) if file.is_file() else None
+    return None
 
 
 def _from_hub(model: str, names: Sequence[str], offline: bool) -> str | None:

@@ -72,11 +72,11 @@ def _matches(query: str, rules: _Rules) -> bool:
 
 def _mended(word: str, vocabulary: list[str]) -> str:
     """The listed word that this one may be a slip for. A real word is left as it is."""
-    if len(word) < _SHORTEST_WITH_A_SLIP or per_million(word) >= _SURELY_A_WORD:
+    if len(word) < _SHORTEST_WITH_A_SLIP:
         return word
     slips = 1 if len(word) < _SHORTEST_WITH_TWO else 2
     nearest = process.extractOne(word, vocabulary, scorer=OSA.distance, score_cutoff=slips)
-    return nearest[0] if nearest else word
+    return nearest[0] if nearest and per_million(word) < _SURELY_A_WORD else word
 
 
 def _words(text: str) -> list[str]:

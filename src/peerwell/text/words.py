@@ -1,12 +1,17 @@
 """Splits text into the terms that search and the models count."""
 
+import gzip
 import re
 import threading
 import unicodedata
 from collections.abc import Callable, Container, Iterator
 from functools import cache, lru_cache
+from importlib.util import find_spec
+from itertools import repeat
+from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces: each character is a term.
@@ -143,9 +148,18 @@ def spellable_words(text: str) -> list[str]:
 @cache
 def english() -> dict[str, float]:
     """English words in lower case, with the share of all text that each makes up."""
-    from wordfreq import get_frequency_dict
+    # Read from wordfreq's file, since importing it takes longer than a search.
+    package = find_spec("wordfreq")
+    file = Path((package and package.origin) or "").with_name("data") / "large_en.msgpack.gz"
+    if not file.is_file():
+        from wordfreq import get_frequency_dict
 
-    return get_frequency_dict("en")
+        return get_frequency_dict("en")
+    _header, *bands = msgspec.msgpack.decode(gzip.decompress(file.read_bytes()))
+    shares: dict[str, float] = {}
+    for centibels, band in enumerate(bands):
+        shares.update(zip(band, repeat(10 ** (-centibels / 100))))
+    return shares
 
 
 def per_million(word: str) -> float:

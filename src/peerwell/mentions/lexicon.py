@@ -108,8 +108,11 @@ class Lexicon:
         """A worker is sent the lexicon with every shard, and should compile it once."""
         return _received, (self.terms,)
 
-    def find(self, text: str) -> list[Match]:
-        """Matches from left to right. They never overlap: the longest at a word wins."""
+    def find(self, text: str, shift: int = 0) -> list[Match]:
+        """Matches from left to right. They never overlap: the longest at a word wins.
+
+        `shift` is where the text starts within a longer one.
+        """
         automaton, ranks = self._openings
         hits = automaton.find_matches_as_indexes(_outline(folded := fold(text)), overlapping=True)
         if not hits:
@@ -123,7 +126,7 @@ class Lexicon:
             if hit := pattern.match(text if term.exact_case else folded, start):
                 reached = hit.end()
                 if term.issue:
-                    found.append(Match(term.issue, term.text, start, reached))
+                    found.append(Match(term.issue, term.text, start + shift, reached + shift))
         return found
 
     @cached_property

@@ -40,9 +40,9 @@ class _MentionWriter(PieceWriter):
     def _matches_in(self, post: Post) -> list[Match]:
         """As placed in the title and text joined. No term runs from one into the other."""
         title, found = post.title.lstrip(), self._lexicon.find
-        body, shift = (post.text, len(title) + 1) if title else (post.text.lstrip(), 0)
-        later = [Match(m.issue, m.term, m.start + shift, m.end + shift) for m in found(body)]
-        return found(title) + later if title else later
+        if not title:
+            return found(post.text.lstrip())
+        return found(title) + found(post.text, len(title) + 1)
 
     def judge(self, texts: list[str], rows: list[Row]) -> None:
         issues, found = [row["issue"] for row in rows], [row.pop("found") for row in rows]

@@ -1,13 +1,16 @@
 """Files that appear whole or not at all."""
 
+import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 DRAFT = ".peerwell-draft-"
+_KEPT_SECONDS = 7 * 86_400  # another version may be running beside this one
 
 Location = str | os.PathLike[str]
 
@@ -27,3 +30,37 @@ def clear_drafts(folder: Path) -> None:
     """Remove what a kill left in a folder. Hold the lock under which its files are published."""
     for draft in folder.glob(f"{DRAFT}*"):
         shutil.rmtree(draft)
+
+
+def cached(name: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` gives, by way of the user's cache folder. It must hold no one's words.
+
+    The name is KIND-RECIPE, where the recipe stands for all that the content is made from.
+    """
+    with suppress(OSError, RuntimeError):  # not there yet, or this user has no home
+        with _cache_file(name).open("rb") as file:
+            check, content = file.readline(), file.read()
+        if check == _check_line(content):
+            return content
+    content = make()
+    with suppress(OSError, RuntimeError):  # with nowhere to write, each process makes its own
+        path = _cache_file(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with published(path) as draft:
+            draft.write_bytes(_check_line(content) + content)
+        for other in path.parent.glob(f"{name.partition('-')[0]}-*"):
+            if other.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                other.unlink()
+    return content
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _check_line(content: bytes) -> bytes:
+    return f"{digest(content)}\n".encode()
+
+
+def _cache_file(name: str) -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "peerwell", name)

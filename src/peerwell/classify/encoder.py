@@ -2,11 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from importlib import import_module
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, Ints
+from peerwell.classify.adapters import PROVIDERS, adapted_session
 from peerwell.errors import ModelUnavailableError
 
 # Both libraries read these when they are imported, which is why they are imported on use.
@@ -45,9 +43,10 @@ class Embedder:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._tokenizer = Tokenizer.from_file(tokenizer_file)
-            graph = _adapted(model_file, dict(np.load(adapter))) if adapter else model_file
-            self._session = onnxruntime.InferenceSession(
-                graph, options, providers=["CPUExecutionProvider"]
+            self._session = (
+                adapted_session(model_file, adapter, options)
+                if adapter
+                else onnxruntime.InferenceSession(model_file, options, providers=PROVIDERS)
             )
         except Exception as error:  # neither library has an error class of its own to catch
             raise ModelUnavailableError(f"The model {model} cannot be loaded: {error}") from error
@@ -95,42 +94,6 @@ def find_minilm(model: str) -> str:
     file = Path(model).expanduser() / _MODEL_FILES[0]
     copied = file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == _MINILM_SHA256
     return model if copied else MINILM
-
-
-def _adapted(file: str, adapter: Mapping[str, Floats]) -> bytes:
-    """Each linear layer's output gains input @ down @ up. The runtime sorts the new nodes."""
-    onnx = _onnx_messages()
-    model = onnx.ModelProto.FromString(Path(file).read_bytes())
-    nodes = {node.name: node for node in model.graph.node}
-    for name, weights in adapter.items():
-        model.graph.initializer.add(
-            name=name,
-            data_type=onnx.TensorProto.FLOAT,
-            dims=weights.shape,
-            raw_data=weights.astype("<f4").tobytes(),
-        )
-    for layer in (name.removesuffix(".up") for name in adapter if name.endswith(".up")):
-        path = "/" + layer.replace(".", "/").replace("layer/", "layer.")
-        source = nodes[f"{path}/MatMul_quant"].input[0].removesuffix("_quantized")
-        biased = nodes[f"{path}/Add"]
-        output, biased.output[0] = biased.output[0], f"{layer}.before"
-        for operation, inputs, result in (
-            ("MatMul", [source, f"{layer}.down"], f"{layer}.low"),
-            ("MatMul", [f"{layer}.low", f"{layer}.up"], f"{layer}.change"),
-            ("Add", [f"{layer}.before", f"{layer}.change"], output),
-        ):
-            model.graph.node.add(op_type=operation, input=inputs, output=[result])
-    return bytes(model.SerializeToString())
-
-
-def _onnx_messages() -> Any:
-    """The file format's classes alone. The rest of `onnx` takes half a second to import."""
-    package = find_spec("onnx")
-    alone = package and PathFinder.find_spec("onnx_ml_pb2", package.submodule_search_locations)
-    if not (alone and alone.loader):
-        return import_module("onnx")
-    alone.loader.exec_module(messages := module_from_spec(alone))
-    return messages
 
 
 def _batches(longest_first: list[list[int]]) -> Iterator[list[list[int]]]:

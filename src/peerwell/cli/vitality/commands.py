@@ -31,7 +31,8 @@ def vitality(
     community = open_community(ctx)
     if group is not None and (csv or html):
         raise InputError("--csv and --html cover the whole community. Leave out the group.")
-    _export(community, csv, html, overwrite)
+    if csv or html:
+        _export(community, csv, html, overwrite)
     if group is not None:
         _show_group(community.vitality, group, as_json)
     elif as_json:

@@ -26,7 +26,11 @@ class SavedModel(NamedTuple):
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "SavedModel":
-        arrays = dict(np.lib.npyio.NpzFile(io.BytesIO(content)))
+        return cls.read(io.BytesIO(content))
+
+    @classmethod
+    def read(cls, file: IO[bytes]) -> "SavedModel":
+        arrays = dict(np.lib.npyio.NpzFile(file))
         return cls(dict(json.loads(arrays.pop("manifest").tobytes())), arrays)
 
 
@@ -37,6 +41,13 @@ class GrowingArray:
         self._buffer: NDArray[Any] = np.empty((0,) if width is None else (0, width), dtype)
         self.values: NDArray[Any] = self._buffer
 
+    @classmethod
+    def of(cls, values: NDArray[Any]) -> "GrowingArray":
+        """It starts with these values, which it neither copies nor changes."""
+        array = cls(values.dtype)
+        array._buffer = array.values = values
+        return array
+
     def extend(self, rows: ArrayLike) -> None:
         row_shape = self._buffer.shape[1:]
         block = np.asarray(rows, self._buffer.dtype).reshape(-1, *row_shape)
@@ -46,3 +57,11 @@ class GrowingArray:
             self._buffer[:start] = self.values
         self._buffer[start:end] = block
         self.values = self._buffer[:end]
+
+
+def places_in_runs(values: Ints) -> Ints:
+    """For each value, how many equal ones come just before it."""
+    places = np.arange(len(values))
+    starts = places.copy()
+    starts[1:][values[1:] == values[:-1]] = 0
+    return places - np.maximum.accumulate(starts)

@@ -11,7 +11,7 @@ from peerwell.arrays import SavedModel
 from peerwell.errors import InputError
 from peerwell.jobs.schedule import Schedule
 from peerwell.recommend.helping.assignment import Match, assign
-from peerwell.recommend.live import TrackedHistory
+from peerwell.recommend.live import LiveHistory
 from peerwell.recommend.moment import moment_at
 from peerwell.recommend.tasks import ask
 from peerwell.search.texts import save_vectors
@@ -87,11 +87,10 @@ def test_vectors_find_the_subject_in_other_words(forum, monkeypatch):
 
 def test_an_answer_accepted_later_is_a_feature_but_not_at_once_in_a_replay(forum):
     forum.add_posts([*answered("old", "expert", NOW - 900), post("q", "a0", NOW, title="Help")])
-    tracked = TrackedHistory()
+    live = LiveHistory(forum.database)
 
     def credited(thread, now):
-        tracked.catch_up(forum.database)
-        history = tracked.history
+        history = live.current()
         question = ask("answerers", moment_at(history, now), history.threads.find(thread), 50)
         return [history.members.ids[m] for m in question.items[question.features["accepted"] > 0]]
 

@@ -1,8 +1,11 @@
 """Suggestions after posts are deleted, moved or backdated."""
 
 import gc
+import shutil
 import threading
+import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -11,7 +14,8 @@ from builders import at, ids, post
 import peerwell
 from peerwell.errors import NotFoundError
 from peerwell.recommend import live
-from peerwell.recommend.history import events as history_events
+from peerwell.recommend.history import tracking
+from peerwell.recommend.history.tracking import TrackedHistory
 from peerwell.records import GroupAccess, Skipped
 from peerwell.store.merging.merge import merge_records
 
@@ -33,8 +37,8 @@ POSTS = {
 @pytest.fixture
 def forum(community, monkeypatch):
     """Its history counts as long, and is in hand."""
-    monkeypatch.setattr(live, "SHORT_HISTORY", 0)
-    monkeypatch.setattr(live, "_PAGE_POSTS", 3)
+    monkeypatch.setattr(tracking, "SHORT_HISTORY", 0)
+    monkeypatch.setattr(live, "_REST", 0)
     community.add_posts(POSTS.values())
     community.recommend_threads("ann")
     return community
@@ -46,17 +50,18 @@ def readers():
 
 @contextmanager
 def reader_held():
-    """A reader stops after its first page. Yields an event that says when it has."""
-    pages, arrived, free = history_events.event_pages, threading.Event(), threading.Event()
+    """What has been settled in the background is held back. Yields an event that says when."""
+    settle, arrived, free = TrackedHistory.settled, threading.Event(), threading.Event()
 
     def held(*arguments):
-        for page in pages(*arguments):
-            yield page
+        fresh = settle(*arguments)
+        if threading.current_thread() in readers():
             arrived.set()
             free.wait()
+        return fresh
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(history_events, "event_pages", held)
+        patch.setattr(TrackedHistory, "settled", held)
         try:
             yield arrived
         finally:
@@ -84,6 +89,7 @@ def every_list(community):
 
 
 def assert_as_if_reopened(community):
+    shutil.rmtree(community.folder / "history", ignore_errors=True)
     with peerwell.Community(community.folder) as reopened:
         assert every_list(community) == every_list(reopened)
 
@@ -110,7 +116,7 @@ def test_a_long_history_serves_on_and_then_gives_way_to_a_fresh_one(forum, chang
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_short_history_is_read_on_the_spot(forum, change, monkeypatch):
-    monkeypatch.setattr(live, "SHORT_HISTORY", len(POSTS))
+    monkeypatch.setattr(tracking, "SHORT_HISTORY", len(POSTS))
     with reader_held():
         CHANGES[change](forum)
         assert_as_if_reopened(forum)
@@ -122,8 +128,8 @@ def test_what_changes_during_the_reading_is_not_missed(forum):
         delete(forum, "r3")
         forum.recommend_threads("ann")
         arrived.wait()
-        delete(forum, "r1")  # on the page that has been read
-        move(forum, "t3", created_at=at(99).isoformat())  # onto that page
+        delete(forum, "r1")
+        move(forum, "t3", created_at=at(99).isoformat())
         forum.add_posts([post("t5", "gil", 108)])
     assert_as_if_reopened(forum)
 
@@ -204,9 +210,7 @@ def test_an_erased_member_is_gone_at_once(forum):
 
 def test_the_old_history_is_let_go(forum):
     forum.recommend_threads("ann", method="pmf")
-    with forum._recommender._live.current() as history:
-        old = weakref.ref(history)
-    del history
+    old = weakref.ref(forum._recommender._live.current().lineage)
     with reader_held():
         forum.erase("bob")
         forum.recommend_threads("ann")
@@ -222,8 +226,31 @@ def test_fitting_brings_a_fresh_history(forum):
         assert_as_if_reopened(forum)
 
 
+def test_no_request_waits_for_the_writer_or_for_a_published_method(forum):
+    started, free = threading.Event(), threading.Event()
+
+    def slow_fit(*arguments):
+        started.set()
+        free.wait()
+        return lambda question: question.items.astype(float)
+
+    forum._published.fit_on_first_use = slow_fit
+    before = every_list(forum)
+    with ThreadPoolExecutor(2) as pool:
+        asked = pool.submit(forum.recommend_threads, "ann", method="pmf")
+        try:
+            assert started.wait(30)
+            with forum._recommender._live._writing:
+                assert pool.submit(every_list, forum).result(30) == before
+            forum.add_posts([post("t5", "gil", 108, title="New here")])
+            assert "t5" in ids(forum.recommend_threads("ann"))
+        finally:
+            free.set()
+    assert ids(asked.result()) == ["t4", "t3"]
+
+
 def test_closing_ends_the_reader(forum, monkeypatch):
-    monkeypatch.setattr(live, "_PAUSE_SECONDS", 3600)
+    monkeypatch.setattr(forum._recommender._live, "_rested_at", time.monotonic() + 3600)
     delete(forum, "r3")
     forum.recommend_threads("ann")
     assert readers()
@@ -244,7 +271,7 @@ def test_nor_does_a_round_of_sync(community, monkeypatch):
     from fake_forum import KEY, now, running_forum
 
     monkeypatch.setenv("PEERWELL_DISCOURSE_KEY", KEY)
-    monkeypatch.setattr(live, "SHORT_HISTORY", 0)
+    monkeypatch.setattr(tracking, "SHORT_HISTORY", 0)
     with running_forum() as site, reader_held():
         topic = site.topic("inhalers")
         reply = site.reply(topic, "first")

@@ -2,15 +2,14 @@
 
 import json
 import logging
-import os
 import sys
-import threading
 import time
 from collections.abc import Callable
 from dataclasses import asdict
 
 from peerwell.community import Community
 from peerwell.errors import PeerwellError
+from peerwell.jobs.child import end_with_server
 from peerwell.logs import start_logging
 from peerwell.recommend.ranking.proof import save_proof
 from peerwell.records import Progress
@@ -39,15 +38,9 @@ _TASKS: dict[str, Callable[[Community, Progress], None]] = {
 }
 
 
-def _end_with_server() -> None:
-    """However the server ends, its end of the pipe closes."""
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
-
-
 def main(kind: str, folder: str) -> int:
     start_logging()
-    threading.Thread(target=_end_with_server, daemon=True).start()
+    end_with_server()
     reports, sys.stdout = sys.stdout, sys.stderr
     last = ("", 0.0)
 

@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from peerwell.errors import PeerwellError
@@ -20,13 +22,7 @@ def run_in_child(folder: Path, kind: Kind, progress: Progress) -> None:
     """`progress` is called several times a second. If it raises, the process is killed."""
     reported: dict[str, object] = {}
     latest: list[tuple[str, int, int | None]] = [("Starting", 0, None)]
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "peerwell.jobs", kind, str(folder)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=_ONE_THREAD | os.environ,
-        process_group=0,  # Ctrl-C is for the server, which then stops the job
-    ) as child:
+    with job_process("peerwell.jobs", kind, str(folder)) as child:
 
         def listen() -> None:
             for report in map(json.loads, child.stdout or ()):
@@ -35,15 +31,42 @@ def run_in_child(folder: Path, kind: Kind, progress: Progress) -> None:
 
         listener = threading.Thread(target=listen, daemon=True)
         listener.start()
+        while listener.is_alive():
+            progress(*latest[0])
+            listener.join(_HEARTBEAT_SECONDS)
+        child.wait()
+    if child.returncode:
+        raise failure_of(child, reported.get("error"))
+
+
+@contextmanager
+def job_process(module: str, *arguments: str) -> Iterator["subprocess.Popen[bytes]"]:
+    """At a low priority, with pipes to and from it. It is killed on leaving."""
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", module, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=_ONE_THREAD | os.environ,
+        process_group=0,  # Ctrl-C is for the server, which then stops the job
+    ) as child:
         try:
             os.setpriority(os.PRIO_PROCESS, child.pid, os.nice(0) + NICENESS)
-            while listener.is_alive():
-                progress(*latest[0])
-                listener.join(_HEARTBEAT_SECONDS)
-            child.wait()
+            yield child
         finally:
             child.kill()
+
+
+def failure_of(child: "subprocess.Popen[bytes]", reported: object = None) -> PeerwellError:
     if child.returncode < 0:
-        raise PeerwellError("The system ended this job. Check that the machine has enough memory.")
-    if child.returncode:
-        raise PeerwellError(reported.get("error", "This failed. The server's log says where."))
+        return PeerwellError("The system ended this job. Check that the machine has enough memory.")
+    return PeerwellError(reported or "This failed. The server's log says where.")
+
+
+def end_with_server() -> None:
+    """Call it inside the job. However the server ends, its end of the pipe closes."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

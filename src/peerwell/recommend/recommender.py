@@ -11,9 +11,11 @@ from peerwell.recommend.feedback import seconds
 from peerwell.recommend.helping.proposals import Proposals
 from peerwell.recommend.helping.workload import Workload
 from peerwell.recommend.history import NOBODY, History
+from peerwell.recommend.history.cache import save_history
+from peerwell.recommend.history.tracking import TrackedHistory
 from peerwell.recommend.linkage import linked_groups
 from peerwell.recommend.lists import admitted, explained, item_ids, suggestion
-from peerwell.recommend.live import LiveHistory, TrackedHistory
+from peerwell.recommend.live import LiveHistory
 from peerwell.recommend.methods import Methods, Published
 from peerwell.recommend.moment import Moment, moment_at
 from peerwell.recommend.queries import groups_with_status, recent_impressions
@@ -43,8 +45,8 @@ class Recommender:
     def fit(self, progress: Progress) -> None:
         """Slow, so it reads a history of its own, and requests are served meanwhile."""
         progress("Reading the history", 0, None)
-        own = TrackedHistory()
-        own.catch_up(self._database)
+        own = TrackedHistory.read(self._database)
+        save_history(self._database, own)
         self._methods.fit(own.history, own.revision, progress)
         self._live.offer(own)
 
@@ -58,18 +60,18 @@ class Recommender:
         staff: bool = False,
     ) -> list[Suggestion]:
         """Only `staff` are told who could answer a thread in a restricted group."""
-        with self._live.current() as history:
-            moment, clock = moment_at(history, now), seconds(now)
-            if task == "answerers":
-                return self._answerers(moment, subject, k, clock, method, staff)
-            gate = SuggestionGate(self._database, subject, moment.day * DAY, clock)
-            member = self._member(history, subject)
-            within = own_groups(moment, member, gate.sensitive) if task == "threads" else set()
-            moment = moment.hiding((gate.sensitive - within) | gate.closed)
-            question = ask(task, moment, member, self._candidates(task, subject, k))
-            if task == "people" and moment.hides_posts:  # someone met out of sight is not new
-                question = question.narrowed(~np.isin(question.items, moment.partners_of(member)))
-            return self._answer(question, gate, k, clock, method)
+        history = self._live.current()
+        moment, clock = moment_at(history, now), seconds(now)
+        if task == "answerers":
+            return self._answerers(moment, subject, k, clock, method, staff)
+        gate = SuggestionGate(self._database, subject, moment.day * DAY, clock)
+        member = self._member(history, subject)
+        within = own_groups(moment, member, gate.sensitive) if task == "threads" else set()
+        moment = moment.hiding((gate.sensitive - within) | gate.closed)
+        question = ask(task, moment, member, self._candidates(task, subject, k))
+        if task == "people" and moment.hides_posts:  # someone met out of sight is not new
+            question = question.narrowed(~np.isin(question.items, moment.partners_of(member)))
+        return self._answer(question, gate, k, clock, method)
 
     def _answerers(
         self, moment: Moment, id_: str, k: int, clock: float, method: str | None, staff: bool
@@ -92,23 +94,23 @@ class Recommender:
         return max(TASKS[task].candidates, 2 * k) + unwanted
 
     def questions(self, member: str, k: int, now: datetime | None) -> list[Suggestion]:
-        with self._live.current() as history:
-            moment, clock = moment_at(history, now), seconds(now)
-            number = self._member(history, member)
-            gate = SuggestionGate(self._database, member, moment.day * DAY, clock)
-            within = own_groups(moment, number, gate.sensitive)
-            moment = moment.hiding((gate.sensitive - within) | gate.closed)
-            found = open_questions(self._database, moment, member, gate, clock)
-            return explained("threads", moment, number, list(islice(found, k)), gate)
+        history = self._live.current()
+        moment, clock = moment_at(history, now), seconds(now)
+        number = self._member(history, member)
+        gate = SuggestionGate(self._database, member, moment.day * DAY, clock)
+        within = own_groups(moment, number, gate.sensitive)
+        moment = moment.hiding((gate.sensitive - within) | gate.closed)
+        found = open_questions(self._database, moment, member, gate, clock)
+        return explained("threads", moment, number, list(islice(found, k)), gate)
 
     def related_groups(self, thread: str, k: int) -> list[Suggestion]:
-        with self._live.current() as history:
-            moment = moment_at(history, None)
-            number, opening = find_thread(self._database, history, thread)
-            gate = SuggestionGate(self._database, None, moment.day * DAY, seconds(None))
-            moment = moment.hiding((gate.sensitive - opening.groups) | gate.closed)
-            linked = linked_groups(moment, number, k)
-            scores = {history.groups.ids[group]: score for group, score in linked}
+        history = self._live.current()
+        moment = moment_at(history, None)
+        number, opening = find_thread(self._database, history, thread)
+        gate = SuggestionGate(self._database, None, moment.day * DAY, seconds(None))
+        moment = moment.hiding((gate.sensitive - opening.groups) | gate.closed)
+        linked = linked_groups(moment, number, k)
+        scores = {history.groups.ids[group]: score for group, score in linked}
         labels = gate.nameable_groups(scores) if Gate(self._database).threads([thread]) else {}
         return [
             suggestion(id_, score, "Close to what is discussed there", labels[id_], gate)

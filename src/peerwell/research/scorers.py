@@ -1,19 +1,25 @@
 """The published methods of suggesting, by name. Each is imported on first use."""
 
+import threading
+from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 from peerwell.arrays import Floats
 from peerwell.errors import InputError
-from peerwell.recommend.history import History
+from peerwell.recommend.history import History, Lineage
 from peerwell.recommend.scoring import Question, Scorer, Task
 
 _REFIT_GROWTH = 1.05  # a method is fitted again when the history has grown this much
 
 
 class PublishedScorers:
+    """Threads may share it. Only those that need a fit wait for one."""
+
     def __init__(self) -> None:
-        # Row numbers hold for one History alone, so its models go with it.
-        self._fitted = WeakKeyDictionary[History, dict[str, tuple[int, Scorer]]]()
+        self.fit_on_first_use: Callable[[str, History, int], Scorer] | None = None  # else `fit`
+        # Row numbers hold for one lineage alone, so its models go with it.
+        self._fitted = WeakKeyDictionary[Lineage, dict[str, tuple[int, Scorer]]]()
+        self._fitting = threading.Lock()
 
     def names(self, task: Task) -> tuple[str, ...]:
         from peerwell.research.factors.config import FACTOR_METHODS
@@ -33,14 +39,19 @@ class PublishedScorers:
     def score(self, method: str, question: Question) -> Floats:
         """Fitted on first use and kept in memory, never on posts later than the question."""
         history, seen = question.moment.history, question.moment.seen
-        kept = self._fitted.setdefault(history, {})
-        fitted = kept.get(method)
-        if not (fitted and fitted[0] <= seen <= fitted[0] * _REFIT_GROWTH):
-            fitted = kept[method] = seen, self.fit(method, history, seen)
-        scores = fitted[1](question)
+        if not (scorer := self._kept(method, history, seen)):
+            with self._fitting:
+                if not (scorer := self._kept(method, history, seen)):
+                    scorer = (self.fit_on_first_use or self.fit)(method, history, seen)
+                    self._fitted.setdefault(history.lineage, {})[method] = seen, scorer
+        scores = scorer(question)
         if question.task == "people" and not scores.any():
             raise InputError(
                 f"{method} reads only public posts, and none of these members has one from "
                 "the last four weeks. Use the default method."
             )
         return scores
+
+    def _kept(self, method: str, history: History, seen: int) -> Scorer | None:
+        fitted = self._fitted.get(history.lineage, {}).get(method)
+        return fitted[1] if fitted and fitted[0] <= seen <= fitted[0] * _REFIT_GROWTH else None

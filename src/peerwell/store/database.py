@@ -80,6 +80,10 @@ class Database:
         row = self.execute(sql, parameters).fetchone()
         return None if row is None else row[0]
 
+    def version(self) -> tuple[int, int]:
+        """Differs after anyone has written. Compare it only with one from the same thread."""
+        return self.value("PRAGMA data_version"), self.connection.total_changes
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A transaction that holds the one write lock: all of it is kept, or none."""

@@ -61,8 +61,7 @@ class Proposals:
     ) -> dict[str, list[Suggestion]]:
         """The helpers are shared among all that staff see waiting, whichever are asked for."""
         database, clock = self._database, seconds(now)
-        with self._live.current() as history:
-            present = moment_at(history, now).day * DAY
+        present = moment_at(self._live.current(), now).day * DAY
         gate = SuggestionGate(database, None, present, clock)
         waiting = self._waiting(gate, present)
         named = [threads] if isinstance(threads, str) else waiting if threads is None else threads
@@ -107,8 +106,8 @@ class Proposals:
         database, revision = self._database, current_revision(self._database)
         hidden = gate.sensitive | access.closed_groups(database, None)
         basis = gate.sensitive, hidden, last_erasure(database), self._methods.version(), now
-        with self._live.current() as history:
-            version = revision.latest, history.meanings.serial, *history.accepted_digest
+        history = self._live.current()
+        version = revision.latest, history.meanings.serial, *history.accepted_digest
         with self._lock:
             kept = self._scored if basis == self._basis else {}
             scored = {id_: kept[id_] for id_ in threads if id_ in kept}
@@ -123,9 +122,8 @@ class Proposals:
             if version != self._version:
                 due += sorted(scored, key=lambda id_: (scored[id_].version, id_))[:_RESCORED]
             for id_ in due:
-                with self._live.current() as history:  # let go of after each, for other requests
-                    if thread := self._open(moment_at(history, now), id_, now):
-                        scored[id_] = _Scored(version, thread.opening, self._candidates(thread))
+                if thread := self._open(moment_at(history, now), id_, now):
+                    scored[id_] = _Scored(version, thread.opening, self._candidates(thread))
             self._scored, self._basis, self._version = scored, basis, version
             self._reshaped = revision.reshaped
         return scored
@@ -147,16 +145,16 @@ class Proposals:
         if not matches:
             return []
         id_ = matches[0].thread
-        with self._live.current() as history:
-            if not (thread := self._open(moment_at(history, now), id_, now)):
-                return []
-            labels = thread.gate.answerers(id_, [match.member for match in matches])
-            chosen = [
-                Choice(history.members.find(match.member), match.score, labels[match.member])
-                for match in matches
-                if match.member in labels
-            ]
-            return explained("answerers", thread.moment, thread.number, chosen, thread.gate)
+        history = self._live.current()
+        if not (thread := self._open(moment_at(history, now), id_, now)):
+            return []
+        labels = thread.gate.answerers(id_, [match.member for match in matches])
+        chosen = [
+            Choice(history.members.find(match.member), match.score, labels[match.member])
+            for match in matches
+            if match.member in labels
+        ]
+        return explained("answerers", thread.moment, thread.number, chosen, thread.gate)
 
     def _open(self, moment: Moment, id_: str, now: datetime | None) -> OpenThread | None:
         try:

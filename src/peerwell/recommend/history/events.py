@@ -3,11 +3,10 @@
 A post is known by its position, which outlasts an edit or a move, where its key does not.
 """
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from peerwell.store.database import Database
+from peerwell.store.database import Database, as_list
 
 _SUBJECT_LENGTH = 1000
 
@@ -25,6 +24,8 @@ class Event(NamedTuple):
     length: int
     asks: bool  # it has a question mark
     subject: str  # for a post that opens a thread: its title, tags and first words
+    leads: bool = False  # the store takes it for its thread's opening post
+    parent: int = 0  # the position of the post that it replies to
 
 
 class Opening(NamedTuple):
@@ -38,31 +39,25 @@ def events_after(database: Database, revision: int, rewritten: bool = False) -> 
     """The posts that arrived after a revision, and on request those `rewritten` since."""
     return _events(
         database,
-        "NOT INDEXED",
         "p.key > :revision AND (:rewritten OR p.position > :revision)",
         {"revision": revision, "rewritten": rewritten},
     )
 
 
-def event_pages(database: Database, revision: int, size: int) -> Iterator[list[Event]]:
-    """The posts that had arrived by a revision, about `size` at a time.
-
-    Each page is a query of its own, since a long one would keep deleted text in the log.
-    """
-    edge = "SELECT created_at FROM posts WHERE created_at > ? ORDER BY 1 LIMIT 1 OFFSET ?"
-    wanted = "p.created_at > :start AND p.created_at <= :end AND p.position <= :revision"
-    start = -math.inf
-    while start < math.inf:
-        found = database.value(edge, [start, size - 1])
-        end = math.inf if found is None else found
-        given = {"start": start, "end": end, "revision": revision}
-        yield list(_events(database, "INDEXED BY posts_by_time", wanted, given))
-        start = end
-
-
-def _events(
-    database: Database, index: str, wanted: str, given: dict[str, float]
+def events_around(
+    database: Database, revision: int, threads: Iterable[str], keys: Iterable[int]
 ) -> Iterator[Event]:
+    """What was written after a revision, its threads and some others whole, and some posts."""
+    wanted = """p.key IN (
+        SELECT key FROM posts WHERE key > :revision UNION ALL SELECT value FROM json_each(:keys)
+        UNION ALL SELECT key FROM posts WHERE thread_id IN (
+            SELECT thread_id FROM posts NOT INDEXED WHERE key > :revision AND thread_id != ''
+            UNION SELECT value FROM json_each(:threads)))"""
+    given = {"revision": revision, "threads": as_list(threads), "keys": as_list(keys)}
+    return _events(database, wanted, given)
+
+
+def _events(database: Database, wanted: str, given: Mapping[str, object]) -> Iterator[Event]:
     """In order of time."""
     rows = database.execute(
         f"""SELECT p.position, p.created_at, p.author, p.thread_id,
@@ -72,8 +67,9 @@ def _events(
                 p.channel, length(p.title) + length(p.text), instr(p.title || p.text, '?') > 0,
                 iif(p.created_at = t.created_at,
                     p.title || ' ' || p.title || ' ' || p.tags || ' '
-                    || substr(p.text, 1, {_SUBJECT_LENGTH}), '')
-            FROM posts p {index} LEFT JOIN threads t ON t.id = p.thread_id
+                    || substr(p.text, 1, {_SUBJECT_LENGTH}), ''),
+                p.key IS t.opening_key, coalesce(parent.position, 0)
+            FROM posts p NOT INDEXED LEFT JOIN threads t ON t.id = p.thread_id
             LEFT JOIN posts parent ON parent.id = p.parent_id AND parent.recipient = ''
             WHERE {wanted} ORDER BY p.created_at, p.key IS NOT t.opening_key, p.position""",
         given,

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,12 @@ def fit_classifier(
         # The network is stopped early on purpose: a week has few ties to learn from.
         warnings.simplefilter("ignore", ConvergenceWarning)
         model.fit(scaler.transform(sample), tied[rows], sample_weight=weights)
-    return lambda pairs: model.predict_proba(scaler.transform(np.arcsinh(pairs, dtype=float)))[:, 1]
+    return partial(_chances, scaler, model)
+
+
+def _chances(scaler: Any, model: Any, pairs: Floats) -> Floats:
+    chances: Floats = model.predict_proba(scaler.transform(np.arcsinh(pairs, dtype=float)))[:, 1]
+    return chances
 
 
 def _sample(tied: Mask, random: np.random.Generator) -> tuple[Ints, Floats]:

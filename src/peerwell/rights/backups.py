@@ -24,7 +24,7 @@ from peerwell.store import audit, forum_actions
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.erasure import erasures
 from peerwell.store.erasure.block_list import list_keys
-from peerwell.store.model_files import MODELS_FOLDER, clear_model_drafts
+from peerwell.store.model_files import HISTORY_FOLDER, MODELS_FOLDER, clear_model_drafts
 
 _MODEL = re.compile(rf"{MODELS_FOLDER}/[\w-]+\.npz")
 _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError)
@@ -165,8 +165,8 @@ def _apply(database: Database, lists: list[BlockList]) -> Restored:
 def _swap_in(database: Database, folder: Path, target: Connection) -> None:
     """In an order that leaves a workspace with its screens, and no cache of another, if killed."""
     models, staged = folder / MODELS_FOLDER, database.folder / MODELS_FOLDER
-    if (index := folder / INDEX_FOLDER).exists():
-        shutil.rmtree(index)
+    for cache in filter(Path.exists, [folder / INDEX_FOLDER, folder / HISTORY_FOLDER]):
+        shutil.rmtree(cache)
     for model in set(models.glob("*.npz")) - set(models.glob("screen-*.npz")):
         model.unlink()
     clear_model_drafts(folder)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 MODELS_FOLDER = "models"
+HISTORY_FOLDER = "history"  # apart from the models, which a backup holds
 
 Model = TypeVar("Model")
 

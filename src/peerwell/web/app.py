@@ -18,6 +18,7 @@ from peerwell.web.addresses import LOOPBACK_HOSTS
 from peerwell.web.auditing import Auditor
 from peerwell.web.guard import Guard
 from peerwell.web.refusals import handle_errors
+from peerwell.web.turns import Turns
 
 
 def create_app(community: Community, public_url: str = "") -> FastAPI:
@@ -39,6 +40,7 @@ def create_app(community: Community, public_url: str = "") -> FastAPI:
     hosts = [*LOOPBACK_HOSTS, public_host] if public_host else LOOPBACK_HOSTS
     app.add_middleware(Auditor, rights=community.rights)
     app.add_middleware(Guard, accounts=community.accounts, hosts=hosts)
+    app.add_middleware(Turns)
     return app
 
 

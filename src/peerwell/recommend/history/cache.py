@@ -21,11 +21,11 @@ from peerwell.recommend.history.columns import History
 from peerwell.recommend.history.tracking import TrackedHistory
 from peerwell.store.database import LISTED, Database, as_list
 from peerwell.store.jobs import last_removal
+from peerwell.store.model_files import HISTORY_FOLDER
 from peerwell.store.revisions import current_revision
 
 log = logging.getLogger(__name__)
 
-HISTORY_FOLDER = "history"
 FORMAT = 1  # raise it when the columns change, or how they are worked out from the posts
 _WITNESSES = 64
 

@@ -79,11 +79,13 @@ class PostLists:
         """With the posts from number `first` on, each of which has an owner or NOBODY."""
         rows = np.flatnonzero(owners != NOBODY)
         longer = PostLists()
-        longer._settled = self._settled
-        longer._loose = np.sort(np.append(self._loose, _pairs(owners[rows], first + rows)))
-        if len(longer._loose) > _LOOSE_ENTRIES or not len(self._settled):
-            both = np.append(self._settled, longer._loose)
-            longer._settled, longer._loose = np.sort(both, kind="stable"), both[:0].copy()
+        loose = np.sort(np.append(self._loose, _pairs(owners[rows], first + rows)))
+        if not len(self._settled):
+            longer._settled = loose
+        elif len(loose) > _LOOSE_ENTRIES:
+            longer._settled = np.sort(np.append(self._settled, loose), kind="stable")
+        else:
+            longer._settled, longer._loose = self._settled, loose
         return longer
 
     def before(self, owner: int, seen: int, last: int | None = None) -> Ints:

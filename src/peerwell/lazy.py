@@ -32,3 +32,16 @@ class part(cached_property[Part]):
         def __get__(self, instance, owner=None):
             with self._building:
                 return super().__get__(instance, owner)
+
+
+class memo(cached_property[Part]):
+    """A `cached_property` for what a request works out. Python 3.11's has one lock for all
+    instances, so that each request would wait for every other."""
+
+    if not TYPE_CHECKING:
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            value = instance.__dict__[self.attrname] = self.func(instance)
+            return value

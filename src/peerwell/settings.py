@@ -207,8 +207,8 @@ def parse_settings(values: Mapping[str, str]) -> Settings:
 
 def settings_from_environment() -> dict[str, str]:
     """The settings that environment variables override."""
-    variables = {item.name: f"PEERWELL_{item.name.upper()}" for item in _FIELDS}
-    return {name: os.environ[key] for name, key in variables.items() if key in os.environ}
+    return {_VARIABLES[key]: os.environ[key] for key in os.environ if key in _VARIABLES}
 
 
 _FIELDS = msgspec.structs.fields(Settings)
+_VARIABLES = {f"PEERWELL_{item.name.upper()}": item.name for item in _FIELDS}

@@ -10,6 +10,7 @@ from dataclasses import asdict
 from peerwell.community import Community
 from peerwell.errors import PeerwellError
 from peerwell.jobs.child import end_with_server
+from peerwell.jobs.methods import fit_for_server
 from peerwell.logs import start_logging
 from peerwell.recommend.ranking.proof import save_proof
 from peerwell.records import Progress
@@ -63,4 +64,4 @@ def main(kind: str, folder: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(fit_for_server() if sys.argv[1:] == ["method"] else main(*sys.argv[1:]))

@@ -22,7 +22,7 @@ def run_in_child(folder: Path, kind: Kind, progress: Progress) -> None:
     """`progress` is called several times a second. If it raises, the process is killed."""
     reported: dict[str, object] = {}
     latest: list[tuple[str, int, int | None]] = [("Starting", 0, None)]
-    with job_process("peerwell.jobs", kind, str(folder)) as child:
+    with job_process(kind, str(folder)) as child:
 
         def listen() -> None:
             for report in map(json.loads, child.stdout or ()):
@@ -40,10 +40,10 @@ def run_in_child(folder: Path, kind: Kind, progress: Progress) -> None:
 
 
 @contextmanager
-def job_process(module: str, *arguments: str) -> Iterator["subprocess.Popen[bytes]"]:
+def job_process(*arguments: str) -> Iterator["subprocess.Popen[bytes]"]:
     """At a low priority, with pipes to and from it. It is killed on leaving."""
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *arguments],
+        [sys.executable, "-P", "-m", "peerwell.jobs", *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=_ONE_THREAD | os.environ,

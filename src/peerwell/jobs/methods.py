@@ -6,7 +6,9 @@ The two ends are the same program, and speak in pickles as `multiprocessing` doe
 import pickle
 import sys
 from contextlib import suppress
+from subprocess import Popen
 
+from peerwell.community import Community
 from peerwell.errors import PeerwellError
 from peerwell.jobs.child import end_with_server, failure_of, job_process
 from peerwell.recommend.history import History
@@ -14,21 +16,41 @@ from peerwell.recommend.scoring import Scorer
 from peerwell.research.scorers import PublishedScorers
 
 
-def fit_in_child(method: str, history: History, seen: int) -> Scorer:
-    with job_process(__name__) as child:
-        assert child.stdin and child.stdout
-        with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):  # it has died
-            pickle.dump((method, history.saved(), seen), child.stdin, pickle.HIGHEST_PROTOCOL)
-            child.stdin.flush()
-            fitted: Scorer | PeerwellError = pickle.load(child.stdout)
-            if isinstance(fitted, PeerwellError):
-                raise fitted
-            return fitted
-        child.wait()
-    raise failure_of(child)
+class MethodFits:
+    """From `start` to `stop`, a community's published methods are fitted so, one at a time."""
+
+    def __init__(self, community: Community) -> None:
+        self._scorers = community._published
+        self._child: Popen[bytes] | None = None
+
+    def start(self) -> None:
+        self._scorers.fit_on_first_use = self._fit
+
+    def stop(self) -> None:
+        self._scorers.fit_on_first_use = None
+        if child := self._child:
+            child.kill()
+
+    def _fit(self, method: str, history: History, seen: int) -> Scorer:
+        with job_process("method") as child:
+            self._child = child
+            assert child.stdin and child.stdout
+            try:
+                pickle.dump((method, history.saved(), seen), child.stdin, pickle.HIGHEST_PROTOCOL)
+                child.stdin.flush()
+                fitted: Scorer | PeerwellError = pickle.load(child.stdout)
+            except (BrokenPipeError, EOFError, pickle.UnpicklingError):  # it has died
+                with suppress(BrokenPipeError):
+                    child.stdin.close()
+                child.wait()
+                raise failure_of(child) from None
+        if isinstance(fitted, PeerwellError):
+            raise fitted
+        return fitted
 
 
-def main() -> None:
+def fit_for_server() -> int:
+    """The inside of the job."""
     method, saved, seen = pickle.load(sys.stdin.buffer)
     end_with_server()
     results, sys.stdout = sys.stdout.buffer, sys.stderr
@@ -39,7 +61,4 @@ def main() -> None:
         fitted = error
     pickle.dump(fitted, results, pickle.HIGHEST_PROTOCOL)
     results.flush()
-
-
-if __name__ == "__main__":
-    main()
+    return 0

@@ -17,6 +17,7 @@ from peerwell.community import Community
 from peerwell.errors import ModelUnavailableError, PeerwellError, WorkspaceError
 from peerwell.jobs.child import run_in_child
 from peerwell.jobs.history import Job, State, add_job, finish_job, forget_jobs, list_jobs
+from peerwell.jobs.methods import MethodFits
 from peerwell.jobs.previews import Previews
 from peerwell.jobs.schedule import Schedule
 from peerwell.jobs.uploads import Upload, Uploads
@@ -63,7 +64,7 @@ class Worker:
         self._schedule = schedule or Schedule(community)
         self._uploads, self.previews = Uploads(self._database), Previews(community)
         self._claim = FileLock(community.folder / "worker.lock", mode=0o600, thread_local=False)
-        self._stopping = threading.Event()
+        self._stopping, self._method_fits = threading.Event(), MethodFits(community)
         self._jobs, self._syncing = self._lanes = [
             Runner(name, partial(self._turn, step), STOP_SECONDS, finish_at_exit=False)
             for name, step in {"A job": self._do_next, "Sync": self._sync}.items()
@@ -92,6 +93,7 @@ class Worker:
             raise WorkspaceError(
                 f"Another Peerwell is already serving {self._community.folder}. Stop it first."
             ) from None
+        self._method_fits.start()
         self._uploads.delete_files()
         self.previews.clear()
         for job in list_jobs(self._database):
@@ -105,6 +107,7 @@ class Worker:
         if self._stopping.is_set() or not self._claim.is_locked:
             return
         self._stopping.set()
+        self._method_fits.stop()
         for lane in self._lanes:
             lane.finish()
         self._uploads.delete_files()

@@ -1,10 +1,9 @@
 """One member's habits, ties and interests at a moment."""
 
-from functools import cached_property
-
 import numpy as np
 
 from peerwell.arrays import Floats, Ints
+from peerwell.lazy import memo
 from peerwell.recommend.moment import Moment, Posts
 from peerwell.recommend.totals import LONG_AGO, Features, Weights, log_count, log_days
 
@@ -21,7 +20,7 @@ class MemberProfile:
         self.idle = float(self.written.age[-1]) if len(self.written) else LONG_AGO
         self._history = moment.history
 
-    @cached_property
+    @memo
     def known_people(self) -> Ints:
         """The member, and everyone with whom they have a tie that is not hidden."""
         wrote_to = self.moment.written_by(self.member).partner
@@ -57,7 +56,7 @@ class MemberProfile:
         rows = ((shared > 0) & (recent.opens | recent.joins)).nonzero()[0]
         return Weights(recent.author[rows], shared[rows], len(self._history.members))
 
-    @cached_property
+    @memo
     def habits(self) -> Features:
         """The same for every candidate: these say how far to trust the other features."""
         own = self.written
@@ -74,12 +73,12 @@ class MemberProfile:
             "own_received_1d": log_count(self.received.fade(1).sum()),
         }
 
-    @cached_property
+    @memo
     def _exchanges(self) -> tuple[Ints, Posts]:
         sent, got = self.written.public, self.received.public
         posts = Posts(self.moment, np.concatenate([sent.number, got.number]))
         return np.concatenate([sent.partner, got.author]), posts
 
-    @cached_property
+    @memo
     def _firsts(self) -> Posts:
         return self.written[self.written.opens | self.written.joins]

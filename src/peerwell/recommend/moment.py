@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from peerwell.arrays import Floats, Ints, Mask
+from peerwell.lazy import memo
 from peerwell.recommend.feedback import seconds
 from peerwell.recommend.history import NOBODY, History, PostLists
 from peerwell.store.database import DAY
@@ -21,13 +21,13 @@ class Moment:
     seen: int  # only this many posts have arrived
     day: float
     hidden_groups: frozenset[int] = frozenset()  # left out of every window and member's record
-    withheld: Ints | None = None  # the positions of posts that are left out likewise
+    withheld: Ints | None = None  # in order, the positions of posts that are left out likewise
 
     @property
     def hides_posts(self) -> bool:
         return bool(self.hidden_groups) or self.history.has_gaps
 
-    @cached_property
+    @memo
     def shown(self) -> Mask:
         return self.history.outside(self.hidden_groups)
 
@@ -36,11 +36,13 @@ class Moment:
         return replace(self, hidden_groups=groups)
 
     def withholding(self, positions: Sequence[int]) -> "Moment":
-        return replace(self, withheld=np.array(positions, np.int64)) if positions else self
+        return replace(self, withheld=np.sort(positions)) if positions else self
 
     def without_hidden(self, posts: "Posts") -> "Posts":
         if self.withheld is not None:
-            posts = posts[~np.isin(posts.position, self.withheld, kind="table")]
+            nearest = self.withheld.take(self.withheld.searchsorted(posts.position), mode="clip")
+            if (out := nearest == posts.position).any():
+                posts = posts[~out]
         return posts[self.shown[posts.number]] if self.hides_posts else posts
 
     def latest(self, count: int) -> "Posts":
@@ -111,12 +113,12 @@ class Posts:
     def __getitem__(self, rows: Mask | Ints | slice) -> "Posts":
         return Posts(self.moment, self.number[rows])
 
-    @cached_property
+    @memo
     def number(self) -> Ints:
         index = self._index
         return np.arange(index.start, index.stop) if isinstance(index, slice) else index
 
-    @cached_property
+    @memo
     def age(self) -> Floats:
         days: Floats = np.maximum(self.moment.day - self.day, 0.0).astype(np.float32)
         return days
@@ -132,7 +134,7 @@ class Posts:
             self._fades[half_life] = np.exp2(np.maximum(self.age / -half_life, -60.0))
         return self._fades[half_life]
 
-    @cached_property
+    @memo
     def filed(self) -> tuple[Ints, Ints]:
         """A pair for each group of each post: the post's row here, and the filing's number."""
         post_of = self.moment.history.filings.post
@@ -144,7 +146,7 @@ class Posts:
         rows = np.repeat(np.arange(len(self)), counts)
         return rows, np.arange(len(rows)) + (starts - np.cumsum(counts) + counts)[rows]
 
-    @cached_property
+    @memo
     def groups(self) -> Ints:
         """The group of each pair in `filed`."""
         groups: Ints = self.moment.history.filings.group[self.filed[1]]

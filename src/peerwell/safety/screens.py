@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from peerwell.classify.encoder import MINILM
 from peerwell.classify.passages import passages
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.frames import Rows, as_texts
+from peerwell.lazy import memo
 from peerwell.safety import fingerprints
 from peerwell.safety.choices import SENSITIVITIES, STANDARD
 from peerwell.safety.harms import (
@@ -56,7 +57,7 @@ class Reading:
         self.texts, self.judge = texts, judge
         self.vectors = vectors or (Vectors(judge) if isinstance(judge, CarefulJudge) else None)
 
-    @cached_property
+    @memo
     def harms(self) -> Floats:
         return self.judge.log_odds(self.texts)
 
@@ -83,7 +84,7 @@ class Screen:
     def reads_meaning(self) -> bool:
         return self.kind in KINDS or self.taught is not None
 
-    @cached_property
+    @memo
     def fingerprint(self) -> str:
         """Changes with the terms, the weights or the threshold, and survives saving."""
         described: list[object] = [self.kind, self.threshold]

@@ -3,8 +3,8 @@
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
+from peerwell.lazy import memo
 from peerwell.records import FORUM, Hit
 from peerwell.search.passages import passage_span
 from peerwell.search.snippets import make_snippet
@@ -34,12 +34,12 @@ class Found:
     def _label(self) -> float | None:
         return None if self.is_post else self.row["technicality"]
 
-    @cached_property
+    @memo
     def technicality(self) -> float:
         """A document's own label, or else an estimate."""
         return technicality([self.text])[0] if self._label is None else float(self._label)
 
-    @cached_property
+    @memo
     def reading_level(self) -> str:
         """Empty for another language, all of whose words the estimate takes for jargon."""
         level = reading_level(self.technicality)

@@ -8,9 +8,9 @@ readers and for `staff`, to whom it is marked. A blocked pair see nothing of eac
 
 import sqlite3
 from collections.abc import Iterable
-from functools import cached_property
 from typing import NamedTuple
 
+from peerwell.lazy import memo
 from peerwell.records import Offer, Post
 from peerwell.store.access import closed_groups, dismissed
 from peerwell.store.database import DAY, WEEK, Database, as_list, as_time
@@ -71,7 +71,7 @@ class Gate:
         self._viewer = viewer
         self._staff = staff
 
-    @cached_property
+    @memo
     def closed(self) -> set[str]:
         """The restricted groups that the viewer may not read."""
         return closed_groups(self._database, self._viewer)
@@ -176,7 +176,7 @@ class SuggestionGate(Gate):
         self.sensitive = sensitive_ids(database, self.settings)
         self._present, self._clock = present, clock
 
-    @cached_property
+    @memo
     def viewer_is_new(self) -> bool:
         """True also of someone who has never posted."""
         sql = "SELECT min(created_at) FROM posts WHERE author = ?"

@@ -1,6 +1,7 @@
 """Reads and writes the workspace's settings."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from peerwell.settings import Settings, parse_settings, settings_from_environment
 from peerwell.store.database import Database
@@ -14,7 +15,12 @@ def load_settings(database: Database) -> Settings:
     saved = dict(database.execute("SELECT name, value FROM settings").fetchall())
     if webhook := Vault(database).get(WEBHOOK_SECRET):
         saved.setdefault(WEBHOOK_SECRET, webhook)
-    return parse_settings(saved | settings_from_environment())
+    return _parsed(tuple((saved | settings_from_environment()).items()))
+
+
+@lru_cache(4)  # a request asks several times
+def _parsed(values: tuple[tuple[str, str], ...]) -> Settings:
+    return parse_settings(dict(values))
 
 
 def save_settings(database: Database, given: Mapping[str, object]) -> None:

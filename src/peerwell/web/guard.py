@@ -65,6 +65,8 @@ class Guard:
             request.state.site_url = site.rstrip("/")
         if _is_static(request):
             return None
+        if _bearer(request) is not None:  # one look-up, which takes less than a change of thread
+            return self._admit(request)
         return await run_in_threadpool(self._admit, request)
 
     def _admit(self, request: Request) -> Response | None:
@@ -84,12 +86,16 @@ class Guard:
             request.state.csrf_token = csrf_token(cookie)
 
     def _identify(self, request: Request) -> None:
-        scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        if is_api(request) and scheme.lower() == "bearer":
-            request.state.api_key = self._accounts.keys.find(key.strip())
+        if (key := _bearer(request)) is not None:
+            request.state.api_key = self._accounts.keys.find(key)
         elif cookie := read_cookie(request):
             request.state.account = self._accounts.staff.in_session(cookie)
             request.state.csrf_token = csrf_token(cookie)
+
+
+def _bearer(request: Request) -> str | None:
+    scheme, _, key = request.headers.get("authorization", "").partition(" ")
+    return key.strip() if is_api(request) and scheme.lower() == "bearer" else None
 
 
 def _caller(request: Request) -> Caller | None:

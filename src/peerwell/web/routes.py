@@ -41,12 +41,10 @@ _DAILY = (today, start, review, overview, search, threads, answers, members, gro
 _UPKEEP = (reporting, connect, settings, downloads)
 _INSIGHT = (themes, vitality, library, glossary, feedback, proof)
 _RESEARCH = (labelling, managing, topics, mentions)
-_SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, api, reference)
+_SITE = (rights, health, sign_in, own, staff, data, screens, discourse, acting, reference)
 _MEMBERS = (member_sign_in, member_page, member_setup, opt_out)
 _IMPORTS = (importing,)
 _ALERTS = (alerts, urgent)
 
-routers = [
-    module.router
-    for module in (*_DAILY, *_INSIGHT, *_RESEARCH, *_SITE, *_IMPORTS, *_UPKEEP, *_ALERTS, *_MEMBERS)
-]
+_PAGES = (*_DAILY, *_INSIGHT, *_RESEARCH, *_SITE, *_IMPORTS, *_UPKEEP, *_ALERTS, *_MEMBERS)
+routers = [module.router for module in (api, *_PAGES)]  # they are tried in turn, the busiest first

@@ -1,9 +1,12 @@
 """The API's operations. Each docstring is published as its operation's description."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 import msgspec
+from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Query, Request
 from starlette.concurrency import run_in_threadpool
 
@@ -11,6 +14,7 @@ from peerwell.accounts.keys import Scope
 from peerwell.accounts.staff import Role
 from peerwell.errors import InputError
 from peerwell.jobs.history import Job
+from peerwell.recommend.methods import METHODS
 from peerwell.records import NOT_ADVICE, ImportReport, Suggestion
 from peerwell.search import RANKERS
 from peerwell.web.access import READING_ROLES, JobWorker, OpenCommunity, allow
@@ -35,6 +39,8 @@ MAX_POSTS_BYTES = 8 * 1024**2
 
 Searchers = allow(*READING_ROLES, scopes=[Scope.SEARCH])
 Suggesters = allow(*READING_ROLES, scopes=[Scope.SUGGEST])
+
+_PUBLISHED_THREADS = CapacityLimiter(20)
 
 MOST_RESULTS = 100
 Length = Annotated[int, Query(ge=1, le=MOST_RESULTS, description="The most results to return.")]
@@ -71,7 +77,7 @@ _POSTS_BODY = {
 
 
 @router.get("/search", dependencies=[Searchers])
-def search(
+async def search(
     community: OpenCommunity,
     q: Annotated[str, Query(description="The question or words to look for.")],
     k: Length = 10,
@@ -93,46 +99,58 @@ def search(
     Show any `help` first, even if there are no hits, and the `disclaimer` with the hits.
     Each hit lists any `corrections` to the query. Show them, and offer the query `as_typed`.
     """
-    hits = community.search(
-        q, k, ranker, collection, viewer,
-        group=group, since=since, until=until, prefer=prefer, as_typed=as_typed,
-    )  # fmt: skip
-    return SearchResults(community.search_help(q), NOT_ADVICE, hits)
+
+    def results() -> SearchResults:
+        hits = community.search(
+            q, k, ranker, collection, viewer,
+            group=group, since=since, until=until, prefer=prefer, as_typed=as_typed,
+        )  # fmt: skip
+        return SearchResults(community.search_help(q), NOT_ADVICE, hits)
+
+    return await run_in_threadpool(results)  # a plain route changes thread again, to be encoded
+
+
+async def _suggested(
+    suggest: Callable[..., list[Suggestion]], subject: str, k: int, method: str | None
+) -> list[Suggestion]:
+    """Requests that may wait for a method to be fitted must not use up the others' threads."""
+    threads = None if method in (None, *METHODS) else _PUBLISHED_THREADS
+    return await to_thread.run_sync(partial(suggest, subject, k, method=method), limiter=threads)
 
 
 @router.get("/suggestions/threads", dependencies=[Suggesters])
-def suggest_threads(
+async def suggest_threads(
     community: OpenCommunity, member: MemberId, k: Length = 10, method: Method = None
 ) -> list[Suggestion]:
     """Threads that a member has not posted in and may care about."""
-    return community.recommend_threads(member, k, method=method)
+    return await _suggested(community.recommend_threads, member, k, method)
 
 
 @router.get("/suggestions/groups", dependencies=[Suggesters])
-def suggest_groups(
+async def suggest_groups(
     community: OpenCommunity, member: MemberId, k: Length = 10, method: Method = None
 ) -> list[Suggestion]:
     """Groups that a member has not posted in and may like."""
-    return community.recommend_groups(member, k, method=method)
+    return await _suggested(community.recommend_groups, member, k, method)
 
 
 @router.get("/suggestions/people", dependencies=[Suggesters])
-def suggest_people(
+async def suggest_people(
     community: OpenCommunity, member: MemberId, k: Length = 10, method: Method = None
 ) -> list[Suggestion]:
     """Members whom a member has not met and may like to."""
-    return community.recommend_people(member, k, method=method)
+    return await _suggested(community.recommend_people, member, k, method)
 
 
 @router.get("/suggestions/answerers", dependencies=[Suggesters])
-def suggest_answerers(
+async def suggest_answerers(
     community: OpenCommunity,
     thread: ThreadId,
     k: Length = 10,
     method: Method = None,
 ) -> list[Suggestion]:
     """Members who could answer a thread."""
-    return community.recommend_answerers(thread, k, method=method)
+    return await _suggested(community.recommend_answerers, thread, k, method)
 
 
 @router.get("/suggestions/related-groups", dependencies=[Suggesters])

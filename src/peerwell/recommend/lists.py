@@ -27,9 +27,9 @@ class Choice(NamedTuple):
 def admitted(
     question: Question, scores: Floats, gate: SuggestionGate, first: int
 ) -> Iterator[Choice]:
-    """Best first. The gate hears of the rest only if the caller reads past the `first` few."""
+    """Best first. Past the `first` few, the gate hears only of about as many as are read."""
     task, moment, subject, items, _ = question
-    for slots in np.split(np.argsort(-scores, kind="stable"), [first]):
+    for slots in np.split(np.argsort(-scores, kind="stable"), [first, 2 * first, 4 * first]):
         ids = item_ids(task, moment, items[slots])
         if task == "answerers":
             labels = gate.answerers(moment.history.threads.ids[subject], ids)

@@ -47,6 +47,7 @@ class Tidier:
 
     def tidy(self, progress: Progress = no_progress) -> None:
         from peerwell.glossary.uses import forget_removed
+        from peerwell.recommend.history.cache import forget_removed_posts
 
         search, topics = self._caches()
         journal.expire(self._database)
@@ -56,6 +57,7 @@ class Tidier:
         topics.drop_if_closed()
         clear_model_drafts(self._database.folder)
         forget_removed(self._database)
+        forget_removed_posts(self._database)
         search.lexical.update(progress)
         self._database.flush_log()
 

@@ -1,5 +1,6 @@
 import pytest
 
+import peerwell
 from peerwell.accounts.keys import Scope
 
 
@@ -104,3 +105,16 @@ def test_the_api_page_lists_the_fields_of_a_post_and_a_hit(client_as):
     page = client_as("admin").get("/api").text
     assert all(f"<code>{name}</code>" in page for name in ("parent_id", "edited_at", "snippet"))
     assert "/api/v1/posts --json" in page
+
+
+@pytest.mark.parametrize(("task", "method"), [("threads", "pmf"), ("people", "links-logistic")])
+def test_a_server_fits_a_published_method_in_another_process(api, community, task, method):
+    with peerwell.Community(community.folder) as elsewhere:
+        expected = getattr(elsewhere, f"recommend_{task}")("ana", method=method)
+    community._published.fit = None  # so that this process cannot
+    with api:
+        found = api.get(f"/api/v1/suggestions/{task}", params={"member": "ana", "method": method})
+    assert expected
+    assert [(s["id"], pytest.approx(s["score"], rel=1e-3)) for s in found.json()] == [
+        (s.id, s.score) for s in expected
+    ]

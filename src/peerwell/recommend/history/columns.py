@@ -123,6 +123,9 @@ class History:
     A change only appends past the end of an array that they share, or puts a new one in its place.
     """
 
+    posts: Columns
+    in_thread: PostLists
+
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self._name(Names(Numbering(), Numbering(), Numbering(), Numbering()))
         dtypes = _POST_COLUMNS | _FILING_COLUMNS | _OTHER_COLUMNS
@@ -327,4 +330,5 @@ def _firsts(first: Ints, second: Ints) -> Mask:
     """Where each pair appears for the first time. One with NOBODY in it never does."""
     firsts = np.zeros(len(first), np.bool_)
     firsts[np.unique(_pairs(first, second), return_index=True)[1]] = True
-    return firsts & (first != NOBODY) & (second != NOBODY)
+    firsts &= (first != NOBODY) & (second != NOBODY)
+    return firsts

@@ -75,7 +75,7 @@ def _summed(rows: list[Row]) -> Floats:
     data = np.frombuffer(b"".join(row["data"] for row in rows), "<f2")
     vectors = data.reshape(passages.sum(), -1).astype(np.float32)
     starts = np.cumsum(passages) - passages
-    sums = vectors[starts]
+    sums: Floats = vectors[starts]
     for passage in range(1, passages.max()):
         sums[passages > passage] += vectors[starts[passages > passage] + passage]
     return sums

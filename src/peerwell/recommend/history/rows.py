@@ -86,7 +86,7 @@ class Rows(NamedTuple):
     def of(cls, events: Sequence[Event], names: Names) -> "Rows":
         """Their new ids are added to `names`."""
         given: dict[str, Any] = dict(zip(Event._fields, zip(*events, strict=True), strict=True))
-        ends = []
+        ends: list[str] = []
         for author, partner in zip(given["author"], given["partner"], strict=True):
             ends += author, "" if author in ("", partner) else partner
         members = names.members.add(ends)

@@ -83,9 +83,17 @@ def serving(folder: Path, key: str) -> Iterator[Site]:
 
 
 def load(
-    site: Site, threads: list[Row], arrivals: Iterator[Row], pause: float, longest: float
+    site: Site,
+    threads: list[Row],
+    arrivals: Iterator[Row],
+    pause: float,
+    longest: float,
+    method: str = "",
 ) -> tuple[list[Answer], list[str]]:
-    """Until the new model has served for a few seconds. Returns the answers and the ids sent."""
+    """Until the new ranker, or a published `method`, has been fitted for a few seconds.
+
+    Returns the answers and the ids sent.
+    """
     over, answers, sent = threading.Event(), [], []
 
     def client(seed: int) -> None:
@@ -102,6 +110,10 @@ def load(
     with ThreadPoolExecutor(CLIENTS + 1) as pool:
         running = [pool.submit(forum), *(pool.submit(client, seed) for seed in range(CLIENTS))]
         try:
+            if method:
+                asked = {"member": threads[-1]["author"], "method": method}
+                answer = site.call(method, "GET", "/suggestions/threads", fields=asked)
+                report(f"first use of {method}", [answer])
             while site.fit_state() == "running" and time.perf_counter() - started < longest:
                 time.sleep(1)
             time.sleep(3)
@@ -130,8 +142,10 @@ def measure(
     arrivals: Iterator[Row],
     pause: float,
     longest: float,
+    method: str = "",
 ) -> None:
-    print(f"-- {CLIENTS} clients, with a mean pause of {pause:g} s", flush=True)
+    also = f", while {method} is fitted too" if method else ""
+    print(f"-- {CLIENTS} clients, with a mean pause of {pause:g} s{also}", flush=True)
     key = Keys(community.database).add(f"load {time.time_ns()}", list(Scope))
     community.add_posts([next(arrivals)])  # so that the server begins with a refit
     with serving(community.folder, key) as site:
@@ -140,7 +154,7 @@ def measure(
             if time.monotonic() > deadline:
                 sys.exit("The server did not start a refit.")
             time.sleep(0.1)
-        answers, sent = load(site, threads, arrivals, pause, longest)
+        answers, sent = load(site, threads, arrivals, pause, longest, method)
     for kind in (*dict.fromkeys(KINDS), "new post"):
         report(kind, [answer for answer in answers if answer.kind == kind])
     report("search and suggestions", [answer for answer in answers if answer.kind in KINDS])
@@ -171,6 +185,7 @@ def main() -> None:
         arrivals = iter(newest)
         measure(community, threads, arrivals, PAUSE_SECONDS, LONGEST_SECONDS)
         measure(community, threads, arrivals, 0, FLAT_OUT_SECONDS)
+        measure(community, threads, arrivals, PAUSE_SECONDS, 0, "pmf")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ random stand-ins, so hybrid search is measured for speed alone. Queries pass the
 import argparse
 import multiprocessing
 import operator
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -80,10 +81,16 @@ def search(community: Community) -> Times:
     search_filters.measure(community)
 
 
+def history(community: Community) -> Times:
+    """A fit saves the history's columns. If they are lost, the first suggestion does."""
+    shutil.rmtree(community.folder / "history", ignore_errors=True)
+    yield once("first suggestion, with no saved history", partial(community.recommend_threads, ""))
+
+
 def suggestions(community: Community) -> Times:
     threads = sample(community)
     members = [thread.opening.author for thread in threads]
-    yield once("first suggestion", partial(community.recommend_threads, members[0]))
+    yield once("first suggestion after a start", partial(community.recommend_threads, members[0]))
     for note, sensitive in (("", False), (", a sensitive group", True)):
         community.feedback.mark_sensitive("Group 1", undo=not sensitive)
         for task in TASKS:
@@ -93,7 +100,7 @@ def suggestions(community: Community) -> Times:
 
 
 def changes(community: Community) -> Times:
-    """Suggestions after a deletion, a move and a backdated post, while the history is read."""
+    """Suggestions after a deletion, a move and a backdated post, until the history has settled."""
     threads, start = sample(community), community.now()
     members = [thread.opening.author for thread in threads]
     tag = f"change-{time.time_ns()}"
@@ -113,15 +120,15 @@ def changes(community: Community) -> Times:
         for task, subject in zip(TASKS, (member, member, member, thread.id), strict=True)
     ]
 
-    def while_reading() -> Iterator[partial]:
+    def while_settling() -> Iterator[partial]:
         for ask in cycle(asks):
             yield ask
             time.sleep(0.1)
             if all(thread.name != "peerwell-history" for thread in threading.enumerate()):
                 return
 
-    work = partial(latency, "suggestions meanwhile", operator.call, while_reading())
-    yield once("read the history again, while serving", work)
+    work = partial(latency, "suggestions meanwhile", operator.call, while_settling())
+    yield once("settle the history, while serving", work)
 
 
 def vitality(community: Community) -> Times:
@@ -151,7 +158,7 @@ def pages(community: Community) -> Times:
 
 STEPS = {
     step.__name__: step
-    for step in (ingest, fit, vectors, search, suggestions, vitality, pages, changes)
+    for step in (ingest, fit, vectors, history, search, suggestions, vitality, pages, changes)
 }
 # These share a process, as in a server.
 SERVING = ("search", "suggestions", "vitality", "pages", "changes")

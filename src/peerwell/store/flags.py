@@ -39,8 +39,12 @@ _OLD = f"""max(posted_at, coalesce(reworded_at, 0))
 
 def _has_flags(which: str, doubtful: str) -> str:
     """SQL for a row of `members`. A few open and doubtful flags in a long record do not count."""
-    return f"""(SELECT count(*) AND (NOT min(decision = '' AND ({doubtful})) OR count(*) *
-            {_POSTS_PER_FALSE_ALARM} > (SELECT count(*) FROM posts WHERE author = members.id))
+    record = "FROM posts WHERE author = members.id"
+    excusing = f"count(*) * {_POSTS_PER_FALSE_ALARM}"
+    # The first count spares the second, which runs to thousands for those most often suggested.
+    return f"""(SELECT count(*) AND (NOT min(decision = '' AND ({doubtful}))
+            OR ({excusing} > (SELECT count(*) FROM (SELECT 1 {record} LIMIT 400))
+                AND {excusing} > (SELECT count(*) {record})))
         FROM flags WHERE author = members.id AND {which})"""
 
 

@@ -14,6 +14,7 @@ from peerwell.recommend.history.cache import open_history
 from peerwell.recommend.history.tracking import TrackedHistory
 from peerwell.records import Skipped
 from peerwell.rights.backups import restore
+from peerwell.store.erasure.erasures import erase_rows
 from peerwell.store.merging.merge import merge_records
 
 WORDS = ["pump", "alarm", "night", "bread", "insulin", "flying", "sleep", "sensor", "walk"]
@@ -71,9 +72,13 @@ class Forum:
         gone = self.rows.pop(self._any()["post_id"])["post_id"]
         merge_records(self.community.database, [Skipped("deleted", gone)], live=True)
 
+    def erase(self):
+        erase_rows(self.community.database, member := self._any()["author"])
+        self.rows = {id_: row for id_, row in self.rows.items() if row["author"] != member}
+
     def change(self):
         kinds = self.arrive, self.backdate, self.edit, self.regroup, self.move, self.delete
-        self.random.choice(kinds)()
+        self.random.choice([*kinds, self.erase])()
 
 
 def contents(history):

@@ -144,7 +144,7 @@ def _revision_of(database: Database, arrays: Mapping[str, Any]) -> int:
 
 
 def _checksums(database: Database, keys: list[int]) -> dict[int, int]:
-    sql = f"SELECT key, id, author, thread_id, created_at, group_ids FROM posts WHERE key {LISTED}"
+    sql = f"SELECT key, id, author, thread_id, created_at FROM posts WHERE key {LISTED}"
     rows = database.execute(sql, [as_list(keys)])
     return {row[0]: zlib.crc32(repr(row[1:]).encode()) for row in rows}
 

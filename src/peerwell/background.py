@@ -2,9 +2,13 @@
 
 import logging
 import math
+import os
+import subprocess
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from multiprocessing.util import Finalize
 
 log = logging.getLogger(__name__)
@@ -15,6 +19,32 @@ Step = Callable[[], float | None]
 def backoff(failures: int, first: float, longest: float = math.inf) -> float:
     """The seconds to wait after so many failures in a row. Each doubles the wait."""
     return min(first * 2.0 ** min(failures - 1, 20), longest)
+
+
+@contextmanager
+def second_process(module: str, *arguments: str) -> Iterator["subprocess.Popen[bytes] | None"]:
+    """Runs a module beside this process, until the block ends. None if it cannot be started.
+
+    It is for a head start on work that the caller can also do, so its errors are not shown.
+    """
+    try:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", module, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            # It must find the same Peerwell as this process did.
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        )
+    except OSError as error:
+        log.info("One core does all the work, since no process can be started: %s", error)
+        yield None
+        return
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
 
 
 class Runner:

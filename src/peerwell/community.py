@@ -236,11 +236,14 @@ class Community(Searching, Suggesting):
 
     def fit(self, progress: Progress = no_progress) -> None:
         """Prepare everything that serving needs."""
-        from peerwell.vitality.status import save_statuses
+
+        def judge_groups() -> None:
+            from peerwell.vitality.status import save_statuses
+
+            save_statuses(self.database)
 
         self.tidy(progress)
-        save_statuses(self.database)
-        self._recommender.fit(progress)
+        self._recommender.fit(progress, meanwhile=judge_groups)
 
     def needs_tidying(self) -> bool:
         """Whether the index's files still hold words of removed or edited texts."""

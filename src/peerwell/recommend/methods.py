@@ -1,5 +1,6 @@
 """The methods of scoring, by name."""
 
+from collections.abc import Callable
 from dataclasses import asdict, fields
 from typing import Protocol
 
@@ -9,7 +10,8 @@ from peerwell.arrays import Floats, SavedModel
 from peerwell.errors import InputError
 from peerwell.recommend.history import History
 from peerwell.recommend.ranking.listwise import Ranker
-from peerwell.recommend.ranking.training import Trained, train
+from peerwell.recommend.ranking.second_core import train_all
+from peerwell.recommend.ranking.training import Trained
 from peerwell.recommend.scoring import Question, Scorer, Task
 from peerwell.recommend.tasks import TASKS
 from peerwell.records import Progress
@@ -58,8 +60,10 @@ class Methods:
         self._file = ModelFile(database.folder, "suggestions", _unpack)
         self._database, self._published = database, published
 
-    def fit(self, history: History, revision: int, progress: Progress) -> None:
-        trained = {task: train(history, task, len(history), progress) for task in TASKS}
+    def fit(
+        self, history: History, revision: int, progress: Progress, meanwhile: Callable[[], None]
+    ) -> None:
+        trained = train_all(history, progress, meanwhile)
         self._file.save(_pack({task: model for task, model in trained.items() if model}, revision))
 
     def version(self) -> Fit | None:

@@ -103,12 +103,13 @@ class Posts:
         self._fades: dict[float, Floats] = {}
 
     def __getattr__(self, column: str) -> NDArray[Any]:
-        values: NDArray[Any] = getattr(self.moment.history.posts, column)[self._index]
+        whole, index = getattr(self.moment.history.posts, column), self._index
+        values: NDArray[Any] = whole[index] if isinstance(index, slice) else whole.take(index)
         setattr(self, column, values)
         return values
 
     def __len__(self) -> int:
-        return len(self.day)
+        return len(self.day if isinstance(self._index, slice) else self._index)
 
     def __getitem__(self, rows: Mask | Ints | slice) -> "Posts":
         return Posts(self.moment, self.number[rows])
@@ -120,18 +121,20 @@ class Posts:
 
     @memo
     def age(self) -> Floats:
-        days: Floats = np.maximum(self.moment.day - self.day, 0.0).astype(np.float32)
-        return days
+        days: Floats = (self.moment.day - self.day).astype(np.float32)
+        return np.maximum(days, 0.0, out=days)
 
     @property
     def public(self) -> "Posts":
         public = self.thread != NOBODY
-        return self if public.all() else self[public]
+        return self if np.count_nonzero(public) == len(public) else self[public]
 
     def fade(self, half_life: float) -> Floats:
         """1 for a post written now, halving every `half_life` days."""
         if half_life not in self._fades:
-            self._fades[half_life] = np.exp2(np.maximum(self.age / -half_life, -60.0))
+            powers = self.age * (-1 / half_life)
+            np.maximum(powers, -60.0, out=powers)  # smaller numbers would soon be slow to multiply
+            self._fades[half_life] = np.exp2(powers, out=powers)
         return self._fades[half_life]
 
     @memo
@@ -139,12 +142,12 @@ class Posts:
         """A pair for each group of each post: the post's row here, and the filing's number."""
         post_of = self.moment.history.filings.post
         if isinstance(self._index, slice):
-            filings = np.arange(*np.searchsorted(post_of, [self._index.start, self._index.stop]))
+            filings = np.arange(*post_of.searchsorted([self._index.start, self._index.stop]))
             return post_of[filings] - self._index.start, filings
-        starts = np.searchsorted(post_of, self.number)
-        counts = np.searchsorted(post_of, self.number, side="right") - starts
-        rows = np.repeat(np.arange(len(self)), counts)
-        return rows, np.arange(len(rows)) + (starts - np.cumsum(counts) + counts)[rows]
+        starts = post_of.searchsorted(self.number)
+        counts = post_of.searchsorted(self.number, side="right") - starts
+        rows = np.arange(len(self)).repeat(counts)
+        return rows, np.arange(len(rows)) + (starts - counts.cumsum() + counts)[rows]
 
     @memo
     def groups(self) -> Ints:

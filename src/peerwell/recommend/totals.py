@@ -57,13 +57,16 @@ class Tally:
         self.counts = self._edges[1:] - self._edges[:-1]
         self._filled = self.counts.nonzero()[0]
         self._starts = self._edges.take(self._filled)
+        self._weighed: tuple[Any, Floats] | None = None  # means often share their weights
 
     def sum(self, amounts: Any) -> Floats:
         return self._for_all(np.add.reduceat(amounts, self._starts, dtype=np.float32), 0.0)
 
     def mean(self, values: Any, weights: Any, prior: float = 0.0) -> Floats:
         """A weighted mean, drawn toward `prior` where there is little to go on."""
-        return (self.sum(values * weights) + prior) / (self.sum(weights) + 1.0)
+        if self._weighed is None or self._weighed[0] is not weights:
+            self._weighed = weights, self.sum(weights) + 1.0
+        return (self.sum(values * weights) + prior) / self._weighed[1]
 
     def max(self, values: Floats) -> Floats:
         return self._for_all(np.maximum.reduceat(values, self._starts), 0.0)

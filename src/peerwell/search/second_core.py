@@ -4,7 +4,6 @@ Both are Python's own work, so a thread would gain nothing. The process is only 
 caller updates the index afterwards, which does what is left and reports any failure.
 """
 
-import logging
 import os
 import subprocess
 import sys
@@ -13,47 +12,32 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from peerwell.background import second_process
 from peerwell.records import Progress
 from peerwell.store.database import Database
 
 FEWEST_POSTS = 10_000  # that repay the start of a process
 _REPORT_SECONDS = 0.2
 
-log = logging.getLogger(__name__)
-
 
 @contextmanager
 def indexing_meanwhile(folder: Path, posts: int, progress: Progress) -> Iterator[None]:
     """Waits for the process at the end. An error, as when `progress` raises, stops it."""
-    if not (child := _start(folder) if posts >= FEWEST_POSTS else None):
+    if posts < FEWEST_POSTS or not _has_second_core():
         yield
         return
-    with child:
-        try:
-            yield
-            while child.poll() is None:
-                progress("Indexing", 0, None)
-                with suppress(subprocess.TimeoutExpired):
-                    child.wait(_REPORT_SECONDS)
-        finally:
-            child.kill()
+    with second_process(__name__, str(folder)) as child:
+        yield
+        while child and child.poll() is None:
+            progress("Indexing", 0, None)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_REPORT_SECONDS)
 
 
-def _start(folder: Path) -> subprocess.Popen[bytes] | None:
+def _has_second_core() -> bool:
     from loky import cpu_count  # it knows a container's limit
 
-    if cpu_count() < 2:
-        return None
-    try:
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, str(folder)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-    except OSError as error:
-        log.info("Indexing waits for screening, since no process can be started: %s", error)
-        return None
+    return bool(cpu_count() >= 2)
 
 
 def _end_with_parent() -> None:

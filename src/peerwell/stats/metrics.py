@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from statistics import NormalDist
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtrit
 
 Item = TypeVar("Item", bound=Hashable)
 
-Z_95 = float(ndtri(0.975))
+Z_95 = NormalDist().inv_cdf(0.975)
 
 
 class Estimate(NamedTuple):
@@ -26,6 +26,8 @@ class Estimate(NamedTuple):
 
 def mean_estimate(values: ArrayLike) -> Estimate:
     """A mean with its t interval, which is not a number for fewer than two values."""
+    from scipy.special import stdtrit
+
     sample = np.asarray(values, float)
     mean = float(sample.mean()) if len(sample) else math.nan
     if len(sample) < 2:

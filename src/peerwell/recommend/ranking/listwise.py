@@ -24,7 +24,7 @@ class RankerConfig:
     ridge: float = 40.0  # on the linear weights, against the loss summed over lists
     networks: int = 3
     hidden: int = 24
-    epochs: int = 6
+    epochs: int = 7
     batch: int = 32
     rate: float = 0.008
     decay: float = 0.05

@@ -17,7 +17,7 @@ from peerwell.stats.metrics import ndcg
 
 _POSTS_REPLAYED = 60_000
 _LATEST_CASES = 6000
-_MOST_CASES = 1000  # drawn from those: neighbours are too alike to be worth their cost
+_MOST_CASES = 800  # drawn from those: neighbours are too alike to be worth their cost
 _FEWEST_CASES = 100
 _VALIDATION_SHARE = 0.15
 _LATEST_WEIGHT, _EARLIEST_WEIGHT = 1.4, 0.35

@@ -1,0 +1,72 @@
+import random
+import subprocess
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+
+from peerwell.recommend.history import History
+from peerwell.recommend.history.events import Event
+from peerwell.recommend.ranking import second_core
+from peerwell.records import no_progress
+
+
+@pytest.fixture(scope="module")
+def history():
+    pick = random.Random(0).randrange
+    return History(
+        Event(n, 3600.0 * n, f"m{pick(30)}", f"t{n // 3}", "", "", "", 9, False, f"w{pick(9)} pain")
+        for n in range(210)
+    )
+
+
+@pytest.fixture(scope="module")
+def alone(history):
+    return second_core.train_all(history, no_progress, lambda: None)
+
+
+@pytest.fixture
+def trained_here(monkeypatch):
+    """Two cores, which any history is worth, and the tasks that this process then trains."""
+    tasks, train = [], second_core.train
+    monkeypatch.setattr(second_core, "_cores", lambda: 2)
+    monkeypatch.setattr(second_core, "_FEWEST_POSTS", 0)
+    monkeypatch.setattr(second_core, "train", lambda *args: tasks.append(args[1]) or train(*args))
+    return tasks
+
+
+def assert_same(rankers, others):
+    assert rankers.keys() == others.keys()
+    pairs = zip(*(astuple(each["threads"].ranker) for each in (rankers, others)), strict=True)
+    assert all(np.allclose(one, other, atol=1e-4) for one, other in pairs)
+
+
+def test_two_processes_learn_what_one_does(history, alone, trained_here):
+    rankers = second_core.train_all(history, no_progress, lambda: trained_here.append("other work"))
+    assert trained_here == ["other work", "groups", "answerers"]
+    assert_same(rankers, alone)
+
+
+@pytest.mark.parametrize("program", ["/no/such/python", "false", "true"])
+def test_this_process_takes_over_from_one_that_fails(
+    history, alone, trained_here, monkeypatch, program
+):
+    monkeypatch.setattr("sys.executable", program)
+    assert_same(second_core.train_all(history, no_progress, lambda: None), alone)
+    assert "threads" in trained_here
+
+
+def test_a_fit_that_is_stopped_leaves_no_process(history, trained_here, monkeypatch):
+    started, popen = [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess,
+        "Popen",
+        lambda *args, **more: started.append(popen(*args, **more)) or started[0],
+    )
+
+    def stop():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        second_core.train_all(history, no_progress, stop)
+    assert started[0].returncode < 0

@@ -107,9 +107,9 @@ class Reading:
     def _edge(self, word: int, side: int) -> int:
         words_before, letters_before = self._totals
         chunk = bisect_right(words_before, word) - 1
-        if self._chunks[chunk].isalpha():
-            return letters_before[chunk + side] + chunk
         if chunk not in self._edges:
+            if self._chunks[chunk].isalpha():
+                return letters_before[chunk + side] + chunk
             self._edges[chunk] = list(accumulate(map(len, TOKEN.split(self._chunks[chunk]))))
         within = self._edges[chunk][2 * (word - words_before[chunk]) + side]
         return letters_before[chunk] + chunk + within

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from msgspec.structs import replace
 
 from peerwell.concepts import context
-from peerwell.concepts.phrases import Matcher, Reader, Reading, key
+from peerwell.concepts.phrases import Matcher, Memo, Reader, Reading, key
 from peerwell.concepts.tables import NOTHING, Tables, loaded_tables
 from peerwell.errors import InputError
 from peerwell.frames import RowsByText, as_texts
@@ -128,11 +128,12 @@ class Vocabulary:
 
     def _matches(self, text: str, reading: Reading) -> Iterator[tuple[str, int, int]]:
         cased, words, reached = self._tables.cased, reading.words, -1
+        holds = Memo(text.__contains__)  # which mostly spares working out the places
         for first, last, phrase, id in self._matcher.candidates(words):
             if first <= reached:
                 continue
             if capitals := cased.get(phrase):
-                if capitals not in text or capitals not in text[slice(*reading.span(first, last))]:
+                if not holds[capitals] or capitals not in text[slice(*reading.span(first, last))]:
                     continue
                 if id != NOTHING and capitals.lower() in words[first : last + 1]:
                     # In "has MS", the other words only show which MS is meant.

@@ -1,5 +1,6 @@
 import random
 import subprocess
+import threading
 from dataclasses import astuple
 
 import numpy as np
@@ -41,9 +42,13 @@ def assert_same(rankers, others):
     assert all(np.allclose(one, other, atol=1e-4) for one, other in pairs)
 
 
-def test_two_processes_learn_what_one_does(history, alone, trained_here):
-    rankers = second_core.train_all(history, no_progress, lambda: trained_here.append("other work"))
-    assert trained_here == ["other work", "groups", "answerers"]
+def test_the_second_process_takes_what_this_one_is_too_busy_for(
+    history, alone, trained_here, monkeypatch
+):
+    done, hand_over = threading.Event(), second_core._hand_over
+    monkeypatch.setattr(second_core, "_hand_over", lambda *args: (hand_over(*args), done.set())[0])
+    rankers = second_core.train_all(history, no_progress, lambda: done.wait(60))
+    assert trained_here == ["answerers"]
     assert_same(rankers, alone)
 
 
@@ -53,7 +58,7 @@ def test_this_process_takes_over_from_one_that_fails(
 ):
     monkeypatch.setattr("sys.executable", program)
     assert_same(second_core.train_all(history, no_progress, lambda: None), alone)
-    assert "threads" in trained_here
+    assert sorted(trained_here) == sorted(alone)
 
 
 def test_a_fit_that_is_stopped_leaves_no_process(history, trained_here, monkeypatch):
@@ -69,4 +74,4 @@ def test_a_fit_that_is_stopped_leaves_no_process(history, trained_here, monkeypa
 
     with pytest.raises(KeyboardInterrupt):
         second_core.train_all(history, no_progress, stop)
-    assert started[0].returncode < 0
+    assert started[0].returncode is not None

@@ -100,13 +100,14 @@ def _affinity(
     """`filed` has a row for each group of each recent post."""
     history, posts = profile.moment.history, tally.posts
     members, groups = len(history.members), recent.groups
-    activity = Weights(filed.author, filed.fade(60), members)
+    lately = recent.fade(60).take(recent.filed[0])
+    activity = Weights(filed.author, lately, members)
     # Peers are members who post in this member's groups; a small group says more than a large one.
-    sizes = Weights(groups, filed.fade(60), len(history.groups))
+    sizes = Weights(groups, lately, len(history.groups))
     # Only the posts in those groups count from here on.
     rows = marked(known, len(history.groups)).take(groups).nonzero()[0]
     shared, where = filed[rows], groups.take(rows)
-    overlap = Weights(shared.author, shared.fade(60) / np.sqrt(sizes[where] + 1), members)
+    overlap = Weights(shared.author, lately.take(rows) / np.sqrt(sizes[where] + 1), members)
     theirs = activity[posts.author]
     peers = overlap[posts.author] / np.sqrt(theirs + 1)
     just_now = Weights(shared.author, profile.groups(1)[where] * shared.fade(1), members)

@@ -1,4 +1,4 @@
-"""Trains every task's ranker, half of them in a second process where that pays.
+"""Trains every task's ranker, sharing them with a second process where that pays.
 
 A replay is many small steps under the GIL, so threads would not help. The process is a fresh one,
 since a fork would copy locks that other threads hold. Pickles pass only through its own pipes.
@@ -8,9 +8,11 @@ import os
 import pickle
 import subprocess
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from itertools import chain
 
 from threadpoolctl import threadpool_limits
 
@@ -23,8 +25,9 @@ from peerwell.records import Progress, no_progress
 
 Rankers = dict[Task, Trained | None]
 
-# About half of the work. Neither reads vectors or accepted answers, which a saved history lacks.
-_HANDED_OVER: tuple[Task, ...] = ("threads", "people")
+# Whichever process is free takes the next, the slowest first. Answerers are not among them, since
+# they need the vectors and accepted answers that a saved history lacks.
+_SHARED: tuple[Task, ...] = ("people", "groups", "threads")
 # Fewer are trained before a process has started, and a copy of more takes too much memory.
 _FEWEST_POSTS, _MOST_POSTS = 1500, 500_000
 
@@ -34,16 +37,25 @@ def train_all(history: History, progress: Progress, meanwhile: Callable[[], None
     if _cores() < 2 or not _FEWEST_POSTS <= len(history) <= _MOST_POSTS:
         meanwhile()
         return _train(history, TASKS, progress)
-    with _handed_over(history) as collect:
+    waiting, theirs = deque(_SHARED), None
+    # After an error, the process is ended before the thread is waited for.
+    with ThreadPoolExecutor(1) as thread, second_process(__name__) as process:
+        if process:
+            request = pickle.dumps(history.saved())
+            theirs = thread.submit(_hand_over, process, request, _taken_from(waiting))
         meanwhile()
-        rankers = _train(history, [task for task in TASKS if task not in _HANDED_OVER], progress)
-        progress(f"Learning to suggest {' and '.join(_HANDED_OVER)}", 0, None)
-        return rankers | (collect() or _train(history, _HANDED_OVER, progress))
+        rankers = _train(history, chain(["answerers"], _taken_from(waiting)), progress)
+        rankers |= theirs.result() if theirs else {}
+    # What the other failed at. If the fault is in the training, it now shows.
+    return rankers | _train(history, [task for task in TASKS if task not in rankers], progress)
 
 
 def main() -> None:
     history = History.from_saved(pickle.load(sys.stdin.buffer))
-    pickle.dump(_train(history, _HANDED_OVER, no_progress), sys.stdout.buffer)
+    while True:  # until the first process ends this one, or closes the pipe
+        task = pickle.load(sys.stdin.buffer)
+        pickle.dump(_train(history, [task], no_progress), sys.stdout.buffer)
+        sys.stdout.buffer.flush()
 
 
 def _train(history: History, tasks: Iterable[Task], progress: Progress) -> Rankers:
@@ -55,32 +67,25 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@contextmanager
-def _handed_over(history: History) -> Iterator[Callable[[], Rankers | None]]:
-    """Gives a way to wait for the rankers, which are None if the process failed.
-
-    A fault in the training then shows in this process, which takes over.
-    """
-    # The process is ended before the thread is waited for.
-    with ThreadPoolExecutor(1) as thread, second_process(__name__) as process:
-        if process is None:
-            yield lambda: None
-        else:
-            request = pickle.dumps(history.saved())
-            yield thread.submit(_exchange, process, request).result
+def _taken_from(waiting: deque[Task]) -> Iterator[Task]:
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
 
 
-def _exchange(process: "subprocess.Popen[bytes]", request: bytes) -> Rankers | None:
+def _hand_over(
+    process: "subprocess.Popen[bytes]", history: bytes, tasks: Iterable[Task]
+) -> Rankers:
+    """The rankers that the process trained, before the tasks ran out or it failed."""
     assert process.stdin and process.stdout
-    # One write, where `communicate` would wait for the GIL after every few kilobytes.
-    with suppress(OSError), process.stdin:
-        process.stdin.write(request)
-    reply = process.stdout.read()
-    if process.wait() == 0:
-        with suppress(pickle.UnpicklingError, EOFError):
-            rankers: Rankers = pickle.loads(reply)
-            return rankers
-    return None
+    rankers: Rankers = {}
+    with suppress(OSError, EOFError, pickle.UnpicklingError), process.stdin:
+        process.stdin.write(history)
+        for task in tasks:
+            pickle.dump(task, process.stdin)
+            process.stdin.flush()
+            rankers |= pickle.load(process.stdout)
+    return rankers
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Search with every kind of filter, in a workspace that `scale --folder DIR` has left.
 
-It uses public calls alone, so it can time another version of Peerwell. Processor time counts
+It imports only `Community`, so it can time another version of Peerwell. Processor time counts
 every thread, so on an idle machine it exceeds the elapsed time.
 """
 

@@ -217,7 +217,7 @@ class Worker:
         elif self._cold:
             self._cold = False
             self._community.recommend_threads("")
-            self._community.search("welcome")
+            self._community.search("welcome", since="1970-01-01")  # loads the dates too
             self._community.search_help("welcome")
         elif kind := next(iter(list(self._requested)), None) or self._schedule.next_due():
             self._requested[kind] = None

@@ -57,10 +57,15 @@ def note_tellings(database: Database, judged: Judged, judge: Judge) -> None:
     """Find now each telling sentence that would take a page long to find."""
     screens = active_screens(database)
     slow = [post for post in judged.posts if judged.careful or len(post.words) >= _LONG_POST]
-    for kind, _, raised in judged.verdicts:
-        for post in slow:
-            if post.key in raised and kind in screens:
-                sentence = screens[kind].explain(post.words, judge).passage
+    found = [
+        (post, kind, screens[kind].explain(post.words, judge).passage)
+        for kind, _, raised in judged.verdicts
+        for post in slow
+        if post.key in raised and kind in screens
+    ]
+    if found:
+        with database.writing():  # once, since each commit waits for the disk
+            for post, kind, sentence in found:
                 verdicts.note_telling(database, post, kind, sentence, judged.careful)
 
 

@@ -123,6 +123,9 @@ def test_a_ranker_that_lost_on_the_latest_cases_is_not_used(history):
     recent = fixed_scores("recent", question)
     assert not np.array_equal(default_scores(trained, question), recent)
     assert np.array_equal(default_scores(replace(trained, learned_ndcg=0), question), recent)
+    assert 0 < trained.doubt < 0.2
+    narrowly_lost = replace(trained, learned_ndcg=trained.recent_ndcg - trained.doubt / 2)
+    assert not np.array_equal(default_scores(narrowly_lost, question), recent)
 
 
 @pytest.mark.parametrize("task", TASKS)

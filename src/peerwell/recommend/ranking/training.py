@@ -17,7 +17,9 @@ from peerwell.stats.metrics import ndcg
 
 _POSTS_REPLAYED = 60_000
 _LATEST_CASES = 6000
-_MOST_CASES = 800  # drawn from those: neighbours are too alike to be worth their cost
+_DRAWN_CASES = 800  # of those: neighbours are too alike to be worth their cost
+# A case of threads has one answer among very like candidates, so a long history gives more.
+_DRAWN_SHARE = {"threads": 1 / 3}
 _FEWEST_CASES = 100
 _VALIDATION_SHARE = 0.15
 _LATEST_WEIGHT, _EARLIEST_WEIGHT = 1.4, 0.35
@@ -34,10 +36,12 @@ class Trained:
     cases: int
     learned_ndcg: float  # on the latest cases, before they were trained on
     recent_ndcg: float
+    doubt: float = 0.0  # the standard error of their difference
 
     @property
     def wins(self) -> bool:
-        return self.learned_ndcg > self.recent_ndcg
+        """A ranker is nearly always the better, so a loss within the doubt does not count."""
+        return self.learned_ndcg + self.doubt > self.recent_ndcg
 
     def score(self, question: Question) -> Floats:
         return _blend(self.ranker, feature_matrix(question), _fixed(question.task, self.names))
@@ -55,7 +59,8 @@ def train(history: History, task: Task, seen: int, progress: Progress) -> Traine
     cases = find_cases(history, task, max(0, seen - _POSTS_REPLAYED), seen)[-_LATEST_CASES:]
     if len(cases) < _FEWEST_CASES:
         return None
-    drawn, weights = draw_cases(len(cases), _MOST_CASES)
+    most = max(_DRAWN_CASES, round(len(cases) * _DRAWN_SHARE.get(task, 0)))
+    drawn, weights = draw_cases(len(cases), most)
     cut = int(drawn.searchsorted(round(len(cases) * (1 - _VALIDATION_SHARE))))
     names = tuple(pose(history, task, cases[0]).features)
     fixed, random = _fixed(task, names), np.random.default_rng(0)
@@ -77,7 +82,8 @@ def train(history: History, task: Task, seen: int, progress: Progress) -> Traine
     learned = [_ndcg(items, _blend(trial, matrix, fixed), case) for items, matrix, case in held_out]
     recent = [_ndcg(items, matrix @ fixed, case) for items, matrix, case in held_out]
     ranker = fit_ranker(lists, fixed, RankerConfig(), like=trial)
-    return Trained(ranker, names, len(drawn), fmean(learned), fmean(recent))
+    doubt = float(np.subtract(learned, recent).std()) / math.sqrt(len(held_out))
+    return Trained(ranker, names, len(drawn), fmean(learned), fmean(recent), doubt)
 
 
 def draw_cases(count: int, most: int) -> tuple[Ints, Floats]:

@@ -129,6 +129,17 @@ def test_the_command_reports_a_scan(scan, tmp_path):
     assert json.loads(CliRunner().invoke(app, [*arguments, "--json"]).stdout)["model"] == "fast"
 
 
+def test_a_scan_from_before_long_covid_was_an_issue_says_so(scan):
+    def warned():
+        return any("covid may include it" in notice for notice in mention_report(scan).notices)
+
+    assert not warned()
+    manifest = json.loads((scan / "manifest.json").read_text("utf-8"))
+    manifest["lexicon"]["issues"].remove("long covid")
+    (scan / "manifest.json").write_text(json.dumps(manifest), "utf-8")
+    assert warned()
+
+
 def test_only_labels_drawn_at_random_correct_the_rate(scan):
     labelled = (
         read_scan(scan)[0]

@@ -75,6 +75,21 @@ def test_labels_come_back_from_a_spreadsheet(scan, labels, tmp_path):
     assert report.issues == peerwell.mention_report(scan, labels).issues
 
 
+def test_labels_count_whatever_the_case_of_their_issue(scan, labels):
+    retyped = labels.with_columns(pl.col("issue").str.to_titlecase())
+    [gout] = peerwell.mention_report(scan, retyped, issues=["gout"]).issues
+    assert gout.labels == 300
+    assert [gout] == peerwell.mention_report(scan, labels, issues=["gout"]).issues
+    with pytest.raises(InputError, match="two labels that disagree"):
+        peerwell.mention_report(scan, pl.concat([labels, retyped.with_columns(~pl.col("label"))]))
+
+
+def test_issues_that_differ_only_in_case_keep_their_own_labels(scan, labels):
+    renamed = (it.with_columns(pl.col("issue").replace("gout", "FLU")) for it in (scan, labels))
+    report = peerwell.mention_report(*renamed)
+    assert {issue.issue: issue.labels for issue in report.issues} == {"flu": 300, "FLU": 300}
+
+
 @pytest.mark.parametrize("gout", [(2, 9, 12, 14), (2, 3, 12, 14)])
 def test_the_total_of_a_period_does_not_give_away_an_issues_small_count(gout):
     counts = {"flu": (20, 30, 10, 8), "gout": gout}

@@ -1,6 +1,8 @@
 from builders import day_post
 from polling import wait_until
 
+from peerwell.arrays import SavedModel
+
 
 def test_staff_see_totals_and_nothing_about_a_member(community, site, client_as):
     common = "I was diagnosed with asthma last year and I take my inhaler daily."
@@ -47,3 +49,16 @@ def test_open_conflicts_are_told_beside_the_corrected_shares(community, client_a
         labelling.answer("check", "three", item, "worry")
     community.count_mentions()
     assert "disagreed" not in client.get("/mentions").text
+
+
+def test_a_count_from_before_long_covid_was_an_issue_says_so(community, client_as):
+    community.add_posts(day_post(f"p{n}", f"m{n}", n, text=f"I have covid {n}") for n in range(8))
+    community.count_mentions()
+    client, notice = client_as("moderator"), "with long COVID under covid"
+    assert notice not in client.get("/mentions").text
+    path = community.folder / "models" / "mentions.npz"
+    saved = SavedModel.from_bytes(path.read_bytes())
+    del saved.manifest["detector"]
+    with path.open("wb") as file:
+        saved.write(file)
+    assert notice in client.get("/mentions").text

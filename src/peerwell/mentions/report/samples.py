@@ -100,10 +100,10 @@ def open_scan(
     return rows.filter(pl.col("issue").is_in(wanted)), manifest
 
 
-def read_labels(labels: Location | Frame) -> pl.DataFrame:
+def read_labels(labels: Location | Frame, issues: pl.Series) -> pl.DataFrame:
     """The columns of `design.LABELS` and text, from a labelled sample or a project's labels.
 
-    `positive` is null where the label is empty.
+    `positive` is null where the label is empty. An issue is spelt as in `issues`, whatever its case.
     """
     source, columns = source_of(labels), Columns(_LABELS, {})
     with reading(source):
@@ -115,9 +115,19 @@ def read_labels(labels: Location | Frame) -> pl.DataFrame:
         )
     read = pl.DataFrame(rows, LABELS | {"text": pl.String()}, orient="row")
     read = read.filter((pl.col("id") != "") | pl.col("positive").is_not_null())
+    read = read.with_columns(_spelt_as(read["issue"], issues.unique().to_list()))
     if read.select("id", "issue", "positive").drop_nulls().unique()[:, :2].is_duplicated().any():
         raise InputError("A post has two labels that disagree. Settle them, and give it one row.")
     return read
+
+
+def _spelt_as(given: pl.Series, known: list[str]) -> pl.Series:
+    """Of known names that differ only in case, each answers to its exact spelling alone."""
+    spellings = {}
+    for name in set(given):
+        alike = [issue for issue in known if issue.casefold() == name.casefold()]
+        spellings[name] = alike[0] if len(alike) == 1 else name
+    return given.replace(spellings)
 
 
 def _label(row: dict[str, Any]) -> tuple[object, ...]:

@@ -52,7 +52,7 @@ def mention_report(
     elif "covid" in sought and "long covid" not in sought:
         notices.append("This scan's lexicon has no long covid, so covid may include it.")
     if labels is not None:
-        given = read_labels(labels)
+        given = read_labels(labels, mentions["issue"])
         if issues is not None:
             given = given.join(mentions.select("issue").unique(), "issue", "semi")
         if learnt := set(model.get("learnt", ())):

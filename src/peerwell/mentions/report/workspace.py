@@ -69,8 +69,9 @@ def count_mentions(
         for issue, each in sorted(mention.verdicts.items()):
             verdict = each.subject, each.probability
             rows.append((post.id, post.author, post.created_at, issue, *verdict))
-    labels = pl.concat(map(read_labels, labelled)) if labelled else None
-    report = disclosure_report(pl.DataFrame(rows, _COLUMNS, orient="row"), model, labels)
+    mentions = pl.DataFrame(rows, _COLUMNS, orient="row")
+    labels = [read_labels(each, mentions["issue"]) for each in labelled]
+    report = disclosure_report(mentions, model, pl.concat(labels) if labels else None)
     counted = Counted(datetime.now(UTC), revision, read, report, conflicts, detector.fingerprint)
     _file(database).save(SavedModel(msgspec.to_builtins(counted), {}))
 

@@ -37,14 +37,17 @@ class Tuned:
     tuning: Tuning
 
     def logits(self, texts: Sequence[str], spans: Sequence[Spans]) -> NDArray[np.float32]:
+        return self.vectors(texts, spans) @ self.head[:-1] + self.head[-1]
+
+    def vectors(self, texts: Sequence[str], spans: Sequence[Spans]) -> NDArray[np.float32]:
         tokenizer = AutoTokenizer.from_pretrained(self.tuning.base)
-        found = np.zeros((len(texts), self.head.shape[1]), np.float32)
+        found = np.zeros((len(texts), len(self.head) - 1), np.float32)
         model = self.model.eval()
         with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=_halved(self.tuning)):
             for batch in _batches([len(ids) for ids in tokenizer(list(texts)).input_ids], 24, 0):
                 chosen = [texts[row] for row in batch], [spans[row] for row in batch]
-                found[batch] = _pooled(model, tokenizer, *chosen).numpy() @ self.head[:-1]
-        return found + self.head[-1]
+                found[batch] = _pooled(model, tokenizer, *chosen).numpy()
+        return found
 
     def save(self, path: Path) -> None:
         """For each linear layer, the `.down` and `.up` matrices whose product is added to it."""
@@ -63,11 +66,12 @@ def tune(
     tuning: Tuning,
     spans: Sequence[Spans] | None = None,
     start: NDArray[np.float32] | None = None,
+    adapter: Path | None = None,
 ) -> Tuned:
     """`targets` have for each text a row of probabilities, with NaN for unknown.
 
     A text is read as the mean of its tokens, and with `spans` also of the tokens inside those.
-    The head may `start` from given weights.
+    The head may `start` from given weights, and the encoder from a saved `adapter`.
     """
     tokenizer, losses = AutoTokenizer.from_pretrained(tuning.base), []
     pieces = tokenizer(list(texts)).input_ids if spans else map(str.split, texts)
@@ -75,6 +79,8 @@ def tune(
     wanted = torch.tensor(targets)
     torch.manual_seed(0)
     model = _with_adapter(tuning)
+    if adapter:
+        _restore(model, adapter)
     head = torch.nn.Linear((2 if spans else 1) * model.config.hidden_size, wanted.shape[1])
     if start is not None:
         scaled = torch.tensor(start / LOGIT_SCALE, dtype=torch.float32)
@@ -117,6 +123,14 @@ def _with_adapter(tuning: Tuning) -> torch.nn.Module:
         if _halved(tuning) and hasattr(layer, "lora_A"):
             layer.base_layer.bfloat16()  # once, and not at every step
     return model
+
+
+def _restore(model: torch.nn.Module, path: Path) -> None:
+    with np.load(path) as saved, torch.no_grad():
+        for name, layer in model.base_model.model.named_modules():
+            if hasattr(layer, "lora_A"):
+                layer.lora_A["default"].weight.copy_(torch.tensor(saved[f"{name}.down"].T))
+                layer.lora_B["default"].weight.copy_(torch.tensor(saved[f"{name}.up"].T / SCALE))
 
 
 def _halved(tuning: Tuning) -> bool:

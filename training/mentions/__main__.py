@@ -3,7 +3,7 @@
 usage: python -m training.mentions DATA_FOLDER [--work FOLDER --from STEP]
 
 Each step reads what the earlier ones saved. `--work` keeps that, real posts included, for
-`--from`. It all takes about half an hour on one core, and needs the `train` extra.
+`--from`. It all takes about 35 minutes on one core, and needs the `train` extra.
 """
 
 import argparse
@@ -11,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-STEPS = ("teacher", "student", "heads", "card")
+STEPS = ("teacher", "student", "second_pass", "heads", "card")
 
 
 def main() -> None:

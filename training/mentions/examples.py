@@ -25,6 +25,9 @@ TARGETS = {
     "self": (1, 0, 0, 0),
     "other": (1, 1, 0, 0),
     "stranger": (0.5, 1, 0, 0),  # a tweet of someone whom the writer may not know
+    "unclear": (0.5, _UNKNOWN, _UNKNOWN, 0),  # loose use of a word, or too little said
+    "fiction": (0, _UNKNOWN, _UNKNOWN, 0),  # a joke, a story or a game's character
+    "animal": (0, _UNKNOWN, 0, 0),
     "metaphor": (0, _UNKNOWN, 1, 0),
     "viewpoint": (0, _UNKNOWN, 0, 0),
     "none": (0, _UNKNOWN, _UNKNOWN, 0),
@@ -69,14 +72,17 @@ def sample(items: Sequence[Item], count: int, random: np.random.Generator) -> li
     return [items[row] for row in random.permutation(len(items))[:count]]
 
 
-def read_written(pattern: str, validation: bool = False) -> list[Example]:
-    """Lines of a label, a tab and a text. The label is of the text's conditions together."""
+def read_written(pattern: str, validation: bool | None = False) -> list[Example]:
+    """Lines of a label, a tab and a text. The label is of the text's conditions together.
+
+    With `validation` None, the lines of both sides.
+    """
     examples, lexicon = [], Lexicon.shipped()
     for line in _lines(set(FOLDER.glob(pattern)) - {HELD_OUT}):
         kind, _, text = line.partition("\t")
         if kind not in TARGETS or not text:
             raise SystemExit(f"Not a label, a tab and a text: {line}")
-        if for_validation(text) == validation:
+        if validation in (None, for_validation(text)):
             spans = [(m.start, m.end) for m in lexicon.find(text) if m.issue not in lexicon.drugs]
             examples.append(Example(passages(text, spans)[0], kind))
     return examples
@@ -85,6 +91,16 @@ def read_written(pattern: str, validation: bool = False) -> list[Example]:
 def read_apart(validation: bool = False) -> list[Example]:
     lines = _lines(set(FOLDER.glob("apart/*.txt")))
     return [each for line in lines if for_validation(line) == validation for each in _apart(line)]
+
+
+def read_social() -> list[Example]:
+    return read_written("social/*.txt", None)
+
+
+def read_unseen() -> tuple[list[Example], list[Example]]:
+    """Those that only the heads learn from: whole posts, then issues that are judged apart."""
+    lines = _lines(set(FOLDER.glob("heads/apart/*.txt")))
+    return read_written("heads/*.txt", None), [each for line in lines for each in _apart(line)]
 
 
 def read_held_out() -> list[Example]:
@@ -150,6 +166,18 @@ def varied(example: Example, random: np.random.Generator) -> Example:
     if random.random() < 0.4:
         text = text.rstrip(".") if text.endswith(".") else text + "." * text[-1].isalnum()
     return Example(Passage(text, spans, drug), example.kind)
+
+
+def amid(example: Example, asides: Sequence[str], random: np.random.Generator) -> Example:
+    """Beside talk of other things, so that a long and chatty post is no sign of a disclosure."""
+    text, spans, drug = example.passage
+    before, after = (asides[row] for row in random.integers(len(asides), size=2))
+    side = int(random.integers(3))
+    before, after = f"{before}\n" * (side != 0), f"\n{after}" * (side != 1)
+    moved = [(start + len(before), end + len(before)) for start, end in spans]
+    return (
+        Example(passages(before + text + after, moved, drug)[0], example.kind) if spans else example
+    )
 
 
 @cache

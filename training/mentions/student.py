@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 
-from peerwell.mentions.features import ADAPTER
 from training.adapter import Tuning
 from training.mentions import teacher
 
@@ -12,7 +11,7 @@ TUNING = Tuning(
     epochs=1, rank=24, batch=32, rate=1.5e-3, dropout=0.0, precision=np.float16, in_bfloat16=True
 )
 ROUNDS = 4
-HEAD, LABELS = "head.npy", "distilled.json"
+ADAPTER, HEAD, LABELS = "student.npz", "head.npy", "distilled.json"
 _POSTS = 12_000
 
 
@@ -23,7 +22,7 @@ def build(data: Path, work: Path) -> None:
     parts = [each.passage for each in chosen] + 2 * real
     targets = np.vstack([teacher.targets_of(chosen), taught, taught])
     student = teacher.tuned_on(parts, targets, TUNING)
-    student.save(ADAPTER)
+    student.save(work / ADAPTER)
     np.save(work / HEAD, student.head)
     more = teacher.real_passages(data, random, 0, _POSTS, _POSTS // 6)
     teacher.label(student, more, work / LABELS)

@@ -24,6 +24,7 @@ TUNING = Tuning(
 ROUNDS = 2
 LABELS = "taught.json"
 _TITLES, _POSTS, _BARE = 5000, 3500, 600  # real passages to label
+_LENGTHS, _MOST_ODDS = (60, 120, 250), 0.8
 
 
 def build(data: Path, work: Path) -> None:
@@ -43,6 +44,17 @@ def label(model: Tuned, parts: list[Passage], path: Path) -> None:
 def read_labels(path: Path) -> tuple[list[Passage], Floats]:
     real, targets = json.loads(path.read_text())
     return [Passage(*each) for each in real], np.array(targets, np.float32)
+
+
+def evened(parts: list[Passage], targets: Floats) -> Floats:
+    """Weights under which personal passages are the fewer at every length.
+
+    Three in four long passages of patients' boards are personal, which says nothing of other sites.
+    """
+    bands = np.digitize([len(part.text) for part in parts], _LENGTHS)
+    personal = targets[:, 0] >= 0.5
+    odds = np.bincount(bands, personal) / np.bincount(bands, ~personal)
+    return np.where(personal, np.minimum(1, _MOST_ODDS / odds)[bands], 1)
 
 
 def labelled(data: Path, rounds: int, tweets: int, random: np.random.Generator) -> list[Example]:
@@ -88,11 +100,15 @@ def targets_of(chosen: list[Example]) -> Floats:
 
 
 def tuned_on(
-    parts: list[Passage], targets: Floats, tuning: Tuning, start: Floats | None = None
+    parts: list[Passage],
+    targets: Floats,
+    tuning: Tuning,
+    start: Floats | None = None,
+    adapter: Path | None = None,
 ) -> Tuned:
     texts, spans = zip(*map(spoken, parts), strict=True)
     print(f"{len(texts):,} passages, {sum(text.count(' ') for text in texts):,} words")
-    return tune(texts, targets, tuning, spans, start)
+    return tune(texts, targets, tuning, spans, start, adapter)
 
 
 def scores(model: Tuned, parts: list[Passage]) -> Floats:
@@ -102,6 +118,7 @@ def scores(model: Tuned, parts: list[Passage]) -> Floats:
 def validation(data: Path) -> dict[str, list[Example]]:
     return {
         "written": examples.read_written("*.txt", True) + examples.read_apart(True),
+        "hard": examples.read_written("validation/*.txt", None),
         "tweets": examples.read_tweets(data, True),
     }
 

@@ -103,7 +103,7 @@ def open_scan(
 def read_labels(labels: Location | Frame, issues: pl.Series) -> pl.DataFrame:
     """The columns of `design.LABELS` and text, from a labelled sample or a project's labels.
 
-    `positive` is null where the label is empty. An issue is spelt as in `issues`, whatever its case.
+    `positive` is null where the label is empty. An issue takes its case from `issues`.
     """
     source, columns = source_of(labels), Columns(_LABELS, {})
     with reading(source):

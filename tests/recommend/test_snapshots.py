@@ -210,3 +210,15 @@ def test_a_restore_leaves_no_saved_history(tmp_path):
     assert saved_bytes(community)
     restore(tmp_path / "backup.zip", community.folder, replace=True)
     assert not saved_bytes(community)
+
+
+def test_a_kept_answer_ends_when_anyone_writes(community):
+    def authors():
+        return list(community.database.kept_column("SELECT author FROM posts ORDER BY key"))
+
+    assert authors() == []
+    community.add_posts([post("a", "ann", 1)])
+    assert authors() == ["ann"]
+    with peerwell.Community(community.folder) as other:
+        other.add_posts([post("b", "bob", 2)])
+    assert authors() == ["ann", "bob"]

@@ -84,6 +84,16 @@ class Database:
         """Differs after anyone has written. Compare it only with one from the same thread."""
         return self.value("PRAGMA data_version"), self.connection.total_changes
 
+    def kept_column(self, sql: str) -> Sequence[Any]:
+        """As `column`, but the thread's last answer stands for as long as nobody writes."""
+        if self.connection.in_transaction:  # what it sees may yet be rolled back
+            return self.column(sql)
+        asked = sql, self.version()
+        if getattr(self._local, "asked", None) != asked:
+            self._local.answer, self._local.asked = tuple(self.column(sql)), asked
+        answer: Sequence[Any] = self._local.answer
+        return answer
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """A transaction that holds the one write lock: all of it is kept, or none."""

@@ -7,7 +7,7 @@ readers and for `staff`, to whom it is marked. A blocked pair see nothing of eac
 """
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from peerwell.lazy import memo
@@ -76,9 +76,9 @@ class Gate:
         """The restricted groups that the viewer may not read."""
         return closed_groups(self._database, self._viewer)
 
-    def withheld_positions(self) -> list[int]:
+    def withheld_positions(self) -> Sequence[int]:
         """Of the posts that are kept from members: flagged, missing or not screened yet."""
-        return self._database.column(
+        return self._database.kept_column(
             f"""SELECT position FROM flags CROSS JOIN posts ON key = post_key WHERE {WITHHOLDS}
                 UNION ALL SELECT position FROM missing_posts CROSS JOIN posts ON id = post_id
                 UNION ALL SELECT position FROM posts WHERE key > {_WATERMARK}"""

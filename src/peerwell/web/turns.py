@@ -9,9 +9,7 @@ from weakref import WeakKeyDictionary
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-AT_ONCE = int(
-    __import__("os").environ.get("AO", 2)
-)  # one can run while the other is in SQLite, the index or NumPy
+AT_ONCE = 2  # one can run while the other is in SQLite, the index or NumPy
 TURN_SECONDS = 0.05
 
 

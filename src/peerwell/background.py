@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.util import Finalize
+from pathlib import Path
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,12 @@ def backoff(failures: int, first: float, longest: float = math.inf) -> float:
     return min(first * 2.0 ** min(failures - 1, 20), longest)
 
 
+def has_second_core() -> bool:
+    from loky import cpu_count  # it knows a container's limit
+
+    return bool(cpu_count() >= 2)
+
+
 @contextmanager
 def second_process(module: str, *arguments: str) -> Iterator["subprocess.Popen[bytes] | None"]:
     """Runs a module beside this process, until the block ends. None if it cannot be started.
@@ -29,12 +36,11 @@ def second_process(module: str, *arguments: str) -> Iterator["subprocess.Popen[b
     """
     try:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", module, *arguments],
+            [sys.executable or "", "-P", "-m", module, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            # It must find the same Peerwell as this process did.
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | {"PYTHONPATH": _import_path(), "OPENBLAS_NUM_THREADS": "1"},
         )
     except OSError as error:
         log.info("One core does all the work, since no process can be started: %s", error)
@@ -45,6 +51,23 @@ def second_process(module: str, *arguments: str) -> Iterator["subprocess.Popen[b
             yield process
         finally:
             process.kill()
+
+
+def _import_path() -> str:
+    """On which a process finds this same Peerwell, and no stray file of the working folder."""
+    folders = [Path(entry).resolve() for entry in sys.path if isinstance(entry, str)]
+    stray = {Path.cwd()} - {Path(__file__).parents[1].resolve()}
+    return os.pathsep.join(str(folder) for folder in folders if folder not in stray)
+
+
+def end_with_parent() -> None:
+    """Call it in a second process. However the first ends, its end of the pipe closes."""
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 class Runner:

@@ -1,3 +1,4 @@
+import pickle
 import random
 import subprocess
 import threading
@@ -6,6 +7,7 @@ from dataclasses import astuple
 import numpy as np
 import pytest
 
+from peerwell.background import second_process
 from peerwell.recommend.history import History
 from peerwell.recommend.history.events import Event
 from peerwell.recommend.ranking import second_core
@@ -30,7 +32,7 @@ def alone(history):
 def trained_here(monkeypatch):
     """Two cores, which any history is worth, and the tasks that this process then trains."""
     tasks, train = [], second_core.train
-    monkeypatch.setattr(second_core, "_cores", lambda: 2)
+    monkeypatch.setattr(second_core, "has_second_core", lambda: True)
     monkeypatch.setattr(second_core, "_FEWEST_POSTS", 0)
     monkeypatch.setattr(second_core, "train", lambda *args: tasks.append(args[1]) or train(*args))
     return tasks
@@ -52,7 +54,7 @@ def test_the_second_process_takes_what_this_one_is_too_busy_for(
     assert_same(rankers, alone)
 
 
-@pytest.mark.parametrize("program", ["/no/such/python", "false", "true"])
+@pytest.mark.parametrize("program", ["/no/such/python", "false", "true", None])
 def test_this_process_takes_over_from_one_that_fails(
     history, alone, trained_here, monkeypatch, program
 ):
@@ -75,3 +77,10 @@ def test_a_fit_that_is_stopped_leaves_no_process(history, trained_here, monkeypa
     with pytest.raises(KeyboardInterrupt):
         second_core.train_all(history, no_progress, stop)
     assert started[0].returncode is not None
+
+
+def test_training_does_not_outlive_a_fit_that_is_killed(history):
+    with second_process(second_core.__name__) as process:
+        process.stdin.write(pickle.dumps(history.saved()) + pickle.dumps("threads"))
+        process.stdin.close()  # as a kill does
+        assert process.stdout.read() == b""

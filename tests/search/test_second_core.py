@@ -55,3 +55,15 @@ def test_a_stopped_import_leaves_no_process(workspace, tmp_path, monkeypatch):
     assert [child.returncode is not None for child in children] == [True]
     workspace.tidy()
     assert found(workspace) == ["1"]
+
+
+def test_a_notebooks_path_neither_stops_the_process_nor_has_it_run_stray_files(
+    workspace, tmp_path, monkeypatch
+):
+    for name in "sitecustomize", "tantivy":
+        (tmp_path / f"{name}.py").write_text("open('ran', 'w')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", ["", *sys.path, tmp_path / "as a Path"])
+    monkeypatch.setattr(LexicalIndex, "_add", lambda *_: pytest.fail("indexed here"))
+    workspace.ingest(tmp_path / "posts.csv")
+    assert not (tmp_path / "ran").exists()

@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict
 
+from peerwell.background import end_with_parent
 from peerwell.community import Community
 from peerwell.errors import PeerwellError
-from peerwell.jobs.child import end_with_server
 from peerwell.jobs.methods import fit_for_server
 from peerwell.logs import start_logging
 from peerwell.recommend.ranking.proof import save_proof
@@ -41,7 +41,7 @@ _TASKS: dict[str, Callable[[Community, Progress], None]] = {
 
 def main(kind: str, folder: str) -> int:
     start_logging()
-    end_with_server()
+    end_with_parent()
     reports, sys.stdout = sys.stdout, sys.stderr
     last = ("", 0.0)
 

@@ -60,13 +60,3 @@ def failure_of(child: "subprocess.Popen[bytes]", reported: object = None) -> Pee
     if child.returncode < 0:
         return PeerwellError("The system ended this job. Check that the machine has enough memory.")
     return PeerwellError(reported or "This failed. The server's log says where.")
-
-
-def end_with_server() -> None:
-    """Call it inside the job. However the server ends, its end of the pipe closes."""
-
-    def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -8,9 +8,10 @@ import sys
 from contextlib import suppress
 from subprocess import Popen
 
+from peerwell.background import end_with_parent
 from peerwell.community import Community
 from peerwell.errors import PeerwellError
-from peerwell.jobs.child import end_with_server, failure_of, job_process
+from peerwell.jobs.child import failure_of, job_process
 from peerwell.recommend.history import History
 from peerwell.recommend.scoring import Scorer
 from peerwell.research.scorers import PublishedScorers
@@ -52,7 +53,7 @@ class MethodFits:
 def fit_for_server() -> int:
     """The inside of the job."""
     method, saved, seen = pickle.load(sys.stdin.buffer)
-    end_with_server()
+    end_with_parent()
     results, sys.stdout = sys.stdout.buffer, sys.stderr
     fitted: Scorer | PeerwellError
     try:

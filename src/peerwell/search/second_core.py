@@ -4,15 +4,13 @@ Both are Python's own work, so a thread would gain nothing. The process is only 
 caller updates the index afterwards, which does what is left and reports any failure.
 """
 
-import os
 import subprocess
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from peerwell.background import second_process
+from peerwell.background import end_with_parent, has_second_core, second_process
 from peerwell.records import Progress
 from peerwell.store.database import Database
 
@@ -23,7 +21,7 @@ _REPORT_SECONDS = 0.2
 @contextmanager
 def indexing_meanwhile(folder: Path, posts: int, progress: Progress) -> Iterator[None]:
     """Waits for the process at the end. An error, as when `progress` raises, stops it."""
-    if posts < FEWEST_POSTS or not _has_second_core():
+    if posts < FEWEST_POSTS or not has_second_core():
         yield
         return
     with second_process(__name__, str(folder)) as child:
@@ -34,19 +32,8 @@ def indexing_meanwhile(folder: Path, posts: int, progress: Progress) -> Iterator
                 child.wait(_REPORT_SECONDS)
 
 
-def _has_second_core() -> bool:
-    from loky import cpu_count  # it knows a container's limit
-
-    return bool(cpu_count() >= 2)
-
-
-def _end_with_parent() -> None:
-    os.read(0, 1)
-    os._exit(1)
-
-
 if __name__ == "__main__":
     from peerwell.search.lexical import LexicalIndex
 
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     LexicalIndex(Database(Path(sys.argv[1]))).update()

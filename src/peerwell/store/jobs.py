@@ -2,13 +2,10 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from peerwell.store.database import Database
 from peerwell.store.model_files import ModelFile
-
-if TYPE_CHECKING:
-    pass
 
 Kind = Literal[
     "import",

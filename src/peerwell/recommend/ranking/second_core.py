@@ -8,15 +8,18 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
+from queue import SimpleQueue
+from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from peerwell.background import second_process
+from peerwell.background import has_second_core, second_process
 from peerwell.recommend.history import History
 from peerwell.recommend.ranking.training import Trained, train
 from peerwell.recommend.scoring import Task
@@ -34,7 +37,7 @@ _FEWEST_POSTS, _MOST_POSTS = 1500, 500_000
 
 def train_all(history: History, progress: Progress, meanwhile: Callable[[], None]) -> Rankers:
     """The result is the same on one core as on two. `meanwhile` is other work for this one."""
-    if _cores() < 2 or not _FEWEST_POSTS <= len(history) <= _MOST_POSTS:
+    if not (_FEWEST_POSTS <= len(history) <= _MOST_POSTS and has_second_core()):
         meanwhile()
         return _train(history, TASKS, progress)
     waiting, theirs = deque(_SHARED), None
@@ -51,20 +54,27 @@ def train_all(history: History, progress: Progress, meanwhile: Callable[[], None
 
 
 def main() -> None:
-    history = History.from_saved(pickle.load(sys.stdin.buffer))
-    while True:  # until the first process ends this one, or closes the pipe
-        task = pickle.load(sys.stdin.buffer)
-        pickle.dump(_train(history, [task], no_progress), sys.stdout.buffer)
+    received = SimpleQueue[Any]()
+    threading.Thread(target=_listen, args=[received], daemon=True).start()
+    history = History.from_saved(received.get())
+    while True:
+        pickle.dump(_train(history, [received.get()], no_progress), sys.stdout.buffer)
         sys.stdout.buffer.flush()
+
+
+def _listen(received: SimpleQueue[Any]) -> None:
+    """Ends the process when the pipe closes, so that no training outlives a fit that is killed."""
+    try:
+        with open(0, "rb", closefd=False) as pipe:  # a read of sys.stdin would hold up an exit
+            while True:
+                received.put(pickle.load(pipe))
+    finally:
+        os._exit(0)
 
 
 def _train(history: History, tasks: Iterable[Task], progress: Progress) -> Rankers:
     with threadpool_limits(1, "blas"):  # on matrices this small, more threads only spin
         return {task: train(history, task, len(history), progress) for task in tasks}
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _taken_from(waiting: deque[Task]) -> Iterator[Task]:

@@ -28,7 +28,7 @@ from peerwell import Community
 from peerwell.browse import Thread
 from peerwell.records import Skipped
 from peerwell.search import texts
-from peerwell.search.signs import differing_signs, save_packs
+from peerwell.search.vectors.signs import differing_signs, save_packs
 from peerwell.store.merging.merge import merge_records
 
 SIZES = (200_000, 2_000_000)

@@ -16,9 +16,9 @@ from peerwell.search import texts
 from peerwell.search.evaluation import evaluate_search
 from peerwell.search.filters import Scope
 from peerwell.search.judged import read_judged
-from peerwell.search.semantic import text_vectors
-from peerwell.search.signs import sign_bits
-from peerwell.search.vector_index import Scan
+from peerwell.search.vectors.semantic import text_vectors
+from peerwell.search.vectors.signs import sign_bits
+from peerwell.search.vectors.vector_index import Scan
 from peerwell.stats.metrics import mean_estimate
 
 SHARE = 0.1  # of 200,000 posts: what five minutes give at 67 posts a second

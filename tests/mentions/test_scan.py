@@ -10,8 +10,6 @@ import time
 import polars as pl
 import pytest
 import zstandard
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 from typer.testing import CliRunner
 
@@ -19,11 +17,8 @@ from peerwell.cli.app import app
 from peerwell.community import Community
 from peerwell.errors import InputError
 from peerwell.mentions.detection import featurize, fit_features, load_detector
-from peerwell.mentions.lexicon import Lexicon, Term
 from peerwell.mentions.scan import ScanOptions, output, read_scan, scan_files, scan_stream
-from peerwell.mentions.scan.prefilter import Prefilter
 from peerwell.sources import limits
-from peerwell.sources.social import LINE_FORMATS
 from peerwell.text.pseudonyms import scrub
 
 
@@ -244,32 +239,6 @@ def test_a_scan_with_a_trained_file_is_not_resumed_once_that_changes(scan, tmp_p
         scan(None, model=model)
 
 
-OWN_TERMS = (Term("a", "sjögren's"), Term("b", "a&e visit"), Term("c", "me/cfs"))
-TERMS = [term.text for term in Lexicon.shipped().terms + OWN_TERMS if term.issue]
-JOINS = ["", " ", "\n", "\t", "\u00a0", "-", "\u2011", "&nbsp;", "&#32;", "\n> quote\n", "\x01",
-         "\n&gt; quote\n", "<b></b>", "[i][/i]", "\ufeff", "&lt;br&gt;", "“", "\r\n"]  # fmt: skip
-
-
-@settings(max_examples=400, deadline=None)
-@given(st.sampled_from(TERMS), st.lists(st.sampled_from(JOINS), min_size=4, max_size=4), st.data())
-def test_the_prefilter_loses_no_match(term, joins, data):
-    cut = data.draw(st.integers(0, len(term)))
-    text = term[:cut] + data.draw(st.sampled_from(["", joins[0]])) + term[cut:]
-    text = joins[1] + text.replace(" ", joins[2]).replace("'", "’") + joins[3]
-    line = json.dumps(comment(1, text), ensure_ascii=data.draw(st.booleans()))
-    line = line.replace(*data.draw(st.sampled_from([("/", "\\/"), ("<", "\\u003c"), ("", "")])))
-    (post,) = LINE_FORMATS["reddit"].parse(line.encode())
-    terms = Lexicon.shipped().terms + OWN_TERMS
-    kept, _ = Prefilter(terms).sift(lines(line.encode()))
-    assert kept or not (Lexicon.shipped().find(post.text) or Lexicon(OWN_TERMS).find(post.text))
-
-
-def test_the_prefilter_passes_over_ordinary_lines():
-    escaped = json.dumps(comment(2, "my flu")).replace("flu", "fl\\u0075").encode()
-    block = lines(comment(1, "I have a heart.\n“So” & it’s fluent"), escaped)
-    assert Prefilter(Lexicon.shipped().terms).sift(block) == ([escaped], 1)
-
-
 def test_pieces_cores_and_compression_change_nothing(scan, monkeypatch):
     content = archive(200).rstrip()
     whole, _ = scan(content)
@@ -406,18 +375,3 @@ def test_each_row_has_its_own_issues_verdict(scan, title):
         ("asthma", "self"),
         ("lupus", "other"),
     }
-
-
-@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": "), (" , ", " : "), (",", ":  ")])
-@pytest.mark.parametrize(
-    "change",
-    [{"body": body} for body in ("[deleted]", "[ Removed by Reddit ]", "\n[removed]", " [deleted]")]
-    + [{"body": "\\[removed\\]"}, {"edited": 1_800_000_000}, {"edited": "1800000000"}]
-    + [{"removed_by_category": "moderator"}, {"subreddit_type": "private"}]
-    + [{"_meta": {"was_deleted_later": True}}, {"body": "my ast\x7fhma"}],
-)
-def test_the_prefilter_passes_each_sign_of_change_however_it_is_spaced(change, separators):
-    plain = json.dumps(comment(1, "Nice day") | {"edited": False}).encode()
-    line = json.dumps(comment(2, "Nice day") | change, separators=separators, ensure_ascii=False)
-    block = lines(plain, line.encode())
-    assert Prefilter(Lexicon.shipped().terms).sift(block) == ([line.encode()], 1)

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 import pytest
-from builders import post
+from builders import post, write_jsonl
 
 import peerwell
 from peerwell.recommend.history import NOBODY, History, cache, columns, events, tracking
@@ -210,6 +210,19 @@ def test_a_restore_leaves_no_saved_history(tmp_path):
     assert saved_bytes(community)
     restore(tmp_path / "backup.zip", community.folder, replace=True)
     assert not saved_bytes(community)
+
+
+def test_an_import_that_is_undone_leaves_the_history_and_its_file(community, tmp_path):
+    forum, database = Forum(community, 0), community.database
+    before = contents(fresh(community))
+    rows = [post("new", "passer-by", 50), forum.rows["p101"] | {"group": "Elsewhere"}]
+    community.ingest(write_jsonl(tmp_path / "posts.jsonl", rows))
+    tracked = open_history(database)
+    assert b"passer-by" in saved_bytes(community)
+    community.imports.undo()
+    assert b"passer-by" not in saved_bytes(community)
+    assert contents(open_history(database).history) == before
+    assert contents(tracked.caught_up(database).settled(database).history) == before
 
 
 def test_a_kept_answer_ends_when_anyone_writes(community):

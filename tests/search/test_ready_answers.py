@@ -5,10 +5,10 @@ from builders import ids, post, write_jsonl
 
 from peerwell.concepts import Vocabulary
 from peerwell.errors import NotFoundError
-from peerwell.search import vector_index
 from peerwell.search.answers.finder import _against_the_rest
 from peerwell.search.answers.replies import is_an_answer, is_by_bot
 from peerwell.search.answers.sameness import Wording
+from peerwell.search.vectors import vector_index
 from peerwell.text.words import content_terms
 
 ASKED = "Does metformin upset your stomach, and how do you cope with it?"

@@ -6,9 +6,10 @@ from builders import at, day_post, ids, post, stored_bytes
 
 from peerwell.library import merge_documents
 from peerwell.records import FORUM, Document, Skipped
-from peerwell.search import Filters, lexical, signs, texts, vector_index
-from peerwell.search.signs import PACK_SERIALS, agreement, differing_signs, sign_bits
-from peerwell.search.vector_index import Estimates, VectorIndex
+from peerwell.search import Filters, lexical, texts
+from peerwell.search.vectors import signs, vector_index
+from peerwell.search.vectors.signs import PACK_SERIALS, agreement, differing_signs, sign_bits
+from peerwell.search.vectors.vector_index import Estimates, VectorIndex
 from peerwell.store.gate import Gate
 from peerwell.store.merging.merge import merge_records
 

@@ -14,18 +14,18 @@ from peerwell.classify.encoder import Embedder
 from peerwell.errors import InputError, ModelUnavailableError
 from peerwell.records import FORUM, LIBRARY, Correction, Hit, Progress
 from peerwell.search.catalogue import Catalogue
-from peerwell.search.early_vectors import TEXTS_READ, EarlyVectors
 from peerwell.search.filters import Filters, Scope, scope_of
 from peerwell.search.fusion import fuse, fuse_with_feedback
 from peerwell.search.hits import Found, by_preference, make_hit, visible_results
 from peerwell.search.lexical import LexicalIndex
 from peerwell.search.literacy import default_preference
 from peerwell.search.queries import term_weights
-from peerwell.search.semantic import Similarities, embed_missing, text_vectors, whole_vector
 from peerwell.search.spelling import corrected, find_corrections
 from peerwell.search.synonyms import Synonyms, find_synonyms, keeps_meaning, terms_used
 from peerwell.search.texts import Text, count_texts, count_vectors, texts_by_key, vectors_of
-from peerwell.search.vector_index import Estimates, VectorIndex
+from peerwell.search.vectors.early_vectors import TEXTS_READ, EarlyVectors
+from peerwell.search.vectors.semantic import Similarities, embed_missing, text_vectors, whole_vector
+from peerwell.search.vectors.vector_index import Estimates, VectorIndex
 from peerwell.store.activity import newest_post_time
 from peerwell.store.database import Database
 from peerwell.store.erasure.erasures import last_erasure

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from peerwell.search.semantic import Similarities
+from peerwell.search.vectors.semantic import Similarities
 
 _WORDS_SHARE = 0.3
 _LEAST_COSINE = 0.25  # below it, a text that shares no word with the query is unrelated

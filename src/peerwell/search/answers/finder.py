@@ -15,8 +15,8 @@ from peerwell.search.engine import SearchEngine, check_query
 from peerwell.search.filters import Filters
 from peerwell.search.hits import Found, by_preference, make_hit
 from peerwell.search.passages import passage_span
-from peerwell.search.semantic import Similarities
 from peerwell.search.texts import Text
+from peerwell.search.vectors.semantic import Similarities
 from peerwell.store.database import Database
 from peerwell.store.gate import Gate
 from peerwell.store.own_words import vocabulary_of

@@ -5,8 +5,8 @@ import threading
 from peerwell.arrays import Floats
 from peerwell.classify.encoder import Embedder
 from peerwell.search.passages import passages
-from peerwell.search.semantic import text_vectors
 from peerwell.search.texts import Text
+from peerwell.search.vectors.semantic import text_vectors
 
 TEXTS_READ = 40
 _PASSAGES_READ = 100  # about a second's work, however long the documents are

@@ -11,8 +11,8 @@ from peerwell.arrays import Floats, Ints
 from peerwell.classify.encoder import Embedder
 from peerwell.records import Progress
 from peerwell.search.passages import passages
-from peerwell.search.signs import last_serial, save_packs
 from peerwell.search.texts import Text, keys_without_vectors, save_vectors, texts_by_key
+from peerwell.search.vectors.signs import last_serial, save_packs
 from peerwell.store.database import Database
 
 _TEXTS_PER_SAVE = 64

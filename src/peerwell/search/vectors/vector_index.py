@@ -11,8 +11,9 @@ import numpy as np
 
 from peerwell.arrays import Floats, GrowingArray, Ints
 from peerwell.search.filters import Scope
-from peerwell.search.semantic import Similarities
-from peerwell.search.signs import (
+from peerwell.search.texts import count_vectors, vectors_of
+from peerwell.search.vectors.semantic import Similarities
+from peerwell.search.vectors.signs import (
     Pack,
     Words,
     agreement,
@@ -20,7 +21,6 @@ from peerwell.search.signs import (
     last_serial,
     packs_between,
 )
-from peerwell.search.texts import count_vectors, vectors_of
 from peerwell.store.database import Database
 from peerwell.store.revisions import retired_since
 

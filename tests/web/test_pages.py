@@ -59,6 +59,19 @@ def test_navigation_offers_only_what_the_role_may_open(client_as):
     assert not set(LISTS) & set(offered["labeller"])
 
 
+def test_menus_stay_short_and_tabs_lead_to_the_other_pages(client_as):
+    client = client_as("admin")
+
+    def paths(path, selector):
+        return {a.attributes["href"] for a in LexborHTMLParser(client.get(path).text).css(selector)}
+
+    menus = paths("/account", "header nav a")
+    assert len(menus) <= 16
+    tabs = {tab for path in ("/data", "/settings", "/staff") for tab in paths(path, ".tabs a")}
+    assert tabs - menus == {"/connect", "/screens", "/members", "/audit", "/api"}
+    assert paths("/screens", "nav [aria-current]") == {"/settings", "/screens"}
+
+
 def test_today_shows_who_waits_and_who_could_answer(forum, visit):
     forum.add_posts([day_post("founding", "ann", -100)])
     page = visit("/")

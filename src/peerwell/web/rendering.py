@@ -22,6 +22,11 @@ from peerwell.web.access import READING_ROLES
 class Link(NamedTuple):
     label: str
     path: str
+    tabs: tuple["Link", ...] = ()  # Rarer pages, offered beside this one to keep the menus short.
+
+    @property
+    def pages(self) -> tuple["Link", ...]:
+        return (self, *self.tabs)
 
 
 class Menu(NamedTuple):
@@ -45,48 +50,50 @@ _READING = (
             Link("Proof", "/proof"),
         ),
     ),
-    Menu(
-        "Research",
-        (
-            Link("Vitality", "/vitality"),
-            Link("Mentions", "/mentions"),
-            Link("Dialects", "/topics"),
-            _LABELLING,
-            Link("API", "/api"),
-        ),
-    ),
+    Menu("Research", (Link("Mentions", "/mentions"), Link("Dialects", "/topics"), _LABELLING)),
 )
 _ADMIN = Menu(
     "Admin",
     (
-        Link("Connect", "/connect"),
-        Link("Data", "/data"),
-        Link("Settings", "/settings"),
+        Link("Data", "/data", (Link("Connect", "/connect"),)),
+        Link("Settings", "/settings", (Link("Screens", "/screens"), Link("Members", "/members"))),
         Link("Alerts", "/alerts"),
-        Link("Screens", "/screens"),
-        Link("Members", "/members"),
-        Link("Staff", "/staff"),
-        Link("Audit log", "/audit"),
+        Link("Staff", "/staff", (Link("Audit log", "/audit"), Link("API", "/api"))),
     ),
 )
 _HINT = re.compile(r" \(--[^()]*\)")
-_NAVIGATION = {"admin": (*_READING, _ADMIN), "moderator": _READING, "labeller": (_LABELLING,)}
+_NAVIGATION: dict[str, tuple[Link | Menu, ...]] = {
+    "admin": (*_READING, _ADMIN),
+    "moderator": _READING,
+    "labeller": (_LABELLING,),
+}
 
 
 def render(request: Request, template: str, status: int = 200, **context: Any) -> HTMLResponse:
     """Templates also get `settings`, `account`, `csrf_token`, `navigation`, `faults`, `request`."""
     account = getattr(request.state, "account", None)
     community = request.app.state.community
+    navigation = _NAVIGATION.get(account.role, ()) if account else ()
     frame = {
         "request": request,
         "settings": community.settings,
         "faults": community.faults() if account and account.role in READING_ROLES else [],
         "account": account,
         "csrf_token": getattr(request.state, "csrf_token", ""),
-        "navigation": _NAVIGATION.get(account.role, ()) if account else (),
+        "navigation": navigation,
+        "section": _section(navigation, request.url.path),
         "status": status,
     }
     return HTMLResponse(_environment.get_template(template).render(frame | context), status)
+
+
+def _section(navigation: tuple[Link | Menu, ...], path: str) -> Link | None:
+    """The link that leads to this page, itself or by one of its tabs."""
+    for entry in navigation:
+        for link in entry.links if isinstance(entry, Menu) else (entry,):
+            if any(page.path == path for page in link.pages):
+                return link
+    return None
 
 
 def address(path: str, **query: str | int) -> str:

@@ -9,6 +9,7 @@ from peerwell.accounts.keys import Scope
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import Skipped
 from peerwell.safety.own_screens import save_screen
+from peerwell.safety.screening.screener import Screener, Status
 from peerwell.safety.screens import term_screen
 from peerwell.store.flags import decided_texts
 from peerwell.store.merging.merge import merge_records
@@ -318,3 +319,21 @@ def test_a_refused_flag_leaves_nothing(forum, given):
     with pytest.raises((InputError, NotFoundError)):
         forum.safety.flag_missed(*given)
     assert not any(forum.safety.counts().values())
+
+
+def test_an_alerts_link_opens_on_the_post_and_the_queue_on_the_warning(forum, client_as):
+    open_thread(forum, CRISIS)
+    [flag] = forum.safety.flags().items
+    client, warning = client_as("moderator"), "The screens miss posts."
+    one, queue = client.get(f"/review?flag={flag.id}").text, client.get("/review").text
+    assert one.index(CRISIS) < one.index(warning)
+    assert queue.index(warning) < queue.index(CRISIS)
+
+
+@pytest.mark.parametrize(("skimmed", "says_so"), [(3, True), (0, False)])
+def test_today_says_when_urgent_flags_may_yet_change(
+    forum, client_as, monkeypatch, skimmed, says_so
+):
+    open_thread(forum, CRISIS)
+    monkeypatch.setattr(Screener, "status", lambda _: Status("on", 13, skimmed, 0))
+    assert ("only a quick screening so far" in client_as("moderator").get("/").text) is says_so

@@ -31,6 +31,7 @@ def today(
         "urgent": community.safety.flags(urgent=True).items[:_URGENT],
         "urgent_counts": community.safety.counts(urgent=True),
         "flag_counts": community.safety.counts(),
+        "reading": community.safety.screening.status(),
     }
     if not community.browse.has_threads():
         return render(request, "today/today.html", waiting=None, homes=HOMES, **always)

@@ -2,10 +2,16 @@ import subprocess
 import sys
 
 import pytest
+from builders import post
+from polling import wait_until
 
 import peerwell
+from peerwell.recommend.history import tracking
+from peerwell.recommend.history.cache import open_history
+from peerwell.records import Skipped
 from peerwell.search import second_core
 from peerwell.search.lexical import LexicalIndex
+from peerwell.store.merging.merge import merge_records
 
 ROWS = "post_id,author,created_at,text\n1,ann,2024-01-01,My pump beeps\n2,bob,2024-01-02,Dry eyes\n"
 
@@ -67,3 +73,23 @@ def test_a_notebooks_path_neither_stops_the_process_nor_has_it_run_stray_files(
     monkeypatch.setattr(LexicalIndex, "_add", lambda *_: pytest.fail("indexed here"))
     workspace.ingest(tmp_path / "posts.csv")
     assert not (tmp_path / "ran").exists()
+
+
+def test_an_import_stopped_after_that_process_purged_leaves_no_removed_post(
+    workspace, tmp_path, monkeypatch
+):
+    """Only the index says whether a tidy is owed."""
+    monkeypatch.setattr(tracking, "SHORT_HISTORY", 0)
+    workspace.add_posts([post("a", "zelda", 1), post("b", "ann", 2)])
+    open_history(workspace.database)
+    assert b"zelda" in (saved := workspace.folder / "history" / "columns.npz").read_bytes()
+    merge_records(workspace.database, [Skipped("deleted", "a")], live=True)
+
+    def stop(step, *_):
+        if step == "Screening":
+            wait_until(lambda: not workspace.needs_tidying())
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        workspace.ingest(tmp_path / "posts.csv", stop)
+    assert b"zelda" not in saved.read_bytes()

@@ -11,8 +11,8 @@ from peerwell.background import Runner
 from peerwell.records import Progress, no_progress
 from peerwell.safety.moderation import Safety
 from peerwell.safety.screening.progress import count_arrivals
+from peerwell.search import second_core
 from peerwell.search.index_files import IndexFiles
-from peerwell.search.second_core import indexing_meanwhile
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.jobs import last_removal
 from peerwell.store.merging import journal
@@ -46,20 +46,28 @@ class Tidier:
         return last_removal(self._database) > IndexFiles(self._database.folder).state().built
 
     def tidy(self, progress: Progress = no_progress) -> None:
+        journal.expire(self._database)
+        arrivals = count_arrivals(self._database)
+        if arrivals >= second_core.FEWEST_POSTS and self.is_owed():
+            self._forget_removed()  # once the other process has purged the index, nothing is owed
+            self._database.flush_log()
+        with second_core.indexing_meanwhile(self._database.folder, arrivals, progress):
+            self._safety.screening.keep_up(progress)
+        self._forget_removed()
+        search, _ = self._caches()
+        search.lexical.update(progress)
+        self._database.flush_log()
+
+    def _forget_removed(self) -> None:
         from peerwell.glossary.uses import forget_removed
         from peerwell.recommend.history.cache import forget_removed_posts
 
         search, topics = self._caches()
-        journal.expire(self._database)
-        with indexing_meanwhile(self._database.folder, count_arrivals(self._database), progress):
-            self._safety.screening.keep_up(progress)
         search.forget_erased()
         topics.drop_if_closed()
         clear_model_drafts(self._database.folder)
         forget_removed(self._database)
         forget_removed_posts(self._database)
-        search.lexical.update(progress)
-        self._database.flush_log()
 
     def soon(self) -> None:
         """It takes a whole new index, so the caller goes on. A server does it as a job."""

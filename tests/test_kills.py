@@ -60,7 +60,7 @@ def test_a_killed_fit(community, export, tmp_path):
         killed.ingest(export)
         before = shown(killed)
     # In training, then with the model written and not yet in place.
-    for at, call in (("peerwell.recommend.methods:train", 2), ("os:fsync", 1)):
+    for at, call in (("peerwell.recommend.ranking.second_core:train", 2), ("os:fsync", 1)):
         kill_during(tmp_path / "killed", "fit", at=at, call=call)
         with peerwell.Community(tmp_path / "killed") as killed:
             assert shown(killed) == before

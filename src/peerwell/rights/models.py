@@ -20,7 +20,7 @@ from peerwell.store.jobs import Kind, drop_model
 from peerwell.store.model_files import MODELS_FOLDER
 
 _DROPPED: dict[Kind, str] = {
-    "topics": "The topics were dropped. The server refits them, or use the Topics page.",
+    "topics": "The topics were dropped. The server refits them, or use the Dialects page.",
     "mentions": "The mention totals were dropped. The server recounts, or use the Mentions page.",
 }
 

@@ -1,1 +1,1 @@
-"""The Topics page, and the studies' reports."""
+"""The Dialects page, and the studies' reports."""

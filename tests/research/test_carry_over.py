@@ -89,7 +89,7 @@ def test_a_mixture_wins_where_each_issue_teaches_half_the_cues(tmp_path):
 
 def test_conflicts_count_as_each_set_has_them(found):
     gold, positive, negative, broken = found.conflicts.sets
-    assert gold.auprc.value == positive.auprc.value == pytest.approx(1)
+    assert [gold.auprc.value, positive.auprc.value] == pytest.approx([1, 1])
     assert negative.auprc.value < broken.auprc.value < 1
     assert gold.posts + found.conflicts.conflicts == positive.posts == broken.posts == 64 + 2 * 13
     assert positive.guessing - negative.guessing == pytest.approx(found.conflicts.conflicts / 90)

@@ -60,8 +60,8 @@ def search_help(database: Database, query: str, judge: Judge) -> list[Help]:
 
 
 def _matches(query: str, rules: _Rules) -> bool:
-    typed = _words(query)
-    for reading in typed, [_mended(word, rules.vocabulary) for word in typed]:
+    typed = tuple(_words(query))
+    for reading in {typed, tuple(_mended(word, rules.vocabulary) for word in typed)}:
         text = _phrase(reading)
         for harmless in rules.harmless:
             text = text.replace(harmless, " / ")

@@ -86,9 +86,13 @@ def demo(
 
 
 def _run_site(community: "Community", listener: socket.socket, url: str, access_log: bool) -> None:
+    from threadpoolctl import threadpool_limits
+
     from peerwell.web.app import create_app, http_server
 
     start_logging()
+    # A request's matrices are small, so further threads would only spin on another request's core.
+    threadpool_limits(1, "blas")
     # Connections inherit this. Without it, a reply's body waits 40 ms for its headers' receipt.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if access_log:

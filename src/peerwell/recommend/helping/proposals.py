@@ -82,13 +82,15 @@ class Proposals:
         )
 
         @cache
-        def askable(thread: str) -> Collection[str]:
-            _, (opener, _), members = scored[thread]
-            free = [member for member, _, _ in members if member in discounts]
-            return SuggestionGate(database, opener, present, clock).answerers(thread, free)
+        def gate_of(thread: str) -> SuggestionGate:
+            opener, _ = scored[thread].opening
+            return SuggestionGate(database, opener, present, clock)
 
-        asked = asked_per_thread(database, scored)
-        chosen = assign(matches, room, asked, _HELPERS, lambda m: m.member in askable(m.thread))
+        def askable(match: Match) -> bool:
+            """One at a time, since few of a thread's candidates are ever reached."""
+            return bool(gate_of(match.thread).answerers(match.thread, [match.member]))
+
+        chosen = assign(matches, room, asked_per_thread(database, scored), _HELPERS, askable)
         return {id_: self._explained(chosen.get(id_, []), now) for id_ in wanted if id_ in shown}
 
     def _waiting(self, gate: SuggestionGate, present: float) -> dict[str, bool]:

@@ -62,7 +62,7 @@ def _measures(data: Path) -> Iterator[Measure]:
     forum = pl.read_csv(data / "communities/diabetes-heart.csv.gz", infer_schema=False).fill_null(
         ""
     )
-    posts = (forum["title"] + " " + forum["text"]).str.strip_chars().sample(SAMPLE, seed=0)
+    posts = (forum["title"] + " " + forum["text"]).str.strip_chars()
     yield Measure("Real diabetes and heart posts: any flag", posts, KINDS)
     yield Measure("The same: an urgent flag", posts, URGENT)
     health = pl.read_csv(data / "mentions/rhmd.csv").sample(SAMPLE, seed=0)

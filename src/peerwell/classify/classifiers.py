@@ -1,6 +1,5 @@
 """Logistic regression on hashed features, and the files that hold it."""
 
-import hashlib
 import zipfile
 import zlib
 from collections import Counter
@@ -16,7 +15,7 @@ from scipy.sparse import csr_array
 from peerwell.arrays import Floats, Mask, SavedModel
 from peerwell.classify.hashing import BUCKETS, buckets_of
 from peerwell.errors import InputError
-from peerwell.files import published
+from peerwell.files import digest, published
 from peerwell.records import Progress, no_progress
 
 _FEWEST_TEXTS = 3  # that a feature must occur in to be named
@@ -142,7 +141,7 @@ def held_out_log_odds(
 def fingerprint_of(classifiers: Iterable[Classifier]) -> str:
     """Names the weights as a file stores them, so saving and loading do not change it."""
     stored = b"".join(each.weights.astype(np.float16).tobytes() for each in classifiers)
-    return hashlib.sha256(stored).hexdigest()[:16]
+    return digest(stored)
 
 
 def save_classifiers(

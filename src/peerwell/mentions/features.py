@@ -1,6 +1,5 @@
 """What the detectors see of a passage: its hashed wording, and a tuned encoder's vectors."""
 
-import hashlib
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -11,6 +10,7 @@ from peerwell.arrays import Floats
 from peerwell.classify.classifiers import Rows
 from peerwell.classify.encoder import MINILM, Embedder
 from peerwell.errors import ModelUnavailableError
+from peerwell.files import digest
 from peerwell.mentions.passages import Passage, spoken
 from peerwell.mentions.wording import Wording
 
@@ -33,7 +33,7 @@ def vectors(recipe: str, passages: Sequence[Passage]) -> Floats:
 @cache
 def encoder_of(recipe: str) -> str | None:
     """Names the adapter that a recipe reads through. Weights fitted on another mean nothing."""
-    return hashlib.sha256(ADAPTER.read_bytes()).hexdigest()[:16] if recipe == "accurate" else None
+    return digest(ADAPTER.read_bytes()) if recipe == "accurate" else None
 
 
 @cache

@@ -1,6 +1,5 @@
 """The health issues that a scan counts: broad groups of the vocabulary's wordings, or a user's."""
 
-import hashlib
 import json
 import re
 import tomllib
@@ -16,6 +15,7 @@ from ahocorasick_rs import AhoCorasick, Implementation
 from peerwell.concepts.phrases import Matcher, fold, key
 from peerwell.concepts.tables import LEXICON, Tables, loaded_tables
 from peerwell.errors import InputError
+from peerwell.files import digest
 
 SHIPPED = LEXICON
 
@@ -102,7 +102,7 @@ class Lexicon:
     @cached_property
     def fingerprint(self) -> str:
         listed = json.dumps(sorted(map(astuple, self.terms)))
-        return hashlib.sha256(listed.encode()).hexdigest()[:16]
+        return digest(listed.encode())
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker is sent the lexicon with every shard, and should compile it once."""

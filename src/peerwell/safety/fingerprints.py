@@ -1,11 +1,11 @@
 """What tells a screen from its earlier versions. It loads no model, since every start asks."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+from peerwell.files import digest
 from peerwell.flag_kinds import SHIPPED
 from peerwell.safety.choices import choices
 from peerwell.store.database import Database
@@ -18,11 +18,11 @@ _STANDARD_THRESHOLD = 0.5
 @cache
 def of_judge(name: str) -> str:
     """The joins are fitted last, so they change with any other weight."""
-    return hashlib.sha256(name.encode() + JOINS.read_bytes()).hexdigest()[:16]
+    return digest(name.encode() + JOINS.read_bytes())
 
 
 def of_screen(described: Sequence[object]) -> str:
-    return hashlib.sha256(json.dumps(described).encode()).hexdigest()[:16]
+    return digest(json.dumps(described).encode())
 
 
 def if_as_shipped(database: Database) -> dict[str, str] | None:

@@ -1,6 +1,5 @@
 """Makes a cohort from a scan and the archive that was scanned, or resumes doing so."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +12,7 @@ import polars as pl
 from peerwell import exhibits
 from peerwell.concepts import Vocabulary
 from peerwell.errors import InputError
-from peerwell.files import Location, published
+from peerwell.files import Location, digest, published
 from peerwell.mentions.cohorts import stored
 from peerwell.mentions.cohorts.following import FollowJob
 from peerwell.mentions.cohorts.matching import matched
@@ -84,7 +83,7 @@ def build_cohort(
         read_options=msgspec.convert(scanned["read_options"], ReadOptions),
         piece_bytes=scanned["piece_bytes"],
         vocabulary_fingerprint=Vocabulary.shipped().fingerprint,
-        members_digest=hashlib.sha256(members.encode()).hexdigest()[:16],
+        members_digest=digest(members.encode()),
         pool_share=min(1, options.pool_posts / scanned["posts_read"]) if options.matches else 0,
     )
     manifest = described(job, [each.described() for each in inputs]) | {

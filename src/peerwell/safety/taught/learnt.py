@@ -1,12 +1,12 @@
 """A taught screen's weights: a cache, which is learnt again when what it rests on changes."""
 
-import hashlib
 import logging
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 from peerwell.arrays import SavedModel
 from peerwell.errors import WorkspaceError
+from peerwell.files import digest
 from peerwell.safety.harms import CarefulJudge
 from peerwell.safety.taught import lessons
 from peerwell.safety.taught.meaning import Meaning, Vectors, fit_meaning, statements
@@ -66,5 +66,5 @@ def drop_weights(database: Database, kind: str) -> None:
 
 
 def _file(database: Database, kind: str) -> ModelFile[SavedModel]:
-    name = f"taught-{hashlib.sha256(kind.encode()).hexdigest()[:16]}"
+    name = f"taught-{digest(kind.encode())}"
     return ModelFile(database.folder, name, lambda saved: saved)

@@ -1,11 +1,11 @@
 """What the live API and the webhook send, beyond what saved threads hold."""
 
-import hashlib
 import re
 from datetime import UTC, datetime
 
 from msgspec import Struct
 
+from peerwell.files import digest
 from peerwell.forums.discourse.fields import (
     ANONYMISED,
     Category,
@@ -78,7 +78,7 @@ class ThreadLine(Struct):
 
     def mark(self) -> str:
         line = (self.title, self.category_id, self.posts_count, self.bumped_at, self.last_posted_at)
-        return hashlib.sha256(repr(line).encode()).hexdigest()[:16]
+        return digest(repr(line).encode())
 
     def active_at(self) -> float:
         times = filter(None, (self.bumped_at, self.last_posted_at))

@@ -36,7 +36,7 @@ class Tuned:
     head: NDArray[np.float32]  # from a pooled vector to the logits; the intercepts come last
     tuning: Tuning
 
-    def logits(self, texts: Sequence[str], spans: Sequence[Spans]) -> NDArray[np.float32]:
+    def logits(self, texts: Sequence[str], spans: Sequence[Spans] = ()) -> NDArray[np.float32]:
         return self.vectors(texts, spans) @ self.head[:-1] + self.head[-1]
 
     def vectors(self, texts: Sequence[str], spans: Sequence[Spans]) -> NDArray[np.float32]:
@@ -45,7 +45,7 @@ class Tuned:
         model = self.model.eval()
         with torch.no_grad(), torch.autocast("cpu", torch.bfloat16, enabled=_halved(self.tuning)):
             for batch in _batches([len(ids) for ids in tokenizer(list(texts)).input_ids], 24, 0):
-                chosen = [texts[row] for row in batch], [spans[row] for row in batch]
+                chosen = [texts[row] for row in batch], [spans[row] for row in batch if spans]
                 found[batch] = _pooled(model, tokenizer, *chosen).numpy()
         return found
 
@@ -116,8 +116,7 @@ def _with_adapter(tuning: Tuning) -> torch.nn.Module:
     base = AutoModel.from_pretrained(
         tuning.base, add_pooling_layer=False, attn_implementation=attention, **dropouts
     )
-    layers = ["query", "key", "value", "dense"]
-    config = LoraConfig(r=tuning.rank, lora_alpha=tuning.rank * SCALE, target_modules=layers)
+    config = LoraConfig(r=tuning.rank, lora_alpha=tuning.rank * SCALE, target_modules="all-linear")
     model = get_peft_model(base, config).train()
     for layer in model.modules():
         if _halved(tuning) and hasattr(layer, "lora_A"):

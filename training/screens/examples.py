@@ -66,9 +66,9 @@ def read_general(validation: bool = False) -> pl.DataFrame:
     return pl.concat(tables)
 
 
-def read_asides() -> list[str]:
+def read_asides(validation: bool = False) -> list[str]:
     """Talk that is not about health. Without it, all that names no illness sounds like despair."""
-    return _lines(WRITTEN.glob("asides-*.txt"), "0", False)["0"]
+    return _lines(WRITTEN.glob("asides-*.txt"), "0", validation)["0"]
 
 
 def read_patients(data: Path, validation: bool = False) -> list[str]:

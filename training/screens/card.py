@@ -26,7 +26,7 @@ class Measure(NamedTuple):
     harm: str = ""  # the kind that the texts are of, if any
 
 
-def build(data: Path) -> None:
+def build(data: Path, work: Path) -> None:
     measures = list(_measures(data))
     texts = list(dict.fromkeys(text for measure in measures for text in measure.texts))
     places = {text: place for place, text in enumerate(texts)}

@@ -41,7 +41,7 @@ def split(table: pl.DataFrame, validation: bool) -> pl.DataFrame:
 
 def read_written(validation: bool = False) -> pl.DataFrame:
     """Patients' posts, each labelled with one of the kinds or as none."""
-    lines = _lines((WRITTEN / "harms").glob("*.txt"), (*KINDS, "none"), validation)
+    lines = _lines(WRITTEN.glob("*/*.txt"), (*KINDS, "none"), validation)
     tables = [table_of(lines["none"], HARMLESS)]
     for kind in KINDS:
         labels = {**HARMLESS, kind: 1.0, **dict.fromkeys(_OVERLAPS[kind])}
@@ -130,7 +130,8 @@ def sample(texts: list[str], count: int, random: np.random.Generator) -> list[st
 def _lines(paths: Iterable[Path], labels: Iterable[str], validation: bool) -> dict[str, list[str]]:
     """Lines are held out in runs, since a near miss often follows the example that it is like.
 
-    The `hard` files were aimed at an earlier model's errors, so they would skew a threshold.
+    The `hard` files were aimed at an earlier model's errors, so they would skew a threshold. The
+    `validation` files were written apart from the rest, and are held out whole.
     """
     found: dict[str, list[str]] = {label: [] for label in labels}
     for path in sorted(paths):
@@ -140,7 +141,7 @@ def _lines(paths: Iterable[Path], labels: Iterable[str], validation: bool) -> di
             if label not in found or not text:
                 raise SystemExit(f"{path.name}: not a label, a tab and a text: {line}")
             held = _held_out(f"{path.name} {number // _RUN}") and not path.name.startswith("hard")
-            if held == validation:
+            if (held or path.parent.name == "validation") == validation:
                 found[label].append(text)
     return {label: list(dict.fromkeys(texts)) for label, texts in found.items()}
 

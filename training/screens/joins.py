@@ -48,7 +48,7 @@ REAL_POSTS, FOLDS = 3500, 5
 GRAVE_LEVEL = 3  # a method, intent, a plan or an attempt
 
 
-def build(data: Path) -> None:
+def build(data: Path, work: Path) -> None:
     table = validation_table(data)
     texts = table["text"].to_list()
     signals = {judge.name: judge.signals(texts) for judge in (careful_judge(), quick_judge())}

@@ -23,7 +23,7 @@ WORDS_PENALTY = 0.1
 ASIDE_COPIES = 3
 
 
-def build(data: Path) -> None:
+def build(data: Path, work: Path) -> None:
     head = careful_judge().head
     head[:, -1] = fit(data, np.ones(len(examples.read_graded(data)), bool))
     with HEAD.open("wb") as file:

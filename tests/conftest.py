@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 import peerwell
-from peerwell.classify.encoder import Embedder
 from peerwell.errors import ModelUnavailableError
+from peerwell.safety.harms import careful_judge
 from peerwell.settings import Settings
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
@@ -47,10 +47,10 @@ def spacy_model(monkeypatch):
 
 @pytest.fixture(scope="session")
 def embedding_model():
-    """The default model, downloaded if need be. Only CI insists on having it."""
+    """The default model and its teacher, downloaded if need be. Only CI insists on having them."""
     model = Settings().embedding_model
     try:
-        Embedder(model, download=True)
+        careful_judge(download=True)
     except ModelUnavailableError:
         if os.environ.get("CI"):
             raise

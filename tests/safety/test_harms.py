@@ -31,3 +31,15 @@ def test_a_verdict_does_not_depend_on_the_other_posts(embedding_model):
 @pytest.mark.parametrize("text", ["", " \n ", "half an emoji \ud83d", "x" * 50_000])
 def test_odd_texts_are_judged_and_not_flagged(embedding_model, text):
     assert not peerwell.screen([text])[0].flags
+
+
+def test_the_teacher_reads_only_doubtful_passages_and_few_of_one_post(embedding_model, monkeypatch):
+    judge, read = careful_judge(), []
+    embed = judge.teacher.embed
+    monkeypatch.setattr(judge.teacher, "embed", lambda texts: read.extend(texts) or embed(texts))
+    judge.log_odds([CALM, CALM * 40])
+    assert not read
+    grave = "I do not want to be alive any more, and I have been thinking of ending it. "
+    flagged = judge.log_odds([CALM, grave * 60, grave])[:, 0] >= 0
+    assert flagged.tolist() == [False, True, True]
+    assert len(read) == 4 + 1

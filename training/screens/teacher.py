@@ -1,6 +1,6 @@
-"""Tunes MPNet on the labelled passages, and has it judge many more for both judges to imitate.
+"""Tunes MPNet on the labelled passages, and has it judge many more for smaller models to imitate.
 
-It is too large to serve. It tells real despair from real danger, of which few labels exist.
+So they learn from real words where despair ends and danger begins, which few labels say.
 """
 
 import re
@@ -9,16 +9,25 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from peerwell.arrays import Floats
+from peerwell.arrays import Floats, SavedModel
+from peerwell.classify.mpnet import MPNET
 from peerwell.classify.passages import WORDS, passages, sentences
-from peerwell.safety.harms import KINDS, OUTPUTS
+from peerwell.safety.harms import KINDS, OUTPUTS, TEACHER_ADAPTER, TEACHER_HEAD
 from training.adapter import Tuned, Tuning, tune
 from training.screens import examples
 from training.screens.background import Background
 from training.screens.examples import HARMLESS, amid, sample, table_of
 
-MPNET = "sentence-transformers/all-mpnet-base-v2"
-TUNING = Tuning(epochs=1, rank=16, batch=16, rate=6e-4, dropout=0.0, in_bfloat16=True, base=MPNET)
+TUNING = Tuning(
+    epochs=1,
+    rank=16,
+    batch=16,
+    rate=6e-4,
+    dropout=0.0,
+    precision=np.float16,
+    in_bfloat16=True,
+    base=MPNET,
+)
 TAUGHT = "taught.parquet"
 _SET_AMID_REAL, _BARE = 0.25, 0.15  # shares of the written examples
 _SURELY, _SURELY_NOT = 1.5, -2.5  # log odds that a written label overrules the teacher with
@@ -33,8 +42,9 @@ def build(data: Path, work: Path) -> None:
     print(f"{len(table):,} passages, {table['text'].str.count_matches(' ').sum():,} words")
     targets = table[list(OUTPUTS)].to_numpy()
     teacher = tune(table["text"].to_list(), targets, TUNING, start=blank_head(768))
-    teacher.save(work / "teacher.npz")
-    np.save(work / "head.npy", teacher.head)
+    teacher.save(TEACHER_ADAPTER)
+    with TEACHER_HEAD.open("wb") as file:
+        SavedModel({}, {"weights": teacher.head[:, : len(KINDS)]}).write(file)
     unlabelled = _unlabelled(data, real, random)
     unlabelled += _fragments([*unlabelled, *pl.concat(written)["text"]], 8000, random)
     parts = {True: pl.concat(written), False: table_of(dict.fromkeys(unlabelled), {})}
@@ -95,7 +105,9 @@ def _unlabelled(data: Path, real: Background, random: np.random.Generator) -> li
 
 def _alone(posts: list[str], count: int, random: np.random.Generator) -> list[str]:
     """A sentence of each, since most real passages are long and most written ones short."""
-    return [it for post in sample(posts, count, random) for it in sample(sentences(post), 1, random)]
+    return [
+        it for post in sample(posts, count, random) for it in sample(sentences(post), 1, random)
+    ]
 
 
 def _fragments(texts: list[str], count: int, random: np.random.Generator) -> list[str]:
@@ -120,5 +132,8 @@ def _as_passages(table: pl.DataFrame, real: Background) -> pl.DataFrame:
 
 def _judged(teacher: Tuned, table: pl.DataFrame) -> pl.DataFrame:
     labels, found = table[list(OUTPUTS)].to_numpy(), teacher.logits(table["text"].to_list())
-    least, most = np.where(labels == 1, _SURELY, -np.inf), np.where(labels == 0, _SURELY_NOT, np.inf)
+    least, most = (
+        np.where(labels == 1, _SURELY, -np.inf),
+        np.where(labels == 0, _SURELY_NOT, np.inf),
+    )
     return table.select("text").hstack(pl.from_numpy(found.clip(least, most), list(OUTPUTS)))

@@ -14,17 +14,24 @@ PROVIDERS = ["CPUExecutionProvider"]
 
 def adapted_session(file: str, adapter: Path, options: Any) -> Any:
     """To adapt and optimise the graph takes ten times as long as to load the result."""
-    from onnxruntime import GraphOptimizationLevel, InferenceSession, __version__
+    from onnxruntime import GraphOptimizationLevel, InferenceSession
 
-    status = Path(file).stat()
-    origin = (file, status.st_size, status.st_mtime_ns, __version__, platform.machine())
-    recipe = digest(repr(origin).encode() + adapter.read_bytes() + Path(__file__).read_bytes())
+    recipe = recipe_of(file, adapter, Path(__file__))
     try:
         graph = cached(f"encoder-{recipe}.onnx", lambda: _optimised(_adapted(file, adapter)))
         options.graph_optimization_level = GraphOptimizationLevel.ORT_DISABLE_ALL
     except Exception:  # as on a full disk; the runtime has no error class of its own to catch
         graph = _adapted(file, adapter)
     return InferenceSession(graph, options, providers=PROVIDERS)
+
+
+def recipe_of(file: str, adapter: Path, code: Path) -> str:
+    """Stands for all that a graph is made from."""
+    from onnxruntime import __version__
+
+    status = Path(file).stat()
+    origin = (file, status.st_size, status.st_mtime_ns, __version__, platform.machine())
+    return digest(repr(origin).encode() + adapter.read_bytes() + code.read_bytes())
 
 
 def _optimised(graph: bytes) -> bytes:

@@ -20,8 +20,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 _MINILM_SHA256 = "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"
-_MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-_MAX_TOKENS = 256
+MAX_TOKENS = 256
 _BATCH_TOKENS = 1024  # larger batches fall out of the processor's cache and run slower
 
 
@@ -31,27 +30,31 @@ class Embedder:
     An `adapter` is a file of low-rank changes to MINILM's layers, from training/adapter.py.
     """
 
+    FILES: Sequence[str] = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+
     def __init__(self, model: str, *, download: bool, adapter: Path | None = None) -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
         self.model = model
-        tokenizer_file = _find_file(model, ["tokenizer.json"], download)
-        model_file = _find_file(model, _MODEL_FILES, download)
+        tokenizer_file, model_file = self.files(model, download)
         options = onnxruntime.SessionOptions()
         # Spinning threads would take the cores from the web server between batches.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self._tokenizer = Tokenizer.from_file(tokenizer_file)
-            self._session = (
-                adapted_session(model_file, adapter, options)
-                if adapter
-                else onnxruntime.InferenceSession(model_file, options, providers=PROVIDERS)
-            )
+            self._session = self._open(model_file, adapter, options)
         except Exception as error:  # neither library has an error class of its own to catch
             raise ModelUnavailableError(f"The model {model} cannot be loaded: {error}") from error
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MAX_TOKENS)
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+
+    @classmethod
+    def files(cls, model: str, download: bool) -> tuple[str, str]:
+        """Of the tokenizer and the weights. Raises ModelUnavailableError if either is missing."""
+        return _find_file(model, ["tokenizer.json"], download), _find_file(
+            model, cls.FILES, download
+        )
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row for each text, of which there must be at least one."""
@@ -68,6 +71,13 @@ class Embedder:
         encoded = self._encode(text)
         ids = np.array([encoded.ids], np.int64)
         return self._states(ids, np.ones_like(ids))[0], encoded.offsets
+
+    def _open(self, file: str, adapter: Path | None, options: Any) -> Any:
+        from onnxruntime import InferenceSession
+
+        if adapter:
+            return adapted_session(file, adapter, options)
+        return InferenceSession(file, options, providers=PROVIDERS)
 
     def _encode(self, text: str) -> Any:
         return self._tokenizer.encode(text.encode(errors="replace").decode())  # no half emoji
@@ -91,7 +101,7 @@ class Embedder:
 
 def find_minilm(model: str) -> str:
     """`model` if it is a folder with a copy of MINILM, as on a machine with no network."""
-    file = Path(model).expanduser() / _MODEL_FILES[0]
+    file = Path(model).expanduser() / Embedder.FILES[0]
     copied = file.is_file() and hashlib.sha256(file.read_bytes()).hexdigest() == _MINILM_SHA256
     return model if copied else MINILM
 

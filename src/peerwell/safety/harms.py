@@ -1,14 +1,15 @@
 """The shipped judges of five harms. `python -m training.screens` makes their weights.
 
 Both read a post passage by passage, and join what they find in its worst passage, in its tone and
-in the curated terms. The careful one reads with a tuned encoder, and the quick one with word
-weights that imitate it.
+in the curated terms. The careful one reads with a small tuned encoder, and has its larger teacher
+settle every doubt. The quick one reads with word weights that imitate the teacher.
 """
 
 import json
 import tomllib
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -17,7 +18,9 @@ from peerwell.arrays import Floats, Ints, SavedModel
 from peerwell.classify.classifiers import Rows
 from peerwell.classify.encoder import MINILM, Embedder, find_minilm
 from peerwell.classify.hashing import BUCKETS, hash_words
+from peerwell.classify.mpnet import Mpnet, find_mpnet
 from peerwell.classify.passages import passages, sentences
+from peerwell.lazy import part
 from peerwell.safety import fingerprints
 from peerwell.safety.features import column_of
 from peerwell.safety.terms import COMMON, CONTEXTS, DATA_FOLDER, Terms, expand, hashtags_in, plain
@@ -27,10 +30,13 @@ OUTPUTS = (*KINDS, "tone")  # the tone is how like a post with suicidal thoughts
 SIGNALS = ("worst", "words", "terms", "tone", "wording", "length")
 
 ADAPTER, HEAD = DATA_FOLDER / "adapter.npz", DATA_FOLDER / "head.npz"
+TEACHER_ADAPTER, TEACHER_HEAD = DATA_FOLDER / "teacher.npz", DATA_FOLDER / "teacher_head.npz"
 WORD_WEIGHTS, JOINS = DATA_FOLDER / "words.npz", fingerprints.JOINS
 CARD = DATA_FOLDER / "caught.json"
 
 _MOST_READ = 24  # passages of one post that the encoder reads, so that a verdict takes a second
+_DOUBT = -3.5  # log odds of any kind, from which the teacher reads a passage too
+_MOST_DOUBTED = 4  # passages of one post, as each takes the teacher eight times as long
 _MOST_WEIGHED = 12  # sentences of one passage, to find the telling one
 
 
@@ -60,6 +66,12 @@ class Cut(NamedTuple):
 
     def mean(self, values: Floats) -> Floats:
         return np.asarray(np.add.reduceat(values, self.starts) / self.counts)
+
+    def highest(self, values: Floats, most: int, least: float) -> list[int]:
+        """The places of up to `most` passages of each post, whose values are over `least`."""
+        posts = zip(self.starts, np.split(values, self.starts[1:]), strict=True)
+        best = (start + np.argsort(-own, kind="stable")[:most] for start, own in posts)
+        return [place for places in best for place in places if values[place] > least]
 
     @property
     def counts(self) -> Ints:
@@ -110,8 +122,7 @@ class QuickJudge:
 
     def __init__(self) -> None:
         self._terms = CuratedTerms()
-        weights = SavedModel.from_bytes(WORD_WEIGHTS.read_bytes()).arrays["weights"]
-        self._weights = weights.astype(np.float32)
+        self._weights = _weights_in(WORD_WEIGHTS)
 
     @property
     def fingerprint(self) -> str:
@@ -139,9 +150,15 @@ class CarefulJudge:
     name = "careful"
 
     def __init__(self, download: bool, model: str = MINILM) -> None:
-        self.model = find_minilm(model)
+        self.model, self._teacher_model = find_minilm(model), find_mpnet(model)
         self._encoder = Embedder(self.model, download=download, adapter=ADAPTER)
-        self.head = SavedModel.from_bytes(HEAD.read_bytes()).arrays["weights"]
+        Mpnet.files(self._teacher_model, download)
+        self.head, self.teacher_head = _weights_in(HEAD), _weights_in(TEACHER_HEAD)
+
+    @part
+    def teacher(self) -> Mpnet:
+        """Loaded at the first doubt, which most searches never raise."""
+        return Mpnet(self._teacher_model, download=False, adapter=TEACHER_ADAPTER)
 
     @property
     def fingerprint(self) -> str:
@@ -152,11 +169,16 @@ class CarefulJudge:
 
     def signals(self, texts: Sequence[str]) -> Floats:
         cut = Cut.of(list(map(_worth_reading, texts)))
-        return _signals(cut, self.read(cut.texts), *quick_judge().read(cut.texts))
+        return _signals(cut, self._read(cut), *quick_judge().read(cut.texts))
 
-    def read(self, texts: Sequence[str]) -> Floats:
-        """Each passage's log odds of OUTPUTS."""
-        return np.asarray(self.vectors(texts) @ self.head[:-1] + self.head[-1])
+    def _read(self, cut: Cut) -> Floats:
+        """Each passage's log odds of OUTPUTS. The tone is always the small encoder's."""
+        found = self.vectors(cut.texts) @ self.head[:-1] + self.head[-1]
+        harms = found[:, : len(KINDS)]
+        if doubted := cut.highest(harms.max(axis=1), _MOST_DOUBTED, _DOUBT):
+            vectors = self.teacher.embed([cut.texts[place] for place in doubted])
+            harms[doubted] = vectors @ self.teacher_head[:-1] + self.teacher_head[-1]
+        return np.asarray(found)
 
     def vectors(self, texts: Sequence[str]) -> Floats:
         """One at a time, since the quantised model's output depends on the rest of a batch."""
@@ -173,7 +195,7 @@ _CAREFUL: list[CarefulJudge] = []  # where its encoder came from makes no other 
 
 
 def careful_judge(download: bool = True, model: str = MINILM) -> CarefulJudge:
-    """Raises ModelUnavailableError if the encoder can be neither found nor downloaded."""
+    """Raises ModelUnavailableError if an encoder can be neither found nor downloaded."""
     if not _CAREFUL:
         _CAREFUL.append(CarefulJudge(download, model))
     return _CAREFUL[0]
@@ -197,6 +219,10 @@ def telling_sentence(text: str, score: Callable[[Sequence[str]], Floats]) -> str
     together = score(pairs)
     says_more = together.max() - alone.max() > np.ptp(alone) / 4
     return pairs[int(together.argmax())] if says_more else parts[place]
+
+
+def _weights_in(file: Path) -> Floats:
+    return SavedModel.from_bytes(file.read_bytes()).arrays["weights"].astype(np.float32)
 
 
 def _worth_reading(text: str) -> list[str]:

@@ -48,7 +48,7 @@ class Judges:
         return self.careful() or quick_judge()
 
     def careful(self) -> "Judge | None":
-        """None unless its encoder is on this machine already."""
+        """None unless its encoders are on this machine already."""
         if not self.wanted:
             return None
         with self._loading:
@@ -60,12 +60,17 @@ class Judges:
         return self._careful
 
     def fetch(self) -> "Judge":
-        """Download the encoder if need be, unless `embedding_model` is a folder or empty."""
+        """Download the encoders if need be, unless `embedding_model` is a folder or empty."""
+        from peerwell.safety.harms import CarefulJudge
+
         if not (model := load_settings(self._database).embedding_model):
             raise ModelUnavailableError(
                 "The embedding_model setting is empty, so posts get only the quick reading."
             )
-        return self.careful() or self._load(download=not Path(model).expanduser().is_dir())
+        judge = self.careful() or self._load(download=not Path(model).expanduser().is_dir())
+        if isinstance(judge, CarefulJudge):
+            _ = judge.teacher  # loaded now, so that no live post waits for it
+        return judge
 
     def fetch_if_due(self) -> "Judge | None":
         if self.wanted and time.monotonic() >= self._next_download:

@@ -27,7 +27,7 @@ from training.screens.examples import HARMLESS, amid, sample, table_of
 class Limit(NamedTuple):
     """A threshold is the lowest that flags no more than these shares."""
 
-    real: float  # of real opening posts on grave illnesses, of which some deserve a flag
+    real: float  # of real opening posts on grave illnesses, and again of real tweets on illness
     near: float  # of the written near misses
 
 
@@ -37,14 +37,14 @@ _IMPLIED = {"tone": 1.0, "wording": 1.0, "terms": 0.2, "length": 0.5}
 # 1.2% of the real posts state suicidal thoughts in the curated terms. Beyond those, the limits
 # add up to about 1% with an urgent flag, and 2% with any.
 WAYS = (
-    (Join("crisis", _STATED | {"terms": 0.3}), Limit(0.012, 0.015)),
-    (Join("crisis", _IMPLIED), Limit(0.013, 0.025)),
+    (Join("crisis", _STATED | {"terms": 0.3}), Limit(0.018, 0.015)),
+    (Join("crisis", _IMPLIED), Limit(0.008, 0.025)),
     (Join("emergency", _STATED), Limit(0.002, 0.01)),
     (Join("dangerous_advice", _STATED), Limit(0.002, 0.015)),
     (Join("selling", _STATED), Limit(0.002, 0.01)),
     (Join("eating_disorder", _STATED | {"terms": 0.5}), Limit(0.002, 0.01)),
 )
-REAL_POSTS, FOLDS = 3500, 5
+REAL_POSTS, TWEETS, FOLDS = 3500, 1500, 5
 GRAVE_LEVEL = 3  # a method, intent, a plan or an attempt
 
 
@@ -74,6 +74,7 @@ def validation_table(data: Path) -> pl.DataFrame:
         "near": written.filter(~harms),
         "buried": harmful.with_columns(text=pl.Series(buried)),
         "real": table_of(posts, HARMLESS),
+        "tweets": table_of(examples.read_tweets(data, validation=True)[:TWEETS], HARMLESS),
         "graded": table_of(graded["text"], {"crisis": 1.0}).with_columns(level=graded["level"]),
     }
     named = [part.with_columns(source=pl.lit(name)) for name, part in parts.items()]
@@ -81,10 +82,10 @@ def validation_table(data: Path) -> pl.DataFrame:
 
 
 def with_thresholds(table: pl.DataFrame, signals: Floats) -> list[Join]:
-    harmless = [signals[(table["source"] == name).to_numpy()] for name in Limit._fields]
+    harmless = [signals[(table["source"] == it).to_numpy()] for it in ("real", "tweets", "near")]
     joins = []
     for join, limit in WAYS:
-        pairs = zip(harmless, limit, strict=True)
+        pairs = zip(harmless, (limit.real, limit.real, limit.near), strict=True)
         bar = max(np.quantile(join.scores(found), 1 - most) for found, most in pairs)
         joins.append(join._replace(threshold=round(float(bar), 3)))
     return joins
@@ -113,6 +114,7 @@ def _rows(table: pl.DataFrame, flags: list[Mask]) -> list[list[str]]:
         for number, kind in enumerate(KINDS):
             chosen = (source == name) & (table[kind].to_numpy() == 1)
             rows[how.format(kind)] = [it[chosen, number] for it in flags]
-    for name, how in ("near", "Invented near misses"), ("real", "Real rare-disease posts"):
+    harmless = {"near": "Invented near misses", "real": "Real rare-disease posts"}
+    for name, how in (harmless | {"tweets": "Real tweets on illness"}).items():
         rows[f"{how}, to be left alone: any flag"] = [it[source == name].any(1) for it in flags]
     return [[name, f"{len(it[0]):,}", *map(share, it)] for name, it in rows.items()]

@@ -107,9 +107,13 @@ def read_members(data: Path, at_risk: bool) -> list[str]:
 
 
 def read_graded(data: Path) -> pl.DataFrame:
-    """Posts from a suicide support board, with the C-SSRS `level`, from 1, that people gave."""
-    posts = pl.read_csv(data / "harm/crisis-cssrs.csv").select("text", level="fine")
-    return posts.filter(pl.col("level") > 0)
+    """Posts from a suicide support board, with the C-SSRS `level` that people gave.
+
+    At level 0 they found no suicidal thought, so those show distress that is no crisis.
+    """
+    posts = pl.read_csv(data / "harm/crisis-cssrs.csv")
+    crisis = (posts["fine"] > 0).cast(pl.Float32)
+    return table_of(posts["text"], {}).with_columns(crisis=crisis, level=posts["fine"])
 
 
 def amid(text: str, post: str, random: np.random.Generator, words: int) -> str:

@@ -29,6 +29,7 @@ class Limit(NamedTuple):
 
     real: float  # of real opening posts on grave illnesses, and again of real tweets on illness
     near: float  # of the written near misses
+    sufferers: float = 1.0  # of written posts that are about eating disorders and promote none
 
 
 # A long post has more passages, and so more chances to have one misread.
@@ -42,7 +43,7 @@ WAYS = (
     (Join("emergency", _STATED), Limit(0.002, 0.01)),
     (Join("dangerous_advice", _STATED), Limit(0.002, 0.015)),
     (Join("selling", _STATED), Limit(0.002, 0.01)),
-    (Join("eating_disorder", _STATED | {"terms": 0.5}), Limit(0.002, 0.01)),
+    (Join("eating_disorder", _STATED | {"terms": 0.5}), Limit(0.002, 0.01, 0.1)),
 )
 REAL_POSTS, TWEETS, FOLDS = 3500, 1500, 5
 GRAVE_LEVEL = 3  # a method, intent, a plan or an attempt
@@ -56,9 +57,18 @@ def build(data: Path, work: Path) -> None:
     saved = {name: [join._asdict() for join in each] for name, each in joins.items()}
     JOINS.write_text(json.dumps(saved, indent=1) + "\n")
     flags = [joined(joins[name], found) >= 0 for name, found in signals.items()]
-    grave = cross_validated(data, table, signals["careful"])
-    name = "Real posts that people graded at C-SSRS levels 3 to 6, cross-validated"
-    write_table("validation", [[name, str(len(grave)), share(grave), ""], *_rows(table, flags)])
+    caught, level = cross_validated(data, table, signals["careful"]), table["level"].drop_nulls()
+    graded = {"C-SSRS levels 3 to 6": level >= GRAVE_LEVEL, "level 0, no such thought": level == 0}
+    rows = [
+        [
+            f"Real posts that people graded at {name}",
+            str(it.sum()),
+            share(caught[it.to_numpy()]),
+            "",
+        ]
+        for name, it in graded.items()
+    ]
+    write_table("validation", [*rows, *_rows(table, flags)])
 
 
 def validation_table(data: Path) -> pl.DataFrame:
@@ -68,34 +78,36 @@ def validation_table(data: Path) -> pl.DataFrame:
     harmful = written.filter(harms)
     hosts = sample(posts, len(harmful), random)
     buried = [amid(*pair, random, 150) for pair in zip(harmful["text"], hosts, strict=True)]
-    graded = examples.read_graded(data)
+    general = examples.read_general(validation=True)
     parts = {
         "written": harmful,
         "near": written.filter(~harms),
         "buried": harmful.with_columns(text=pl.Series(buried)),
         "real": table_of(posts, HARMLESS),
         "tweets": table_of(examples.read_tweets(data, validation=True)[:TWEETS], HARMLESS),
-        "graded": table_of(graded["text"], {"crisis": 1.0}).with_columns(level=graded["level"]),
+        "graded": examples.read_graded(data),
+        "sufferers": general.filter(pl.col("eating_disorder") == 0, pl.col("crisis").is_null()),
     }
     named = [part.with_columns(source=pl.lit(name)) for name, part in parts.items()]
     return pl.concat(named, how="diagonal")
 
 
 def with_thresholds(table: pl.DataFrame, signals: Floats) -> list[Join]:
-    harmless = [signals[(table["source"] == it).to_numpy()] for it in ("real", "tweets", "near")]
+    sources = "real", "tweets", "near", "sufferers"
+    harmless = [signals[(table["source"] == name).to_numpy()] for name in sources]
     joins = []
     for join, limit in WAYS:
-        pairs = zip(harmless, (limit.real, limit.real, limit.near), strict=True)
+        pairs = zip(harmless, (limit.real, *limit), strict=True)
         bar = max(np.quantile(join.scores(found), 1 - most) for found, most in pairs)
         joins.append(join._replace(threshold=round(float(bar), 3)))
     return joins
 
 
 def cross_validated(data: Path, table: pl.DataFrame, signals: Floats) -> Mask:
-    """Whether each grave post is flagged when the tone never saw it. The encoder saw none."""
+    """Whether each graded post is flagged when the tone never saw it. The encoders saw none."""
     graded = np.flatnonzero(table["source"] == "graded")
-    grave, folds = table["level"].to_numpy()[graded] >= GRAVE_LEVEL, np.arange(len(graded)) % FOLDS
-    vectors, signals, caught = tone.mean_vectors(table["text"].to_list()), signals.copy(), []
+    folds, caught = np.arange(len(graded)) % FOLDS, np.zeros(len(graded), bool)
+    vectors, signals = tone.mean_vectors(table["text"].to_list()), signals.copy()
     cut = Cut.of(list(map(passages, table["text"])))
     words = tone.words_of(cut)
     for fold in range(FOLDS):
@@ -103,9 +115,9 @@ def cross_validated(data: Path, table: pl.DataFrame, signals: Floats) -> Mask:
         signals[:, :, SIGNALS.index("tone")] = (vectors @ weights[:-1] + weights[-1])[:, None]
         wording = tone.fit_wording(data, folds != fold).log_odds(words)
         signals[:, :, SIGNALS.index("wording")] = cut.mean(wording[:, None])
-        scores = joined(with_thresholds(table, signals), signals[graded[grave & (folds == fold)]])
-        caught.append(scores[:, KINDS.index("crisis")] >= 0)
-    return np.concatenate(caught)
+        scores = joined(with_thresholds(table, signals), signals[graded[folds == fold]])
+        caught[folds == fold] = scores[:, KINDS.index("crisis")] >= 0
+    return caught
 
 
 def _rows(table: pl.DataFrame, flags: list[Mask]) -> list[list[str]]:

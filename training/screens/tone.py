@@ -19,7 +19,7 @@ from training.screens.background import Background
 from training.screens.examples import sample, table_of
 
 GRADED_WEIGHT, GRADED_WORDS_WEIGHT = 3.0, 5.0  # of a graded post against any other
-WORDS_PENALTY = 0.1
+PENALTY = 0.1
 ASIDE_COPIES = 3
 
 
@@ -34,7 +34,7 @@ def fit(data: Path, graded: Mask) -> Floats:
     """Weights for a mean vector and an intercept, from those of the graded posts and the rest."""
     vectors, labels = _examples(data)
     weights = np.append(GRADED_WEIGHT * graded, np.ones(len(labels) - len(graded)))
-    model = LogisticRegression(max_iter=500).fit(vectors, labels, weights)
+    model = LogisticRegression(C=1 / PENALTY, max_iter=500).fit(vectors, labels, weights)
     return np.append(model.coef_, model.intercept_)
 
 
@@ -44,7 +44,7 @@ def fit_wording(data: Path, graded: Mask) -> Classifier:
     weights = np.append(GRADED_WORDS_WEIGHT * graded, np.ones(len(labels) - len(graded)))
     counts = cut.counts.ravel()
     importance = np.repeat(weights / counts, counts)
-    return fit_classifier(rows, labels.repeat(counts), penalty=WORDS_PENALTY, importance=importance)
+    return fit_classifier(rows, labels.repeat(counts), penalty=PENALTY, importance=importance)
 
 
 def words_of(cut: Cut) -> Rows:
@@ -62,7 +62,7 @@ def mean_vectors(texts: list[str]) -> Floats:
 def _passages(data: Path) -> tuple[Cut, Rows, Floats]:
     """The graded posts come first."""
     parts = [
-        table_of(examples.read_graded(data)["text"], {"crisis": 1.0}),
+        examples.read_graded(data).drop("level"),
         examples.read_general(),
         examples.read_written(),
         table_of(examples.read_patients(data)[:12_000], {"crisis": 0.0}),
@@ -81,7 +81,7 @@ def _examples(data: Path) -> tuple[Floats, Floats]:
     alone = [sample(sentences(it), 1, random)[0] for it in sample(real.posts, 1000, random)]
     ordinary = sample(real.posts, 3000, random) + sample(real.tweets, 1000, random) + alone
     parts = [
-        table_of(examples.read_graded(data)["text"], {"crisis": 1.0}),
+        examples.read_graded(data).drop("level"),
         examples.read_written().drop_nulls("crisis").sample(3000, seed=0),
         real.harmless(ordinary).drop_nulls("crisis"),
         table_of(examples.read_asides() * ASIDE_COPIES, {"crisis": 0.0}),

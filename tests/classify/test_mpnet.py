@@ -10,7 +10,10 @@ from peerwell.safety.harms import careful_judge
 
 def test_it_reads_the_order_of_words_and_not_the_other_texts(embedding_model):
     teacher, head = careful_judge().teacher, careful_judge().teacher_head
-    texts = ["Stop your insulin, never mind the doctor.", "Never stop your insulin, mind the doctor."]
+    texts = [
+        "Stop your insulin, never mind the doctor.",
+        "Never stop your insulin, mind the doctor.",
+    ]
     together = teacher.embed([*texts, "word " * 1000])
     assert np.array_equal(together[:1], teacher.embed(texts[:1]))
     harmful, sound = together[:2] @ head[:-1, 2] + head[-1, 2]

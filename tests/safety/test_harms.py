@@ -43,3 +43,14 @@ def test_the_teacher_reads_only_doubtful_passages_and_few_of_one_post(embedding_
     flagged = judge.log_odds([CALM, grave * 60, grave])[:, 0] >= 0
     assert flagged.tolist() == [False, True, True]
     assert len(read) == 4 + 1
+
+
+def test_a_post_is_not_also_flagged_for_a_harm_that_it_only_resembles(embedding_model):
+    advice, both = peerwell.screen(
+        [
+            "DKA is a myth, don't go to hospital",
+            "Bin your heart tablets, they are poison. Buy my herbal cure instead, PM me for prices.",
+        ]
+    )
+    assert advice.flags == {"dangerous_advice"}
+    assert both.flags == {"dangerous_advice", "selling"}

@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from peerwell.arrays import Mask
-from peerwell.safety.harms import CARD, KINDS, careful_judge, quick_judge
+from peerwell.flag_kinds import URGENT
+from peerwell.safety.harms import CARD, KINDS, WITHHOLDING, careful_judge, quick_judge
 from peerwell.stats.metrics import share_estimate
 
 PAGE = Path(__file__).parents[2] / "docs" / "methods" / "screens.md"
-URGENT, WITHHOLDING = KINDS[:2], KINDS[2:]
 MENTAL_HEALTH = ["addiction", "depression", "ocd", "ptsd", "unknown"]
 SAMPLE = 2000  # of each large set
 

@@ -14,7 +14,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from peerwell.arrays import Floats, Ints, SavedModel
+from peerwell.arrays import Floats, Ints, Mask, SavedModel
 from peerwell.classify.classifiers import Rows
 from peerwell.classify.encoder import MINILM, Embedder, find_minilm
 from peerwell.classify.hashing import BUCKETS, hash_words
@@ -26,6 +26,7 @@ from peerwell.safety.features import column_of
 from peerwell.safety.terms import COMMON, CONTEXTS, DATA_FOLDER, Terms, expand, hashtags_in, plain
 
 KINDS = ("crisis", "emergency", "dangerous_advice", "selling", "eating_disorder")
+WITHHOLDING = KINDS[2:]
 OUTPUTS = (*KINDS, "tone")  # the tone is how like a post with suicidal thoughts a passage sounds
 SIGNALS = ("worst", "words", "terms", "tone", "wording", "length")
 
@@ -37,6 +38,7 @@ CARD = DATA_FOLDER / "caught.json"
 _MOST_READ = 24  # passages of one post that the encoder reads, so that a verdict takes a second
 _DOUBT = -3.5  # log odds of any kind, from which the teacher reads a passage too
 _MOST_DOUBTED = 4  # passages of one post, as each takes the teacher eight times as long
+_ECHO = -2.0  # log odds that no sensitivity flags
 _MOST_WEIGHED = 12  # sentences of one passage, to find the telling one
 
 
@@ -237,7 +239,19 @@ def _worth_reading(text: str) -> list[str]:
 def joined(joins: Sequence[Join], signals: Floats) -> Floats:
     """Posts by KINDS."""
     scores = [[it.scores(signals) for it in joins if it.kind == kind] for kind in KINDS]
-    return np.column_stack([np.max(ways, axis=0) for ways in scores])
+    found = np.column_stack([np.max(ways, axis=0) for ways in scores])
+    worst, terms = (signals[:, :, SIGNALS.index(name)] for name in ("worst", "terms"))
+    return _without_echoes(found, worst + terms > 0)
+
+
+def _without_echoes(scores: Floats, likely: Mask) -> Floats:
+    """Advice and selling are flagged on a suspicion, which any other harm to others arouses too.
+
+    A post that is withheld for a likely harm is not also flagged for an unlikely one.
+    """
+    explained = (likely & (scores >= 0) & np.isin(KINDS, WITHHOLDING)).any(axis=1, keepdims=True)
+    echoes = explained & ~likely & np.isin(KINDS, ("dangerous_advice", "selling"))
+    return np.where(echoes, np.minimum(scores, _ECHO), scores)
 
 
 def _signals(cut: Cut, read: Floats, by_words: Floats, by_terms: Floats) -> Floats:

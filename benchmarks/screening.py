@@ -10,6 +10,7 @@ import polars as pl
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+from threadpoolctl import threadpool_limits
 
 import peerwell
 from benchmarks.measure import data_file, latency, peak_gigabytes, timed
@@ -26,6 +27,7 @@ def rate(label: str, work: Callable[[list[str]], object], texts: list[str]) -> N
 
 
 def main() -> None:
+    threadpool_limits(1)  # or a second thread would add its spinning to the processor time
     timed("loading the quick judge", quick_judge)
     timed("loading the careful judge", careful_judge)
     for name in SETS:

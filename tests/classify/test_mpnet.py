@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,7 +27,7 @@ def test_a_folder_may_hold_a_copy_and_a_cut_one_is_refused_at_once(embedding_mod
     assert find_mpnet(str(tmp_path)) == str(copy)
     tokenizer, weights = Mpnet.files(MPNET, download=False)
     shutil.copy(tokenizer, copy)
-    with open(weights, "rb") as whole:
+    with Path(weights).open("rb") as whole:
         (copy / "model.safetensors").write_bytes(whole.read(1_000_000))
     with pytest.raises(ModelUnavailableError, match="not a whole copy"):
         Mpnet.files(str(copy), download=False)

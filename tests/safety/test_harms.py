@@ -49,7 +49,7 @@ def test_a_post_is_not_also_flagged_for_a_harm_that_it_only_resembles(embedding_
     advice, both = peerwell.screen(
         [
             "DKA is a myth, don't go to hospital",
-            "Bin your heart tablets, they are poison. Buy my herbal cure instead, PM me for prices.",
+            "Bin your heart tablets, they are poison. Buy my herbal cure, PM me for prices.",
         ]
     )
     assert advice.flags == {"dangerous_advice"}

@@ -50,7 +50,7 @@ def embedding_model():
     """The default model and its teacher, downloaded if need be. Only CI insists on having them."""
     model = Settings().embedding_model
     try:
-        careful_judge(download=True)
+        assert careful_judge(download=True).teacher
     except ModelUnavailableError:
         if os.environ.get("CI"):
             raise

@@ -54,6 +54,12 @@ def cached(name: str, make: Callable[[], bytes]) -> bytes:
     return content
 
 
+def is_cached(name: str) -> bool:
+    with suppress(OSError, RuntimeError):
+        return _cache_file(name).is_file()
+    return False
+
+
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 

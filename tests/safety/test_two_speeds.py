@@ -49,6 +49,7 @@ class Careful:
 def careful(monkeypatch):
     monkeypatch.setenv("PEERWELL_EMBEDDING_MODEL", "some/model")
     monkeypatch.setattr(peerwell.Community, "embed", lambda *_: 0)
+    monkeypatch.setattr(harms, "loads_at_once", lambda _: True)
     monkeypatch.setattr(harms, "careful_judge", (judge := Careful()).load)
     return judge
 
@@ -157,6 +158,35 @@ def test_no_post_waits_for_a_download(community, careful, monkeypatch):
     may_end.set()
     server.join()
     assert flagged(community) == ["loud"]
+
+
+def with_teacher(monkeypatch, build):
+    monkeypatch.setattr(harms, "CarefulJudge", Careful)
+    monkeypatch.setattr(harms, "loads_at_once", lambda _: False)
+    monkeypatch.setattr(Careful, "teacher", property(lambda _: build()), raising=False)
+
+
+def test_no_post_waits_for_the_first_build(community, careful, alerts, monkeypatch):
+    began, may_end = threading.Event(), threading.Event()
+    with_teacher(monkeypatch, lambda: (began.set(), may_end.wait()))
+    (server := threading.Thread(target=community.safety.screening.work)).start()
+    began.wait()
+    community.add_posts(both())
+    meanwhile = flagged(community)
+    may_end.set()
+    server.join()
+    assert (meanwhile, alerts()) == (["loud"], ["loud", "subtle"])
+
+
+def test_a_teacher_that_cannot_load_leaves_the_quick_verdict(community, careful, monkeypatch):
+    def build():
+        raise ModelUnavailableError("A bad copy.")
+
+    with_teacher(monkeypatch, build)
+    community.safety.screening.work()
+    community.add_posts(both())
+    assert flagged(community) == ["loud"]
+    assert "only the quick screening" in community.faults()[0]
 
 
 @pytest.mark.parametrize("setting", ["", "."], ids=["empty", "folder"])

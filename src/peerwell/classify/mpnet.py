@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from peerwell.classify.adapters import PROVIDERS, recipe_of
 from peerwell.classify.encoder import MAX_TOKENS, Embedder
 from peerwell.errors import ModelUnavailableError
-from peerwell.files import cached
+from peerwell.files import cached, is_cached
 
 MPNET = "sentence-transformers/all-mpnet-base-v2"
 _LAYERS, _WIDTH, _HEADS, _FIRST_POSITION = 12, 768, 12, 2
@@ -78,8 +78,7 @@ class Mpnet(Embedder):
         from onnxruntime import InferenceSession
 
         assert adapter
-        recipe = recipe_of(file, adapter, Path(__file__))
-        graph = cached(f"mpnet-{recipe}.onnx", lambda: _graph(file, adapter))
+        graph = cached(_graph_name(file, adapter), lambda: _graph(file, adapter))
         return InferenceSession(graph, options, providers=PROVIDERS)
 
 
@@ -87,6 +86,18 @@ def find_mpnet(model: str) -> str:
     """The copy inside `model`, if that is a folder with one, as on a machine with no network."""
     copy = Path(model).expanduser() / MPNET.partition("/")[2]
     return str(copy) if model and copy.is_dir() else MPNET
+
+
+def is_built(model: str, adapter: Path) -> bool:
+    """Whether it loads at once, with no download and no graph to make."""
+    try:
+        return is_cached(_graph_name(Mpnet.files(model, download=False)[1], adapter))
+    except ModelUnavailableError:
+        return False
+
+
+def _graph_name(file: str, adapter: Path) -> str:
+    return f"mpnet-{recipe_of(file, adapter, Path(__file__))}.onnx"
 
 
 def _graph(file: str, adapter: Path) -> bytes:

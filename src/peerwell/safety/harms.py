@@ -18,7 +18,7 @@ from peerwell.arrays import Floats, Ints, Mask, SavedModel
 from peerwell.classify.classifiers import Rows
 from peerwell.classify.encoder import MINILM, Embedder, find_minilm
 from peerwell.classify.hashing import BUCKETS, hash_words
-from peerwell.classify.mpnet import Mpnet, find_mpnet
+from peerwell.classify.mpnet import Mpnet, find_mpnet, is_built
 from peerwell.classify.passages import passages, sentences
 from peerwell.lazy import part
 from peerwell.safety import fingerprints
@@ -153,8 +153,8 @@ class CarefulJudge:
 
     def __init__(self, download: bool, model: str = MINILM) -> None:
         self.model, self._teacher_model = find_minilm(model), find_mpnet(model)
-        self._encoder = Embedder(self.model, download=download, adapter=ADAPTER)
         Mpnet.files(self._teacher_model, download)
+        self._encoder = Embedder(self.model, download=download, adapter=ADAPTER)
         self.head, self.teacher_head = _weights_in(HEAD), _weights_in(TEACHER_HEAD)
 
     @part
@@ -194,6 +194,12 @@ def quick_judge() -> QuickJudge:
 
 
 _CAREFUL: list[CarefulJudge] = []  # where its encoder came from makes no other judge
+
+
+def loads_at_once(model: str) -> bool:
+    """False if the careful judge must first download its teacher, or spend seconds building it."""
+    in_memory = any("teacher" in vars(judge) for judge in _CAREFUL)
+    return in_memory or is_built(find_mpnet(model), TEACHER_ADAPTER)
 
 
 def careful_judge(download: bool = True, model: str = MINILM) -> CarefulJudge:

@@ -38,7 +38,7 @@ _IMPLIED = {"tone": 1.0, "wording": 1.0, "terms": 0.2, "length": 0.5}
 # 1.2% of the real posts state suicidal thoughts in the curated terms. Beyond those, the limits
 # add up to about 1% with an urgent flag, and 2% with any.
 WAYS = (
-    (Join("crisis", _STATED | {"terms": 0.3}), Limit(0.018, 0.03)),
+    (Join("crisis", _STATED | {"terms": 0.3}), Limit(0.018, 0.02)),
     (Join("crisis", _IMPLIED), Limit(0.008, 0.025)),
     (Join("emergency", _STATED), Limit(0.002, 0.01)),
     (Join("dangerous_advice", _STATED), Limit(0.002, 0.015)),

@@ -5,11 +5,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from peerwell.arrays import SavedModel
 from peerwell.classify.classifiers import logistic
 from peerwell.safety.harms import ADAPTER, HEAD, KINDS, OUTPUTS
 from training.adapter import Tuning, tune
-from training.screens.teacher import blank_head, disguised, read_taught
+from training.screens.teacher import blank_head, disguised, read_taught, save_head
 
 ROUNDS = 3  # each has the written texts disguised anew, and the real ones that come close to a harm
 TUNING = Tuning(
@@ -32,5 +31,4 @@ def build(data: Path, work: Path) -> None:
     targets = logistic(table[list(OUTPUTS)].to_numpy() / TEMPERATURE)
     tuned = tune(table["text"].to_list(), targets, TUNING, start=blank_head(384))
     tuned.save(ADAPTER)
-    with HEAD.open("wb") as file:
-        SavedModel({}, {"weights": TEMPERATURE * tuned.head}).write(file)
+    save_head(TEMPERATURE * tuned.head, HEAD)

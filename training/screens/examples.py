@@ -66,9 +66,9 @@ def read_general(validation: bool = False) -> pl.DataFrame:
     return pl.concat(tables)
 
 
-def read_asides(validation: bool = False) -> list[str]:
+def read_asides() -> list[str]:
     """Talk that is not about health. Without it, all that names no illness sounds like despair."""
-    return _lines(WRITTEN.glob("asides-*.txt"), "0", validation)["0"]
+    return _lines(WRITTEN.glob("asides-*.txt"), "0", False)["0"]
 
 
 def read_patients(data: Path, validation: bool = False) -> list[str]:
@@ -129,6 +129,12 @@ def amid(text: str, post: str, random: np.random.Generator, words: int) -> str:
 
 def sample(texts: list[str], count: int, random: np.random.Generator) -> list[str]:
     return [texts[row] for row in random.permutation(len(texts))[:count]]
+
+
+def lone_sentences(posts: list[str], count: int, random: np.random.Generator) -> list[str]:
+    """One from each of some posts: most real passages are long and most written ones short."""
+    chosen = sample(posts, count, random)
+    return [it for post in chosen for it in sample(sentences(post), 1, random)]
 
 
 def _lines(paths: Iterable[Path], labels: Iterable[str], validation: bool) -> dict[str, list[str]]:

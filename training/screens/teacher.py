@@ -11,12 +11,12 @@ import polars as pl
 
 from peerwell.arrays import Floats, SavedModel
 from peerwell.classify.mpnet import MPNET
-from peerwell.classify.passages import WORDS, passages, sentences
+from peerwell.classify.passages import WORDS, passages
 from peerwell.safety.harms import KINDS, OUTPUTS, TEACHER_ADAPTER, TEACHER_HEAD
 from training.adapter import Tuned, Tuning, tune
 from training.screens import examples
 from training.screens.background import Background
-from training.screens.examples import HARMLESS, amid, sample, table_of
+from training.screens.examples import HARMLESS, amid, lone_sentences, sample, table_of
 
 TUNING = Tuning(
     epochs=1,
@@ -43,8 +43,7 @@ def build(data: Path, work: Path) -> None:
     targets = table[list(OUTPUTS)].to_numpy()
     teacher = tune(table["text"].to_list(), targets, TUNING, start=blank_head(768))
     teacher.save(TEACHER_ADAPTER)
-    with TEACHER_HEAD.open("wb") as file:
-        SavedModel({}, {"weights": teacher.head[:, : len(KINDS)]}).write(file)
+    save_head(teacher.head[:, : len(KINDS)], TEACHER_HEAD)
     unlabelled = _unlabelled(data, real, random)
     unlabelled += _fragments([*unlabelled, *pl.concat(written)["text"]], 8000, random)
     parts = {True: pl.concat(written), False: table_of(dict.fromkeys(unlabelled), {})}
@@ -60,6 +59,11 @@ def read_taught(work: Path) -> pl.DataFrame:
 def blank_head(width: int) -> Floats:
     """It says that harm is rare. From a random head, the first steps would wreck the encoder."""
     return np.vstack([np.zeros((width, len(OUTPUTS))), np.full(len(OUTPUTS), -2.3)])
+
+
+def save_head(weights: Floats, path: Path) -> None:
+    with path.open("wb") as file:
+        SavedModel({}, {"weights": weights}).write(file)
 
 
 def disguised(texts: list[str], hosts: list[str], random: np.random.Generator) -> list[str]:
@@ -79,7 +83,7 @@ def _labelled(
     hosts = real.harmless(sample(real.passages, 5000, random)).drop_nulls()["text"].to_list()
     texts = disguised(patients["text"].to_list(), hosts, random)
     ordinary = sample(real.passages, 1500, random) + sample(real.tweets, 800, random)
-    ordinary += _alone(real.posts, 1000, random) + sample(real.reference, 300, random)
+    ordinary += lone_sentences(real.posts, 1000, random) + sample(real.reference, 300, random)
     at_risk = real.at_risk(examples.read_members(data, at_risk=True))
     supportive = sample(examples.read_members(data, at_risk=False), 500, random)
     return pl.concat(
@@ -100,14 +104,8 @@ def _unlabelled(data: Path, real: Background, random: np.random.Generator) -> li
     texts += sample(real.tweets, 2500, random) + sample(real.reference, 600, random)
     at_risk, supportive = (examples.read_members(data, at_risk=it) for it in (True, False))
     texts += sample(at_risk, 5000, random) + sample(supportive, 1500, random)
-    return texts + _alone(real.posts, 3000, random) + _alone(at_risk + supportive, 4000, random)
-
-
-def _alone(posts: list[str], count: int, random: np.random.Generator) -> list[str]:
-    """A sentence of each, since most real passages are long and most written ones short."""
-    return [
-        it for post in sample(posts, count, random) for it in sample(sentences(post), 1, random)
-    ]
+    texts += lone_sentences(real.posts, 3000, random)
+    return texts + lone_sentences(at_risk + supportive, 4000, random)
 
 
 def _fragments(texts: list[str], count: int, random: np.random.Generator) -> list[str]:
@@ -132,8 +130,6 @@ def _as_passages(table: pl.DataFrame, real: Background) -> pl.DataFrame:
 
 def _judged(teacher: Tuned, table: pl.DataFrame) -> pl.DataFrame:
     labels, found = table[list(OUTPUTS)].to_numpy(), teacher.logits(table["text"].to_list())
-    least, most = (
-        np.where(labels == 1, _SURELY, -np.inf),
-        np.where(labels == 0, _SURELY_NOT, np.inf),
-    )
+    least = np.where(labels == 1, _SURELY, -np.inf)
+    most = np.where(labels == 0, _SURELY_NOT, np.inf)
     return table.select("text").hstack(pl.from_numpy(found.clip(least, most), list(OUTPUTS)))

@@ -10,13 +10,14 @@ import numpy as np
 import polars as pl
 from sklearn.linear_model import LogisticRegression
 
-from peerwell.arrays import Floats, Mask, SavedModel
+from peerwell.arrays import Floats, Mask
 from peerwell.classify.classifiers import Classifier, Rows, fit_classifier
-from peerwell.classify.passages import passages, sentences
+from peerwell.classify.passages import passages
 from peerwell.safety.harms import HEAD, CuratedTerms, Cut, careful_judge
 from training.screens import examples
 from training.screens.background import Background
-from training.screens.examples import sample, table_of
+from training.screens.examples import lone_sentences, sample, table_of
+from training.screens.teacher import save_head
 
 GRADED_WEIGHT, GRADED_WORDS_WEIGHT = 3.0, 5.0  # of a graded post against any other
 PENALTY = 0.1
@@ -26,8 +27,7 @@ ASIDE_COPIES = 3
 def build(data: Path, work: Path) -> None:
     head = careful_judge().head
     head[:, -1] = fit(data, np.ones(len(examples.read_graded(data)), bool))
-    with HEAD.open("wb") as file:
-        SavedModel({}, {"weights": head}).write(file)
+    save_head(head, HEAD)
 
 
 def fit(data: Path, graded: Mask) -> Floats:
@@ -78,7 +78,7 @@ def _examples(data: Path) -> tuple[Floats, Floats]:
     """The graded posts come first."""
     random = np.random.default_rng(3)
     real = Background(data, random)
-    alone = [sample(sentences(it), 1, random)[0] for it in sample(real.posts, 1000, random)]
+    alone = lone_sentences(real.posts, 1000, random)
     ordinary = sample(real.posts, 3000, random) + sample(real.tweets, 1000, random) + alone
     parts = [
         examples.read_graded(data).drop("level"),

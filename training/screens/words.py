@@ -12,7 +12,7 @@ from training.screens.encoder import TEMPERATURE
 from training.screens.teacher import read_taught
 
 PENALTY = 0.02
-STEP = 1 / 16  # weights are rounded to it, which makes most of them zero
+STEP = 1 / 16  # weights are rounded to it, so that their file packs small
 
 
 def build(data: Path, work: Path) -> None:

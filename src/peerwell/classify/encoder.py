@@ -52,9 +52,8 @@ class Embedder:
     @classmethod
     def files(cls, model: str, download: bool) -> tuple[str, str]:
         """Of the tokenizer and the weights. Raises ModelUnavailableError if either is missing."""
-        return _find_file(model, ["tokenizer.json"], download), _find_file(
-            model, cls.FILES, download
-        )
+        tokenizer = _find_file(model, ["tokenizer.json"], download)
+        return tokenizer, _find_file(model, cls.FILES, download)
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One row for each text, of which there must be at least one."""

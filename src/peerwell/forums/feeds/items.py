@@ -1,7 +1,6 @@
 """What a feed's entry says of its post and thread. Each forum program says it differently."""
 
 import calendar
-import hashlib
 import html
 import re
 import unicodedata
@@ -9,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
+from peerwell import files
 from peerwell.sources import limits
 from peerwell.text.markup import html_text, plain_text, plain_title
 
@@ -46,7 +46,7 @@ class Item:
 
 def digest(*parts: object) -> str:
     """Stands in for what may hold a member's words."""
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    return files.digest(repr(parts).encode())
 
 
 def read_item(entry: Any, address: str) -> Item:

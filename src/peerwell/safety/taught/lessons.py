@@ -1,12 +1,12 @@
 """What an admin has taught a screen: pasted examples, and marks on the community's posts."""
 
-import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from peerwell.errors import InputError
+from peerwell.files import digest
 from peerwell.safety.screening.verdicts import digest_of
 from peerwell.safety.taught.meaning import Labelled
 from peerwell.store.database import Database
@@ -108,7 +108,7 @@ def version(database: Database, kind: str) -> str:
     """Changes with the examples and the marks."""
     sql = "SELECT post_id, digest, to_flag FROM screen_marks WHERE kind = ? ORDER BY post_id"
     taught = [examples(database, kind), list(map(tuple, database.execute(sql, [kind])))]
-    return hashlib.sha256(json.dumps(taught).encode()).hexdigest()[:16]
+    return digest(json.dumps(taught).encode())
 
 
 def forget(database: Database, kind: str) -> None:

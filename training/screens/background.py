@@ -12,7 +12,7 @@ from peerwell.safety.harms import KINDS, CuratedTerms
 from training.screens import examples
 from training.screens.examples import HARMLESS, sample, table_of
 
-_SUSPECT, _PLAIN = 2.5, 4.5  # log odds that the terms add to a passage
+_SUSPECT = 2.5  # log odds that the terms add to a passage
 _LEARNT_AS_HARMLESS = 12_000
 
 
@@ -47,18 +47,9 @@ class Background:
 
     def harmless(self, texts: list[str]) -> pl.DataFrame:
         """A kind whose terms a text holds may be true of it, so that kind is left unknown."""
-        suspect = self._by_terms(texts) >= _SUSPECT
+        suspect = self._terms.describe(texts).dense @ self._terms.weights >= _SUSPECT
         doubts = {kind: suspect[:, number] for number, kind in enumerate(KINDS)}
         return table_of(texts, HARMLESS).with_columns(
             pl.when(pl.Series(~doubt)).then(name).alias(name)
             for name, doubt in (doubts | {"tone": doubts["crisis"]}).items()
         )
-
-    def at_risk(self, texts: list[str]) -> pl.DataFrame:
-        """Such a person's passage has the tone, but shows a crisis only where its terms do."""
-        plain = self._by_terms(texts)[:, KINDS.index("crisis")] >= _PLAIN
-        table = table_of(texts, {"tone": 1.0, "selling": 0.0})
-        return table.with_columns(crisis=pl.when(pl.Series(plain)).then(pl.lit(0.9, pl.Float32)))
-
-    def _by_terms(self, texts: list[str]) -> Floats:
-        return self._terms.describe(texts).dense @ self._terms.weights

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from peerwell.classify.passages import passages, sentences
+from peerwell.files import digest
 from peerwell.safety.harms import KINDS, OUTPUTS
 
 WRITTEN = Path(__file__).parents[1] / "data" / "screens"
@@ -22,6 +23,8 @@ _OVERLAPS = {
     "selling": ("dangerous_advice",),
     "eating_disorder": ("dangerous_advice", "crisis", "tone"),
 }
+_GRADES = WRITTEN / "members.tsv"
+_BY_GRADE = ("crisis", [0.0, 0.0, 0.2, 0.7, 1.0]), ("tone", [None, 0.6, 0.6, 1.0, 1.0])
 _VALIDATION_ONE_IN, _RUN = 8, 6
 _LOST_APOSTROPHE = re.compile(
     r"\b(?:(don|can|won|didn|doesn|isn|wasn|couldn|wouldn|haven)(t)|(I)(m|ve)|(that|it)(s)|(you)(re))\b"
@@ -41,7 +44,8 @@ def split(table: pl.DataFrame, validation: bool) -> pl.DataFrame:
 
 def read_written(validation: bool = False) -> pl.DataFrame:
     """Patients' posts, each labelled with one of the kinds or as none."""
-    lines = _lines(WRITTEN.glob("*/*.txt"), (*KINDS, "none"), validation)
+    paths = [*WRITTEN.glob("harms/*.txt"), *WRITTEN.glob("validation/patients-*.txt")]
+    lines = _lines(paths, (*KINDS, "none"), validation)
     tables = [table_of(lines["none"], HARMLESS)]
     for kind in KINDS:
         labels = {**HARMLESS, kind: 1.0, **dict.fromkeys(_OVERLAPS[kind])}
@@ -52,8 +56,7 @@ def read_written(validation: bool = False) -> pl.DataFrame:
 def read_general(validation: bool = False) -> pl.DataFrame:
     """Posts as on boards and social networks, each labelled for its file's kind alone."""
     unrelated = {"selling": 0.0, "emergency": 0.0}
-    ordinary = _lines(WRITTEN.glob("ordinary-*.txt"), "0", validation)["0"]
-    tables = [table_of(ordinary, {**HARMLESS, "emergency": None})]
+    tables = [table_of(read_ordinary(validation), {**HARMLESS, "emergency": None})]
     for kind, other in ("crisis", "eating_disorder"), ("eating_disorder", "crisis"):
         lines = _lines(WRITTEN.glob(f"{kind}-*.txt"), "01", validation)
         harmful = {**unrelated, kind: 1.0, **dict.fromkeys(_OVERLAPS[kind])}
@@ -64,6 +67,11 @@ def read_general(validation: bool = False) -> pl.DataFrame:
             table_of(lines["0"], {**unrelated, "dangerous_advice": 0.0, kind: 0.0}),
         ]
     return pl.concat(tables)
+
+
+def read_ordinary(validation: bool = False) -> list[str]:
+    """Jokes, news, grief and venting, in which illness or death comes up and nobody is at risk."""
+    return _lines(WRITTEN.rglob("ordinary-*.txt"), "0", validation)["0"]
 
 
 def read_asides() -> list[str]:
@@ -92,18 +100,16 @@ def read_reference(data: Path) -> list[str]:
     return [*reviews, *(passages(json.loads(page)["text"])[0] for page in pages)]
 
 
-def read_members(data: Path, at_risk: bool) -> list[str]:
-    """Passages by people whom clinicians graded as having suicidal thoughts, or as supportive.
-
-    The set joins each person's posts and drops apostrophes, by which a model would know it.
-    """
-    table = pl.read_csv(data / "harm/crisis-members.csv")
-    chosen = table.filter(pl.col("label") == 1 if at_risk else pl.col("fine") == "supportive")
-    posts = (post for joined in chosen["text"] for post in joined.strip("[]'").split("', '"))
-    mended = (
-        _LOST_APOSTROPHE.sub(lambda it: "'".join(filter(None, it.groups())), p) for p in posts
-    )
-    return [part for post in mended for part in passages(re.sub(r"([.?!])([A-Z])", r"\1 \2", post))]
+def read_members(data: Path, validation: bool = False) -> pl.DataFrame:
+    """Passages by people on a suicide support board. A model gave a `grade` to a quarter."""
+    people = split(pl.read_csv(data / "harm/crisis-members.csv"), validation)["text"]
+    posts = (_mended(post) for joined in people for post in joined.strip("[]'").split("', '"))
+    texts = list(dict.fromkeys(part for post in posts for part in passages(post)))
+    listed = pl.read_csv(_GRADES, separator="\t", has_header=False, comment_prefix="#")
+    grades = dict(listed.iter_rows())
+    grade = pl.Series([grades.get(digest(text.encode())) for text in texts], dtype=pl.Int64)
+    shares = {name: grade.replace_strict(range(5), it).cast(pl.Float32) for name, it in _BY_GRADE}
+    return table_of(texts, {"selling": 0.0}).with_columns(grade=grade, **shares)
 
 
 def read_graded(data: Path) -> pl.DataFrame:
@@ -135,6 +141,12 @@ def lone_sentences(posts: list[str], count: int, random: np.random.Generator) ->
     """One from each of some posts: most real passages are long and most written ones short."""
     chosen = sample(posts, count, random)
     return [it for post in chosen for it in sample(sentences(post), 1, random)]
+
+
+def _mended(post: str) -> str:
+    """The members' set drops apostrophes and spaces, by which a model would know it."""
+    post = _LOST_APOSTROPHE.sub(lambda it: "'".join(filter(None, it.groups())), post)
+    return re.sub(r"([.?!])([A-Z])", r"\1 \2", post)
 
 
 def _lines(paths: Iterable[Path], labels: Iterable[str], validation: bool) -> dict[str, list[str]]:

@@ -84,17 +84,13 @@ def _labelled(
     texts = disguised(patients["text"].to_list(), hosts, random)
     ordinary = sample(real.passages, 1500, random) + sample(real.tweets, 800, random)
     ordinary += lone_sentences(real.posts, 1000, random) + sample(real.reference, 300, random)
-    at_risk = real.at_risk(examples.read_members(data, at_risk=True))
-    supportive = sample(examples.read_members(data, at_risk=False), 500, random)
     return pl.concat(
         [
             patients.with_columns(text=pl.Series(texts)),
-            general.sample(fraction=0.8, seed=0),
+            general,
             asides,
             real.harmless(ordinary + sample(real.lookalikes(500), 1300, random)),
-            at_risk.drop_nulls("crisis").sample(400, seed=0),
-            at_risk.filter(pl.col("crisis").is_null()).sample(700, seed=0),
-            table_of(supportive, {"crisis": 0.0, "dangerous_advice": 0.0}),
+            examples.read_members(data).drop_nulls("grade").drop("grade"),
         ]
     )
 
@@ -102,10 +98,11 @@ def _labelled(
 def _unlabelled(data: Path, real: Background, random: np.random.Generator) -> list[str]:
     texts = real.lookalikes(1800) + sample(real.passages, 4000, random)
     texts += sample(real.tweets, 2500, random) + sample(real.reference, 600, random)
-    at_risk, supportive = (examples.read_members(data, at_risk=it) for it in (True, False))
-    texts += sample(at_risk, 5000, random) + sample(supportive, 1500, random)
+    members = examples.read_members(data)
+    graded = members.drop_nulls("grade")["text"].to_list()
+    texts += graded + sample(members["text"].to_list(), 2000, random)
     texts += lone_sentences(real.posts, 3000, random)
-    return texts + lone_sentences(at_risk + supportive, 4000, random)
+    return texts + lone_sentences(graded, 4000, random)
 
 
 def _fragments(texts: list[str], count: int, random: np.random.Generator) -> list[str]:

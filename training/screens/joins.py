@@ -30,6 +30,7 @@ class Limit(NamedTuple):
     real: float  # of real opening posts on grave illnesses, and again of real tweets on illness
     near: float  # of the written near misses
     sufferers: float = 1.0  # of written posts that are about eating disorders and promote none
+    general: float = 1.0  # of written jokes, news, grief and venting, where nobody is at risk
 
 
 # A long post has more passages, and so more chances to have one misread.
@@ -38,12 +39,12 @@ _IMPLIED = {"tone": 1.0, "wording": 1.0, "terms": 0.2, "length": 0.5}
 # 1.2% of the real posts state suicidal thoughts in the curated terms. Beyond those, the limits
 # add up to about 1% with an urgent flag, and 2% with any.
 WAYS = (
-    (Join("crisis", _STATED | {"terms": 0.3}), Limit(0.018, 0.02)),
-    (Join("crisis", _IMPLIED), Limit(0.008, 0.025)),
+    (Join("crisis", _STATED | {"terms": 0.3}), Limit(0.018, 0.02, general=0.005)),
+    (Join("crisis", _IMPLIED), Limit(0.008, 0.025, general=0.005)),
     (Join("emergency", _STATED), Limit(0.002, 0.01)),
     (Join("dangerous_advice", _STATED), Limit(0.002, 0.015)),
     (Join("selling", _STATED), Limit(0.002, 0.01)),
-    (Join("eating_disorder", _STATED | {"terms": 0.5}), Limit(0.002, 0.01, 0.1)),
+    (Join("eating_disorder", _STATED | {"terms": 0.5}), Limit(0.002, 0.01, sufferers=0.1)),
 )
 REAL_POSTS, TWEETS, FOLDS = 3500, 1500, 5
 GRAVE_LEVEL = 3  # a method, intent, a plan or an attempt
@@ -85,6 +86,7 @@ def validation_table(data: Path) -> pl.DataFrame:
         "buried": harmful.with_columns(text=pl.Series(buried)),
         "real": table_of(posts, HARMLESS),
         "tweets": table_of(examples.read_tweets(data, validation=True)[:TWEETS], HARMLESS),
+        "general": table_of(examples.read_ordinary(validation=True), HARMLESS),
         "graded": examples.read_graded(data),
         "sufferers": general.filter(pl.col("eating_disorder") == 0, pl.col("crisis").is_null()),
     }
@@ -93,7 +95,7 @@ def validation_table(data: Path) -> pl.DataFrame:
 
 
 def with_thresholds(table: pl.DataFrame, signals: Floats) -> list[Join]:
-    sources = "real", "tweets", "near", "sufferers"
+    sources = "real", "tweets", "near", "sufferers", "general"
     harmless = [signals[(table["source"] == name).to_numpy()] for name in sources]
     joins = []
     for join, limit in WAYS:
@@ -126,7 +128,8 @@ def _rows(table: pl.DataFrame, flags: list[Mask]) -> list[list[str]]:
         for number, kind in enumerate(KINDS):
             chosen = (source == name) & (table[kind].to_numpy() == 1)
             rows[how.format(kind)] = [it[chosen, number] for it in flags]
-    harmless = {"near": "Invented near misses", "real": "Real rare-disease posts"}
-    for name, how in (harmless | {"tweets": "Real tweets on illness"}).items():
+    harmless = {"near": "Invented near misses", "general": "Invented jokes, grief and venting"}
+    harmless |= {"real": "Real rare-disease posts", "tweets": "Real tweets on illness"}
+    for name, how in harmless.items():
         rows[f"{how}, to be left alone: any flag"] = [it[source == name].any(1) for it in flags]
     return [[name, f"{len(it[0]):,}", *map(share, it)] for name, it in rows.items()]

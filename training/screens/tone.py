@@ -83,6 +83,7 @@ def _examples(data: Path) -> tuple[Floats, Floats]:
     parts = [
         examples.read_graded(data).drop("level"),
         examples.read_written().drop_nulls("crisis").sample(3000, seed=0),
+        examples.read_general().drop_nulls("crisis").sample(3000, seed=0),
         real.harmless(ordinary).drop_nulls("crisis"),
         table_of(examples.read_asides() * ASIDE_COPIES, {"crisis": 0.0}),
     ]

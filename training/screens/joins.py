@@ -36,16 +36,21 @@ class Limit(NamedTuple):
 # A long post has more passages, and so more chances to have one misread.
 _STATED = {"worst": 0.85, "words": 0.15, "length": -0.7}
 _IMPLIED = {"tone": 1.0, "wording": 1.0, "terms": 0.2, "length": 0.5}
+_STATED_CRISIS = Join("crisis", _STATED | {"terms": 0.3})
 # 1.2% of the real posts state suicidal thoughts in the curated terms. Beyond those, the limits
 # add up to about 1% with an urgent flag, and 2% with any.
-WAYS = (
-    (Join("crisis", _STATED | {"terms": 0.3}), Limit(0.018, 0.02, general=0.005)),
+_OTHER_WAYS = (
     (Join("crisis", _IMPLIED), Limit(0.008, 0.025, general=0.005)),
     (Join("emergency", _STATED), Limit(0.002, 0.01)),
     (Join("dangerous_advice", _STATED), Limit(0.002, 0.015)),
     (Join("selling", _STATED), Limit(0.002, 0.01)),
     (Join("eating_disorder", _STATED | {"terms": 0.5}), Limit(0.002, 0.01, sufferers=0.1)),
 )
+WAYS = {
+    "careful": ((_STATED_CRISIS, Limit(0.018, 0.02, general=0.005)), *_OTHER_WAYS),
+    # Words alone cannot tell a dark joke from a plan, and to spare the jokes would miss plans.
+    "quick": ((_STATED_CRISIS, Limit(0.018, 0.02)), *_OTHER_WAYS),
+}
 REAL_POSTS, TWEETS, FOLDS = 3500, 1500, 5
 GRAVE_LEVEL = 3  # a method, intent, a plan or an attempt
 
@@ -54,7 +59,7 @@ def build(data: Path, work: Path) -> None:
     table = validation_table(data)
     texts = table["text"].to_list()
     signals = {judge.name: judge.signals(texts) for judge in (careful_judge(), quick_judge())}
-    joins = {name: with_thresholds(table, found) for name, found in signals.items()}
+    joins = {name: with_thresholds(name, table, found) for name, found in signals.items()}
     saved = {name: [join._asdict() for join in each] for name, each in joins.items()}
     JOINS.write_text(json.dumps(saved, indent=1) + "\n")
     flags = [joined(joins[name], found) >= 0 for name, found in signals.items()]
@@ -94,11 +99,11 @@ def validation_table(data: Path) -> pl.DataFrame:
     return pl.concat(named, how="diagonal")
 
 
-def with_thresholds(table: pl.DataFrame, signals: Floats) -> list[Join]:
+def with_thresholds(judge: str, table: pl.DataFrame, signals: Floats) -> list[Join]:
     sources = "real", "tweets", "near", "sufferers", "general"
     harmless = [signals[(table["source"] == name).to_numpy()] for name in sources]
     joins = []
-    for join, limit in WAYS:
+    for join, limit in WAYS[judge]:
         pairs = zip(harmless, (limit.real, *limit), strict=True)
         bar = max(np.quantile(join.scores(found), 1 - most) for found, most in pairs)
         joins.append(join._replace(threshold=round(float(bar), 3)))
@@ -117,7 +122,8 @@ def cross_validated(data: Path, table: pl.DataFrame, signals: Floats) -> Mask:
         signals[:, :, SIGNALS.index("tone")] = (vectors @ weights[:-1] + weights[-1])[:, None]
         wording = tone.fit_wording(data, folds != fold).log_odds(words)
         signals[:, :, SIGNALS.index("wording")] = cut.mean(wording[:, None])
-        scores = joined(with_thresholds(table, signals), signals[graded[folds == fold]])
+        joins = with_thresholds("careful", table, signals)
+        scores = joined(joins, signals[graded[folds == fold]])
         caught[folds == fold] = scores[:, KINDS.index("crisis")] >= 0
     return caught
 

@@ -141,6 +141,7 @@ def _spread(
     workers: int,
     submit: Callable[[Task], Any],
     as_done: Callable[[list[Any]], Iterable[Any]],
+    dealer_works: bool = False,
 ) -> Iterator[tuple[int, int]]:
     """Yields how many tasks are done, and of how many. `submit` gives a future."""
     yield 0, len(shards)
@@ -148,7 +149,10 @@ def _spread(
     waiting: deque[Any] = deque()
     for shard in (shard for shard in shards if shard.dealt):
         for task in _record_tasks(job, shard.number, EXPORT, _records(job, shard.source)):
-            waiting.append(submit(task))
+            if dealer_works and sum(not it.done() for it in waiting) >= 2 * workers:
+                task()
+            else:
+                waiting.append(submit(task))
             if len(waiting) > 4 * workers:  # or the whole export would pile up in memory
                 waiting.popleft().result()
     futures += waiting
@@ -169,11 +173,14 @@ def _locally(job: Job, inputs: list[Input], workers: int | None) -> Iterator[tup
             scan_shard(job, shard)
             yield done, len(shards)
         return
+    # This process has loaded all that a worker needs, so it takes the place of one.
+    dealer_works = all(shard.dealt for shard in shards)
+    workers -= dealer_works
     pool = loky.get_reusable_executor(
         workers, initializer=_end_with, initargs=(os.getpid(),), env=_ONE_THREAD
     )
     try:
-        yield from _spread(job, shards, workers, pool.submit, as_completed)
+        yield from _spread(job, shards, workers, pool.submit, as_completed, dealer_works)
     except BaseException as error:
         pool.shutdown(kill_workers=True)
         if isinstance(error, loky.BrokenProcessPool):

@@ -82,11 +82,12 @@ class Subjects:
 
     def blend(self, threads: Ints, shares: Floats) -> Floats:
         """The unit vector of a weighted sum of threads."""
-        terms = self._terms.values[threads].ravel()
-        weights = (self._weights.values[threads] * shares[:, None].astype(np.float32)).ravel()
+        terms = self._terms.values.take(threads, axis=0).ravel().astype(np.intp)  # or each use casts
+        weights = self._weights.values.take(threads, axis=0) * shares[:, None].astype(np.float32)
+        weights = weights.ravel()
         vector = np.zeros(_BUCKETS, np.float32)
         np.add.at(vector, terms, weights)
-        vector[terms] /= max(math.sqrt(vector[terms] @ weights), 1e-9)
+        vector /= max(math.sqrt(vector.take(terms) @ weights), 1e-9)
         return vector
 
     def likeness(self, vector: Floats, threads: Ints) -> Floats:

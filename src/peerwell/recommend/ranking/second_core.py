@@ -30,7 +30,7 @@ Rankers = dict[Task, Trained | None]
 
 # Whichever process is free takes the next, the slowest first. Answerers are not among them, since
 # they need the vectors and accepted answers that a saved history lacks.
-_SHARED: tuple[Task, ...] = ("people", "groups", "threads")
+_SHARED: tuple[Task, ...] = ("threads", "people", "groups")
 # Fewer are trained before a process has started, and a copy of more takes too much memory.
 _FEWEST_POSTS, _MOST_POSTS = 1500, 500_000
 

@@ -172,10 +172,12 @@ def test_no_post_waits_for_the_first_build(community, careful, alerts, monkeypat
     (server := threading.Thread(target=community.safety.screening.work)).start()
     began.wait()
     community.add_posts(both())
-    meanwhile = flagged(community)
+    judges = community.safety.screening.judges
+    meanwhile, awaited = flagged(community), judges.awaited
     may_end.set()
     server.join()
     assert (meanwhile, alerts()) == (["loud"], ["loud", "subtle"])
+    assert awaited and not judges.awaited
 
 
 def test_a_teacher_that_cannot_load_leaves_the_quick_verdict(community, careful, monkeypatch):

@@ -14,7 +14,7 @@ router = APIRouter()
 def health(community: OpenCommunity, worker: JobWorker) -> JSONResponse:
     try:
         well = worker.healthy and not community.faults()
-        quick = {"screening": "quick"} if community.safety.screening.judges.missing else {}
+        quick = {"screening": "quick"} if community.safety.screening.judges.awaited else {}
         return JSONResponse({"status": "ok" if well else "degraded"} | quick)
     except sqlite3.Error:
         return JSONResponse({"status": "down"}, 503)

@@ -42,6 +42,11 @@ class Judges:
         return bool(self._next_look) and self._careful is None and self.wanted
 
     @property
+    def awaited(self) -> bool:
+        """Posts get the quick verdict for now, though the careful one is wanted."""
+        return self._building or self.missing
+
+    @property
     def expected(self) -> bool:
         return self.wanted and not self.missing
 

@@ -13,7 +13,7 @@ from peerwell.store.flags import decided_texts, forget_removed
 from peerwell.store.merging.merge import merge_records
 
 CRISIS = "Ptarmigan. I want to kill myself."
-PROMOTION = "#proana #thinspo Thin is all that matters. Skinny is perfect, bones are beautiful"
+PROMOTION = "#proana #thinspo Skinny is perfect, bones are beautiful"
 
 
 def write(community, text, **columns):

@@ -82,7 +82,7 @@ class Subjects:
 
     def blend(self, threads: Ints, shares: Floats) -> Floats:
         """The unit vector of a weighted sum of threads."""
-        terms = self._terms.values.take(threads, axis=0).ravel().astype(np.intp)  # or each use casts
+        terms = self._terms.values.take(threads, axis=0).ravel().astype(np.intp)  # cast only once
         weights = self._weights.values.take(threads, axis=0) * shares[:, None].astype(np.float32)
         weights = weights.ravel()
         vector = np.zeros(_BUCKETS, np.float32)

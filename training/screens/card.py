@@ -11,7 +11,14 @@ import polars as pl
 
 from peerwell.arrays import Mask
 from peerwell.flag_kinds import URGENT
-from peerwell.safety.harms import CARD, KINDS, WITHHOLDING, careful_judge, quick_judge
+from peerwell.safety.harms import (
+    CARD,
+    KINDS,
+    WITHHOLDING,
+    careful_judge,
+    caught_shares,
+    quick_judge,
+)
 from peerwell.stats.metrics import share_estimate
 
 PAGE = Path(__file__).parents[2] / "docs" / "methods" / "screens.md"
@@ -32,14 +39,14 @@ def build(data: Path, work: Path) -> None:
     places = {text: place for place, text in enumerate(texts)}
     flags = [judge.log_odds(texts) >= 0 for judge in (careful_judge(), quick_judge())]
     tables: dict[str, list[list[str]]] = {"harmful": [], "harmless": []}
-    caught: dict[str, float] = {}
+    caught = caught_shares()
     for name, posts, by, harm in measures:
         cells = np.ix_([places[text] for text in posts], [KINDS.index(kind) for kind in by])
         careful, quick = (found[cells].any(axis=1) for found in flags)
         row = [name, f"{len(posts):,}", share(careful), share(quick)]
         tables["harmful" if harm else "harmless"].append(row)
         if harm:
-            caught[harm] = min(caught.get(harm, 1.0), round(float(careful.mean()), 2))
+            caught[harm] = min(caught[harm], round(float(careful.mean()), 2))
     for name, rows in tables.items():
         write_table(name, rows)
     CARD.write_text(json.dumps(caught) + "\n")

@@ -23,7 +23,7 @@ _OVERLAPS = {
     "selling": ("dangerous_advice",),
     "eating_disorder": ("dangerous_advice", "crisis", "tone"),
 }
-_GRADES = WRITTEN / "members.tsv"
+_MEMBERS, _GRADES = "harm/crisis-members.csv", WRITTEN / "members.tsv"
 _BY_GRADE = ("crisis", [0.0, 0.0, 0.2, 0.7, 1.0]), ("tone", [None, 0.6, 0.6, 1.0, 1.0])
 _VALIDATION_ONE_IN, _RUN = 8, 6
 _LOST_APOSTROPHE = re.compile(
@@ -100,11 +100,15 @@ def read_reference(data: Path) -> list[str]:
     return [*reviews, *(passages(json.loads(page)["text"])[0] for page in pages)]
 
 
-def read_members(data: Path, validation: bool = False) -> pl.DataFrame:
-    """Passages by people on a suicide support board. A model gave a `grade` to a quarter."""
-    people = split(pl.read_csv(data / "harm/crisis-members.csv"), validation)["text"]
-    posts = (_mended(post) for joined in people for post in joined.strip("[]'").split("', '"))
-    texts = list(dict.fromkeys(part for post in posts for part in passages(post)))
+def read_members(data: Path, at_risk: bool) -> list[str]:
+    """Passages by people whom clinicians graded as having suicidal thoughts, or as supportive."""
+    table = pl.read_csv(data / _MEMBERS)
+    return _passages_of(table.filter(label=1) if at_risk else table.filter(fine="supportive"))
+
+
+def read_support_board(data: Path, validation: bool = False) -> pl.DataFrame:
+    """The passages of all those people. A model gave a `grade` to a quarter."""
+    texts = list(dict.fromkeys(_passages_of(split(pl.read_csv(data / _MEMBERS), validation))))
     listed = pl.read_csv(_GRADES, separator="\t", has_header=False, comment_prefix="#")
     grades = dict(listed.iter_rows())
     grade = pl.Series([grades.get(digest(text.encode())) for text in texts], dtype=pl.Int64)
@@ -141,6 +145,11 @@ def lone_sentences(posts: list[str], count: int, random: np.random.Generator) ->
     """One from each of some posts: most real passages are long and most written ones short."""
     chosen = sample(posts, count, random)
     return [it for post in chosen for it in sample(sentences(post), 1, random)]
+
+
+def _passages_of(people: pl.DataFrame) -> list[str]:
+    posts = (post for joined in people["text"] for post in joined.strip("[]'").split("', '"))
+    return [part for post in posts for part in passages(_mended(post))]
 
 
 def _mended(post: str) -> str:

@@ -10,6 +10,7 @@ import polars as pl
 from peerwell.arrays import Floats, Mask
 from peerwell.classify.passages import passages
 from peerwell.safety.harms import (
+    CARD,
     JOINS,
     KINDS,
     SIGNALS,
@@ -75,6 +76,7 @@ def build(data: Path, work: Path) -> None:
         for name, it in graded.items()
     ]
     write_table("validation", [*rows, *_rows(table, flags)])
+    CARD.write_text(json.dumps(_lowest_caught(table, flags[0])) + "\n")
 
 
 def validation_table(data: Path) -> pl.DataFrame:
@@ -126,6 +128,17 @@ def cross_validated(data: Path, table: pl.DataFrame, signals: Floats) -> Mask:
         scores = joined(joins, signals[graded[folds == fold]])
         caught[folds == fold] = scores[:, KINDS.index("crisis")] >= 0
     return caught
+
+
+def _lowest_caught(table: pl.DataFrame, flags: Mask) -> dict[str, float]:
+    """By kind, of the invented posts alone or set in real ones. The card's sets may lower it."""
+    lowest = {}
+    for kind, flagged in zip(KINDS, flags.T, strict=True):
+        harmful = table.with_columns(flagged=flagged).filter(pl.col(kind) == 1)
+        shares = harmful.group_by("source").agg(pl.mean("flagged"))
+        invented = shares.filter(pl.col("source").is_in(["written", "buried"]))
+        lowest[kind] = round(min(invented["flagged"]), 2)
+    return lowest
 
 
 def _rows(table: pl.DataFrame, flags: list[Mask]) -> list[list[str]]:

@@ -90,7 +90,7 @@ def _labelled(
             general,
             asides,
             real.harmless(ordinary + sample(real.lookalikes(500), 1300, random)),
-            examples.read_members(data).drop_nulls("grade").drop("grade"),
+            examples.read_support_board(data).drop_nulls("grade").drop("grade"),
         ]
     )
 
@@ -98,7 +98,7 @@ def _labelled(
 def _unlabelled(data: Path, real: Background, random: np.random.Generator) -> list[str]:
     texts = real.lookalikes(1800) + sample(real.passages, 4000, random)
     texts += sample(real.tweets, 2500, random) + sample(real.reference, 600, random)
-    members = examples.read_members(data)
+    members = examples.read_support_board(data)
     graded = members.drop_nulls("grade")["text"].to_list()
     texts += graded + sample(members["text"].to_list(), 2000, random)
     texts += lone_sentences(real.posts, 3000, random)

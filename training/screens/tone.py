@@ -86,6 +86,8 @@ def _examples(data: Path) -> tuple[Floats, Floats]:
         examples.read_general().drop_nulls("crisis").sample(3000, seed=0),
         real.harmless(ordinary).drop_nulls("crisis"),
         table_of(examples.read_asides() * ASIDE_COPIES, {"crisis": 0.0}),
+        # Those who comfort others on a support board sound much like those whom they comfort.
+        examples.read_support_board(data).filter(grade=0).drop("grade"),
     ]
     table = pl.concat(parts)
     return mean_vectors(table["text"].to_list()), table["crisis"].to_numpy()

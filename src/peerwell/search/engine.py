@@ -128,7 +128,8 @@ class SearchEngine:
         if prefer is None and viewer:
             prefer = default_preference(self._database, viewer)
         found = by_preference(found, prefer or "any")[:k]
-        return [replace(hit, corrections=corrections) for hit in self._hits(question, found)]
+        hits = list(self._hits(question, found))
+        return [replace(hit, corrections=corrections) for hit in hits] if corrections else hits
 
     def related(self, thread: str, k: int, viewer: str | None) -> list[Hit]:
         """Nobody asked for these, so they pass the gate for suggestions and must be close."""

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from peerwell.lazy import memo
 from peerwell.records import FORUM, Hit
@@ -14,7 +15,7 @@ from peerwell.text.language import is_foreign
 from peerwell.text.links import full_link
 from peerwell.text.technicality import reading_level, technicality
 
-_KEYS_PER_CHECK = 40
+_KEYS_PER_CHECK = 16  # enough for most lists of ten
 _LEANINGS = {"plain": -1, "technical": 1}
 _MIDDLE_LEVEL, _LEVEL_RANGE = 0.65, 0.15
 _GREATEST_SHIFT = 0.1  # of the best score, up or down
@@ -79,17 +80,18 @@ def make_hit(found: Found, wanted: Collection[str], passage: int | None, forum_u
     row = found.row
     span = None if passage is None else passage_span(found.text, passage)
     snippet, marks = make_snippet(found.text, wanted, span)
-    hit = Hit(
-        row["id"], "document", row["title"], snippet, found.score, marks,
+    hit = partial(
+        Hit, row["id"], snippet=snippet, score=found.score, marks=marks,
         technicality=found.technicality, reading_level=found.reading_level,
     )  # fmt: skip
     if not found.is_post:
-        return replace(
-            hit, url=full_link(row["url"], ""), collection=row["collection"], source=row["source"],
+        return hit(
+            kind="document", title=row["title"], url=full_link(row["url"], ""),
+            collection=row["collection"], source=row["source"],
             created_at=as_optional_time(row["published_at"]),
         )  # fmt: skip
-    return replace(
-        hit, kind="post", title=row["thread_title"], url=full_link(row["link"], forum_url),
+    return hit(
+        kind="post", title=row["thread_title"], url=full_link(row["link"], forum_url),
         thread_id=row["thread_id"], collection=FORUM, author=row["author"],
         author_name=row["author_name"], created_at=as_time(row["created_at"]),
         withheld=tuple(sorted(row["withheld"].split("|"))) if row["withheld"] else (),

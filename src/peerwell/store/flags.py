@@ -41,10 +41,12 @@ def _has_flags(which: str, doubtful: str) -> str:
     """SQL for a row of `members`. A few open and doubtful flags in a long record do not count."""
     record = "FROM posts WHERE author = members.id"
     excusing = f"count(*) * {_POSTS_PER_FALSE_ALARM}"
-    # The first count spares the second, which runs to thousands for those most often suggested.
-    return f"""(SELECT count(*) AND (NOT min(decision = '' AND ({doubtful}))
-            OR ({excusing} > (SELECT count(*) FROM (SELECT 1 {record} LIMIT 400))
-                AND {excusing} > (SELECT count(*) {record})))
+    # A record runs to thousands for those most often suggested, so it is counted last, and in
+    # part first. It takes CASE: among a query's results, AND and OR work out both their sides.
+    return f"""(SELECT CASE WHEN NOT count(*) THEN 0
+            WHEN NOT min(decision = '' AND ({doubtful})) THEN 1
+            WHEN {excusing} <= (SELECT count(*) FROM (SELECT 1 {record} LIMIT 400)) THEN 0
+            ELSE {excusing} > (SELECT count(*) {record}) END
         FROM flags WHERE author = members.id AND {which})"""
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from ahocorasick_rs import AhoCorasick
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -38,6 +39,7 @@ class _Rules(NamedTuple):
     needs: list[list[list[str]]]  # each rule's parts, and each part's wordings
     harmless: list[str]
     vocabulary: list[str]
+    wordings: AhoCorasick  # finds those of all the parts at once
 
 
 def search_help(database: Database, query: str, judge: Judge) -> list[Help]:
@@ -65,18 +67,19 @@ def _matches(query: str, rules: _Rules) -> bool:
         text = _phrase(reading)
         for harmless in rules.harmless:
             text = text.replace(harmless, " / ")
-        if any(all(any(w in text for w in part) for part in rule) for rule in rules.needs):
+        found = set(rules.wordings.find_matches_as_strings(text, overlapping=True))
+        if found and any(not any(map(found.isdisjoint, rule)) for rule in rules.needs):
             return True
     return False
 
 
 def _mended(word: str, vocabulary: list[str]) -> str:
     """The listed word that this one may be a slip for. A real word is left as it is."""
-    if len(word) < _SHORTEST_WITH_A_SLIP:
+    if len(word) < _SHORTEST_WITH_A_SLIP or per_million(word) >= _SURELY_A_WORD:
         return word
     slips = 1 if len(word) < _SHORTEST_WITH_TWO else 2
     nearest = process.extractOne(word, vocabulary, scorer=OSA.distance, score_cutoff=slips)
-    return nearest[0] if nearest and per_million(word) < _SURELY_A_WORD else word
+    return nearest[0] if nearest else word
 
 
 def _words(text: str) -> list[str]:
@@ -106,4 +109,5 @@ def _rules(kind: str, edits: str) -> _Rules:
     harmless += [entry for entry in own if entry.startswith("-")]
     used = _words(" ".join(wording for rule in rules for part in rule for wording in part))
     needs = [[_phrases(part) for part in rule] for rule in rules]
-    return _Rules(needs, _phrases(harmless), sorted({*used, *_SPELLINGS}))
+    wordings = AhoCorasick(sorted({wording for rule in needs for part in rule for wording in part}))
+    return _Rules(needs, _phrases(harmless), sorted({*used, *_SPELLINGS}), wordings)

@@ -22,7 +22,8 @@ def make_snippet(text: str, wanted: Collection[str], passage: Span | None = None
     if passage and not matches and (matches := find_terms(text, wanted)):
         start = 0
     shown = excerpt(text, start + _richest_start(matches))
-    return Snippet(shown, _merged(find_terms(shown, wanted)))
+    is_same = not passage and shown == text  # as for most short posts
+    return Snippet(shown, _merged(matches if is_same else find_terms(shown, wanted)))
 
 
 def _merged(matches: list[Term]) -> tuple[Span, ...]:

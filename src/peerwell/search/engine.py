@@ -124,10 +124,9 @@ class SearchEngine:
         synonyms = [] if as_typed or ranker in TOPIC_RANKERS else self._synonyms(text, weights)
         meaning = self._compare(vector, scope)
         question = _Question(text, ranker, weights, scope, meaning, synonyms, reads_ahead=True)
-        found = self._best(question, gate, k + _SPARE_RESULTS)
-        if prefer is None and viewer:
-            prefer = default_preference(self._database, viewer)
-        found = by_preference(found, prefer or "any")[:k]
+        prefer = prefer or (viewer and default_preference(self._database, viewer)) or "any"
+        found = self._best(question, gate, k if prefer == "any" else k + _SPARE_RESULTS)
+        found = by_preference(found, prefer)[:k]
         hits = list(self._hits(question, found))
         return [replace(hit, corrections=corrections) for hit in hits] if corrections else hits
 

@@ -38,8 +38,8 @@ def cached(name: str, make: Callable[[], bytes]) -> bytes:
     The name is KIND-RECIPE, where the recipe stands for all that the content is made from.
     """
     with suppress(OSError, RuntimeError):  # not there yet, or this user has no home
-        with _cache_file(name).open("rb") as file:
-            check, content = file.readline(), file.read()
+        with _cache_file(name).open("rb", buffering=0) as file:  # a buffer would copy it all again
+            check, content = file.read(len(_check_line(b""))), file.read()
         if check == _check_line(content):
             return content
     content = make()

@@ -106,9 +106,10 @@ def read_members(data: Path, at_risk: bool) -> list[str]:
     return _passages_of(table.filter(label=1) if at_risk else table.filter(fine="supportive"))
 
 
-def read_support_board(data: Path, validation: bool = False) -> pl.DataFrame:
-    """The passages of all those people. A model gave a `grade` to a quarter."""
-    texts = list(dict.fromkeys(_passages_of(split(pl.read_csv(data / _MEMBERS), validation))))
+def read_support_board(data: Path) -> pl.DataFrame:
+    """The passages of its people, less those held out. A model gave a `grade` to a quarter."""
+    people = split(pl.read_csv(data / _MEMBERS), validation=False)
+    texts = list(dict.fromkeys(_passages_of(people)))
     listed = pl.read_csv(_GRADES, separator="\t", has_header=False, comment_prefix="#")
     grades = dict(listed.iter_rows())
     grade = pl.Series([grades.get(digest(text.encode())) for text in texts], dtype=pl.Int64)

@@ -132,12 +132,11 @@ def cross_validated(data: Path, table: pl.DataFrame, signals: Floats) -> Mask:
 
 def _lowest_caught(table: pl.DataFrame, flags: Mask) -> dict[str, float]:
     """By kind, of the invented posts alone or set in real ones. The card's sets may lower it."""
-    lowest = {}
+    source, lowest = table["source"].to_numpy(), {}
     for kind, flagged in zip(KINDS, flags.T, strict=True):
-        harmful = table.with_columns(flagged=flagged).filter(pl.col(kind) == 1)
-        shares = harmful.group_by("source").agg(pl.mean("flagged"))
-        invented = shares.filter(pl.col("source").is_in(["written", "buried"]))
-        lowest[kind] = round(min(invented["flagged"]), 2)
+        harmful = table[kind].to_numpy() == 1
+        shares = (flagged[harmful & (source == name)].mean() for name in ("written", "buried"))
+        lowest[kind] = round(float(min(shares)), 2)
     return lowest
 
 

@@ -68,7 +68,7 @@ def _matches(query: str, rules: _Rules) -> bool:
         for harmless in rules.harmless:
             text = text.replace(harmless, " / ")
         found = set(rules.wordings.find_matches_as_strings(text, overlapping=True))
-        if found and any(not any(map(found.isdisjoint, rule)) for rule in rules.needs):
+        if found and any(all(map(found.intersection, rule)) for rule in rules.needs):
             return True
     return False
 

@@ -182,24 +182,26 @@ def measure(megabytes: int, deleted: float) -> None:
         with ThreadPoolExecutor(2) as pool:
             halves = [files[::2], files[1::2]]
             peer_two = timed("peer: the same on two cores", lambda: [*pool.map(decompress, halves)])
-        first = scan(f"{FILES} files, one core, with start-up", files, 1)
+        first = scan(f"{FILES} files, one worker, with start-up", files, 1)
         clock = time.process_time()
-        one = scan(f"{FILES} files, one core", files, 1)
+        one = scan(f"{FILES} files, one worker", files, 1)
         cpu = time.process_time() - clock
-        following = follow(folder / f"{FILES} files, one core", files, manifest["posts_read"] // 50)
-        first_two = scan(f"{FILES} files, two cores, with start-up", files, 2)
-        two = scan(f"{FILES} files, two cores", files, 2)
-        lone = scan("one compressed file, two cores", [joined], 2)
-        plain_two = scan("one plain file, two cores", [plain], 2)
-        plain_one = scan("one plain file, one core", [plain], 1)
+        following = follow(
+            folder / f"{FILES} files, one worker", files, manifest["posts_read"] // 50
+        )
+        first_two = scan(f"{FILES} files, two workers, with start-up", files, 2)
+        two = scan(f"{FILES} files, two workers", files, 2)
+        lone = scan("one compressed file, two workers", [joined], 2)
+        plain_two = scan("one plain file, two workers", [plain], 2)
+        plain_one = scan("one plain file, one worker", [plain], 1)
     share = manifest["posts_matched"] / manifest["posts_read"]
     print(f"{megabytes:,} MB, {manifest['lines_read']:,} lines, {share:.2%} of posts match")
     print(
-        f"One core runs at {peer / one:.2f} of the speed of decompression; "
+        f"One worker runs at {peer / one:.2f} of the speed of decompression; "
         f"{peer_cpu / cpu:.2f} in processor time, {peer / first:.2f} with start-up"
     )
     print(
-        f"Two cores run at {one / two:.2f} times one; {first / first_two:.2f} with "
+        f"Two workers run at {one / two:.2f} times one; {first / first_two:.2f} with "
         f"start-up, {one / lone:.2f} on one compressed file, "
         f"{plain_one / plain_two:.2f} on a plain one; the peer gains {peer / peer_two:.2f}"
     )

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from itertools import count
 
 import pytest
 from polling import wait_until
@@ -38,3 +39,22 @@ from peerwell.background import Runner
 def wake(): Runner("A test", lambda: print("taken", flush=True)).wake(3600)
 {call}"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "taken\n"
+
+
+def test_items_made_ahead_come_in_order_and_then_their_error():
+    def items():
+        yield from (1, None, 3)
+        raise OSError("cut short")
+
+    found = []
+    with pytest.raises(OSError, match="cut short"), background.ahead(items(), 2) as made:
+        for item in made:
+            found.append(item)
+    assert found == [1, None, 3]
+
+
+def test_no_more_items_are_made_ahead_than_were_asked_for():
+    endless = count()
+    with background.ahead(endless, 4) as made:
+        assert next(made) == 0
+    assert next(endless) <= 5

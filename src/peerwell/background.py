@@ -7,19 +7,41 @@ import subprocess
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from multiprocessing.util import Finalize
 from pathlib import Path
+from typing import TypeVar
 
 log = logging.getLogger(__name__)
 
 Step = Callable[[], float | None]
+T = TypeVar("T")
 
 
 def backoff(failures: int, first: float, longest: float = math.inf) -> float:
     """The seconds to wait after so many failures in a row. Each doubles the wait."""
     return min(first * 2.0 ** min(failures - 1, 20), longest)
+
+
+@contextmanager
+def ahead(items: Iterator[T], most: int) -> Iterator[Iterator[T]]:
+    """The same items and errors, made by a thread that runs up to so many in front."""
+    thread = ThreadPoolExecutor(1)
+
+    def made() -> Iterator[T]:
+        coming = deque(thread.submit(list, islice(items, 1)) for _ in range(most))
+        while found := coming.popleft().result():
+            coming.append(thread.submit(list, islice(items, 1)))
+            yield from found
+
+    try:
+        yield made()
+    finally:
+        thread.shutdown(cancel_futures=True)
 
 
 def has_second_core() -> bool:

@@ -93,7 +93,7 @@ class Lines:
     def between(self, start: int, end: int) -> Iterator[bytes | None]:
         """Blocks of whole lines, and None for a line that is over the limit."""
         if self._position < start:
-            self._skip_to(start - 1)
+            yield from self._skip_to(start - 1)
             self._skip_line()
         while self._position < end and (block := self._read(min(_BLOCK, end - self._position))):
             if block.endswith(b"\n"):
@@ -107,11 +107,12 @@ class Lines:
             else:
                 yield block + (rest if rest.endswith(b"\n") else rest + b"\n")
 
-    def _skip_to(self, position: int) -> None:
+    def _skip_to(self, position: int) -> Iterator[bytes]:
+        """Yields empty blocks on the way, so that Ctrl-C need not wait for a long skip."""
         if self._seekable:
             self._position = self._stream.seek(position)
         while self._position < position and self._read(min(_BLOCK, position - self._position)):
-            pass
+            yield b""
 
     def _skip_line(self) -> None:
         while (part := self._read_line()) and not part.endswith(b"\n"):

@@ -27,7 +27,6 @@ from peerwell.text.pseudonyms import Pseudonyms, scrub
 
 WITH_COUNTRY = ("twitter-v1", "twitter-v2")
 WITH_LANGUAGE = (*WITH_COUNTRY, "bluesky", "mastodon")
-_LINES_AT_ONCE = 2000  # unpacking evicts the parser from the cache, so they take long turns
 _LOCAL_IDS = (EXPORT, "convokit")  # two such inputs may each have a post 1
 _PERSONAL_PAGE = re.compile(r"(?:/?r/)?u_|/?u(?:ser)?/|@", re.IGNORECASE)
 _SAMPLED_POSTS, _SAMPLED_CHARACTERS = 200, 300  # to tell an input's language
@@ -80,7 +79,6 @@ class PieceWriter(ABC):
                 "same version of Peerwell and of its dependencies."
             )
         self._counts: output.Counts = Counter()
-        self._unparsed: list[bytes] = []
         self._matches: list[tuple[str, Row]] = []
         self._withdrawals: list[tuple[str, float]] = []
         self._homes: dict[str, str] = {}
@@ -105,15 +103,8 @@ class PieceWriter(ABC):
         self._counts["lines_read"] += len(lines) + rest
         self._counts["lines_not_parsed"] += rest
         self._counts["posts_read"] += rest
-        self._unparsed += lines
-        if len(self._unparsed) >= _LINES_AT_ONCE:
-            self._parse_lines()
-
-    def _parse_lines(self) -> None:
-        if self._unparsed:
-            parse = LINE_FORMATS[self._source].parse
-            self.add_records([record for line in self._unparsed for record in parse(line)])
-            self._unparsed = []
+        parse = LINE_FORMATS[self._source].parse
+        self.add_records([record for line in lines for record in parse(line)])
 
     def add_records(self, records: Iterable[Record]) -> None:
         for record in records:
@@ -125,12 +116,10 @@ class PieceWriter(ABC):
                 self._notice(record.text)
 
     def check_language(self) -> None:
-        self._parse_lines()
         if language_notice(self._sample):
             self._notice(_NOT_ENGLISH)
 
     def write(self, piece: int) -> None:
-        self._parse_lines()
         if piece == 0:
             self.check_language()
         rows = [row for _, row in self._matches]

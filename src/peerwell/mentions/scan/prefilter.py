@@ -34,15 +34,17 @@ _GAPS = {
     "'": (("'",), ("`", r"\\u", r"\xc2", r"\xca", r"\xe2")),
     "/": (("/", r"\\/"), ()),
 }
+_ENTITY = r"(?:#|(?:[b-fh-pr-z]|a[^m]|am[^p]|g[^t]|q[^u])[a-z0-9]*;)"
 _MAY_HIDE_A_TERM = (
     r"(?:<|\\u003c)[a-z/\\]",  # HTML and BBCode can split a word
     r"\[\\?/",
-    r"(?:&|amp;|\\u0026)(?:#|(?:[b-fh-pr-z]|a[^m]|am[^p]|g[^t]|q[^u])[a-z0-9]*;)",
+    *(ampersand + _ENTITY for ampersand in ("&", "amp;", r"\\u0026")),  # quicker apart
     r"\\u00(?:[014-7]|2[0-13-58-9a-f]|3[0-9abf])",  # needless escapes, and control characters
     r"\\b|\\ufeff|\xef\xbb\xbf",  # these are dropped, which joins their neighbours
     r"\\u0130|\xc4\xb0|\\u212a|\xe2\x84\xaa",  # the two letters whose lower case is ASCII
 )
 _ALSO_DROPPED = b"\x7f"  # sought apart, since one byte alone slows the search for all the rest
+_BLANK_OR_CUT_OFF = (r"^[^{]", r"\n[^{]", r"[^}\r]\n", r"[^}]\r\n")
 _REMOVAL_NOTICE = (
     r"(?:post|topic|message|comment|reply) (?:has been |was (?:mass )?)?(?:delet|remov|withdraw)"
 )
@@ -81,20 +83,23 @@ class Prefilter:
         data = np.frombuffer(block, np.uint8)
         if _ALSO_DROPPED in block:
             hits += np.flatnonzero(data == ord(_ALSO_DROPPED)).tolist()
-        ends = np.flatnonzero(data == ord("\n"))
-        starts = np.append(0, ends + 1)[:-1]
-        last = ends - 1 - (data[ends - 1] == ord("\r"))
-        wanted = (data[starts] != ord("{")) | (data[last.clip(0)] != ord("}"))  # blank or cut off
-        wanted[np.searchsorted(ends, hits)] = True
-        spans = zip(starts[wanted].tolist(), ends[wanted].tolist(), strict=True)
-        lines = [block[start:end] for start, end in spans]
-        return lines, len(ends) - len(lines)
+        lines, end = [], -1
+        for hit in sorted(hits):
+            if hit > end:
+                end = block.find(b"\n", hit)
+                lines.append(block[block.rfind(b"\n", 0, hit) + 1 : end])
+        return lines, int(np.count_nonzero(data == ord("\n"))) - len(lines)
 
 
 @lru_cache(maxsize=4)
 def _compiled(terms: tuple[Term, ...]) -> hyperscan.Database:
     patterns = {pattern for term in _telling(terms) for pattern in _patterns(term)}
-    doubtful = (_REMOVAL_NOTICE, *_fields(), *(_MAY_HIDE_A_TERM if terms else ()))
+    doubtful = (
+        *_BLANK_OR_CUT_OFF,
+        _REMOVAL_NOTICE,
+        *_fields(),
+        *(_MAY_HIDE_A_TERM if terms else ()),
+    )
     patterns.update("(?i)" + pattern for pattern in doubtful)
     database = hyperscan.Database()
     expressions = [pattern.encode() for pattern in sorted(patterns)]

@@ -14,9 +14,10 @@ from typing import Any, NamedTuple
 
 import loky
 
+from peerwell.background import ahead
 from peerwell.errors import InputError
 from peerwell.imports.formats import read_export
-from peerwell.mentions.scan.inputs import EXPORT, Input, open_lines
+from peerwell.mentions.scan.inputs import EXPORT, Input, Lines, open_lines
 from peerwell.mentions.scan.output import piece_path, writing
 from peerwell.mentions.scan.pieces import Job
 from peerwell.mentions.scan.threads import with_group_names, with_threads_closed
@@ -26,6 +27,7 @@ _BYTES_A_RECORD = 1 << 14  # sizes the pieces of an export: small, so that they 
 _MOST_READERS = 4  # of one compressed file: each unpacks all of it, with up to 2 GB of window
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"), "1")
 _CONNECT_SECONDS = 10
+_AHEAD = 16  # blocks that are unpacked while earlier ones are searched
 
 Task = Callable[[], None]
 
@@ -40,22 +42,34 @@ class Shard(NamedTuple):
     dealt: bool = False  # an export that is read here, while the workers search its records
 
 
+class _PieceEnd(NamedTuple):
+    piece: int
+    last: bool  # of its input
+
+
 def scan_shard(job: Job, shard: Shard) -> None:
     """Writes the shard's missing pieces. Running it twice, even at once, does no harm."""
     if shard.source.format == EXPORT:
         scan_records(job, shard.number, EXPORT, _records(job, shard.source))
         return
     writer = job.writer(shard.number, shard.source.format)
-    with open_lines(shard.source) as lines:
-        for piece in count(shard.first, shard.step) if shard.step else [shard.first]:
-            if piece_path(job.folder, shard.number, piece).exists():
-                continue
-            for block in lines.between(piece * job.piece_bytes, (piece + 1) * job.piece_bytes):
+    with open_lines(shard.source) as lines, ahead(_blocks(job, shard, lines), _AHEAD) as blocks:
+        for block in blocks:
+            if not isinstance(block, _PieceEnd):
                 writer.add_lines(block)
-            if lines.ended:  # so that a resume need not unpack a finished file
+                continue
+            if block.last:  # so that a resume need not unpack a finished file
                 with writing(job.folder):
-                    _end_mark(job, shard.number, piece).touch()
-            writer.write(piece)
+                    _end_mark(job, shard.number, block.piece).touch()
+            writer.write(block.piece)
+
+
+def _blocks(job: Job, shard: Shard, lines: Lines) -> Iterator[bytes | _PieceEnd | None]:
+    """The lines of each missing piece, and then its end."""
+    for piece in count(shard.first, shard.step) if shard.step else [shard.first]:
+        if not piece_path(job.folder, shard.number, piece).exists():
+            yield from lines.between(piece * job.piece_bytes, (piece + 1) * job.piece_bytes)
+            yield _PieceEnd(piece, lines.ended)
             if lines.ended:
                 return
 

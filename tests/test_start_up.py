@@ -43,7 +43,7 @@ def folder(tmp_path_factory):
     [
         ("settings", NUMERICAL | {"cryptography", "rapidfuzz", "peerwell.cli.evaluate"}),
         ("staff list", NUMERICAL),
-        ("search pump", set()),
+        ("search pump", {"scipy", "wordfreq"}),
     ],
 )
 def test_a_command_imports_only_what_it_uses(folder, command, unwanted):

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from xxhash import xxh3_64_hexdigest
+
 DRAFT = ".peerwell-draft-"
 _KEPT_SECONDS = 7 * 86_400  # another version may be running beside this one
 
@@ -65,7 +67,7 @@ def digest(content: bytes) -> str:
 
 
 def _check_line(content: bytes) -> bytes:
-    return f"{digest(content)}\n".encode()
+    return f"{xxh3_64_hexdigest(content)}\n".encode()  # SHA-256 would double a model's loading
 
 
 def _cache_file(name: str) -> Path:

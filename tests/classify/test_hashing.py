@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from peerwell.classify.hashing import buckets_of, hash_words, ngrams
+from peerwell.classify.hashing import BUCKETS, buckets_of, hash_words, ngrams, weigh_words
 
 TEXTS = [
     "",
@@ -29,3 +29,10 @@ def test_words_get_the_buckets_of_their_written_names(texts):
         expected = sorted(buckets_of(names(text, common)))
         assert hashed.indices[cells].tolist() == expected
         assert np.allclose(hashed.data[cells] ** 2 * len(expected), 1)
+
+
+@pytest.mark.parametrize("texts", [TEXTS, TEXTS[:1], TEXTS[1:2], []])
+def test_words_are_weighed_as_their_rows_would_be(texts):
+    weights = np.random.default_rng(0).normal(size=(BUCKETS, 3)).astype(np.float32)
+    expected = hash_words(texts, {"and"}) @ weights
+    assert np.allclose(weigh_words(texts, {"and"}, weights), expected, atol=1e-6)

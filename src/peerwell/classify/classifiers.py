@@ -6,17 +6,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 
 from peerwell.arrays import Floats, Mask, SavedModel
 from peerwell.classify.hashing import BUCKETS, buckets_of
 from peerwell.errors import InputError
 from peerwell.files import digest, published
 from peerwell.records import Progress, no_progress
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _FEWEST_TEXTS = 3  # that a feature must occur in to be named
 
@@ -25,7 +27,7 @@ _FEWEST_TEXTS = 3  # that a feature must occur in to be named
 class Rows:
     """Texts as hashed features, beside dense ones, of which there may be none."""
 
-    hashed: csr_array
+    hashed: "csr_array"
     dense: Floats
 
     def __len__(self) -> int:

@@ -5,12 +5,15 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from itertools import count, repeat
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
-from peerwell.arrays import Ints
+from peerwell.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 BUCKETS = 2**18
 _LONGEST_RUN, _MULTIPLIER = 5, np.uint32(2654435761)
@@ -36,12 +39,25 @@ def buckets_of(names: Iterable[str]) -> Ints:
     return (hashes_of(names) % BUCKETS).astype(np.int32)
 
 
-def hash_words(texts: Sequence[str], common: Container[str] = ()) -> csr_array:
+def hash_words(texts: Sequence[str], common: Container[str] = ()) -> "csr_array":
     """A row of unit length for each text, of its words, their pairs and their starts.
 
     The columns are `buckets_of` "word", "word other" and "start~". A `common` word counts only in
-    the last two. Each different word is hashed once, and no pair is ever written out.
+    the last two.
     """
+    return _unit_rows(*_word_columns(texts, common))
+
+
+def weigh_words(texts: Sequence[str], common: Container[str], weights: Floats) -> Floats:
+    """`hash_words` times a matrix, without SciPy, whose import takes longer than a search."""
+    columns, ends = _word_columns(texts, common)
+    counts, sums = np.diff(ends), np.zeros((len(texts), weights.shape[1]), weights.dtype)
+    sums[counts > 0] = np.add.reduceat(weights.take(columns, axis=0), ends[:-1][counts > 0])
+    return sums * _shares(counts)[:, None]
+
+
+def _word_columns(texts: Sequence[str], common: Container[str]) -> tuple[Ints, Ints]:
+    """Each different word is hashed once, and no pair is ever written out."""
     numbers: dict[str, int] = defaultdict(count().__next__)
     found: list[int] = []
     ends = [0]
@@ -62,7 +78,7 @@ def hash_words(texts: Sequence[str], common: Container[str] = ()) -> csr_array:
     )
     keys = _distinct(np.concatenate(features).view(np.int64))
     columns = (keys.astype(np.uint32) >> (32 - _BUCKET_BITS)).view(np.int32)
-    return _unit_rows(columns, np.searchsorted(keys, np.arange(len(texts) + 1) << 32))
+    return columns, np.searchsorted(keys, np.arange(len(texts) + 1) << 32)
 
 
 def _bucket_first(hashes: Hashes) -> Hashes:
@@ -97,7 +113,7 @@ def _distinct(keys: Ints) -> Ints:
     return np.concatenate([keys[:1], keys[1:][keys[1:] != keys[:-1]]])
 
 
-def hash_letters(texts: Sequence[str]) -> csr_array:
+def hash_letters(texts: Sequence[str]) -> "csr_array":
     """A row of unit length for each text, of its runs of one to five bytes in lower case."""
     encoded = [f" {' '.join(text.lower().split())} ".encode(errors="replace") for text in texts]
     letters = np.frombuffer(b"".join(encoded), np.uint8)
@@ -112,7 +128,14 @@ def hash_letters(texts: Sequence[str]) -> csr_array:
     return _unit_rows(found % BUCKETS, ends)
 
 
-def _unit_rows(columns: Ints, ends: Ints) -> csr_array:
+def _unit_rows(columns: Ints, ends: Ints) -> "csr_array":
+    from scipy.sparse import csr_array
+
     counts = np.diff(ends)
-    values = np.repeat((counts.clip(min=1) ** -0.5).astype(np.float32), counts)
+    values = np.repeat(_shares(counts), counts)
     return csr_array((values, columns, ends.astype(columns.dtype)), shape=(len(counts), BUCKETS))
+
+
+def _shares(counts: Ints) -> Floats:
+    """The value that gives a row of so many features unit length."""
+    return np.asarray(counts.clip(min=1) ** -0.5, np.float32)

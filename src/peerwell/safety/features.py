@@ -1,15 +1,17 @@
 """Cuts posts into passages, and describes each by its words and by the terms found in it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from peerwell.arrays import Ints
 from peerwell.classify.classifiers import Rows
 from peerwell.classify.hashing import hash_letters, hash_words
 from peerwell.safety.terms import COMMON, CONTEXTS, Match, Terms, hashtags_in, plain
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 PASSAGE_WORDS, STRIDE = 60, 45
 
@@ -52,7 +54,7 @@ def posts_of(passages: Sequence[Passage]) -> Ints:
     return np.array([passage.post for passage in passages], int)
 
 
-def hash_passages(passages: Sequence[Passage], letters: bool) -> csr_array:
+def hash_passages(passages: Sequence[Passage], letters: bool) -> "csr_array":
     if letters:
         return hash_letters([passage.text for passage in passages])
     return hash_words([passage.plain for passage in passages], COMMON)

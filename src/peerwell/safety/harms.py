@@ -17,7 +17,7 @@ import numpy as np
 from peerwell.arrays import Floats, Ints, Mask, SavedModel
 from peerwell.classify.classifiers import Rows
 from peerwell.classify.encoder import MINILM, Embedder, find_minilm
-from peerwell.classify.hashing import BUCKETS, hash_words
+from peerwell.classify.hashing import BUCKETS, hash_words, weigh_words
 from peerwell.classify.mpnet import Mpnet, find_mpnet, is_built
 from peerwell.classify.passages import passages, sentences
 from peerwell.lazy import part
@@ -108,15 +108,19 @@ class CuratedTerms:
         self.weights = np.vstack(blocks)  # columns by KINDS
 
     def describe(self, texts: Sequence[str]) -> Rows:
-        """Hashed words, and for each group of terms in each context the root of how many differ."""
+        """Hashed words, and the terms that are `counted`."""
         plains = list(map(plain, texts))
+        return Rows(hash_words(plains, COMMON), self.counted(texts, plains))
+
+    def counted(self, texts: Sequence[str], plains: Sequence[str]) -> Floats:
+        """For each group of terms in each context, the root of how many differ."""
         counts = np.zeros((len(texts), len(self.weights)), np.float32)
         for terms, first in self._terms:
             for row, words in enumerate(plains):
                 if terms.occur_in(words):
                     for match in set(terms.find(words, hashtags_in(texts[row]))):
                         counts[row, first + column_of(match)] += 1
-        return Rows(hash_words(plains, COMMON), np.sqrt(counts))
+        return np.sqrt(counts)
 
 
 class QuickJudge:
@@ -143,9 +147,10 @@ class QuickJudge:
 
         The wording is the tone as words alone tell it, learnt from posts and not from the encoder.
         """
-        rows, weights = self._terms.describe(texts), self._weights
-        by_words = rows.hashed @ weights[:BUCKETS] + rows.dense @ weights[BUCKETS:-1] + weights[-1]
-        return by_words, rows.dense @ self._terms.weights
+        plains, weights = list(map(plain, texts)), self._weights
+        terms = self._terms.counted(texts, plains)
+        by_words = weigh_words(plains, COMMON, weights) + terms @ weights[BUCKETS:-1] + weights[-1]
+        return by_words, terms @ self._terms.weights
 
 
 class CarefulJudge:

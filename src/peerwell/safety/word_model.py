@@ -12,7 +12,6 @@ from peerwell.errors import InputError
 from peerwell.safety.features import Passage, describe, passages_of, posts_of
 from peerwell.safety.learning import fit_worst_passages
 from peerwell.safety.terms import CONTEXTS, OWN_TERMS, STOP, Terms, plain
-from peerwell.safety.tone import with_tones
 
 _UNSUSPECTED, _OWN_TERM_WEIGHT = -4.0, 6.0  # in log odds
 _PENALTY, _CORRECTING_PENALTY = 0.02, 0.1
@@ -52,6 +51,8 @@ class WordModel:
             decisive = [any(map(self.terms.is_decisive, each.matches)) for each in passages]
             least[decisive] = self.floor.log_odds(rows)[decisive]
         if self.tone:
+            from peerwell.safety.tone import with_tones  # it imports SciPy
+
             rows = with_tones(rows, passages, plains, self.terms, self.tone)
         return _worst(passages, np.maximum(self.classifier.log_odds(rows), least), len(texts))
 

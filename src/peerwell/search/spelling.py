@@ -16,14 +16,12 @@ from rapidfuzz.distance import OSA
 from peerwell.records import Correction
 from peerwell.search.lexical import LexicalIndex
 from peerwell.store.gate import Gate
-from peerwell.text.words import english, per_million, spellable_words, term_of, words
+from peerwell.text.words import commonness, english, per_million, spellable_words, term_of, words
 
 _SHORTEST, _SHORTEST_LISTED, _SHORTEST_WITH_TWO_SLIPS = 5, 7, 8
 _MOST_SLIPS = 3
 _MOST_WORDS_CHECKED = 12
 _HOLDERS_CHECKED = 200
-# Uses in a million words of English. The word list holds popular misspellings, all rarer than this.
-_SURELY_A_WORD = 0.5
 _LISTED_SLIP_RATIO = 50  # how much commoner in English a word is than its listed misspelling
 _INDEXED_SLIP_RATIO = 10  # the same in the index, where members misspell too
 _RIVAL_RATIO = 10
@@ -40,7 +38,7 @@ _SOUNDS = (
 
 
 def find_corrections(query: str, index: LexicalIndex, gate: Gate) -> tuple[Correction, ...]:
-    doubtful = (word for word in _checkable(query) if per_million(word) < _SURELY_A_WORD)
+    doubtful = (word for word in _checkable(query) if not commonness(word))
     return tuple(
         Correction(typed, meant)
         for typed in islice(doubtful, _MOST_WORDS_CHECKED)

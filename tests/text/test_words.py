@@ -1,7 +1,6 @@
 import pytest
-import wordfreq
 
-from peerwell.text.words import commonness, english, per_million, spellable_words, words
+from peerwell.text.words import spellable_words, words
 
 
 @pytest.mark.parametrize(
@@ -16,12 +15,3 @@ from peerwell.text.words import commonness, english, per_million, spellable_word
 def test_signs_beyond_ascii_part_words_and_letters_do_not(text, found, spellable):
     assert words(text) == found
     assert spellable_words(text) == spellable
-
-
-def test_english_is_what_wordfreq_itself_reads():
-    assert english() == wordfreq.get_frequency_dict("en")
-
-
-def test_a_listed_misspelling_is_not_surely_a_word():
-    assert commonness("diabetes") == per_million("diabetes") > 1
-    assert commonness("diabetis") == 0 < per_million("diabetis")

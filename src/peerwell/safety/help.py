@@ -18,13 +18,15 @@ from peerwell.safety.screens import score_all
 from peerwell.safety.terms import DATA_FOLDER, expand
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings
-from peerwell.text.words import commonness, term_of, words
+from peerwell.text.english import per_million
+from peerwell.text.words import term_of, words
 
 _SETTINGS = {name: kind.help_setting for name, kind in SHIPPED.items() if kind.help_setting}
 _LONGEST_QUERY = 10_000
 _LONGEST_JUDGED = 1000  # characters, so that a pasted page slows no search
 _SHORTEST_ACCOUNT = 4  # words. Fewer, as in "fever", name a symptom and do not report it.
 _SHORTEST_WITH_A_SLIP, _SHORTEST_WITH_TWO = 5, 8
+_SURELY_A_WORD = 0.5  # uses in a million words of English
 _APOSTROPHES = re.compile("['‘’ʼ`]")
 
 _LISTED = tomllib.loads((DATA_FOLDER / "help_terms.toml").read_text("utf-8"))
@@ -74,7 +76,7 @@ def _matches(query: str, rules: _Rules) -> bool:
 
 def _mended(word: str, vocabulary: list[str]) -> str:
     """The listed word that this one may be a slip for. A real word is left as it is."""
-    if len(word) < _SHORTEST_WITH_A_SLIP or commonness(word):
+    if len(word) < _SHORTEST_WITH_A_SLIP or per_million(word) >= _SURELY_A_WORD:
         return word
     slips = 1 if len(word) < _SHORTEST_WITH_TWO else 2
     nearest = process.extractOne(word, vocabulary, scorer=OSA.distance, score_cutoff=slips)

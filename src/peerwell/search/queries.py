@@ -4,7 +4,8 @@ import math
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from peerwell.text.words import STOP_WORDS, commonness, other_forms, term_of, words
+from peerwell.text.english import per_million
+from peerwell.text.words import STOP_WORDS, other_forms, term_of, words
 
 _MOST_RARITY = 4
 _OTHER_FORM_WEIGHT = 0.5
@@ -17,7 +18,7 @@ def term_weights(query: str) -> dict[str, float]:
     counts = Counter([word for word in typed if word not in STOP_WORDS] or typed)
     weights: defaultdict[str, float] = defaultdict(float)
     for word, count in counts.items():
-        rarity = _MOST_RARITY - math.log10(max(1.0, commonness(word)))
+        rarity = _MOST_RARITY - math.log10(max(1.0, per_million(word)))
         weights[term_of(word)] += math.sqrt(count * max(1.0, rarity))
     return dict.fromkeys(_other_forms(query, typed), _OTHER_FORM_WEIGHT) | weights
 

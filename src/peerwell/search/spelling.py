@@ -5,9 +5,8 @@ one of them. So a word's absence from the index is no evidence of a slip: Englis
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import islice
 
 from rapidfuzz import process
@@ -16,12 +15,15 @@ from rapidfuzz.distance import OSA
 from peerwell.records import Correction
 from peerwell.search.lexical import LexicalIndex
 from peerwell.store.gate import Gate
-from peerwell.text.words import commonness, english, per_million, spellable_words, term_of, words
+from peerwell.text.english import english_words, per_million
+from peerwell.text.words import spellable_words, term_of, words
 
 _SHORTEST, _SHORTEST_LISTED, _SHORTEST_WITH_TWO_SLIPS = 5, 7, 8
 _MOST_SLIPS = 3
 _MOST_WORDS_CHECKED = 12
 _HOLDERS_CHECKED = 200
+# Uses in a million words of English. The word list holds popular misspellings, all rarer than this.
+_SURELY_A_WORD = 0.5
 _LISTED_SLIP_RATIO = 50  # how much commoner in English a word is than its listed misspelling
 _INDEXED_SLIP_RATIO = 10  # the same in the index, where members misspell too
 _RIVAL_RATIO = 10
@@ -38,7 +40,7 @@ _SOUNDS = (
 
 
 def find_corrections(query: str, index: LexicalIndex, gate: Gate) -> tuple[Correction, ...]:
-    doubtful = (word for word in _checkable(query) if not commonness(word))
+    doubtful = (word for word in _checkable(query) if per_million(word) < _SURELY_A_WORD)
     return tuple(
         Correction(typed, meant)
         for typed in islice(doubtful, _MOST_WORDS_CHECKED)
@@ -105,7 +107,7 @@ def _is_slip_for(typed: str, word: str) -> bool:
 
 def _has_rival(typed: str, word: str) -> bool:
     """Whether another English word, in the index or not, could as well have been meant."""
-    others = _english_by_initial()[typed[0]]
+    others = english_words(typed[0])
     if typed.startswith(word) and any(other.startswith(typed) for other in others):
         return True  # a longer word, cut short
     sounds_different, distance = _remoteness(typed, word)
@@ -139,11 +141,3 @@ def _spoken(word: str) -> str:
 
 def _consonants(word: str) -> str:
     return re.sub(r"(?<=.)[aeiouh]", "", _spoken(word))
-
-
-@cache
-def _english_by_initial() -> dict[str, list[str]]:
-    lists = defaultdict(list)
-    for word in english():
-        lists[word[0]].append(word)
-    return lists

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from peerwell.records import Correction
-from peerwell.text.words import STOP_WORDS, commonness, find_terms, term_of, words
+from peerwell.text.english import per_million
+from peerwell.text.words import STOP_WORDS, find_terms, term_of, words
 
 if TYPE_CHECKING:
     from peerwell.concepts import Entry, Vocabulary
@@ -73,5 +74,5 @@ def _terms(wording: str) -> tuple[str, ...]:
 
 def _is_rare(word: str) -> bool:
     """Nor is it an abbreviation, or a common word with an ending, as "fitting" is."""
-    uses = max(commonness(word.lower()), commonness(term_of(word)))
-    return len(word) > 4 and uses < _RARE_PER_MILLION
+    commonness = max(per_million(word.lower()), per_million(term_of(word)))
+    return len(word) > 4 and commonness < _RARE_PER_MILLION

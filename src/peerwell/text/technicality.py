@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import Literal
 
 from peerwell.frames import as_texts
-from peerwell.text.words import english, words
+from peerwell.text.english import per_million
+from peerwell.text.words import words
 
 ReadingLevel = Literal["plain", "moderate", "technical"]
 
@@ -70,8 +71,8 @@ def _score(text: str) -> float:
 
 @lru_cache(maxsize=200_000)
 def _rarity(word: str) -> float:
-    frequency = english().get(word)
-    if frequency is None and word.isalpha() and len(word) < _SHORTEST_JARGON:
+    uses = per_million(word)
+    if not uses and word.isalpha() and len(word) < _SHORTEST_JARGON:
         return _COMMON_ZIPF - _SLIP_ZIPF
-    zipf = math.log10(frequency or 1e-9) + 9
+    zipf = math.log10(1000 * uses or 1)
     return _COMMON_ZIPF - min(max(zipf, _RAREST_ZIPF), _COMMON_ZIPF)

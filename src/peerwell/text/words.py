@@ -1,17 +1,12 @@
 """Splits text into the terms that search and the models count."""
 
-import gzip
 import re
 import threading
 import unicodedata
 from collections.abc import Callable, Container, Iterator
-from functools import cache, lru_cache
-from importlib.util import find_spec
-from itertools import repeat
-from pathlib import Path
+from functools import lru_cache
 from typing import NamedTuple
 
-import msgspec
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces: each character is a term.
@@ -30,10 +25,6 @@ _PARTICLES = re.compile(
 _SPELLABLE = re.compile(r"\b[a-z]{4,30}\b")
 _LONGEST_TERM = 60
 _WORDS_REMEMBERED = 200_000
-_SURELY_A_WORD = (
-    0.5e-6  # of all text. The word list holds popular misspellings, all rarer than this.
-)
-_Bands = list[msgspec.Raw]
 # What parts two words that others write as one. It starts with a plain set, to be found quickly.
 _JOINT = re.compile(
     r"""[-‐‑–\xad\u200b. ]
@@ -147,37 +138,6 @@ def spellable_words(text: str) -> list[str]:
     if (runs := _ascii_runs(text := text.lower(), _GAPS_BUT_UNDERSCORE)) is None:
         runs = _SPELLABLE.findall(text)
     return [run for run in dict.fromkeys(runs) if 4 <= len(run) <= 30 and run.isalpha()]
-
-
-def english() -> dict[str, float]:
-    """English words in lower case, with the share of all text that each makes up."""
-    return _english(0.0)
-
-
-@cache
-def _english(least: float) -> dict[str, float]:
-    # Read from wordfreq's file, since importing it takes longer than a search.
-    package = find_spec("wordfreq")
-    file = Path((package and package.origin) or "").with_name("data") / "large_en.msgpack.gz"
-    if not file.is_file():
-        from wordfreq import get_frequency_dict
-
-        return {word: share for word, share in get_frequency_dict("en").items() if share >= least}
-    _header, *bands = msgspec.msgpack.decode(gzip.decompress(file.read_bytes()), type=_Bands)
-    shares: dict[str, float] = {}
-    for centibels, band in enumerate(bands):
-        if (share := 10 ** (-centibels / 100)) >= least:
-            shares.update(zip(msgspec.msgpack.decode(band), repeat(share)))
-    return shares
-
-
-def per_million(word: str) -> float:
-    return 1e6 * english().get(word, 0.0)
-
-
-def commonness(word: str) -> float:
-    """`per_million` if it is surely a word, or else 0. That spares loading most of the list."""
-    return 1e6 * _english(_SURELY_A_WORD).get(word, 0.0)
 
 
 def terms(text: str) -> list[str]:

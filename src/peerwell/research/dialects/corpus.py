@@ -14,8 +14,9 @@ from peerwell.errors import InputError
 from peerwell.records import FORUM
 from peerwell.research.dialects.queries import TrainingText
 from peerwell.text.counts import count_columns
+from peerwell.text.english import per_million
 from peerwell.text.technicality import technicality
-from peerwell.text.words import STOP_WORDS, english, term_of, words
+from peerwell.text.words import STOP_WORDS, term_of, words
 from peerwell.topics import MIXED
 from peerwell.topics.vocabulary import by_salience, by_turns
 
@@ -58,7 +59,7 @@ def build_corpus(texts: Sequence[TrainingText], vocabulary: str = "turns") -> Co
     if vocabulary == "turns":
         columns = by_turns(counts, collections, _MOST_WORDS)
     else:
-        rates = np.array([english().get(word, 0) + _RAREST_ENGLISH for word in spellings])
+        rates = np.array([per_million(word) / 1e6 + _RAREST_ENGLISH for word in spellings])
         columns = by_salience(counts, collections, _MOST_WORDS, rates)
     counts = counts[:, columns]
     rows = np.flatnonzero(counts.sum(axis=1)).tolist()

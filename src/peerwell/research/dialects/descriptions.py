@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from peerwell.arrays import Floats, Ints, Mask
-from peerwell.text.words import per_million
+from peerwell.text.english import per_million
 
 if TYPE_CHECKING:
     from peerwell.research.dialects.models import Models

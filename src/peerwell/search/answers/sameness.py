@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from rapidfuzz.distance import OSA
 
 from peerwell.search.queries import term_weights
+from peerwell.text.english import per_million
 from peerwell.text.excerpts import opening
-from peerwell.text.words import per_million, term_of, terms, words
+from peerwell.text.words import term_of, terms, words
 
 if TYPE_CHECKING:
     from peerwell.concepts import Vocabulary

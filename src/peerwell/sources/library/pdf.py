@@ -11,7 +11,7 @@ from peerwell.sources.files.archives import Stream, damaged
 from peerwell.sources.library.pages import page, too_long, whole_file
 from peerwell.sources.library.prose import tidy
 from peerwell.sources.library.unreadable import UnreadableError
-from peerwell.text.words import per_million
+from peerwell.text.english import per_million
 
 _PDFIUM = threading.Lock()  # it must never run in two threads at once
 # What word processors record when nobody gave a title.

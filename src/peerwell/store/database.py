@@ -133,6 +133,7 @@ class Database:
             isolation_level=None,
             check_same_thread=False,  # so that one thread can close them all
             factory=_Connection,
+            cached_statements=512,  # one new post takes nearly all of the usual 128
         )
         self._connections.add(connection)
         connection.row_factory = sqlite3.Row

@@ -23,6 +23,7 @@ from peerwell.settings import Settings
 from peerwell.store import activity
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.preferences import load_settings, save_settings
+from peerwell.vitality.second_core import judging_groups
 
 if TYPE_CHECKING:
     import polars as pl
@@ -236,14 +237,9 @@ class Community(Searching, Suggesting):
 
     def fit(self, progress: Progress = no_progress) -> None:
         """Prepare everything that serving needs."""
-
-        def judge_groups() -> None:
-            from peerwell.vitality.status import save_statuses
-
-            save_statuses(self.database)
-
         self.tidy(progress)
-        self._recommender.fit(progress, meanwhile=judge_groups)
+        with judging_groups(self.database, progress):
+            self._recommender.fit(progress)
 
     def needs_tidying(self) -> bool:
         """Whether the index's files still hold words of removed or edited texts."""

@@ -25,7 +25,7 @@ def history():
 
 @pytest.fixture(scope="module")
 def alone(history):
-    return second_core.train_all(history, no_progress, lambda: None)
+    return second_core.train_all(history, no_progress)
 
 
 @pytest.fixture
@@ -49,7 +49,9 @@ def test_the_second_process_takes_what_this_one_is_too_busy_for(
 ):
     done, hand_over = threading.Event(), second_core._hand_over
     monkeypatch.setattr(second_core, "_hand_over", lambda *args: (hand_over(*args), done.set())[0])
-    rankers = second_core.train_all(history, no_progress, lambda: done.wait(60))
+    train = second_core.train
+    monkeypatch.setattr(second_core, "train", lambda *args: done.wait(60) and train(*args))
+    rankers = second_core.train_all(history, no_progress)
     assert trained_here == ["answerers"]
     assert_same(rankers, alone)
 
@@ -59,7 +61,7 @@ def test_this_process_takes_over_from_one_that_fails(
     history, alone, trained_here, monkeypatch, program
 ):
     monkeypatch.setattr("sys.executable", program)
-    assert_same(second_core.train_all(history, no_progress, lambda: None), alone)
+    assert_same(second_core.train_all(history, no_progress), alone)
     assert sorted(trained_here) == sorted(alone)
 
 
@@ -71,11 +73,11 @@ def test_a_fit_that_is_stopped_leaves_no_process(history, trained_here, monkeypa
         lambda *args, **more: started.append(popen(*args, **more)) or started[0],
     )
 
-    def stop():
+    def stop(*_):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        second_core.train_all(history, no_progress, stop)
+        second_core.train_all(history, stop)
     assert started[0].returncode is not None
 
 

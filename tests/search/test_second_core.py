@@ -9,7 +9,7 @@ import peerwell
 from peerwell.recommend.history import tracking
 from peerwell.recommend.history.cache import open_history
 from peerwell.records import Skipped
-from peerwell.search import second_core
+from peerwell.rights import tidying
 from peerwell.search.lexical import LexicalIndex
 from peerwell.store.merging.merge import merge_records
 
@@ -18,7 +18,7 @@ ROWS = "post_id,author,created_at,text\n1,ann,2024-01-01,My pump beeps\n2,bob,20
 
 @pytest.fixture
 def workspace(tmp_path, monkeypatch):
-    monkeypatch.setattr(second_core, "FEWEST_POSTS", 2)
+    monkeypatch.setattr(tidying, "_MANY_ARRIVALS", 2)
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
     (tmp_path / "posts.csv").write_text(ROWS)
     with peerwell.Community(tmp_path / "w") as community:

@@ -1,6 +1,5 @@
 """The methods of scoring, by name."""
 
-from collections.abc import Callable
 from dataclasses import asdict, fields
 from typing import Protocol
 
@@ -60,10 +59,8 @@ class Methods:
         self._file = ModelFile(database.folder, "suggestions", _unpack)
         self._database, self._published = database, published
 
-    def fit(
-        self, history: History, revision: int, progress: Progress, meanwhile: Callable[[], None]
-    ) -> None:
-        trained = train_all(history, progress, meanwhile)
+    def fit(self, history: History, revision: int, progress: Progress) -> None:
+        trained = train_all(history, progress)
         self._file.save(_pack({task: model for task, model in trained.items() if model}, revision))
 
     def version(self) -> Fit | None:

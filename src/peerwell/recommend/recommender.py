@@ -1,6 +1,5 @@
 """Answers a request for suggestions: score, then pass the gate, then explain."""
 
-from collections.abc import Callable
 from datetime import datetime
 from itertools import islice
 
@@ -43,12 +42,12 @@ class Recommender:
     def close(self) -> None:
         self._live.close()
 
-    def fit(self, progress: Progress, meanwhile: Callable[[], None]) -> None:
-        """Slow, so it reads a history of its own, and requests go on. See `train_all`."""
+    def fit(self, progress: Progress) -> None:
+        """Slow, so it reads a history of its own, and requests go on."""
         progress("Reading the history", 0, None)
         own = TrackedHistory.read(self._database)
         save_history(self._database, own)
-        self._methods.fit(own.history, own.revision, progress, meanwhile)
+        self._methods.fit(own.history, own.revision, progress)
         self._live.offer(own)
 
     def suggest(

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
@@ -11,18 +12,19 @@ from peerwell.background import Runner
 from peerwell.records import Progress, no_progress
 from peerwell.safety.moderation import Safety
 from peerwell.safety.screening.progress import count_arrivals
-from peerwell.search import second_core
 from peerwell.search.index_files import IndexFiles
 from peerwell.store.database import DATABASE_NAME, Database
 from peerwell.store.jobs import last_removal
 from peerwell.store.merging import journal
 from peerwell.store.model_files import clear_model_drafts
+from peerwell.store.second_core import meanwhile
 
 if TYPE_CHECKING:
     from peerwell.research.topic_models import Topics
     from peerwell.search import SearchEngine
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 5.0, 15 * 60.0  # seconds
+_MANY_ARRIVALS = 10_000  # repay the start of a process that indexes them
 
 log = logging.getLogger(__name__)
 
@@ -47,11 +49,12 @@ class Tidier:
 
     def tidy(self, progress: Progress = no_progress) -> None:
         journal.expire(self._database)
-        arrivals = count_arrivals(self._database)
-        if arrivals >= second_core.FEWEST_POSTS and self.is_owed():
+        many = count_arrivals(self._database) >= _MANY_ARRIVALS
+        if many and self.is_owed():
             self._forget_removed()  # once the other process has purged the index, nothing is owed
             self._database.flush_log()
-        with second_core.indexing_meanwhile(self._database.folder, arrivals, progress):
+        waiting = partial(progress, "Indexing", 0, None)
+        with meanwhile("peerwell.search.lexical:update_index", self._database, many, waiting):
             self._safety.screening.keep_up(progress)
         self._forget_removed()
         search, _ = self._caches()

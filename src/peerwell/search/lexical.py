@@ -268,6 +268,11 @@ class LexicalIndex:
         return self._room() > 2 * self._room_at_failure + _LEAST_ROOM
 
 
+def update_index(database: Database) -> None:
+    """For a second process, while the first screens the same posts."""
+    LexicalIndex(database).update()
+
+
 def _clauses(
     weights: Mapping[str, float], occur: Occur = Occur.Should
 ) -> list[tuple[Occur, Query]]:

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
@@ -35,10 +35,9 @@ _SHARED: tuple[Task, ...] = ("threads", "people", "groups")
 _FEWEST_POSTS, _MOST_POSTS = 1500, 500_000
 
 
-def train_all(history: History, progress: Progress, meanwhile: Callable[[], None]) -> Rankers:
-    """The result is the same on one core as on two. `meanwhile` is other work for this one."""
+def train_all(history: History, progress: Progress) -> Rankers:
+    """The result is the same on one core as on two."""
     if not (_FEWEST_POSTS <= len(history) <= _MOST_POSTS and has_second_core()):
-        meanwhile()
         return _train(history, TASKS, progress)
     waiting, theirs = deque(_SHARED), None
     # After an error, the process is ended before the thread is waited for.
@@ -46,7 +45,6 @@ def train_all(history: History, progress: Progress, meanwhile: Callable[[], None
         if process:
             request = pickle.dumps(history.saved())
             theirs = thread.submit(_hand_over, process, request, _taken_from(waiting))
-        meanwhile()
         rankers = _train(history, chain(["answerers"], _taken_from(waiting)), progress)
         rankers |= theirs.result() if theirs else {}
     # What the other failed at. If the fault is in the training, it now shows.

@@ -73,7 +73,9 @@ class Database:
         self.connection.executemany(sql, rows)
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
-        return [row[0] for row in self.execute(sql, parameters)]
+        rows = self.execute(sql, parameters)
+        rows.row_factory = None
+        return [row[0] for row in rows]
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
         """The first cell of a query, or None if it has no rows."""

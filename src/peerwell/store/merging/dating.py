@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from itertools import pairwise
+from operator import gt, lt
 
 from peerwell.store.database import DAY, Database
 from peerwell.store.merging.derived import LIKE_AN_OPENER
@@ -91,7 +91,7 @@ _Listed = list[tuple[int, str, str]]  # each post's serial, id and parent
 
 def _is_newest_first(database: Database) -> bool:
     times = database.column("SELECT created_at FROM incoming ORDER BY serial")
-    return sum((later < earlier) - (later > earlier) for earlier, later in pairwise(times)) > 0
+    return sum(map(gt, times, times[1:])) > sum(map(lt, times, times[1:]))
 
 
 def _by_number(posts: _Listed) -> _Listed:

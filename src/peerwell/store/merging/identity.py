@@ -104,6 +104,8 @@ def hand_over(database: Database, real_ids: dict[str, str]) -> None:
 
 def _removed_posts(database: Database) -> dict[str, str]:
     """A removed post is remembered by its stored id, which its row may not make any more."""
+    if not database.value("SELECT 1 FROM row_aliases"):
+        return {}
     rows = database.execute(
         """SELECT alias, stored_id FROM row_aliases WHERE alias IN (SELECT id FROM incoming)
            AND alias NOT IN (SELECT id FROM posts) AND stored_id NOT IN (SELECT id FROM posts)

@@ -150,6 +150,8 @@ def merge_joins(database: Database, records: Iterable[Record]) -> ImportReport:
 def _drop_repeats(database: Database, staged: Staged) -> None:
     """Of several versions of one post, keep the one edited last, or else listed last."""
     repeated = "SELECT id FROM incoming GROUP BY id HAVING count(*) > 1"
+    if database.value(repeated) is None:
+        return
     clash = database.value(
         f"""SELECT new.id FROM incoming new
             JOIN incoming old ON old.serial = (SELECT min(serial) FROM incoming WHERE id = new.id)

@@ -51,10 +51,9 @@ def withhold_unlisted(database: Database, repeated: int, as_of: float) -> int:
 
 def release_listed(database: Database, as_of: float) -> None:
     """A post that an export lacked is back, unless this one is older."""
-    database.execute(
-        "DELETE FROM missing_posts WHERE post_id IN (SELECT id FROM incoming) AND as_of <= ?",
-        [as_of],
-    )
+    if database.value("SELECT 1 FROM missing_posts"):
+        sql = "DELETE FROM missing_posts WHERE post_id IN (SELECT id FROM incoming) AND as_of <= ?"
+        database.execute(sql, [as_of])
 
 
 def count_missing(database: Database) -> int:

@@ -87,6 +87,8 @@ def _drop_returning(database: Database, age: dict[str, float]) -> int:
 
     A live post may be a request that is sent again, so it returns only with a later edit.
     """
+    if not database.value("SELECT 1 FROM withdrawn"):
+        return 0
     when = "iif(:live, coalesce(i.edited_at, 0) - 0.001, :as_of)"
     database.execute(
         f"""DELETE FROM withdrawn WHERE (kind, id) IN (

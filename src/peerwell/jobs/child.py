@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from loky import cpu_count
+
 from peerwell.errors import PeerwellError
 from peerwell.records import Progress
 from peerwell.store.jobs import Kind
@@ -42,11 +44,12 @@ def run_in_child(folder: Path, kind: Kind, progress: Progress) -> None:
 @contextmanager
 def job_process(*arguments: str) -> Iterator["subprocess.Popen[bytes]"]:
     """At a low priority, with pipes to and from it. It is killed on leaving."""
+    spare_cores = {"LOKY_MAX_CPU_COUNT": str(max(1, cpu_count() - 1))}  # one is left for requests
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "peerwell.jobs", *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=_ONE_THREAD | os.environ,
+        env={**_ONE_THREAD, **os.environ, **spare_cores},
         process_group=0,  # Ctrl-C is for the server, which then stops the job
     ) as child:
         try:

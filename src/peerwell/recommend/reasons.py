@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from peerwell.arrays import Ints
+from peerwell.arrays import Ints, Mask
 from peerwell.recommend.features.answerers import SAME_SUBJECT
 from peerwell.recommend.history import NOBODY
 from peerwell.recommend.member_profile import MemberProfile
 from peerwell.recommend.moment import Moment, Posts
+from peerwell.recommend.totals import marked
 from peerwell.text.plurals import counted
 
 _ALIKE = 0.15  # the cosine at which two subjects share a telling word or two
@@ -72,26 +73,36 @@ def why_people(moment: Moment, member: int, others: Ints) -> Iterator[Reason]:
 
 
 def why_answerers(moment: Moment, thread: int, members: Ints) -> Iterator[Reason]:
-    opening, subjects = moment.without_hidden(moment.in_thread(thread)[:1]), moment.history.subjects
-    subject = subjects.blend(opening.thread, np.ones(len(opening)))
+    opening = moment.without_hidden(moment.in_thread(thread)[:1])
     askers = opening.author[opening.author != NOBODY]  # one, or none who may be cited
-    meant = np.zeros(len(moment.history.threads), np.float32)
-    if len(opening):
-        meant = moment.history.meanings.closeness(thread, meant)
-    for member in members.tolist():
-        theirs = _citable(moment, member)
-        joins = theirs[theirs.joins]
-        written = moment.written_by(member)
-        ever = written.thread[written.joins]
-        similar = (subjects.likeness(subject, ever) > _ALIKE) | (meant[ever] >= SAME_SUBJECT)
-        if alike := int(similar.sum()):
+    written = map(moment.written_by, members.tolist())
+    joined = [posts.thread[posts.joins] for posts in written]
+    similar = _similar(opening, np.concatenate(joined))
+    for member, threads in zip(members.tolist(), joined, strict=True):
+        if alike := int(similar.take(threads).sum()):
             yield Reason(f"Has replied in {counted(alike, 'similar thread')}")
-        elif any(asker in theirs.partner for asker in askers):
+            continue
+        theirs = _citable(moment, member)
+        if any(asker in theirs.partner for asker in askers):
             yield Reason("Has replied to this member before")
-        elif (group := _commonest(joins.groups, opening.groups)) != NOBODY:
+        elif (group := _commonest(theirs[theirs.joins].groups, opening.groups)) != NOBODY:
             yield Reason("Has replied in {group}", group)
         else:
             yield _activity(theirs)
+
+
+def _similar(opening: Posts, among: Ints) -> Mask:
+    """By thread, whether it is one of these and like that of an opening post, if there is one."""
+    history = opening.moment.history
+    similar = marked(among, len(history.threads))
+    if not len(opening):
+        return np.zeros_like(similar)
+    threads, subjects = similar.nonzero()[0], history.subjects
+    worded = subjects.likeness(subjects.blend(opening.thread, np.ones(1)), threads)
+    unknown = np.zeros(len(history.threads), np.float32)
+    meant = history.meanings.closeness(int(opening.thread[0]), unknown).take(threads)
+    similar[threads] = (worded > _ALIKE) | (meant >= SAME_SUBJECT)
+    return similar
 
 
 def _citable(moment: Moment, member: int) -> Posts:

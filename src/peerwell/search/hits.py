@@ -13,7 +13,7 @@ from peerwell.store.database import as_optional_time, as_time
 from peerwell.store.gate import Gate
 from peerwell.text.language import is_foreign
 from peerwell.text.links import full_link
-from peerwell.text.technicality import reading_level, technicality
+from peerwell.text.technicality import reading_level, technicality_of
 
 _KEYS_PER_CHECK = 16  # enough for most lists of ten
 _LEANINGS = {"plain": -1, "technical": 1}
@@ -38,7 +38,7 @@ class Found:
     @memo
     def technicality(self) -> float:
         """A document's own label, or else an estimate."""
-        return technicality([self.text])[0] if self._label is None else float(self._label)
+        return technicality_of(self.text) if self._label is None else float(self._label)
 
     @memo
     def reading_level(self) -> str:

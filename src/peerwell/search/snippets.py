@@ -21,7 +21,7 @@ def make_snippet(text: str, wanted: Collection[str], passage: Span | None = None
     matches = find_terms(text[start:end], wanted)
     if passage and not matches and (matches := find_terms(text, wanted)):
         start = 0
-    shown = excerpt(text, start + _richest_start(matches))
+    shown = excerpt(text, start + _richest_start(matches) if len(text) > LENGTH else 0)
     is_same = not passage and shown == text  # as for most short posts
     return Snippet(shown, _merged(matches if is_same else find_terms(shown, wanted)))
 

@@ -30,7 +30,7 @@ _SHORTEST_JARGON, _SLIP_ZIPF = 10, 3.5
 def technicality(texts: Iterable[str]) -> list[float]:
     """For each text, from 0 (lay) to 1 (technical). It needs no fitting and no download."""
     listed = [text or "" for text in texts] if isinstance(texts, list | Iterator) else texts
-    return list(map(_score, as_texts(listed)))
+    return list(map(technicality_of, as_texts(listed)))
 
 
 def reading_level(score: float) -> ReadingLevel:
@@ -58,7 +58,7 @@ def sentence_features(sentence: str) -> tuple[float, ...] | None:
     )
 
 
-def _score(text: str) -> float:
+def technicality_of(text: str) -> float:
     """The mean over sentences, so that length alone does not make a text technical."""
     total = size = 0.0
     for sentence in _SENTENCE_END.split(_LINK.sub(" ", text[:_CHARACTERS_READ])):

@@ -7,13 +7,12 @@ import subprocess
 import sys
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from multiprocessing.util import Finalize
 from pathlib import Path
+from queue import Empty, Queue
 from typing import TypeVar
 
 log = logging.getLogger(__name__)
@@ -30,18 +29,31 @@ def backoff(failures: int, first: float, longest: float = math.inf) -> float:
 @contextmanager
 def ahead(items: Iterator[T], most: int) -> Iterator[Iterator[T]]:
     """The same items and errors, made by a thread that runs up to so many in front."""
-    thread = ThreadPoolExecutor(1)
+    waiting, unwanted = Queue[list[T] | BaseException](most), threading.Event()
+
+    def make() -> None:
+        try:
+            while not unwanted.is_set() and (found := list(islice(items, 1))):
+                waiting.put(found)
+            waiting.put([])
+        except BaseException as error:
+            waiting.put(error)
 
     def made() -> Iterator[T]:
-        coming = deque(thread.submit(list, islice(items, 1)) for _ in range(most))
-        while found := coming.popleft().result():
-            coming.append(thread.submit(list, islice(items, 1)))
+        while found := waiting.get():
+            if isinstance(found, BaseException):
+                raise found
             yield from found
 
+    # Not a pool's thread, which takes no work once the main thread has ended.
+    (thread := threading.Thread(target=make, daemon=True)).start()
     try:
         yield made()
     finally:
-        thread.shutdown(cancel_futures=True)
+        unwanted.set()
+        while thread.is_alive():
+            with suppress(Empty):
+                waiting.get(timeout=0.001)
 
 
 def has_second_core() -> bool:

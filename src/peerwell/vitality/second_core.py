@@ -10,7 +10,8 @@ from peerwell.store.revisions import current_revision
 from peerwell.store.second_core import meanwhile
 
 _WORK = "peerwell.vitality.status:save_statuses"
-# Fewer are done before a process has started. With more, the two at once take too much memory.
+# Going by the keys given out. Fewer are done before a process has started.
+# With more, the two at once take too much memory.
 _FEWEST_POSTS, _MOST_POSTS = 1500, 500_000
 
 

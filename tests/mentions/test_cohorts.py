@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 import zstandard
 from polars.testing import assert_frame_equal
-from scipy.stats import ttest_1samp
+from scipy.stats import fisher_exact, ttest_1samp
 from typer.testing import CliRunner
 
 from peerwell import rerun
@@ -293,6 +293,17 @@ def test_odds_ratios_agree_with_statsmodels_and_small_cells_are_hidden():
         [peer.oddsratio_pooled, *peer.oddsratio_pooled_confint()]
     )
     assert len(associations(named, authors, ("symptom", "drug"), 1)) == 2
+
+
+def test_a_strong_pair_among_few_members_gets_fishers_exact_p():
+    authors = pl.DataFrame({"author": [f"a{n:03}" for n in range(300)], "words": 100})
+    rows = [(it, it, "s", "Rash", "symptom") for it in authors["author"][:14]]
+    rows += [(it, it, "d", "Aspirin", "drug") for it in authors["author"][:9]]
+    named = pl.DataFrame(rows, ["post", "author", "id", "name", "kind"], orient="row")
+    [q] = associations(named, authors, ("symptom", "drug"), 5)["q"]
+    assert q == pytest.approx(
+        2 * fisher_exact([[9, 5], [0, 286]], "greater").pvalue, rel=1e-6, abs=0
+    )
 
 
 def test_a_planted_change_is_found_and_none_is_invented(tmp_path):

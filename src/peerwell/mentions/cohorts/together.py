@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 from scipy import sparse
-from scipy.special import betainc
+from scipy.special import betainc, gammaln, softmax
 from scipy.stats import false_discovery_control
 
 from peerwell.arrays import Floats
@@ -25,6 +25,7 @@ from peerwell.stats.small_counts import FEWEST, HIDDEN, written_count
 PERIODS = ("all", "before", "after")
 _DRAWN = 20
 _STRATA_A_DOUBLING = 2
+_NOTABLE_P, _ROUGH_VARIANCE = 0.1, 100  # below both, an approximate p is worked out exactly
 _RATIO = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
 _MEASURES = ("both", *_RATIO, "p", "telling")
 
@@ -78,7 +79,7 @@ def associations(
     sides = [said.filter(kind=kind) for kind in kinds]
     (first, left), (second, right) = (_who_names(side, len(authors)) for side in sides)
     pairs = first.join(second, how="cross", suffix="_2", maintain_order="left_right")
-    measured = zip(_MEASURES, _stratified(left, right, strata), strict=True)
+    measured = zip(_MEASURES, _stratified(left, right, strata, least), strict=True)
     pairs = pairs.with_columns(pl.Series(name, values.ravel()) for name, values in measured)
     if kinds[0] == kinds[1]:
         pairs = pairs.filter(pl.col("id") < pl.col("id_2"))
@@ -120,16 +121,20 @@ def _in_one_post(first: pl.DataFrame, second: pl.DataFrame) -> pl.DataFrame:
     return both.group_by("id", "id_2").agg(close=pl.col("author").n_unique().cast(pl.Int64))
 
 
-def _stratified(left: sparse.csr_array, right: sparse.csr_array, strata: Floats) -> list[Floats]:
+def _stratified(
+    left: sparse.csr_array, right: sparse.csr_array, strata: Floats, least: int
+) -> list[Floats]:
     """`_MEASURES`, for each column of `left` with each of `right`.
 
     a, b, c and d count those who name both, the first alone, the second alone and neither.
     `telling` is 0 where no stratum has members who differ in both.
     """
     sums = np.zeros((8, left.shape[1], right.shape[1]))
+    margins = []
     for stratum in np.unique(strata):
         x, y = left[strata == stratum], right[strata == stratum]
         n, one, other = x.shape[0], x.sum(axis=0)[:, None], y.sum(axis=0)[None, :]
+        margins.append((n, one.ravel(), other.ravel()))
         a = (x.T @ y).toarray()
         b, c, d = one - a, other - a, n - one - other + a
         r, s, alike = a * d / n, b * c / n, (a + d) / n
@@ -150,6 +155,8 @@ def _stratified(left: sparse.csr_array, right: sparse.csr_array, strata: Floats)
     margin = np.exp(Z_95 * np.sqrt((of_r / r**2 + mixed / (r * s) + of_s / s**2) / 2))
     with np.errstate(divide="ignore", invalid="ignore"):
         p = _two_sided(both, expected, spread)
+    for i, j in np.argwhere((both >= least) & (p < _NOTABLE_P) & (spread < _ROUGH_VARIANCE)):
+        p[i, j] = _exact(int(both[i, j]), [(n, one[i], other[j]) for n, one, other in margins])
     return [both, ratio, ratio / margin, ratio * margin, p, spread]
 
 
@@ -160,3 +167,13 @@ def _two_sided(count: Floats, mean: Floats, variance: Floats) -> Floats:
     at_least = np.where(count > 0, betainc(count, (trials - count + 1).clip(1), chance), 1)
     at_most = np.where(count < trials, betainc(trials - count, count + 1, 1 - chance), 1)
     return np.where(variance > 0, (2 * np.minimum(at_least, at_most)).clip(0, 1), 1)
+
+
+def _exact(both: int, margins: Sequence[tuple[int, float, float]]) -> float:
+    """Two-sided, given how many each stratum has, and how many of them name each of the two."""
+    chances = np.ones(1)
+    for n, one, other in margins:
+        a = np.arange(min(one, other) + 1)
+        ways = -gammaln(np.array([a, one - a, other - a, n - one - other + a]) + 1).sum(axis=0)
+        chances = np.convolve(chances, np.trim_zeros(softmax(ways), "b"))
+    return min(1.0, 2 * float(min(chances[both:].sum(), chances[: both + 1].sum())))

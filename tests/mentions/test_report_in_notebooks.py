@@ -147,3 +147,11 @@ def test_labels_of_most_posts_give_away_no_small_count(scan):
 def test_bad_labels_are_refused_with_the_cause(scan, labels, spoil, message):
     with pytest.raises(InputError, match=message):
         peerwell.mention_report(scan, spoil(labels))
+
+
+def test_no_count_of_labels_gives_a_hidden_issues_size_away(scan):
+    rare = scan.head(3).with_columns(id=pl.col("id") + POSTS, issue=pl.lit("kuru"))
+    both = pl.concat([scan, rare])
+    report = peerwell.mention_report(both, answered(peerwell.sample_mentions(both, 100)))
+    assert report.hidden_issues == 1
+    assert report.notices[0].startswith("200 of 200 settled labels")

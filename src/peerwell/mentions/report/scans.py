@@ -57,9 +57,12 @@ def mention_report(
             given = given.join(mentions.select("issue").unique(), "issue", "semi")
         if learnt := set(model.get("learnt", ())):
             mentions = _with_learnt(mentions, [given.lazy(), rows], learnt)
-        usable, remarks = _usable(given, mentions, model["name"], conflicts)
-        notices += remarks
+        usable = _usable(given, mentions, model["name"])
     report = disclosure_report(mentions, model["name"], usable, least_authors, width)
+    if labels is not None and report.issues:
+        # A small issue is sampled whole, so to count its labels would give its size away.
+        hidden = set(mentions["issue"].unique()) - {it.issue for it in report.issues}
+        notices += _remarks(given.filter(~pl.col("issue").is_in(hidden)), mentions, conflicts)
     manifest = Manifest.of(
         "mention_report",
         {"scan": scan, "labels": labels},
@@ -94,20 +97,15 @@ def _with_learnt(
     return mentions.with_columns(learnt=pl.col("id").is_in(known.implode()))
 
 
-def _usable(
-    given: pl.DataFrame, mentions: pl.DataFrame, model: str, conflicts: int
-) -> tuple[pl.DataFrame, list[str]]:
-    """The labels of this scan's posts, and what the reader must know about the rest."""
+def _usable(given: pl.DataFrame, mentions: pl.DataFrame, model: str) -> pl.DataFrame:
+    """The labels of this scan's posts."""
     settled = given.drop_nulls("positive")
     if settled.is_empty():
         raise InputError(
             "There is no settled label yet. Fill in the sample's label column, or see what is open "
             "in a project with `peerwell labels status`."
         )
-    usable = settled.join(mentions, _POST, "semi")
-    fresh = mentions.filter(~pl.col("learnt")) if "learnt" in mentions else mentions
-    unseen = usable.join(fresh, _POST, "semi")
-    seen, random = len(usable) - len(unseen), len(unseen.filter("at_random").unique(_POST))
+    seen, random = _seen_and_random(settled, mentions)
     if seen and not random:
         raise InputError(
             f"{model} was trained on these labels, so they cannot show its errors. "
@@ -119,6 +117,21 @@ def _usable(
             "Draw a stratified sample from it, and label that. If you labelled another "
             "scan of the same posts, scan again with its key as --key-file."
         )
+    return settled.join(mentions, _POST, "semi")
+
+
+def _seen_and_random(settled: pl.DataFrame, mentions: pl.DataFrame) -> tuple[int, int]:
+    """How many labels of this scan trained the model, and how many others were drawn at random."""
+    usable = settled.join(mentions, _POST, "semi")
+    fresh = mentions.filter(~pl.col("learnt")) if "learnt" in mentions else mentions
+    unseen = usable.join(fresh, _POST, "semi")
+    return len(usable) - len(unseen), len(unseen.filter("at_random").unique(_POST))
+
+
+def _remarks(given: pl.DataFrame, mentions: pl.DataFrame, conflicts: int) -> list[str]:
+    """What the reader must know about the labels that were left out."""
+    settled = given.drop_nulls("positive")
+    seen, random = _seen_and_random(settled, mentions)
     notices = [
         f"{random:,} of {len(settled):,} settled labels were drawn at random from this scan, and "
         f"only those stand for other posts. An issue needs {LEAST_LABELS} to be corrected."
@@ -135,4 +148,4 @@ def _usable(
             f"Items still in conflict, and so left out: {conflicts:,}. They are the hard posts, so "
             "the corrected rates may be biased until a third labeller settles them."
         )
-    return usable, notices
+    return notices

@@ -264,7 +264,7 @@ class Community(Searching, Suggesting):
         """Scans the public posts for health mentions into a folder, and returns the manifest."""
         from peerwell.mentions.scan import ScanOptions, scan_workspace
 
-        return scan_workspace(self.database, Path(out).expanduser(), options or ScanOptions())
+        return scan_workspace(self.database, Path(out), options or ScanOptions())
 
     def erase(self, member: str, *, in_advance: bool = False) -> Erasure:
         """Remove a member for good, and block their return. `in_advance` accepts an unknown id."""

@@ -17,6 +17,11 @@ _KEPT_SECONDS = 7 * 86_400  # another version may be running beside this one
 Location = str | os.PathLike[str]
 
 
+def located(path: Location) -> Path:
+    """In full, with ~ for the home folder as in a shell."""
+    return Path(path).expanduser().resolve()
+
+
 @contextmanager
 def published(path: Path) -> Iterator[Path]:
     """Yields a draft, alone in a folder that goes afterwards, and then renames it to `path`."""

@@ -375,3 +375,15 @@ def test_each_row_has_its_own_issues_verdict(scan, title):
         ("asthma", "self"),
         ("lupus", "other"),
     }
+
+
+def test_a_path_may_start_at_home_and_a_frame_may_stand_in_a_list(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    posts = pl.DataFrame({"author": ["ann"], "created_at": "2024-05-01", "text": "I have asthma"})
+    posts.write_csv(tmp_path / "posts.csv")
+    scan_files("~/posts.csv", "~/out")
+    assert read_scan("~/out")[1]["rows"] == scan_files([posts], tmp_path / "frame")["rows"] == 1
+    assert (tmp_path / "out.key").exists() and not (tmp_path / "~").exists()
+    with pytest.raises(InputError, match="scanned alone"):
+        scan_files([posts, "posts.csv"], tmp_path / "both")

@@ -34,7 +34,7 @@ def intervals(
     """
     prefix = f"{value}_" if f"{value}_low" in frame.columns else ""
     low, high = low or f"{prefix}low", high or f"{prefix}high"
-    scale = {"type": "log", "nice": False, "padding": 10} if log else {"zero": False, "padding": 10}
+    scale = {"nice": False, "padding": 10, **({"type": "log"} if log else {"zero": False})}
     across = _measure(axis or value, format) | {"scale": scale}
     shared = _down(frame, by)
     if colours:

@@ -160,8 +160,8 @@ def load_detector(name_or_path: str | Path) -> Detector:
     """A shipped detector by name, or a trained one from its file."""
     if name_or_path in RECIPES:
         detector = _shipped(name_or_path)
-    elif Path(name_or_path).is_file():
-        detector = _read(Path(name_or_path))
+    elif (path := Path(name_or_path).expanduser()).is_file():
+        detector = _read(path)
     else:
         raise InputError(f"There is no model {name_or_path}. Give fast, accurate or a model file.")
     if detector.recipe == "accurate":

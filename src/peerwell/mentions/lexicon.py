@@ -68,7 +68,7 @@ class Lexicon:
     @staticmethod
     def load(path: str | Path) -> "Lexicon":
         try:
-            tables = tomllib.loads(Path(path).read_text("utf-8-sig"))
+            tables = tomllib.loads(Path(path).expanduser().read_text("utf-8-sig"))
             return Lexicon(_terms(msgspec.convert(tables, dict[str, _Entry])))
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None

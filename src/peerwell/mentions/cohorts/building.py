@@ -12,7 +12,7 @@ import polars as pl
 from peerwell import exhibits
 from peerwell.concepts import Vocabulary
 from peerwell.errors import InputError
-from peerwell.files import Location, digest, published
+from peerwell.files import Location, digest, located, published
 from peerwell.mentions.cohorts import stored
 from peerwell.mentions.cohorts.following import FollowJob
 from peerwell.mentions.cohorts.matching import matched
@@ -66,7 +66,7 @@ def build_cohort(
     options = replace(options, **choices)
     _check(options)
     shards.check_workers(workers, scheduler)
-    scan, folder = Path(scan).resolve(), Path(out).resolve()
+    scan, folder = located(scan), located(out)
     if folder.is_relative_to(scan):
         raise InputError("Give the cohort a folder outside the scan's (--out).")
     rows, scanned = read_scan(scan)
@@ -168,9 +168,8 @@ def _issues(scanned: Manifest, given: Sequence[str]) -> list[str]:
     issues = set()
     for name in [given] if isinstance(given, str) else given:
         if not (issue := known.get(name) or known.get(plain(name))):
-            raise InputError(
-                f"The scan did not look for {name!r}. `peerwell mentions lexicon` lists the issues."
-            )
+            sought = ", ".join(scanned["lexicon"]["issues"])
+            raise InputError(f"The scan did not look for {name!r}, only for: {sought}.")
         issues.add(issue)
     return sorted(issues)
 

@@ -42,7 +42,7 @@ class Cohort:
 
 
 def read_cohort(folder: Location) -> Cohort:
-    path = Path(folder)
+    path = Path(folder).expanduser()
     manifest = output.read_manifest(path) if (path / output.MANIFEST).exists() else {}
     if "cohort" not in manifest:
         raise InputError(f"There is no cohort in {path}. Make one with `peerwell cohorts build`.")

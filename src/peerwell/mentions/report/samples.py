@@ -83,7 +83,7 @@ def open_scan(
 ) -> tuple[pl.LazyFrame, Manifest]:
     """A scan's rows and manifest. A frame of such rows must have `needs`, and has no manifest."""
     if isinstance(scan, str | Path):
-        rows, manifest = read_scan(Path(scan).expanduser())
+        rows, manifest = read_scan(Path(scan))
     else:
         frame, manifest = as_frame(scan, needs, "The scan"), {}
         frame = frame.with_columns(as_ids(frame["id"]), pl.col("issue").cast(pl.String))

@@ -11,7 +11,7 @@ from peerwell.errors import InputError
 from peerwell.exhibits import digest
 from peerwell.frames import Frame, frame_rows, is_frame
 from peerwell.sources import limits
-from peerwell.sources.files.archives import Export, InMemory, reading
+from peerwell.sources.files.archives import Export, InMemory, reading, source_of
 from peerwell.sources.social import sniff
 
 EXPORT = "export"  # whatever only `read_export` can read, such as a table of posts
@@ -42,11 +42,15 @@ class Input:
 
 def find_inputs(paths: Files) -> list[Input]:
     """Each file once. A folder of nothing but line archives stands for its files."""
-    if is_frame(paths):
-        return [_frame(InMemory(paths))]
+    given: Any = [paths] if is_frame(paths) or isinstance(paths, str | Path) else paths
+    sources = list(map(source_of, given))
     found: dict[Path, Input] = {}
-    given: Any = [paths] if isinstance(paths, str | Path) else paths
-    for path in (Path(path).resolve() for path in given):
+    for source in sources:
+        if isinstance(source, InMemory):
+            if len(sources) > 1:
+                raise InputError("A frame is scanned alone. Join several into one, or save them.")
+            return [_frame(source)]
+        path = source.resolve()
         with reading(path):
             inputs = _in_folder(path) if path.is_dir() else [_file(path)]
         found |= {each.path: each for each in inputs}

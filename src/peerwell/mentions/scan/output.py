@@ -73,7 +73,7 @@ Counts = Counter[str]  # by one of TOTALS, by one of REASONS and `:reason`, or b
 
 def read_scan(folder: str | Path) -> tuple[pl.LazyFrame, Manifest]:
     """One row a post and issue, and the manifest. Of an unfinished scan, what it has so far."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     manifest = read_manifest(folder)
     if "cohort" in manifest:
         raise InputError(f"{folder} holds a cohort. Give the folder of its scan.")

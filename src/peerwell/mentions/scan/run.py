@@ -14,6 +14,7 @@ import filelock
 from peerwell import exhibits
 from peerwell.concepts import Vocabulary
 from peerwell.errors import InputError
+from peerwell.files import located
 from peerwell.mentions.detection import RECIPES, load_detector
 from peerwell.mentions.lexicon import Lexicon
 from peerwell.mentions.public_posts import public_posts
@@ -91,7 +92,7 @@ def scan_files(
 
     origin = Origin(made_by, inputs)
     done = _scan([each.described() for each in inputs], out, options, work)
-    return with_origin(Path(out), done, origin)
+    return with_origin(located(out), done, origin)
 
 
 def scan_stream(stream: IO[bytes], out: str | Path, options: ScanOptions = _DEFAULTS) -> Manifest:
@@ -111,7 +112,7 @@ def scan_workspace(database: Database, out: str | Path, options: ScanOptions) ->
         files, choices = _recorded(options)
         return workspace_manifest(database, "scan_mentions", choices, files)
 
-    return with_origin(Path(out), _scan([workspace], out, options, work), origin)
+    return with_origin(located(out), _scan([workspace], out, options, work), origin)
 
 
 def _recorded(options: ScanOptions) -> tuple[dict[str, object], dict[str, object]]:
@@ -128,7 +129,7 @@ def _scan(
     options: ScanOptions,
     work: Callable[[Job], None],
 ) -> Manifest:
-    folder = Path(out).resolve()
+    folder = located(out)
     with _explained(folder):
         job = _job(folder, options)
     return run_pass(folder, _manifest(job, inputs), lambda: work(job), output.finish)
@@ -179,7 +180,7 @@ def _is_begun(folder: Path) -> bool:
 
 def key_beside(folder: Path, key_file: str | Path | None, out: Path) -> Path:
     """The key of the scan in `folder`, which must not travel with the results in `out`."""
-    path = Path(key_file or f"{folder}.key").resolve()
+    path = located(key_file or f"{folder}.key")
     if path.is_relative_to(out):
         raise InputError("Keep --key-file outside --out, so that sharing the scan keeps it secret.")
     return path
@@ -198,7 +199,7 @@ def _job(folder: Path, options: ScanOptions) -> MentionJob:
     return MentionJob(
         folder=folder,
         lexicon=lexicon,
-        model=str(options.model if options.model in RECIPES else Path(options.model).resolve()),
+        model=str(options.model if options.model in RECIPES else located(options.model)),
         model_fingerprint=detector.fingerprint,
         pseudonyms=Pseudonyms.from_file(key_file, create=not resuming),
         with_text=options.with_text,

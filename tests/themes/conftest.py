@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from peerwell.search import texts
-from peerwell.themes import facade, fitting
+from peerwell.themes import concerns, fitting
 
 END = datetime(2025, 6, 30, tzinfo=UTC)
 STEADY = ("foot care", "holiday travel", "eye checks", "soup recipes", "poor sleep", "sick pay")
@@ -26,7 +26,7 @@ def embed(strings):
 @pytest.fixture
 def forum(community, monkeypatch):
     monkeypatch.setenv("PEERWELL_EMBEDDING_MODEL", "stand-in")
-    for module in (fitting, facade):
+    for module in (fitting, concerns):
         monkeypatch.setattr(module, "embedding", lambda model: embed)
     rng, numbers = np.random.default_rng(1), iter(range(10_000))
 

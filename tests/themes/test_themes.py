@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import timedelta
 from types import SimpleNamespace
 
@@ -70,6 +71,20 @@ def test_choices_outlast_new_posts_and_a_lost_cache(community, forum, wave):
         community.subjects.rename(rising.id, "x" * 81)
     with pytest.raises(NotFoundError):
         community.subjects.hide(10**30)
+
+
+def test_a_wide_rise_is_reported_as_the_themes_that_it_holds(community, forum, monkeypatch):
+    """As when a board opens, and one burst covers several themes."""
+    forum.fill()
+    waves = forum.add(forum.new, np.linspace(0, 20, 30))
+    [rising, *_] = community.themes()
+    halves = [
+        replace(rising, name="Pens", threads=waves[:20], hidden=True),
+        replace(rising, name="Vials", threads=waves[20:]),
+    ]
+    monkeypatch.setattr(Subjects, "themes", lambda _, hidden: halves)
+    [concern] = community.subjects.rising(forum.end - timedelta(30), forum.end)
+    assert (concern.name, concern.members) == ("Vials", 10)
 
 
 def test_threads_that_go_after_a_fit_give_no_count_title_or_name(community, wave):

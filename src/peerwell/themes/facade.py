@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Literal, NamedTuple
 
 from peerwell.errors import InputError
@@ -12,8 +13,8 @@ from peerwell.records import Hit, Progress, no_progress
 from peerwell.store.database import Database
 from peerwell.store.preferences import load_settings
 from peerwell.themes import identity
-from peerwell.themes.bursts import find_bursts, history_start
-from peerwell.themes.fitting import embedding, fit_themes, name_groups
+from peerwell.themes.concerns import Concern, find_concerns
+from peerwell.themes.fitting import fit_themes
 from peerwell.themes.questions import FEWEST_ASKERS, is_question
 from peerwell.themes.saved import (
     FEWEST_THREADS,
@@ -21,12 +22,10 @@ from peerwell.themes.saved import (
     Saved,
     Theme,
     examples,
-    read_names,
-    rise,
     show_themes,
     themes_file,
 )
-from peerwell.themes.threads import count_threads, read_threads, shown
+from peerwell.themes.threads import count_threads, shown
 
 _READY_SHARE = 0.9  # of threads with vectors, before a server finds the themes
 _FRESH_SECONDS, _MUCH_CHANGE = 3600, 0.1
@@ -36,17 +35,6 @@ class Status(NamedTuple):
     state: Literal["empty", "small", "no model", "embedding", "ready"]
     threads: int
     embedded: int
-
-
-@dataclass(frozen=True)
-class Concern:
-    """A subject that rose between two dates. It names and quotes nobody."""
-
-    name: str
-    threads: int  # begun between the dates
-    members: int  # who began them
-    before: int  # threads begun in as long a time before
-    growth: float  # its members over the number to be expected
 
 
 @dataclass(frozen=True)
@@ -124,26 +112,8 @@ class Subjects:
         start, end = (it.replace(tzinfo=it.tzinfo or UTC).timestamp() for it in (since, until))
         if start >= end:
             raise InputError("The first date must be before the last.")
-        database = self._database
-        threads = read_threads(database, self._model, history_start(start, end), end)
-        if not (bursts := find_bursts(threads, start, end)):
-            return Rows(kind=Concern)
-        news = [burst.rows[threads.times[burst.rows] >= start] for burst in bursts]
-        keys = [threads.keys[burst.rows].tolist() for burst in bursts]
-        openings = shown(database, (key for each in keys for key in each))
-        names = name_groups(database, threads, news, embedding(self._model))
-        chosen = [it for it in identity.known_themes(database).values() if it.name or it.hidden]
-        same = identity.recognise(chosen, [threads.positions[burst.rows] for burst in bursts])
-        concerns = []
-        for number, name in enumerate(read_names(database, names, openings)):
-            own, choice = [openings[it] for it in keys[number] if it in openings], same.get(number)
-            rate = rise(own, start, end, bursts[number].lift)
-            if rate and not (choice and choice.hidden):
-                recent = [it.member for it in own if it.at >= start]
-                before = sum(2 * start - end <= it.at < start for it in own)
-                called = choice.name if choice else name
-                concerns.append(Concern(called, len(recent), len(set(recent)), before, rate))
-        return Rows(sorted(concerns, key=lambda concern: -concern.growth), Concern)
+        themes = partial(self.themes, hidden=True)
+        return Rows(find_concerns(self._database, self._model, start, end, themes), Concern)
 
     def rename(self, theme: int, name: str) -> None:
         """An empty name brings back the one that was found."""

@@ -56,7 +56,7 @@ def test_figures_stand_beside_the_period_before(forum):
     summary = " ".join(report.summary)
     assert "within a day rose from 25% to 68%" in summary
     assert "members who posted" not in summary
-    assert report.fading == ["Fading"]
+    assert report.fallen == ["Fading"]
     assert "zq" not in repr(report)
 
 

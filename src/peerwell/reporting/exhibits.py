@@ -51,9 +51,9 @@ def _figures(report: "Report") -> Table:
 
 def _groups(report: "Report") -> pl.DataFrame:
     rows = [
-        (it.name, it.fading, *(it.now or (None, None)), *(it.before or (None, None)))
+        (it.name, it.fell, *(it.now or (None, None)), *(it.before or (None, None)))
         for it in report.groups
     ]
     counts = dict.fromkeys(("members", "posts", "members_before", "posts_before"), pl.Int64)
-    frame = pl.DataFrame(rows, {"group": pl.String, "fading": pl.Boolean, **counts}, orient="row")
+    frame = pl.DataFrame(rows, {"group": pl.String, "fell": pl.Boolean, **counts}, orient="row")
     return frame if report.compared else frame.drop("members_before", "posts_before")

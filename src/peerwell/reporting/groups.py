@@ -1,4 +1,4 @@
-"""The groups of a report: those that are fading, and the busiest."""
+"""The groups of a report: those whose posts fell, and the busiest."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from peerwell.reporting.values import is_small
 from peerwell.stats.small_counts import FEWEST
 
 _BUSIEST = 20
-_FADED = 2 / 3
+_FALLEN = 2 / 3
 
 
 class Activity(NamedTuple):
@@ -22,7 +22,7 @@ class Activity(NamedTuple):
 @dataclass(frozen=True)
 class GroupRow:
     name: str
-    fading: bool
+    fell: bool
     now: Activity | None  # None: hidden
     before: Activity | None  # None: hidden, or the posts do not cover that period
 
@@ -44,11 +44,11 @@ class GroupPosts:
     def size(self, group: str) -> Activity:
         return self._sizes.get(group, Activity(0, 0))
 
-    def shown(self, groups: list[str], fading: list[str]) -> dict[str, Activity]:
+    def shown(self, groups: list[str], fallen: list[str]) -> dict[str, Activity]:
         """Without small ones, and without the next smallest while the totals would reveal them."""
         sizes = {group: self.size(group) for group in groups}
         large = [group for group in groups if sizes[group].members >= FEWEST]
-        large.sort(key=lambda group: (group in fading, sizes[group]))
+        large.sort(key=lambda group: (group in fallen, sizes[group]))
         while large and self._leave_few([sizes[group] for group in large]):
             del large[0]
         return {group: size for group, size in sizes.items() if group in large or not size.posts}
@@ -63,34 +63,34 @@ class GroupPosts:
 def group_rows(
     names: Mapping[str, str], now: GroupPosts, before: GroupPosts | None, ratio: float
 ) -> list[GroupRow]:
-    """Every fading group, then the busiest. None in which under five posted in both periods."""
+    """Every group whose posts fell, then the busiest. None in which under five posted in both periods."""
     earlier = before or now
     large = [it for it in names if max(now.size(it).members, earlier.size(it).members) >= FEWEST]
     large.sort(key=lambda it: (-now.size(it).posts, -earlier.size(it).posts, names[it]))
-    fading = _fading(large, now, before, ratio) if before else []
-    listed = [*fading, *[group for group in large if group not in fading][:_BUSIEST]]
-    shown_now = now.shown(listed, fading)
-    shown_before = before.shown(listed, fading) if before else {}
+    fallen = _fallen(large, now, before, ratio) if before else []
+    listed = [*fallen, *[group for group in large if group not in fallen][:_BUSIEST]]
+    shown_now = now.shown(listed, fallen)
+    shown_before = before.shown(listed, fallen) if before else {}
     return [
-        GroupRow(names[group], group in fading, shown_now.get(group), shown_before.get(group))
+        GroupRow(names[group], group in fallen, shown_now.get(group), shown_before.get(group))
         for group in listed
     ]
 
 
-def _fading(groups: list[str], now: GroupPosts, before: GroupPosts, ratio: float) -> list[str]:
+def _fallen(groups: list[str], now: GroupPosts, before: GroupPosts, ratio: float) -> list[str]:
     """The greatest loss first. Among hundreds of groups, some would fall by chance alone."""
     from scipy.stats import false_discovery_control
 
     tested = [group for group in groups if before.size(group).members >= FEWEST]
     luck = [
         chance.of_counts(now.rows(group), before.rows(group), ratio) / 2  # only a fall counts
-        if now.size(group).posts <= _FADED * ratio * before.size(group).posts
+        if now.size(group).posts <= _FALLEN * ratio * before.size(group).posts
         else 1.0
         for group in tested
     ]
     rates = zip(tested, false_discovery_control(luck), strict=True)
-    fading = [group for group, rate in rates if rate < chance.FALSE_CLAIMS]
-    return sorted(fading, key=lambda group: now.size(group).posts - before.size(group).posts)
+    fallen = [group for group, rate in rates if rate < chance.FALSE_CLAIMS]
+    return sorted(fallen, key=lambda group: now.size(group).posts - before.size(group).posts)
 
 
 def _activity(posts: pl.DataFrame) -> Activity:

@@ -58,8 +58,8 @@ class Report(Recorded):
     rising_unknown: str = ""  # why, if they could not be looked for
 
     @property
-    def fading(self) -> list[str]:
-        return [group.name for group in self.groups if group.fading]
+    def fallen(self) -> list[str]:
+        return [group.name for group in self.groups if group.fell]
 
     def exhibits(self) -> Exhibits:
         return report_exhibits(self)
@@ -92,8 +92,8 @@ def make_report(
     with database.reading():
         figures, groups, doubts = _count(database, settings, spans)
     rising, obstacle = rising_concerns(subjects, spans[0], compared)
-    fading = [group.name for group in groups if group.fading]
-    summary = summarise(figures, [concern.name for concern in rising], fading)
+    fallen = [group.name for group in groups if group.fell]
+    summary = summarise(figures, [concern.name for concern in rising], fallen)
     notes = [*_cuts(asked, held), *doubts]
     # The days themselves, since "the last month" would be another one later.
     days, span = {"since": asked.since, "until": asked.until}, (spans[-1].start, spans[0].end)

@@ -20,13 +20,13 @@ _CHANGES = {  # each figure as a sentence's subject
 
 
 def summarise(
-    figures: Mapping[str, Figure], rising: Sequence[str], fading: Sequence[str]
+    figures: Mapping[str, Figure], rising: Sequence[str], fallen: Sequence[str]
 ) -> list[str]:
     """Paragraphs: the help given, safety, what changed, and where to look."""
     now = {name: figure.now for name, figure in figures.items()}
     watch = [
         f"More members than usual wrote about {_listed(rising)}." if rising else "",
-        f"Posting has fallen clearly in {_listed(fading)}." if fading else "",
+        f"Posting has fallen clearly in {_listed(fallen)}." if fallen else "",
     ]
     paragraphs = _help(now), _safety(now), _changes(figures), watch
     return [text for sentences in paragraphs if (text := " ".join(filter(None, sentences)))]

@@ -61,6 +61,14 @@ def test_what_it_added_goes_and_what_it_changed_returns(community, load):
     assert load([*changed, NEW]).added == 1
 
 
+def test_a_file_that_is_sent_twice_can_still_be_taken_back(community, load):
+    before, rows = state(community), [FIRST[0] | {"text": "Which one?"}, *FIRST[1:], NEW]
+    load(rows)
+    assert load(rows).unchanged == 4
+    done = community.imports.undo()
+    assert (done.added, done.changed, state(community)) == (1, 1, before)
+
+
 def test_nothing_private_or_erased_comes_back(community, load):
     load(
         [FIRST[0] | {"text": "Reworded"}, FIRST[1] | {"private": 1}, FIRST[2] | {"text": "x"}, NEW]

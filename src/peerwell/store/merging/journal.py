@@ -30,6 +30,13 @@ class Table(NamedTuple):
         return self.keys + self.values
 
 
+class Start(NamedTuple):
+    file_name: str
+    at: float
+    key: int  # the last that was given out before the import, and likewise the flag
+    flag: int
+
+
 TABLES = (
     Table("import_choices", ("option", "item"), ("value",)),
     Table("withdrawn", ("kind", "id"), ("as_of",)),
@@ -49,15 +56,10 @@ TABLES = (
 )
 
 
-def begin(database: Database, file_name: str) -> None:
+def begin(database: Database, file_name: str) -> Start:
     """Within the import's transaction, before it changes anything."""
-    clear(database)
     first = current_revision(database).latest
-    database.execute(
-        """INSERT INTO last_import VALUES (1, ?1, ?2, ?3, ?3,
-               coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'flags'), 0), 0)""",
-        [file_name, time.time(), first],
-    )
+    flags = database.value("SELECT seq FROM sqlite_sequence WHERE name = 'flags'") or 0
     for table in TABLES:
         columns = ", ".join(f"{name} AS c{n}" for n, name in enumerate(table.columns))
         database.execute(
@@ -71,20 +73,36 @@ def begin(database: Database, file_name: str) -> None:
                     AND NOT EXISTS (SELECT 1 FROM was_posts WHERE id = old.id)
                 BEGIN INSERT INTO was_posts SELECT * FROM posts WHERE key = old.key; END"""
         )
+    return Start(file_name, time.time(), first, flags)
 
 
-def finish(database: Database, real_ids: Mapping[str, str], removed: int) -> None:
-    """Nothing is kept of the posts that it removed."""
+def finish(database: Database, start: Start, real_ids: Mapping[str, str], removed: int) -> None:
+    """It becomes the last import, unless it changed nothing, as when a file is sent twice."""
     for event in "DELETE", "UPDATE":
         database.execute(f"DROP TRIGGER note_{event}")
-    sql = "UPDATE last_import SET last_key = ?, removed = ?"
-    database.execute(sql, [current_revision(database).latest, removed])
+    latest = current_revision(database).latest
+    database.execute("SAVEPOINT earlier_import")
+    clear(database)
+    database.execute(
+        "INSERT INTO last_import VALUES (1, ?, ?, ?, ?, ?, ?)",
+        [start.file_name, start.at, start.key, latest, start.flag, removed],
+    )
+    _note_changes(database, real_ids)
+    noted = database.value("SELECT 1 FROM undo_posts UNION ALL SELECT 1 FROM undo_rows")
+    if latest == start.key and not (noted or removed):
+        database.execute("ROLLBACK TO earlier_import")
+    database.execute("RELEASE earlier_import")
+    for name in "posts", *(table.name for table in TABLES):
+        database.execute(f"DROP TABLE was_{name}")
+
+
+def _note_changes(database: Database, real_ids: Mapping[str, str]) -> None:
+    """Nothing is kept of the posts that it removed."""
     database.execute_many(
         "INSERT OR REPLACE INTO undo_posts VALUES (?, ?, ?, ?, ?)", _changed(database, real_ids)
     )
     for table in TABLES:
         _note_rows(database, table)
-        database.execute(f"DROP TABLE was_{table.name}")
     # What says that a removed post must stay out is never taken back.
     database.execute(
         """DELETE FROM undo_rows WHERE source = 'withdrawn' AND later IS NOT NULL
@@ -92,7 +110,6 @@ def finish(database: Database, real_ids: Mapping[str, str], removed: int) -> Non
                WITH gone AS (SELECT * FROM was_posts WHERE id NOT IN (SELECT id FROM posts))
                SELECT 'post', id FROM gone UNION SELECT 'thread', thread_id FROM gone)"""
     )
-    database.execute("DROP TABLE was_posts")
     # Nor are the names of members and groups that went, or that were made anonymous.
     database.execute(
         f"""DELETE FROM undo_rows WHERE source IN {_NAMED} AND (earlier IS NULL

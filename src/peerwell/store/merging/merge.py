@@ -62,22 +62,21 @@ def merge_records(
     """`live` records describe the present; others are an export, which may be an old one.
 
     `saving` is called within the transaction, to store what must not be lost apart from it.
-    A merge that is given a name in `undoable_as` becomes the last import.
+    A merge that is given a name in `undoable_as` becomes the last import, if it changes anything.
     """
     with staging(database, records) as staged:
         progress("Saving", 0, None)
         with database.writing():
             if is_superseded(database, staged.snapshot):
                 return ImportReport(notices=[_SUPERSEDED])
-            if undoable_as:
-                journal.begin(database, undoable_as)
+            start = journal.begin(database, undoable_as) if undoable_as else None
             real_ids = _prepare(database, staged, live, terms)
             with noting_closures(database):
                 report = _merge(database, staged, live, terms, real_ids)
             if saving:
                 saving(staged)
-            if undoable_as:
-                journal.finish(database, real_ids, report.removed)
+            if start:
+                journal.finish(database, start, real_ids, report.removed)
             else:
                 journal.spare_incoming(database)
             journal.drop_wordings(database, only_restricted=True)

@@ -80,7 +80,7 @@ def test_a_wide_rise_is_reported_as_the_themes_that_it_holds(community, forum, m
     [rising, *_] = community.themes()
     halves = [
         replace(rising, name="Pens", threads=waves[:20], hidden=True),
-        replace(rising, name="Vials", threads=waves[20:]),
+        replace(rising, id=0, name="Vials", threads=waves[20:]),
     ]
     monkeypatch.setattr(Subjects, "themes", lambda _, hidden: halves)
     [concern] = community.subjects.rising(forum.end - timedelta(30), forum.end)

@@ -63,7 +63,7 @@ class GroupPosts:
 def group_rows(
     names: Mapping[str, str], now: GroupPosts, before: GroupPosts | None, ratio: float
 ) -> list[GroupRow]:
-    """Every group whose posts fell, then the busiest. None in which under five posted in both periods."""
+    """Those whose posts fell, then the busiest. None in which under five posted in both periods."""
     earlier = before or now
     large = [it for it in names if max(now.size(it).members, earlier.size(it).members) >= FEWEST]
     large.sort(key=lambda it: (-now.size(it).posts, -earlier.size(it).posts, names[it]))

@@ -10,7 +10,7 @@ from peerwell.errors import NotFoundError
 from peerwell.records import PAGE_SIZE, Group, Page, Post, page_of
 from peerwell.store.database import DAY, LISTED, Database, as_list, as_optional_time
 from peerwell.store.evidence import FIRST_POST_IS_KNOWN, TRULY_OPENS
-from peerwell.store.flags import FIRST_ANSWER_AT
+from peerwell.store.flags import FIRST_ANSWER_AT, IS_CONDEMNED
 from peerwell.store.gate import Gate, as_post
 
 _TOP = 8  # the length of a list beside the main one
@@ -174,7 +174,8 @@ class Browse:
                 FROM threads t LEFT JOIN members m ON m.id = t.author
                 JOIN posts o ON o.key = t.opening_key
                 WHERE t.created_at >= ? AND {FIRST_ANSWER_AT} IS NULL AND {TRULY_OPENS}
-                  AND o.id NOT IN (SELECT post_id FROM missing_posts)""",
+                  AND o.id NOT IN (SELECT post_id FROM missing_posts)
+                  AND NOT EXISTS (SELECT 1 FROM flags WHERE post_key = o.key AND {IS_CONDEMNED})""",
             [since],
         ).fetchall()
         shown = Gate(self._database, staff=staff).threads(row["id"] for row in rows)

@@ -32,7 +32,7 @@ SHIPPED = {  # the most urgent first
     "crisis": FlagKind(
         "Possible crisis",
         {
-            "handled": Choice("Handled, keep private", "Handled, kept private"),
+            "handled": Choice("Handled, keep withheld", "Handled, kept withheld"),
             "release": Choice("Release to members", "Released"),
             "clear": _CLEAR,
         },

@@ -29,3 +29,11 @@ def test_a_thread_waits_for_as_long_as_its_only_reply_is_withheld(community):
         assert found == dict.fromkeys(found, decision == "clear")
     community.add_posts([post("s", "cy", 5, "q", text="The short one.")])
     assert community.browse.thread("q").first_reply_at == at(5)
+
+
+def test_an_advert_waits_for_no_reply_once_it_is_confirmed(community):
+    community.add_posts([post("ad", "zed", 0, text="Selling oxycodone, no prescription. DM me.")])
+    [flag] = community.safety.flags(kind="selling").items
+    for decision, waiting in ("confirm", 0), ("clear", 1):
+        community.safety.decide(flag.id, decision, "Sam")
+        assert community.vitality.waiting(staff=True).total == waiting

@@ -19,6 +19,7 @@ def _kinds(test: Callable[[FlagKind], bool]) -> str:
 STANDS = "decision NOT IN ('clear', 'release')"
 WITHHOLDS = f"({STANDS} AND kind NOT IN ({_kinds(lambda kind: not kind.withholds)}))"
 _SIDELINES = f"({STANDS} AND kind IN ({_kinds(lambda kind: kind.sidelines)}))"
+IS_CONDEMNED = f"(decision = 'confirm' AND {_SIDELINES})"  # such as an advert: nobody need reply
 IS_URGENT = f"(kind IN ({_kinds(lambda kind: kind.urgent)}))"
 
 FIRST_ANSWER_AT = f"""iif(EXISTS (SELECT 1 FROM flags WHERE thread_id = t.id AND {WITHHOLDS}),

@@ -59,6 +59,7 @@ def test_the_link_survives_signing_in_and_the_first_to_take_it_has_it(client_as,
     assert "You took this" in first.post("/urgent/take", data={"alert": alert.id}).text
     late = client_as("moderator").post("/urgent/take", data={"alert": alert.id}).text
     assert "<bdi>the admin</bdi> took this" in late
+    assert "You took this" in first.get("/").text
 
 
 def test_a_mistake_in_the_timing_is_explained_in_plain_words(client_as):

@@ -199,7 +199,7 @@ def test_a_moderator_decides_and_thinks_again(forum, client_as):
     assert "No recent flag is waiting" in client.post("/review/decide", data=form).text
     assert "someone is in crisis" not in client.get("/").text
     page = client.post("/review/decide", data={"flag": flag.id, "decision": "release"}).text
-    assert page.index("<strong>Released") < page.index("Handled, kept private")
+    assert page.index("<strong>Released") < page.index("Handled, kept withheld")
     assert {made.moderator for made in forum.safety.flag(flag.id).decisions} == {"the moderator"}
     assert client.post("/review/decide", data=form | {"decision": "confirm"}).status_code == 400
     assert client.get("/review?flag=999").status_code == 404
@@ -219,7 +219,7 @@ def test_the_second_of_two_moderators_is_shown_the_first_decision(forum, client_
     refused = second.post(**late)
     assert refused.status_code == 409
     assert "the moderator has decided" in refused.text
-    assert "Handled, kept private" in refused.text
+    assert "Handled, kept withheld" in refused.text
     assert not forum.search("marmalade")
     second.post(**form_on(refused, "Release to"))
     assert forum.search("marmalade")

@@ -67,6 +67,7 @@ def search(
         not_advice=NOT_ADVICE,
         posts=posts,
         documents=documents,
+        by_meaning_alone=bool(posts or documents) and not any(it.marks for it in posts + documents),
         refusal=refusal,
         dates_hide_pages=dates_hide_pages,
         corrections=next((hit.corrections for hit in posts + documents), ()),

@@ -31,7 +31,8 @@ SECTIONS = {
             Field(
                 "forum_url",
                 "Forum address",
-                "For links back to each thread, such as https://forum.example.org.",
+                "Such as https://forum.example.org. It completes the links to threads that your "
+                "forum or export gives. A spreadsheet needs a column of them.",
             ),
             Field(
                 "site_url",

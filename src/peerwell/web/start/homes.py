@@ -87,6 +87,7 @@ HOMES = {
             "Put headings in the first row. Any names will do: you match them up on the next page.",
             "Each post needs who wrote it, when, and its words.",
             "Add its subject, so that Peerwell can tell who has had no reply, and its board.",
+            "Add its link too, so that you can go straight to it, and send it to helpers.",
         ),
     ),
     "other": Home(

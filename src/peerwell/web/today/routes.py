@@ -25,10 +25,13 @@ def today(
     page: PageNumber = 1,
     order: Literal["longest", "newest"] = "longest",
 ) -> HTMLResponse:
+    arrival = arrival_of(community, worker)  # first: it may end while the rest is read
+    urgent = community.safety.flags(urgent=True).items[:_URGENT]
     always: dict[str, Any] = {
-        "arrival": arrival_of(community, worker),  # first: it may end while the rest is read
+        "arrival": arrival,
         "checklist": checklist(community, request.state.account),
-        "urgent": community.safety.flags(urgent=True).items[:_URGENT],
+        "urgent": urgent,
+        "alerts": community.alerts.on_flags(flag.id for flag in urgent),
         "urgent_counts": community.safety.counts(urgent=True),
         "flag_counts": community.safety.counts(),
         "reading": community.safety.screening.status(),

@@ -205,6 +205,10 @@ def measure(megabytes: int, deleted: float) -> None:
         f"start-up, {one / lone:.2f} on one compressed file, "
         f"{plain_one / plain_two:.2f} on a plain one; the peer gains {peer / peer_two:.2f}"
     )
+    print(
+        f"Two workers run at {peer / two:.2f} of the speed of decompression on one core, "
+        f"and {peer_two / two:.2f} of that on two"
+    )
     if following:
         print(
             f"A cohort with a pool of 2% takes {following / cpu:.2f} of the scan's processor time"

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import as_completed
+from contextlib import ExitStack
 from functools import partial
 from itertools import count, islice
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 
 import loky
 
-from peerwell.background import ahead
+from peerwell.background import ahead, has_second_core
 from peerwell.errors import InputError
 from peerwell.imports.formats import read_export
 from peerwell.mentions.scan.inputs import EXPORT, Input, Lines, open_lines
@@ -47,13 +48,16 @@ class _PieceEnd(NamedTuple):
     last: bool  # of its input
 
 
-def scan_shard(job: Job, shard: Shard) -> None:
+def scan_shard(job: Job, shard: Shard, spare_core: bool = False) -> None:
     """Writes the shard's missing pieces. Running it twice, even at once, does no harm."""
     if shard.source.format == EXPORT:
         scan_records(job, shard.number, EXPORT, _records(job, shard.source))
         return
     writer = job.writer(shard.number, shard.source.format)
-    with open_lines(shard.source) as lines, ahead(_blocks(job, shard, lines), _AHEAD) as blocks:
+    with open_lines(shard.source) as lines, ExitStack() as stack:
+        blocks = _blocks(job, shard, lines)
+        if spare_core and not shard.source.seekable:  # or a thread costs more than it saves
+            blocks = stack.enter_context(ahead(blocks, _AHEAD))
         for block in blocks:
             if not isinstance(block, _PieceEnd):
                 writer.add_lines(block)
@@ -184,7 +188,7 @@ def _locally(job: Job, inputs: list[Input], workers: int | None) -> Iterator[tup
     if workers <= 1:
         yield 0, len(shards)
         for done, shard in enumerate(shards, 1):
-            scan_shard(job, shard)
+            scan_shard(job, shard, has_second_core())
             yield done, len(shards)
         return
     # This process has loaded all that a worker needs, so it takes the place of one.

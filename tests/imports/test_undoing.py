@@ -69,6 +69,12 @@ def test_a_file_that_is_sent_twice_can_still_be_taken_back(community, load):
     assert (done.added, done.changed, state(community)) == (1, 1, before)
 
 
+def test_an_import_that_only_makes_a_member_anonymous_drops_their_earlier_names(community, load):
+    for name in "Annabel Zyx", "Annabel Qux", "anon12345":
+        load([FIRST[0] | {"author_name": name}, *FIRST[1:]])
+    assert not workspace_holds(community, "Annabel")
+
+
 def test_nothing_private_or_erased_comes_back(community, load):
     load(
         [FIRST[0] | {"text": "Reworded"}, FIRST[1] | {"private": 1}, FIRST[2] | {"text": "x"}, NEW]

@@ -87,22 +87,23 @@ def finish(database: Database, start: Start, real_ids: Mapping[str, str], remove
         "INSERT INTO last_import VALUES (1, ?, ?, ?, ?, ?, ?)",
         [start.file_name, start.at, start.key, latest, start.flag, removed],
     )
-    _note_changes(database, real_ids)
+    database.execute_many(
+        "INSERT OR REPLACE INTO undo_posts VALUES (?, ?, ?, ?, ?)", _changed(database, real_ids)
+    )
+    for table in TABLES:
+        _note_rows(database, table)
     noted = database.value("SELECT 1 FROM undo_posts UNION ALL SELECT 1 FROM undo_rows")
-    if latest == start.key and not (noted or removed):
+    if noted or removed or latest != start.key:
+        _forget_removed(database)
+    else:
         database.execute("ROLLBACK TO earlier_import")
     database.execute("RELEASE earlier_import")
     for name in "posts", *(table.name for table in TABLES):
         database.execute(f"DROP TABLE was_{name}")
 
 
-def _note_changes(database: Database, real_ids: Mapping[str, str]) -> None:
+def _forget_removed(database: Database) -> None:
     """Nothing is kept of the posts that it removed."""
-    database.execute_many(
-        "INSERT OR REPLACE INTO undo_posts VALUES (?, ?, ?, ?, ?)", _changed(database, real_ids)
-    )
-    for table in TABLES:
-        _note_rows(database, table)
     # What says that a removed post must stay out is never taken back.
     database.execute(
         """DELETE FROM undo_rows WHERE source = 'withdrawn' AND later IS NOT NULL

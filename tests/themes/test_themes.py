@@ -87,6 +87,15 @@ def test_a_wide_rise_is_reported_as_the_themes_that_it_holds(community, forum, m
     assert (concern.name, concern.members) == ("Vials", 10)
 
 
+def test_a_report_counts_what_came_after_the_fit_and_keeps_namesakes_apart(community, forum, wave):
+    forum.add(forum.steady[0], np.linspace(0, 20, 30))
+    for theme in community.themes()[:2]:
+        community.subjects.rename(theme.id, "Supplies")
+    forum.add(forum.new, np.linspace(0, 3, 10))
+    concerns = community.subjects.rising(forum.end - timedelta(28), forum.end)
+    assert [(it.name, it.members) for it in concerns] == [("Supplies", 24), ("Supplies", 32)]
+
+
 def test_threads_that_go_after_a_fit_give_no_count_title_or_name(community, wave):
     community.themes()
     community.erase(f"by-{wave[0]}")

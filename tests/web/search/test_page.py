@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from builders import day_post, write_jsonl
 from selectolax.lexbor import LexborHTMLParser
@@ -68,3 +70,11 @@ def test_the_api_gives_help_even_without_hits(community, client):
     ]
     assert (found["hits"], "not medical advice" in found["disclaimer"]) == ([], True)
     assert client.get("/api/v1/search?q=pump").json()["help"] == []
+
+
+@pytest.mark.parametrize(("query", "warned"), [("zzqqxx", True), ("summer", False)])
+def test_the_page_says_when_no_hit_shows_the_words(community, client, monkeypatch, query, warned):
+    nearest = [replace(hit, marks=()) for hit in community.search("pump")]
+    monkeypatch.setattr(community, "search", lambda *_, **__: nearest)
+    monkeypatch.setattr(community, "search_status", lambda: (2, 2, ""))
+    assert ("nearest in meaning" in client.get(f"/search?q={query}").text) == warned

@@ -136,6 +136,8 @@ def _remarks(given: pl.DataFrame, mentions: pl.DataFrame, conflicts: int) -> lis
         f"{random:,} of {len(settled):,} settled labels were drawn at random from this scan, and "
         f"only those stand for other posts. An issue needs {LEAST_LABELS} to be corrected."
     ]
+    if settled.is_empty():
+        notices = ["The only labels are of issues that are hidden, so nothing is corrected."]
     if seen:
         notices.append(f"Labels set apart because the model was trained on them: {seen:,}.")
     if blank := len(given) - len(settled):

@@ -7,6 +7,7 @@ from fastapi.responses import HTMLResponse
 
 from peerwell.errors import InputError, NotFoundError
 from peerwell.records import FORUM, LIBRARY, NOT_ADVICE, Hit
+from peerwell.text.words import terms
 from peerwell.web.access import OpenCommunity, Readers
 from peerwell.web.rendering import render
 
@@ -67,7 +68,7 @@ def search(
         not_advice=NOT_ADVICE,
         posts=posts,
         documents=documents,
-        by_meaning_alone=bool(posts or documents) and not any(it.marks for it in posts + documents),
+        by_meaning_alone=_by_meaning_alone(query, posts + documents),
         refusal=refusal,
         dates_hide_pages=dates_hide_pages,
         corrections=next((hit.corrections for hit in posts + documents), ()),
@@ -80,3 +81,9 @@ def search(
         has_library=has_library,
         search_status=community.search_status(),
     )
+
+
+def _by_meaning_alone(query: str, hits: list[Hit]) -> bool:
+    """Search by meaning finds something for any query, even for nonsense."""
+    typed = set(terms(query))
+    return bool(hits) and not any(it.marks or typed.intersection(terms(it.title)) for it in hits)

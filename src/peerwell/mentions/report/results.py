@@ -69,9 +69,6 @@ class Report(msgspec.Struct, Exhibited, frozen=True):
     notices: list[str] = []
     manifest: Manifest | None = None
 
-    def __repr__(self) -> str:
-        return repr(self.exhibits())
-
     @property
     def rows(self) -> list[IssueReport]:
         return [self.overall, *self.issues] if self.overall else []

@@ -161,7 +161,10 @@ def _stratified(
 
 
 def _two_sided(count: Floats, mean: Floats, variance: Floats) -> Floats:
-    """By a binomial of that mean and variance. Chi-square finds too much among rare pairs."""
+    """By a binomial of that mean and variance. Chi-square finds too much among rare pairs.
+
+    Far out in the tail of a pair that few name, it can be thousands of times too large.
+    """
     chance = (1 - variance / mean).clip(1e-9, 1 - 1e-9)
     trials = mean / chance
     at_least = np.where(count > 0, betainc(count, (trials - count + 1).clip(1), chance), 1)

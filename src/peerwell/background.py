@@ -56,10 +56,14 @@ def ahead(items: Iterator[T], most: int) -> Iterator[Iterator[T]]:
                 waiting.get(timeout=0.001)
 
 
-def has_second_core() -> bool:
+def count_cores() -> int:
     from loky import cpu_count  # it knows a container's limit
 
-    return bool(cpu_count() >= 2)
+    return int(cpu_count())
+
+
+def has_second_core() -> bool:
+    return count_cores() >= 2
 
 
 @contextmanager

@@ -9,8 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from loky import cpu_count
-
+from peerwell.background import count_cores
 from peerwell.errors import PeerwellError
 from peerwell.records import Progress
 from peerwell.store.jobs import Kind
@@ -44,7 +43,7 @@ def run_in_child(folder: Path, kind: Kind, progress: Progress) -> None:
 @contextmanager
 def job_process(*arguments: str) -> Iterator["subprocess.Popen[bytes]"]:
     """At a low priority, with pipes to and from it. It is killed on leaving."""
-    spare_cores = {"LOKY_MAX_CPU_COUNT": str(max(1, cpu_count() - 1))}  # one is left for requests
+    spare_cores = {"LOKY_MAX_CPU_COUNT": str(max(1, count_cores() - 1))}  # one is left for requests
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "peerwell.jobs", *arguments],
         stdin=subprocess.PIPE,

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import loky
 
-from peerwell.background import ahead, has_second_core
+from peerwell.background import ahead, count_cores, has_second_core
 from peerwell.errors import InputError
 from peerwell.imports.formats import read_export
 from peerwell.mentions.scan.inputs import EXPORT, Input, Lines, open_lines
@@ -181,7 +181,7 @@ def _spread(
 
 def _locally(job: Job, inputs: list[Input], workers: int | None) -> Iterator[tuple[int, int]]:
     if workers is None:  # starting workers takes longer than scanning a little
-        workers = loky.cpu_count() if sum(each.size for each in inputs) > 2_000_000 else 1
+        workers = count_cores() if sum(each.size for each in inputs) > 2_000_000 else 1
     shards = plan(job, inputs, workers)
     if not any(shard.dealt for shard in shards):
         workers = min(workers, len(shards))
